@@ -84,7 +84,7 @@ def _read_archive(file: IO[bytes], name: str) -> PathFile:
         with hdf5.opened(weights, name, size_of(file)) as tree:
             record = _read_paths(tree)
         record.config = json.loads(archive.read("config.json")) if "config.json" in members else None
-        record.metadata = json.loads(archive.read("metadata.json")) if "metadata.json" in members else {}
+        record.metadata = dict(json.loads(archive.read("metadata.json"))) if "metadata.json" in members else {}
         paths = {key.replace("\\", "/"): key for key in members}
         record.assets = {
             path: archive.read(key) for path, key in paths.items() if path.startswith("assets/") and path[-1] != "/"

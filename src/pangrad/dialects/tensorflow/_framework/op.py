@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, cast
 
@@ -54,6 +55,7 @@ CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as
 _MISSING = inspect.Parameter.empty
 Runs = Literal["anywhere", "on host", "at variable"]
 BAD_ARGUMENTS = (ShapeError, DTypeError, AxisError, IndexError, ZeroDivisionError, np.linalg.LinAlgError)
+_OF_OPS = re.compile(r"(tensorflow|v1)\.(_ops|_arrays|image|nn|signal|sparse|strings|keras\.losses)\b")  # modules
 DECLARED_OPS: dict[str, Op] = {}  # by their keys
 
 
@@ -281,11 +283,50 @@ def _as_list(value: Any) -> Sequence[Any]:
     return value if type(value) is list else (value,)
 
 
+class StandIn:
+    """A value that takes over whole calls of functions that are made of ops, as a Keras input does."""
+
+    exists = False
+
+    def _take_call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def _take_construction(self, method: str, args: Any, kwargs: Any) -> Any:
+        raise NotImplementedError
+
+
+def constructor(body: F) -> F:
+    """For a class method that makes a ragged tensor, whose call a stand-in among the arguments takes over."""
+
+    @functools.wraps(body)
+    def make(cls: type, *args: Any, **kwargs: Any) -> Any:
+        if (
+            StandIn.exists
+            and (taker := next((x for x in (*args, *kwargs.values()) if isinstance(x, StandIn)), None)) is not None
+        ):
+            return taker._take_construction(body.__name__, args, kwargs)
+        return body(cls, *args, **kwargs)
+
+    return cast(F, make)
+
+
+def _yielding_to_stand_ins(body: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if StandIn.exists:
+            for x in (*args, *kwargs.values()) if kwargs else args:
+                if isinstance(x := x[0] if type(x) is list and x else x, StandIn):
+                    return x._take_call(call, args, kwargs)
+        return body(*args, **kwargs)
+
+    return call
+
+
 def _door(declaration: Declaration[Op]) -> Callable[..., Any]:
-    """An op runs at once or joins the current graph. Any other function is its own body."""
+    """An op runs at once or joins the current graph. Any other function runs its body."""
     declared = declaration.traits
     if declared is None:
-        return declaration.body
+        is_made_of_ops = _OF_OPS.search(declaration.body.__module__)
+        return _yielding_to_stand_ins(declaration.body) if is_made_of_ops else declaration.body
 
     def call(*args: Any, **kwargs: Any) -> Any:
         values, name = declared.bind(args, kwargs)

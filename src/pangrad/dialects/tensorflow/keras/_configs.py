@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -21,12 +21,27 @@ from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import HasValue
 from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier
 
+T = TypeVar("T")
 PACKAGE = __name__.rpartition(".")[0]
 _registered: dict[str, Any] = {}
 _registered_names: dict[Any, str] = {}
+_unlisted: dict[str, Any] = {}  # what configs may name, though no public module has it
+_homes: dict[Any, str] = {}
 _in_scope: ContextVar[Mapping[str, Any]] = ContextVar("custom_objects")
 _shared: ContextVar[dict[object, Any] | None] = ContextVar("shared_objects", default=None)  # by "shared_object_id"
+largest_stored: ContextVar[int | None] = ContextVar("largest_stored", default=None)  # of the file's arrays, in values
+reads_file: ContextVar[bool] = ContextVar("reads_file", default=False)
 may_run_stored_code: ContextVar[bool] = ContextVar("may_run_stored_code", default=False)
+
+
+def storable(home: str = "") -> Callable[[T], T]:
+    """Let configs name what is not public. Keras finds it in the module `home`, or registered under it."""
+
+    def note(definition: Any) -> Any:
+        _unlisted[definition.__name__], _homes[definition] = definition, home
+        return definition
+
+    return note
 
 
 def is_ours(definition: Any) -> bool:
@@ -120,6 +135,9 @@ def serialize_keras_object(obj: Any) -> Any:
             config["shared_object_id"] = id(obj)
         if not is_ours(cls):
             return {"module": None, **config, "registered_name": get_registered_name(cls)}
+        if home := _homes.get(cls):
+            name = f"{home}{cls.__name__}" if home.endswith(">") else cls.__name__
+            return {"module": None if ">" in name else home, **config, "class_name": name, "registered_name": name}
         module = ".".join(part for part in cls.__module__.removeprefix(PACKAGE).split(".") if part[:1] not in "_")
         return {"module": f"keras.{module}".rstrip("."), **config, "registered_name": None}
     if hasattr(obj, "__name__"):
@@ -146,7 +164,7 @@ def find(name: str, built_in: Any, kind: str) -> Any:
         found = built_in.get(name)
     elif built_in is not None and name in supported_names(built_in):
         found = getattr(built_in, name)
-    if callable(found):
+    if callable(found := found or _unlisted.get(name.rpartition(">")[2])):
         return found
     raise ValueError(
         f"Unknown {kind}: {name!r}. If it is your own, pass it in `custom_objects`, "
@@ -222,11 +240,16 @@ def public_module(path: str) -> Any:
 
 def _module_in(config: Config) -> Any:
     first, _, rest = (config.get("module") or "").partition(".")
+    rest = rest.removeprefix("src.")
+    if rest == "optimizers.schedules":
+        return public_module(rest)
     return public_module(rest.partition(".")[0] if first == "keras" and rest else "layers")
 
 
 def layer_from(config: Any, custom_objects: CustomObjects = None) -> Any:
     """A layer or a model."""
+    if isinstance(config, Mapping) and config.get("class_name") == "FeatureSpace":
+        return restored(config, public_module("utils"), custom_objects, "layer")
     is_model = isinstance(config, Mapping) and config.get("class_name") in ("Model", "Functional", "Sequential")
     return restored(config, public_module("models" if is_model else "layers"), custom_objects, "layer")
 

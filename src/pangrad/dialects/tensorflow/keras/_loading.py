@@ -10,18 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow.keras import _configs, losses, metrics, optimizers
+from pangrad.dialects.tensorflow.keras import _configs, _keras3, losses, metrics, optimizers
 from pangrad.dialects.tensorflow.keras._configs import (
     custom_object_scope,
     layer_from,
 )
 from pangrad.dialects.tensorflow.keras._exported import ExportedModel, stored_metadata
 from pangrad.dialects.tensorflow.keras._kinds import CustomObjects
+from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import batch_set_value
 from pangrad.dialects.tensorflow.keras._stored_weights import (
+    blaming_content,
     has_older_order,
     load_weights,
     optimizer_state,
@@ -41,25 +43,45 @@ def _decoded(value: Any) -> Any:
     if kind in ("__tuple__", "TensorShape"):
         items = _decoded(value["items"] if "items" in value else value["config"])
         return items and tuple(items)
+    if kind == "__bytes__":
+        return value["config"]["value"].encode()
     if kind in ("__numpy__", "__tensor__"):
         return np.array(value["config"]["value"], value["config"]["dtype"])
     return {key: _decoded(item) for key, item in value.items()}
 
 
+def _in_our_terms(config: Any, version: object = "2") -> Any:
+    is_newer = str(version)[:1] > "2" or _keras3.is_of_keras_3(config)
+    return _keras3.translated(_decoded(config)) if is_newer else _decoded(config)
+
+
 @contextmanager
-def _reading(source: str, custom_objects: CustomObjects, safe_mode: bool) -> Iterator[None]:
+def _reading(source: str, custom_objects: CustomObjects, safe_mode: bool, largest: int | None = None) -> Iterator[None]:
+    """`largest` is the size of the file's largest array."""
+    tokens = _configs.reads_file.set(True), _configs.largest_stored.set(largest)
     try:
-        with _configs.trusting_stored_code(not safe_mode), custom_object_scope(custom_objects or {}):
+        with (
+            blaming_content(source),
+            _configs.trusting_stored_code(not safe_mode),
+            custom_object_scope(custom_objects or {}),
+        ):
             yield
-    except (KeyError, IndexError, RecursionError) as error:
-        raise DataError(f"The model's config in {source} is damaged: {type(error).__name__}: {error}") from error
+    finally:
+        _configs.reads_file.reset(tokens[0])
+        _configs.largest_stored.reset(tokens[1])
+
+
+def _model_from(config: Any) -> Any:
+    if not isinstance(model := layer_from(config), Layer):
+        raise ValueError(f"Its config describes no model, but {model!r:.100}.")
+    return model
 
 
 @public
 def model_from_config(config: Any, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Any:
     """A new, uncompiled model from a config with its class."""
     with _reading("the given text", custom_objects, safe_mode):
-        return layer_from(_decoded(config))
+        return _model_from(_in_our_terms(config))
 
 
 @public
@@ -68,9 +90,16 @@ def model_from_json(json_string: str, custom_objects: CustomObjects = None, safe
     return model_from_config(json.loads(json_string), custom_objects, safe_mode)
 
 
+def _build(model: Any, config: dict[str, Any]) -> None:
+    if type(model).build_from_config is not Layer.build_from_config:
+        model.build_from_config(config)
+    elif shape := config.get("input_shape"):
+        model.build(shape)
+
+
 def _objects(value: Any, module: Any) -> Any:
     if isinstance(value, Mapping) and "class_name" in value:
-        owner = losses if value.get("module") == "keras.losses" else module
+        owner = losses if str(value.get("module")).endswith("losses") else module
         return owner.deserialize(value)
     if isinstance(value, str):
         return _configs.get_registered_object(value) or value
@@ -130,19 +159,25 @@ def load_model(
     record, source = files.read_keras(path), str(path)
     if record.config is None:
         raise ValueError(f"{source} holds weights, but no model. Build the model, and call its `load_weights`.")
-    with _reading(source, custom_objects, safe_mode):
-        config = _decoded(record.config)
-        model = layer_from(config)
-        if not model.built and (shape := config.get("build_config", {}).get("input_shape")):
-            model.build(shape)
-        training = (
-            _decoded(record.training_config) if isinstance(record, files.LayerFile) else config.get("compile_config")
+    if isinstance(record, files.LayerFile):
+        arrays, version = (
+            [x for layer in (record.own_weights, *record.layers.values()) for x in layer.values()],
+            record.keras_version,
         )
+    else:
+        arrays, version = list(record.arrays.values()), record.metadata.get("keras_version", "2")
+    with _reading(source, custom_objects, safe_mode, max((x.size for x in arrays), default=0)):
+        config = _in_our_terms(record.config, version)
+        model = _model_from(config)
+        if not model.built and (shapes := config.get("build_config")):
+            _build(model, shapes)
+        training = config.get("compile_config")
+        if isinstance(record, files.LayerFile):
+            training = _in_our_terms(record.training_config, version)
         if compile and training:
             _compile(model, training)
-    restore(model, record, source)
-    if compile and training and isinstance(record, files.LayerFile):
-        batch_set_value(
-            optimizer_state(model, list(record.optimizer_weights.values()), source, has_older_order(record))
-        )
+        restore(model, record, source)
+        if compile and training and isinstance(record, files.LayerFile):
+            stored = list(record.optimizer_weights.values())
+            batch_set_value(optimizer_state(model, stored, source, has_older_order(record)))
     return model

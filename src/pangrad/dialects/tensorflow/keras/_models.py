@@ -15,7 +15,7 @@ from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._configs import layer_from
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
-from pangrad.dialects.tensorflow.keras._network import Network, wired_from, with_dtype
+from pangrad.dialects.tensorflow.keras._network import BY_ARGUMENTS, Network, wired_from, with_dtype
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
 from pangrad.dialects.tensorflow.keras._summary import layers_between, summary_lines
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, infer, like_spec, shapes_of
@@ -172,7 +172,8 @@ class Model(Trainable):
     @hints("aggregation")
     def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
         if type(value) is KerasTensor:
-            self._extend(AddMetric("mean", name)(value))
+            is_measured = hasattr(value._keras_history.layer, "metric")
+            self._extend(value if is_measured else AddMetric("mean", name)(value))
         else:
             super().add_metric(value, name)
 
@@ -219,6 +220,9 @@ class Model(Trainable):
             inputs, outputs, extra = wired_from(config, lambda entry: layer_from(entry, custom_objects))
         model = (cls if _configs.is_ours(cls.__init__) else Functional)(inputs, outputs, name=config.get("name"))
         model._trainable = config.get("trainable", True)
+        if config.get(BY_ARGUMENTS):
+            places = {entry["name"]: place for place, entry in enumerate(config["layers"])}
+            model._keep(_layers_as_stored=sorted(model.layers, key=lambda layer: places.get(layer.name, -1)))
         for result in extra:
             model._extend(result)
         return model

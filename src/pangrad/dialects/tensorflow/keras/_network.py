@@ -16,6 +16,7 @@ from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
 
 CONSTANT = "_CONSTANT_VALUE"
+BY_ARGUMENTS = "calls_by_arguments"  # marks a config whose calls are {"args", "kwargs"}, and count from 0
 
 
 def _alone(tensors: Any) -> Any:
@@ -197,23 +198,24 @@ def _first_call_number(layer: Any) -> int:
 
 
 def _is_address(value: Any) -> bool:
-    return (
-        isinstance(value, list | tuple) and len(value) in (3, 4) and isinstance(value[0], str) and type(value[1]) is int
-    )
+    if not isinstance(value, list | tuple) or len(value) not in (3, 4):
+        return False
+    return isinstance(value[0], str) and type(value[1]) is int and (value[0] == CONSTANT or type(value[2]) is int)
 
 
 def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> tuple[Any, Any, list[Any]]:
     """The inputs and outputs that a config describes, and the results of its layers that add losses or metrics."""
+    by_arguments = config.get(BY_ARGUMENTS)
     layers = {entry["name"]: make_layer(entry) for entry in config["layers"]}
     waiting = {entry["name"]: list(entry["inbound_nodes"]) for entry in config["layers"]}
     results = {name: [node.outputs for node in layer._inbound_nodes if node.is_input] for name, layer in layers.items()}
 
     def resolved(value: Any, kwargs: dict[str, Any]) -> Any:
-        if _is_address(value) and (value[0] in layers or value[0] == CONSTANT):
+        if _is_address(value):
             kwargs |= value[3] if len(value) > 3 else {}
             if value[0] == CONSTANT:
                 return value[2]
-            number = max(value[1] - _first_call_number(layers[value[0]]), 0)
+            number = value[1] if by_arguments else max(value[1] - _first_call_number(layers[value[0]]), 0)
             return nest.flatten(results[value[0]][number])[value[2]]
         return nest.like(value, [resolved(x, kwargs) for x in nest.children(value)]) if nest.is_nested(value) else value
 
@@ -226,7 +228,10 @@ def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> t
                     first, kwargs = resolved(calls[0], kwargs), resolved(kwargs, {})
                 except IndexError:  # it needs a call that comes later
                     break
-                results[name].append(layers[name](first if layers[name]._is_op else _alone(first), **kwargs))
+                if by_arguments:
+                    results[name].append(layers[name](*first["args"], **first["kwargs"]))
+                else:
+                    results[name].append(layers[name](first if layers[name]._is_op else _alone(first), **kwargs))
                 del calls[0]
         if sum(map(len, waiting.values())) == before:
             raise ValueError(

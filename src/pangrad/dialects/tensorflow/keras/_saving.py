@@ -20,6 +20,7 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
     path_of,
     require_built,
 )
+from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.formats import keras as files
 from pangrad.formats.tensorflow import protos, state
 
@@ -41,6 +42,15 @@ def _training_config(model: Any) -> dict[str, Any] | None:
     return training and {"optimizer_config": training.pop("optimizer"), "sample_weight_mode": None, **training}
 
 
+def _save_layer(layer: Any, path: Any, save_format: str) -> None:
+    if not save_format.startswith("keras"):
+        raise ValueError(f"A layer that is no model can be saved only as .keras, not in the format {save_format!r}.")
+    record = path_file(layer)
+    record.assets = assets_of(layer)
+    record.config = _configs.serialize_keras_object(layer) | {"build_config": layer.get_build_config()}
+    files.write_archive(path, record)
+
+
 @public(hints=("options",))
 def save_model(
     model: Any, filepath: Any, overwrite: bool = True, save_format: str | None = None, *,
@@ -55,13 +65,15 @@ def save_model(
         save_format = "h5" if in_hdf5 else "keras" if path.endswith(".keras") else "tf"
     _check_overwrite(path, overwrite)
     require_built(model, "save")
+    if not isinstance(model, Trainable):
+        return _save_layer(model, path, save_format)
     if save_format == "tf":
         return export(model, path, _training_config(model) if include_optimizer else None, signatures, save_traces)
     config, training = _configs.serialize_keras_object(model), _compile_config(model) if include_optimizer else None
     if save_format.startswith("keras"):
         record = path_file(model)
         record.assets = assets_of(model)
-        if _configs.is_ours(type(model)):
+        if config["class_name"] in ("Functional", "Sequential") and _configs.is_ours(type(model)):
             config["module"] = "keras" if config["class_name"] == "Sequential" else "keras.src.engine.functional"
             config["registered_name"] = None if config["class_name"] == "Sequential" else "Functional"
         shapes = model._build_input_shape if model._network is None else model.input_shape

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
+import re
+import sys
 import tempfile
+import traceback
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import optimizers
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
@@ -24,7 +28,25 @@ from pangrad.formats import keras as files
 HDF5_ENDINGS = (".h5", ".hdf5", ".keras")
 _UNREACHED = "unreached_weights/"  # a group of our own, for those to which none of Keras' paths leads
 Pairs = list[tuple[Any, np.ndarray]]
+Places = list[tuple[str, Any]]  # layers, metrics and optimizers, each under its path
 Groups = dict[str, dict[str, np.ndarray]]  # arrays by their owner's path, and then by key
+
+
+@contextmanager
+def blaming_content(source: str) -> Iterator[None]:
+    """Whatever goes wrong in making a model of a file names that file. Errors in the program's own classes stay."""
+    try:
+        yield
+    except Exception as error:
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+        libraries = {"pangrad", "numpy", *sys.stdlib_module_names}
+        if source in str(error) or not all(name.partition(".")[0] in libraries for name in modules):
+            raise
+        if isinstance(error, UnsupportedError):
+            raise UnsupportedError(f"{source}: {error}") from error
+        if type(error) is ValueError:
+            raise DataError(f"Can't load {source}: {error}") from error
+        raise DataError(f"The model in {source} is damaged: {type(error).__name__}: {error}") from error
 
 
 def path_of(filepath: Any) -> Any:
@@ -72,13 +94,47 @@ def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[
                 yield from _walk(child, f"{path}{step}/", seen)
 
 
+def _walk_as_keras_3(thing: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """Its attributes run from a to z, private ones last, and what is met again still takes a number."""
+    if isinstance(thing, list | tuple | Mapping):
+        counts = Counter[str]()
+        for child in thing.values() if isinstance(thing, Mapping) else thing:
+            kind = "container" if isinstance(child, list | tuple | Mapping) else snake_case(type(child).__name__)
+            yield from _walk_as_keras_3(child, f"{path}{kind}{f'_{counts[kind]}' * bool(counts[kind])}/", seen)
+            counts[kind] += 1
+    elif isinstance(thing, Holder | optimizers.Optimizer) and id(thing) not in seen:
+        seen.add(id(thing))
+        yield path, thing
+        attributes = dict(getattr(thing, "_attributes", {}))
+        if hasattr(thing, "_query_dense"):
+            attributes = {name.removeprefix("_"): x for name, x in attributes.items()}
+        if isinstance(thing, Trainable):
+            attributes |= {"layers": getattr(thing, "_layers_as_stored", thing.layers), "optimizer": thing.optimizer}
+        for name in sorted(attributes, key=lambda name: (name.startswith("_"), name)):
+            yield from _walk_as_keras_3(attributes[name], f"{path}{name}/", seen)
+
+
+def _places(model: Any, groups: Groups, metadata: Mapping[str, Any]) -> Places:
+    """The paths of Keras 2 or of Keras 3. A file of weights alone doesn't say which it has."""
+    older, newer = list(_walk(model)), list(_walk_as_keras_3(model, "", set()))
+    if "keras_version" in metadata:
+        is_newer = not str(metadata["keras_version"]).startswith("2.")
+    else:
+        found = [sum(path in groups for path, _ in each) for each in (older, newer)]
+        is_newer = found[1] > found[0]
+    if is_newer:  # 3.0 still had the private names of the layers in attention
+        newer = [(path if path in groups else re.sub(r"(\w+_dense/)$", r"_\1", path), x) for path, x in newer]
+    return newer if is_newer else older
+
+
 def path_file(model: Any) -> files.PathFile:
     record = files.PathFile({})
     for path, thing in _walk(model):
         record.groups.append(f"{path}vars")
         store: dict[str | int, Any] = {}
         thing.save_own_variables(store) if isinstance(thing, Holder) else store.update(enumerate(thing.get_weights()))
-        record.arrays |= {f"{path}vars/{key}": np.asarray(value) for key, value in store.items()}
+        for inner in ("", *getattr(thing, "_stored_again_in", ())):
+            record.arrays |= {f"{path}{inner}vars/{key}": np.asarray(value) for key, value in store.items()}
     values = batch_get_value(_unreached(model))
     record.arrays |= {f"{_UNREACHED}vars/{place}": np.asarray(value) for place, value in enumerate(values)}
     return record
@@ -99,14 +155,14 @@ def assets_of(model: Any) -> dict[str, bytes]:
         return {x.relative_to(root).as_posix(): x.read_bytes() for x in Path(root).rglob("*") if x.is_file()}
 
 
-def _load_assets(model: Any, assets: Mapping[str, bytes], source: str) -> None:
+def _load_assets(places: Places, assets: Mapping[str, bytes], source: str) -> None:
     with tempfile.TemporaryDirectory() as root:
         for path, content in assets.items():
             if not (target := Path(root, path).resolve()).is_relative_to(Path(root).resolve()):
                 raise DataError(f"{source} has an asset whose path leads out of its folder: {path!r}.")
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
-        for path, thing in _walk(model):
+        for path, thing in places:
             if hasattr(thing, "load_assets") and (folder := Path(root, "assets", path)).is_dir():
                 thing.load_assets(str(folder))
 
@@ -120,7 +176,11 @@ def require_built(model: Any, action: str) -> None:
 
 def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source: str, skip_mismatch: bool) -> Pairs:
     shapes, stored = [x.shape.sizes for x in variables], [array.shape for array in arrays]
-    if shapes == stored:
+    if len(shapes) == len(stored) and all(
+        x.shape.is_compatible_with(each) for x, each in zip(variables, stored, strict=True)
+    ):
+        if wrong := [array.dtype for array in arrays if array.dtype.kind in "OSUV" and "float" not in array.dtype.name]:
+            raise DataError(f"{source} is damaged: the weights of {owner!r} are no numbers, but {wrong[0]}.")
         return list(zip(variables, arrays, strict=True))
     message = f"{source} doesn't fit the model: {owner!r} has weights of shapes {shapes}, but the file has {stored}."
     if not skip_mismatch:
@@ -132,7 +192,8 @@ def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source:
 
 def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mismatch: bool, by_name: bool) -> Pairs:
     stored = {name: list(arrays.values()) for name, arrays in record.layers.items() if arrays}
-    layers = [layer for layer in model.layers if (layer.name in stored if by_name else layer.weights)]
+    ordered = getattr(model, "_layers_as_stored", model.layers) if record.keras_version[0] > "2" else model.layers
+    layers = [layer for layer in ordered if (layer.name in stored if by_name else layer.weights)]
     if not by_name and len(layers) != len(stored):
         raise ValueError(
             f"{source} doesn't fit the model: it has {len(stored)} layers with weights, and the model {len(layers)}."
@@ -150,9 +211,11 @@ def _reads_itself(thing: Any) -> bool:
     return isinstance(thing, Holder) and type(thing).load_own_variables is not Holder.load_own_variables
 
 
-def _from_path_file(model: Any, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool) -> Pairs:
+def _from_path_file(
+    model: Any, places: Places, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool
+) -> Pairs:
     pairs = []
-    for path, thing in _walk(model):
+    for path, thing in places:
         arrays = list(groups.get(path, {}).values())
         if isinstance(thing, optimizers.Optimizer):
             pairs += optimizer_state(model, arrays, source, in_older_order) if thing is model.optimizer else []
@@ -173,6 +236,10 @@ def optimizer_state(model: Any, arrays: list[np.ndarray], source: str, in_older_
     for variables in reversed(orders) if in_older_order else orders:
         if [x.shape.sizes for x in variables] == [array.shape for array in arrays]:
             return list(zip(variables, arrays, strict=True))
+    # Keras 3 has further numbers, such as the rate, and no slots for a momentum of 0.
+    for slots in (arrays[2:], [array for array in arrays[1:] if array.ndim]):
+        if not slots or [x.shape.sizes for x in optimizer.variables[1:]] == [array.shape for array in slots]:
+            return list(zip(optimizer.variables, [arrays[0], *slots], strict=False))
     warnings.warn(
         f"The optimizer's state in {source} doesn't fit the model, so the optimizer starts afresh.", stacklevel=4
     )
@@ -186,7 +253,7 @@ def has_older_order(record: Any) -> bool:
         if stored["class_name"] == "Ftrl" and "is_legacy_optimizer" not in stored["config"]:
             return "accumulator" in [*record.optimizer_weights, "", "", ""][2].rpartition("/")[2]
     else:
-        stored = (record.config or {}).get("compile_config", {}).get("optimizer")
+        stored = ((record.config or {}).get("compile_config") or {}).get("optimizer")
     return (
         isinstance(stored, Mapping)
         and "use_ema" in stored["config"]
@@ -198,16 +265,24 @@ def restore(model: Any, record: Any, source: str, skip_mismatch: bool = False, b
     """Nothing is assigned until everything is known to fit."""
     if isinstance(record, files.LayerFile):
         batch_set_value(_from_layer_file(model, record, source, skip_mismatch, by_name))
-        return
+    else:
+        _restore_paths(model, record, source, skip_mismatch)
+    for layer in model._flatten_layers():
+        if not layer._is_metric:
+            layer.finalize_state()
+
+
+def _restore_paths(model: Any, record: files.PathFile, source: str, skip_mismatch: bool) -> None:
     groups: Groups = {}
     for path, array in record.arrays.items():
         owner, _, key = path.replace("_layer_checkpoint_dependencies", "layers").rpartition("vars/")  # so before 2.14
         groups.setdefault(owner, {})[key] = array
-    batch_set_value(_from_path_file(model, groups, source, skip_mismatch, has_older_order(record)))
-    for path, thing in _walk(model):
+    places = _places(model, groups, record.metadata)
+    batch_set_value(_from_path_file(model, places, groups, source, skip_mismatch, has_older_order(record)))
+    for path, thing in places:
         if _reads_itself(thing):
             thing.load_own_variables(groups.get(path, {}))
-    _load_assets(model, record.assets, source)
+    _load_assets(places, record.assets, source)
 
 
 def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) -> Any:
@@ -229,4 +304,5 @@ def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) 
     if by_name and not isinstance(record, files.LayerFile):
         raise ValueError(f"`by_name` needs a .h5 file that lists its layers by name, which {path} is not.")
     require_built(model, "load weights")
-    return restore(model, record, str(path), skip_mismatch, by_name)
+    with blaming_content(str(path)):
+        return restore(model, record, str(path), skip_mismatch, by_name)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context, entered
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope
+from pangrad.dialects.tensorflow._framework.op import StandIn
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
@@ -24,8 +25,8 @@ class History(NamedTuple):
     tensor_index: int
 
 
-class KerasTensor(Operators):
-    """A layer's result while a model is wired. An op on it becomes a layer: `layers/_lambdas.py` binds that."""
+class KerasTensor(Operators, StandIn):
+    """A layer's result while a model is wired. An op on it becomes a layer: `layers/_operations.py` binds that."""
 
     shape: Any = SymbolicTensor.shape
     dtype: Any = SymbolicTensor.dtype
@@ -35,7 +36,7 @@ class KerasTensor(Operators):
     _composite: CompositeSpec | None = None  # if it stands for a ragged or a sparse tensor
 
     def __init__(self, outline: Outline, name: str | None = None) -> None:
-        self.outline, self.name = outline, name
+        self.outline, self.name, StandIn.exists = outline, name, True
 
     @property
     def node(self) -> Node:

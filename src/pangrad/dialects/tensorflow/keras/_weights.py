@@ -17,6 +17,7 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._configs import largest_stored
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Tensors
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 
@@ -117,6 +118,8 @@ class Holder(Module):
         sizes = TensorShape(() if shape is None else shape)
         if not sizes.is_fully_defined():
             raise ValueError(f"The weight {name!r} of layer {self.name!r} needs a known shape, not {sizes}.")
+        if (largest := largest_stored.get()) is not None and sizes.num_elements() > max(16 * largest, 1 << 22):
+            raise ValueError(f"Layer {self.name!r} wants a weight of the shape {sizes}, far more than the file holds.")
         dtype = dtypes.as_dtype(dtype or self._dtype or Settings.floatx)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
         options: dict[str, Any] = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}

@@ -14,7 +14,7 @@ from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics, dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.context import default_session
-from pangrad.dialects.tensorflow._framework.op import Op
+from pangrad.dialects.tensorflow._framework.op import Op, constructor
 from pangrad.dialects.tensorflow._framework.overriding import Overriding
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
@@ -72,6 +72,7 @@ class RaggedTensor(Overriding):
         self.values, self.row_splits, self._uniform = values, row_partition, uniform
 
     @classmethod
+    @constructor
     def from_row_splits(
         cls, values: TensorLike, row_splits: TensorLike, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
@@ -82,12 +83,14 @@ class RaggedTensor(Overriding):
         return cls(values, _rows.valid_splits(splits, count_rows(values)) if validate else splits)
 
     @classmethod
+    @constructor
     def from_row_lengths(
         cls, values: TensorLike, row_lengths: TensorLike, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
         return cls.from_row_splits(values, _rows.splits_of(_rows.as_indices(row_lengths)), name, validate)
 
     @classmethod
+    @constructor
     def from_value_rowids(
         cls, values: TensorLike, value_rowids: TensorLike, nrows: Int = None, name: str | None = None,
         validate: bool = True,
@@ -95,6 +98,7 @@ class RaggedTensor(Overriding):
         return cls.from_row_splits(values, _rows.segment_ids_to_row_splits(value_rowids, nrows), name, validate)
 
     @classmethod
+    @constructor
     def from_row_starts(
         cls, values: TensorLike, row_starts: TensorLike, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
@@ -104,12 +108,14 @@ class RaggedTensor(Overriding):
         )
 
     @classmethod
+    @constructor
     def from_row_limits(
         cls, values: TensorLike, row_limits: TensorLike, name: str | None = None, validate: bool = True
     ) -> RaggedTensor:
         return cls.from_row_splits(values, arrays.pad(_rows.as_indices(row_limits), [[1, 0]]), name, validate)
 
     @classmethod
+    @constructor
     def from_uniform_row_length(
         cls, values: TensorLike, uniform_row_length: Int, nrows: Int = None, validate: bool = True,
         name: str | None = None,
@@ -123,6 +129,7 @@ class RaggedTensor(Overriding):
         return result
 
     @classmethod
+    @constructor
     def from_nested_row_splits(
         cls, flat_values: TensorLike, nested_row_splits: Sequence[TensorLike], name: str | None = None,
         validate: bool = True,
@@ -132,6 +139,7 @@ class RaggedTensor(Overriding):
         return flat_values
 
     @classmethod
+    @constructor
     def from_nested_row_lengths(
         cls, flat_values: TensorLike, nested_row_lengths: Sequence[TensorLike], name: str | None = None,
         validate: bool = True,
@@ -140,6 +148,7 @@ class RaggedTensor(Overriding):
         return cls.from_nested_row_splits(flat_values, splits, name, validate)
 
     @classmethod
+    @constructor
     def from_nested_value_rowids(
         cls, flat_values: TensorLike, nested_value_rowids: Sequence[TensorLike], nested_nrows: Ints = None,
         name: str | None = None, validate: bool = True,
@@ -149,6 +158,7 @@ class RaggedTensor(Overriding):
         return cls.from_nested_row_splits(flat_values, splits, name, validate)
 
     @classmethod
+    @constructor
     def from_tensor(
         cls, tensor: TensorLike, lengths: Any = None, padding: TensorLike | None = None, ragged_rank: int = 1,
         name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64,
@@ -177,6 +187,7 @@ class RaggedTensor(Overriding):
         return outer.with_flat_values(cut) if ragged_rank > 1 else cut
 
     @classmethod
+    @constructor
     def from_sparse(
         cls, st_input: SparseTensor, name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64
     ) -> RaggedTensor:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Any
 
-from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras import initializers, layers
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Shape
+from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._models import Model, Sequential
 from pangrad.dialects.tensorflow.keras.applications._parts import (
@@ -19,20 +17,7 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     Request,
     renamable,
 )
-
-
-class LayerScale(Layer):
-    """A trained factor for each channel."""
-
-    def __init__(self, init_values: float, projection_dim: int, **kwargs: Unpack[LayerOptions]) -> None:
-        super().__init__(**kwargs)
-        self.init_values, self.projection_dim = init_values, projection_dim
-
-    def build(self, input_shape: Shape) -> None:
-        self.gamma = self.add_weight("gamma", (self.projection_dim,), None, initializers.Constant(self.init_values))
-
-    def call(self, inputs: AnyTensor) -> tf.Tensor:
-        return inputs * self.gamma
+from pangrad.dialects.tensorflow.keras.layers._unlisted import LayerScale
 
 
 def _norm(name: str | None) -> Layer:

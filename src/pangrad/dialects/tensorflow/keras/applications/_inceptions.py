@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
-from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import layers
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions
-from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras.applications._parts import (
     Style,
@@ -21,6 +18,7 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     application,
     usual_address,
 )
+from pangrad.dialects.tensorflow.keras.layers._unlisted import CustomScaleLayer
 
 _UNSCALED, _SCALED = Style(scale=False), Style()
 _WIDE, _TALL = (1, 7), (7, 1)
@@ -67,17 +65,6 @@ def _inception(request: Request, _name: str) -> Model:
         parts = [_chain(x, 320), _forked(_chain(x, 384), f"mixed9_{block}"), _forked(_chain(x, 448, (384, 3)), None)]
         x = joined([*parts, _chain(layers.AveragePooling2D(3, 1, "same")(x), 192)], f"mixed{9 + block}")
     return request.model(request.topped(x, False), "inception_v3", usual_address("inception_v3", "inception_v3"))
-
-
-class CustomScaleLayer(Layer):
-    """The first input, plus `scale` times the second."""
-
-    def __init__(self, scale: float, **kwargs: Unpack[LayerOptions]) -> None:
-        super().__init__(**kwargs)
-        self.scale = scale
-
-    def call(self, inputs: Sequence[AnyTensor]) -> tf.Tensor:
-        return inputs[0] + inputs[1] * self.scale
 
 
 def _residuals(x: Any, kind: str, scales: Sequence[float], chains: Sequence[Sequence[Step]]) -> Any:

@@ -63,8 +63,6 @@ from pangrad.dialects.tensorflow.keras.layers._lambdas import (
     AddLoss,
     AddMetric,
     Lambda,
-    SlicingOpLambda,
-    TFOpLambda,
 )
 from pangrad.dialects.tensorflow.keras.layers._merging import (
     Add,
@@ -91,6 +89,7 @@ from pangrad.dialects.tensorflow.keras.layers._normalization import (
     SyncBatchNormalization,
     UnitNormalization,
 )
+from pangrad.dialects.tensorflow.keras.layers._operations import SlicingOpLambda, TFOpLambda
 from pangrad.dialects.tensorflow.keras.layers._pooling import (
     AveragePooling1D,
     AveragePooling2D,

@@ -11,7 +11,7 @@ from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import plain
-from pangrad.dialects.tensorflow.keras._kinds import Axes, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import choose
@@ -162,22 +162,25 @@ class MultiHeadAttention(Weighted):
 
     def call(
         self, query: Any, value: Any, key: Any = None, attention_mask: Any = None,
-        return_attention_scores: bool = False, training: Training = None, use_causal_mask: bool = False,
+        return_attention_scores: bool = False, training: Training = None, use_causal_mask: bool = False, *,
+        query_mask: AnyTensor = None, value_mask: AnyTensor = None, key_mask: AnyTensor = None,
     ) -> Any:  # fmt: skip
+        """The last three, which Keras 3 stores, stand in for the inputs' own masks."""
         if is_ragged(query):
             given = (query, value, value if key is None else key)
             dense = [x.to_tensor() for x in given]
-            for x, rows in zip(dense, given, strict=True):
-                x._keras_mask = tf.sequence_mask(rows.row_lengths(), tf.shape(x)[1])
             y, scores = MultiHeadAttention.call(
-                self, dense[0], dense[1], dense[2], attention_mask, True, training, use_causal_mask
-            )
+                self, dense[0], dense[1], dense[2], attention_mask, True, training, use_causal_mask,
+                query_mask=tf.sequence_mask(query.row_lengths()), value_mask=tf.sequence_mask(value.row_lengths()),
+            )  # fmt: skip
             y = tf.RaggedTensor.from_tensor(y, query.row_lengths())
             return (y, scores) if return_attention_scores else y
         if self._shapes is None:
             self._build_from_signature(query, value, key)
-        masks = [mask_of(x)[:, None, None, :] for x in (value, key) if mask_of(x) is not None]
-        masks += [] if mask_of(query) is None else [mask_of(query)[:, None, :, None]]
+        pairs = (query, query_mask), (value, value_mask), (key, key_mask)
+        of_query, *others = (mask_of(x) if mask is None else mask for x, mask in pairs)
+        masks = [mask[:, None, None, :] for mask in others if mask is not None]
+        masks += [] if of_query is None else [of_query[:, None, :, None]]
         count, (of_queries, of_keys, of_scores) = len(self.attention_axes), self._letters()
         if attention_mask is not None:
             mask = tf.convert_to_tensor(attention_mask)

@@ -38,7 +38,7 @@ class Discretization(Encoding, PreprocessingLayer):
         self, bin_boundaries: AnyTensor = None, num_bins: int | None = None, epsilon: float = 0.01,
         output_mode: str = "int", sparse: bool = False, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        super().__init__(output_mode, sparse, _MODES, **kwargs)
+        super().__init__(output_mode, sparse, modes=_MODES, **kwargs)
         if (bin_boundaries is None) == (num_bins is None):
             raise ValueError("Discretization needs either `bin_boundaries` or `num_bins`.")
         self.bin_boundaries = [] if bin_boundaries is None else np.asarray(bin_boundaries).tolist()
@@ -88,7 +88,7 @@ class Hashing(Encoding):
         self, num_bins: int, mask_value: str | int | None = None, salt: int | Sequence[int] | None = None,
         output_mode: str = "int", sparse: bool = False, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        super().__init__(output_mode, sparse, _MODES, **kwargs)
+        super().__init__(output_mode, sparse, modes=_MODES, **kwargs)
         if num_bins is None or num_bins <= 0:
             raise ValueError(f"Hashing needs a positive `num_bins`, not {num_bins}.")
         self.num_bins, self.mask_value = num_bins, mask_value
@@ -113,7 +113,7 @@ class HashedCrossing(Encoding):
     def __init__(
         self, num_bins: int, output_mode: str = "int", sparse: bool = False, **kwargs: Unpack[LayerOptions]
     ) -> None:
-        super().__init__(output_mode, sparse, ("int", "one_hot"), **kwargs)
+        super().__init__(output_mode, sparse, modes=("int", "one_hot"), **kwargs)
         self.num_bins = num_bins
 
     def call(self, inputs: Sequence[AnyTensor]) -> Any:

@@ -35,7 +35,7 @@ class Encoding(Layer):
 
     _casts_inputs = False
 
-    def __init__(self, output_mode: str, sparse: bool, modes: Sequence[str], **kwargs: Unpack[LayerOptions]) -> None:
+    def __init__(self, output_mode: str, sparse: bool, *, modes: Sequence[str], **kwargs: Unpack[LayerOptions]) -> None:
         output_mode, dtype = output_mode_of(output_mode, sparse, *modes), kwargs.get("dtype")
         if output_mode == "int" and not (isinstance(dtype, str | tf.DType) and str(dtype).count("int")):
             kwargs["dtype"] = "int64"
@@ -67,7 +67,7 @@ class CategoryEncoding(Encoding):
         self, num_tokens: int | None = None, output_mode: str = "multi_hot", sparse: bool = False,
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        super().__init__(output_mode, sparse, _VECTOR_MODES, **kwargs)
+        super().__init__(output_mode, sparse, modes=_VECTOR_MODES, **kwargs)
         if num_tokens is None:
             raise ValueError("CategoryEncoding needs `num_tokens`, the number of categories.")
         self.num_tokens = num_tokens

@@ -1,37 +1,23 @@
-"""Layers that stand for a function: the user's, or one of TensorFlow's that was called on a Keras input."""
+"""Layers that stand for a function of the user's, or for a loss or metric of Keras inputs."""
 
 from __future__ import annotations
 
 import base64
-import functools
 import inspect
 import marshal
 import sys
 import types
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Unpack
 
-from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.modules import supported_names
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, LayerOptions, Shape, Tensors, Training
-from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, map_shapes, signature_of
-from pangrad.dialects.tensorflow.keras._state import unique_name
+from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
+from pangrad.dialects.tensorflow.keras.layers._function_names import function_named
+from pangrad.dialects.tensorflow.keras.layers._operations import SlicingOpLambda, TFOpLambda  # noqa: F401 (older pickles look here)
 
-_OP_MODULES = ("math", "linalg", "", "nn", "image", "random", "strings")
-_TOP_LEVEL_OPS = {
-    "argsort", "boolean_mask", "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "cast",
-    "clip_by_global_norm", "clip_by_norm", "clip_by_value", "concat", "constant", "convert_to_tensor",
-    "dynamic_partition", "dynamic_stitch", "ensure_shape", "expand_dims", "eye", "fill", "gather", "gather_nd",
-    "identity", "identity_n", "is_tensor", "linspace", "meshgrid", "one_hot", "ones", "ones_like", "pad", "range",
-    "rank", "repeat", "reshape", "reverse", "reverse_sequence", "roll", "saturate_cast", "scatter_nd", "searchsorted",
-    "sequence_mask", "shape", "shape_n", "size", "slice", "sort", "split", "squeeze", "stack", "stop_gradient",
-    "strided_slice", "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min", "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update", "tile", "transpose", "unique", "unique_with_counts", "unstack", "where", "zeros",
-    "zeros_like",
-}  # fmt: skip
 _stored_here: dict[str, types.FunctionType] = {}  # functions that this process saved, by what it wrote for them
 
 
@@ -71,11 +57,11 @@ def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> An
     if isinstance(stored, Mapping):
         stored = stored["config"]["value"] if stored["class_name"] == "__lambda__" else stored["config"]
     if kind == "function":
-        home = (module or "").rpartition(".")[2]
+        home = (module or "").partition("._")[0].rpartition(".")[2]
         if home in ("activations", "backend"):
-            return _configs.find(stored, _configs.public_module(home), "function")
-        known = _configs.get_registered_object(stored) or _op_names().get(stored)
-        return known or _configs.find(stored, backend, "function")
+            return function_named(f"keras.{home}.{stored}") or _configs.find(stored, None, "function")
+        known = _configs.get_registered_object(stored) or function_named(stored)
+        return known or function_named(f"keras.backend.{stored}") or _configs.find(stored, None, "function")
     if kind != "lambda":
         return stored
     if _key(stored) in _stored_here:
@@ -150,99 +136,6 @@ class Lambda(Layer):
         return cls(function, mask=mask, arguments=config.get("arguments"), **options)
 
 
-@functools.cache
-def _op_names() -> dict[str, Any]:
-    """The functions that a stored model may name. None of them touches a file or runs code."""
-    table = {"__operators__.add": tf.add, "__operators__.eq": tf.equal, "__operators__.ne": tf.not_equal}
-    for prefix in _OP_MODULES:
-        module = getattr(tf, prefix) if prefix else tf
-        for name in supported_names(module):
-            if (prefix or name in _TOP_LEVEL_OPS) and isinstance(value := getattr(module, name), types.FunctionType):
-                table[f"{prefix}.{name}".lstrip(".")] = value
-    return table | {
-        name.rpartition(".")[2]: x for name, x in reversed(table.items()) if name.rpartition(".")[2] not in table
-    }
-
-
-def _name_of(function: Any) -> str:
-    own = getattr(function, "__name__", "function").lstrip("_")
-    names = [name for name, known in _op_names().items() if known is function or name == own]
-    return min(names, key=lambda name: name.rpartition(".")[2] != own, default=own)
-
-
-class TFOpLambda(Layer):
-    """The layer that a function of TensorFlow's becomes when it is called on a Keras input."""
-
-    _is_op, _casts_inputs = True, False
-
-    def __init__(self, function: Any, **kwargs: Unpack[LayerOptions]) -> None:
-        if isinstance(function, str):
-            if (found := _op_names().get(function.removeprefix("compat.v1."))) is None:
-                raise ValueError(
-                    f"The model uses tf.{function}, which pangrad doesn't have, or doesn't load from a file."
-                )
-            function = found
-        self.function, self.symbol = function, _name_of(function)
-        kwargs["name"] = kwargs.get("name") or unique_name(f"tf.{self.symbol}")
-        super().__init__(**kwargs)
-
-    @cached_attribute
-    def _signature(self) -> CallSignature:
-        return CallSignature((*signature_of(self.function).names, "name"), False, False, None)
-
-    def _prepared(self, x: Any) -> Any:
-        return x
-
-    def call(self, *args: Any, name: Any = None, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
-
-    def get_config(self) -> dict[str, Any]:
-        return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": self.symbol}
-
-
-def _call_as_layer(_: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    """The op's own name is left out, since it would be taken for an argument of the layer's."""
-    names = signature_of(function).names
-    if "name" in names[: len(args)]:
-        place = names.index("name")
-        args, kwargs = args[:place], dict(zip(names[place + 1 :], args[place + 1 :], strict=False)) | kwargs
-    return TFOpLambda(function)(*args, **{key: value for key, value in kwargs.items() if key != "name"})
-
-
-def _index(part: Any) -> Any:
-    if isinstance(part, Mapping):
-        return ... if "class_name" in part else slice(part["start"], part["stop"], part["step"])
-    return part
-
-
-class SlicingOpLambda(Layer):
-    """The layer that indexing a Keras input becomes."""
-
-    _is_op, _casts_inputs = True, False
-
-    def __init__(self, function: str = "__operators__.getitem", **kwargs: Unpack[LayerOptions]) -> None:
-        kwargs["name"] = kwargs.get("name") or unique_name(f"tf.{function}")
-        super().__init__(**kwargs)
-        self.function = function
-
-    def __call__(self, tensor: Any, slice_spec: Any) -> Any:
-        """Slices become dictionaries, in which Keras inputs can be found."""
-        parts = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
-        parts = [{"start": x.start, "stop": x.stop, "step": x.step} if isinstance(x, slice) else x for x in parts]
-        return super().__call__(tensor, slice_spec=parts)
-
-    def call(self, tensor: Any, slice_spec: Any) -> Any:
-        return tensor[tuple(map(_index, slice_spec))]
-
-
-def _sliced(x: KerasTensor, key: Any) -> Any:
-    return SlicingOpLambda()(x, slice_spec=key)
-
-
-KerasTensor.__tf_op__ = _call_as_layer  # type: ignore[attr-defined]
-KerasTensor.__getitem__ = _sliced  # type: ignore[method-assign,assignment]
-
-
 class AddLoss(Layer):
     """Adds its input to the loss. `Model.add_loss` makes one for a Keras tensor."""
 
@@ -267,3 +160,21 @@ class AddMetric(Layer):
     def call(self, inputs: Tensors) -> Any:
         self.add_metric(inputs, self.metric_name)
         return inputs
+
+
+class _Measure(Layer):
+    """What calling a metric on Keras inputs becomes."""
+
+    def __init__(self, metric: Any) -> None:
+        super().__init__()
+        self.metric = metric
+
+    def call(self, inputs: Tensors, options: dict[str, Any]) -> Any:
+        return self.metric(*inputs, **options)
+
+
+def _measured(_: KerasTensor, metric: Any, args: Any, kwargs: Any) -> Any:
+    return _Measure(metric)(list(args), options=kwargs)
+
+
+KerasTensor._measured_by = _measured

@@ -17,6 +17,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import (
     is_composite,
@@ -24,6 +25,7 @@ from pangrad.dialects.tensorflow.keras._composites import (
     on_values,
 )
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PathLike, Tensors
+from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, track
 from pangrad.dialects.tensorflow.keras.layers._learning import PreprocessingLayer, parts_of
 
 Vocabulary = Sequence[str] | Sequence[int] | PathLike | Any  # the terms, or a file with one in each line
@@ -56,7 +58,7 @@ class _Vocabulary(PreprocessingLayer):
     pad_to_max_tokens: bool
 
     _has_vocabulary = sparse = False
-    _idf: np.ndarray | None = None  # a weight for each term, in the mode "tf_idf"
+    idf_weights: Any = None  # a variable with a weight for each term, in the mode "tf_idf"
     _unstored: ClassVar[tuple[str, ...]] = ("idf_weights", "encoding", "vocabulary_dtype")
 
     @hints("vocabulary_size", "has_input_vocabulary")
@@ -73,6 +75,8 @@ class _Vocabulary(PreprocessingLayer):
         vars(self).update({"encoding": "utf-8", "_has_vocabulary": state["_terms"] != state["_special"]} | state)
 
     def _start_with(self, vocabulary: Vocabulary, idf_weights: AnyTensor) -> None:
+        if self.output_mode == "tf_idf":
+            self.idf_weights = track(tf.Variable(np.zeros(len(self._special), np.float32), False, shape=[None]))
         if vocabulary is None:
             self._set_terms(())
         else:
@@ -99,27 +103,33 @@ class _Vocabulary(PreprocessingLayer):
 
     def _set_idf(self, weights: np.ndarray) -> None:
         """Unknown terms get the mean, unless they have their own."""
-        self._idf = np.pad(weights, (len(self._terms) - len(weights), 0), constant_values=weights.mean())
+        weights = np.pad(weights, (len(self._terms) - len(weights), 0), constant_values=weights.mean())
+        batch_set_value([(self.idf_weights, np.pad(weights, (0, self._vector_width() - len(weights))))])
 
     def _vector_width(self) -> int:
         return self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
 
     def _weighed(self, counts: Any) -> Any:
         """Vectors as they are to be given: with the terms' weights, and sparse, if those were asked for."""
-        if self.output_mode == "tf_idf" and self._idf is not None:
-            counts = counts * np.pad(self._idf, (0, self._vector_width() - len(self._idf)))
+        if self.idf_weights is not None and self._has_vocabulary:
+            counts = counts * tf.reshape(self.idf_weights, [self._vector_width()])
         return tf.sparse.from_dense(counts) if self.sparse else counts
 
     def save_own_variables(self, store: Any) -> None:
-        if self._idf is not None:
-            store["idf_weights"] = np.pad(self._idf, (0, self._vector_width() - len(self._idf)))
+        if self.idf_weights is not None:
+            store["idf_weights"] = batch_get_value([self.idf_weights])[0]
 
     def load_own_variables(self, store: Any) -> None:
-        if self.output_mode == "tf_idf" and "idf_weights" in store:
-            self._idf = np.asarray(store["idf_weights"], np.float32)
+        if self.idf_weights is not None:
+            batch_set_value([(self.idf_weights, store["idf_weights"])])
 
     def _set_terms(self, vocabulary: Vocabulary) -> None:
         if isinstance(vocabulary, str | os.PathLike):
+            if _configs.reads_file.get() and not _configs.may_run_stored_code.get():
+                raise ValueError(
+                    f"Layer {self.name!r} wants to read the file {vocabulary!r} on this machine. "
+                    "If you trust the model, pass `safe_mode=False` to the function that loads it."
+                )
             with open(vocabulary, "rb") as file:
                 vocabulary = file.read().removeprefix(codecs.BOM_UTF8).splitlines()
         terms = [self._term(x) for x in np.asarray(vocabulary, object)]
@@ -172,12 +182,14 @@ class _Vocabulary(PreprocessingLayer):
 
     def _option(self, name: str) -> Any:
         if name == "vocabulary":  # with weights, the special terms too, since they have theirs
-            return self.get_vocabulary(self._idf is not None) if self.get_vocabulary(False) else None
+            return self.get_vocabulary(self.idf_weights is not None) if self.get_vocabulary(False) else None
         return super()._option(name)
 
     def get_config(self) -> dict[str, Any]:
-        weights = {} if self._idf is None else {"idf_weights": self._idf[: len(self._terms)].tolist()}
-        return super().get_config() | weights | ({} if self.encoding == "utf-8" else {"encoding": self.encoding})
+        config = super().get_config()
+        if self.idf_weights is not None and config["vocabulary"]:
+            config["idf_weights"] = batch_get_value([self.idf_weights])[0][: len(self._terms)].tolist()
+        return config | ({} if self.encoding == "utf-8" else {"encoding": self.encoding})
 
     def _prepared(self, x: Any) -> Any:
         return x
