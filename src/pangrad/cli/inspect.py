@@ -35,8 +35,8 @@ def main(options: argparse.Namespace) -> None:
     arrays = weights.edit(contents.arrays, only=options.only)
     rows = [{"name": name, "dtype": x.dtype.name, "shape": x.shape, **statistics(x)} for name, x in arrays.items()]
     if options.json:
-        graph = {} if contents.graph is None else {"graph": contents.graph}
-        print(json.dumps({"format": format.title, "tensors": rows, "others": contents.others, **graph}))
+        found = {key: about for key, about in (("graph", contents.graph), ("model", contents.model)) if about}
+        print(json.dumps({"format": format.title, "tensors": rows, "others": contents.others, **found}))
         return
     count, size = sum(x.size for x in arrays.values()), sum(x.nbytes for x in arrays.values())
     print(f"{format.title}: {len(rows)} tensor{'s' * (len(rows) != 1)}, {count:,} values, {size:,} bytes")
@@ -46,16 +46,29 @@ def main(options: argparse.Namespace) -> None:
         print(f"Not numeric tensors: {listed(contents.others)}")
     if contents.graph is not None:
         _print_graph(contents.graph)
+    if contents.model is not None:
+        _print_model(contents.model)
+
+
+def _tensor(name: str, about: dict[str, Any]) -> str:
+    sizes = about.get("shape")
+    shape = "..." if sizes is None else ", ".join("?" if size is None else str(size) for size in sizes)
+    return f"{name}: {about['dtype']}[{shape}]" if about else name
+
+
+def _print_model(model: dict[str, Any]) -> None:
+    print(_shown(f"{model['class']}, saved by Keras {model['keras_version']}"))
+    if model["inputs"]:
+        print(f"Inputs: {listed([_tensor(*pair) for pair in model['inputs'].items()])}")
+    if layers := model["layers"]:
+        print(f"{sum(layers.values()):,} layers: {listed([f'{n} {kind}' for kind, n in layers.items()])}")
+    for role, title in model["compiled"].items():
+        print(f"{role.capitalize()}: {_shown(title)}")
 
 
 def _print_graph(graph: dict[str, Any]) -> None:
-    def tensor(name: str, about: dict[str, Any]) -> str:
-        sizes = about.get("shape")
-        shape = "..." if sizes is None else ", ".join("?" if size is None else str(size) for size in sizes)
-        return f"{name}: {about['dtype']}[{shape}]" if about else name
-
     for key, signature in graph["signatures"].items():
-        inputs, outputs = ([tensor(*pair) for pair in signature[side].items()] for side in ("inputs", "outputs"))
+        inputs, outputs = ([_tensor(*pair) for pair in signature[side].items()] for side in ("inputs", "outputs"))
         print(f"{listed([key])}: {listed(inputs)} -> {listed(outputs)}")
     print(f"{sum(graph['ops'].values()):,} nodes: {listed([f'{n} {kind}' for kind, n in graph['ops'].items()])}")
 

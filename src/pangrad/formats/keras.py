@@ -11,7 +11,8 @@ import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, Any
@@ -22,7 +23,7 @@ from pangrad.core.errors import DataError
 from pangrad.formats import hdf5
 from pangrad.formats.files import File, add_member, blaming, check_expansion, name_of, reading, size_of, writing
 
-__all__ = ["LayerFile", "PathFile", "read_keras", "write_archive", "write_layer_file", "write_path_file"]
+__all__ = ["LayerFile", "PathFile", "read_keras", "summary", "write_archive", "write_layer_file", "write_path_file"]
 
 KERAS_VERSION = "2.15.0"  # whose layouts these are
 OWN_WEIGHTS = "top_level_model_weights"
@@ -66,6 +67,45 @@ def read_keras(source: File) -> LayerFile | PathFile:
             raise DataError(f"{name} is not a Keras file: it is neither HDF5 nor a zip archive.")
         with hdf5.opened(file, name) as tree:
             return _read_layers(tree) if lists_layers(tree) else _read_paths(tree)
+
+
+def summary(record: LayerFile | PathFile) -> dict[str, Any]:
+    """A stored model's class, inputs, layers and how it was compiled, as text and numbers."""
+
+    def title(config: Any) -> str:
+        if isinstance(config, Mapping) and "class_name" in config:
+            return str(config["config"] if config["class_name"] == "function" else config["class_name"])
+        parts = config.values() if isinstance(config, Mapping) else config
+        return ", ".join(map(title, parts)) if isinstance(config, Mapping | list) else str(config)
+
+    def layers_in(model: Any) -> Iterator[Any]:
+        options = model.get("config") or {}
+        for layer in options if isinstance(options, list) else options.get("layers") or ():
+            yield layer
+            yield from layers_in(layer)
+
+    def described(options: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "dtype": title(options.get("dtype")),
+            "shape": options.get("batch_input_shape", options.get("batch_shape")),
+        }
+
+    if isinstance(record, PathFile):
+        version, compiled = record.metadata.get("keras_version"), record.config.get("compile_config") or {}
+    else:
+        version, compiled = record.keras_version, record.training_config or {}
+    options = record.config.get("config")
+    own = options if isinstance(options, list) else options.get("layers") or []
+    entries = [each["config"] for place, each in enumerate(own) if not place or each["class_name"] == "InputLayer"]
+    inputs = {str(each.get("name")): described(each) for each in entries}
+    stored = {"optimizer": compiled.get("optimizer_config"), **compiled}
+    return {
+        "class": title(record.config),
+        "keras_version": str(version),
+        "inputs": {name: about for name, about in inputs.items() if isinstance(about["shape"], list)},
+        "layers": dict(Counter(title(each) for each in layers_in(record.config)).most_common()),
+        "compiled": {key: title(stored[key]) for key in ("optimizer", "loss", "metrics") if stored.get(key)},
+    }
 
 
 def lists_layers(tree: hdf5.Tree) -> bool:

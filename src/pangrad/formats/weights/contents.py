@@ -24,6 +24,7 @@ class Contents:
     arrays: Arrays = field(default_factory=dict)
     others: list[str] = field(default_factory=list)
     graph: dict[str, Any] | None = None  # what a graph takes and gives, and its ops
+    model: dict[str, Any] | None = None  # what a Keras model is made of
 
     def add(self, name: str, value: Any, source: str) -> None:
         if not isinstance(value, np.ndarray) or not is_numeric(value.dtype):

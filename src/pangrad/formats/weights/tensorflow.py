@@ -10,7 +10,7 @@ from typing import Any
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats import keras
-from pangrad.formats.files import check_expansion
+from pangrad.formats.files import blaming, check_expansion
 from pangrad.formats.tensorflow import graphs
 from pangrad.formats.tensorflow.bundles import Bundle, write_bundle
 from pangrad.formats.tensorflow.single_files import is_single_file, open_checkpoint
@@ -113,6 +113,8 @@ def read_keras(path: str) -> Contents:
         contents.add(name, array, path)
     if record.config is not None:
         contents.others.append("model_config")
+        with blaming(path):
+            contents.model = keras.summary(record)
     return contents
 
 

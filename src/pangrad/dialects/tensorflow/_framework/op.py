@@ -55,7 +55,9 @@ CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as
 _MISSING = inspect.Parameter.empty
 Runs = Literal["anywhere", "on host", "at variable"]
 BAD_ARGUMENTS = (ShapeError, DTypeError, AxisError, IndexError, ZeroDivisionError, np.linalg.LinAlgError)
-_OF_OPS = re.compile(r"(tensorflow|v1)\.(_ops|_arrays|image|nn|signal|sparse|strings|keras\.losses)\b")  # modules
+_OF_OPS = re.compile(
+    r"(tensorflow|v1)\.(_ops|_framework\.basics|_arrays|image|nn|signal|sparse|strings|keras\.losses)\b"
+)
 DECLARED_OPS: dict[str, Op] = {}  # by their keys
 
 

@@ -17,6 +17,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._composites import from_scipy, is_composite, rows_of
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
@@ -71,17 +72,19 @@ def as_arrays(data: Any) -> Any:
     return Walker(is_leaf=_is_list_of_values).mapped(_as_array, data)
 
 
-def _as_array(data: Any) -> np.ndarray | None:
-    if data is None:
-        return None
+def _as_array(data: Any) -> Any:
+    if data is None or is_composite(data):
+        return data
+    if hasattr(data, "tocsr"):
+        return from_scipy(data)
     array = np.asarray(data)
     return array[:, None] if array.ndim == 1 and is_version_1() else array
 
 
 def _tensor(array: Any) -> Any:
-    return (
-        None if array is None else from_array(array, tf.as_dtype(Settings.floatx) if array.dtype.kind == "f" else None)
-    )
+    if array is None or is_composite(array):
+        return array
+    return from_array(array, tf.as_dtype(Settings.floatx) if array.dtype.kind == "f" else None)
 
 
 def as_batch(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
@@ -89,14 +92,14 @@ def as_batch(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
 
 
 def is_in_memory(x: Any) -> bool:
-    return nest.is_nested(x) or hasattr(x, "__array__")
+    return nest.is_nested(x) or hasattr(x, "__array__") or hasattr(x, "tocsr") or is_composite(x)
 
 
 class _Slices:
     def __init__(self, parts: tuple[Any, ...], batch_size: int | None, steps: int | None, shuffle: bool) -> None:
         self.data, self.shuffle = pack_x_y_sample_weight(*map(as_arrays, parts)), shuffle
         self.arrays = nest.flatten(self.data)
-        counts = [len(array) for array in self.arrays if array is not None]
+        counts = [array.shape[0] for array in self.arrays if array is not None]
         if len(set(counts)) > 1:
             raise ValueError(
                 f"Data cardinality is ambiguous: the arrays have {counts} samples. They must all have as many."
@@ -114,7 +117,7 @@ class _Slices:
         for start in range(0, self.count, self.batch_size):
             rows: Any = slice(start, start + self.batch_size)
             rows = rows if order is None else order[rows]
-            yield nest.pack_sequence_as(self.data, [x if x is None else _tensor(x[rows]) for x in self.arrays])
+            yield nest.pack_sequence_as(self.data, [_tensor(rows_of(x, rows)) for x in self.arrays])
 
 
 def _converted(batch: Any) -> Any:
@@ -192,6 +195,7 @@ class Epochs:
 
     def __init__(self, data: Iterable[Any], steps: int | None, epochs: int) -> None:
         self._data, self._steps = data, None if steps == -1 else steps
+        self.done = 0  # how many steps of the first epoch an earlier run did
         self._running: Iterator[Any] | None = None  # the one stream from which all epochs take, if there is one
         if isinstance(data, Iterator):
             self._running = data
@@ -215,8 +219,9 @@ class Epochs:
                 return
 
     def __iter__(self) -> Iterator[Any]:
-        count = 0
-        for batch in itertools.islice(self._data if self._running is None else self._running, self._steps):
+        count, self.done = self.done, 0
+        total = self._steps or (length_of(self._data) if count else None)
+        for batch in itertools.islice(self._data if self._running is None else self._running, total and total - count):
             count += 1
             yield batch
         if count < (self._steps or 1):
@@ -228,7 +233,7 @@ def spec_of(data: Any) -> Any:
     if isinstance(data, _Elements):
         specs = nest.flatten(data.dataset.element_spec)
         return data.dataset.element_spec if all(x.shape.rank is not None for x in specs) else None
-    if not isinstance(data, _Slices) or any(x is None for x in data.arrays):
+    if not isinstance(data, _Slices) or any(x is None or is_composite(x) for x in data.arrays):
         return None
     rows = data.batch_size if data.count % data.batch_size == 0 else None
     return nest.map_structure(lambda x: tf.TensorSpec((rows, *x.shape[1:]), _tensor(x[:0]).dtype), data.data)
@@ -250,13 +255,12 @@ def split_off_tail(parts: tuple[Any, ...], share: float) -> tuple[Any, Any]:
     if not is_in_memory(parts[0]):
         raise ValueError(f"`validation_split` needs arrays or tensors, not a {type(parts[0]).__name__}.")
     arrays = tuple(map(as_arrays, parts))
-    count = len(nest.flatten(arrays)[0])
+    count = nest.flatten(arrays)[0].shape[0]
     cut = math.floor(count * (1 - share))
     if not 0 < cut < count:
         raise ValueError(f"{count} samples are too few to split with `validation_split={share}`.")
     head, tail = (
-        nest.map_structure(lambda x, rows=rows: x if x is None else x[rows], arrays)
-        for rows in (slice(cut), slice(cut, None))
+        nest.map_structure(lambda x, rows=rows: rows_of(x, rows), arrays) for rows in (slice(cut), slice(cut, None))
     )
     return head, tail
 

@@ -12,6 +12,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.keras import losses, metrics
+from pangrad.dialects.tensorflow.keras._composites import as_tensor
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import mask_of, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
@@ -54,7 +55,7 @@ class _PerOutput:
             self._spread(y_true), nest.flatten(y_pred), self._spread(sample_weight), strict=True
         ):
             if target is not None:
-                target = tf.convert_to_tensor(target)
+                target = as_tensor(target)
                 if target.shape.rank == 1 and output.shape.rank == 2:
                     target = tf.expand_dims(target, -1)
                 if target.dtype is not output.dtype and target.dtype.is_floating and output.dtype.is_floating:

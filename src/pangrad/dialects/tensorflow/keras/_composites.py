@@ -44,6 +44,8 @@ def padded(x: Any, filler: Any = None) -> Any:
 
 def rows_of(x: Any, rows: slice | np.ndarray) -> Any:
     """Some samples of a batch."""
+    if not is_composite(x):
+        return x if x is None else x[rows]
     if is_ragged(x):
         return x[rows] if isinstance(rows, slice) else tf.gather(x, rows)
     places, sizes = x.indices.numpy(), x.dense_shape.numpy()

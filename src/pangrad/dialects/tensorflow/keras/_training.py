@@ -19,6 +19,7 @@ from pangrad.dialects.tensorflow._framework.placement import Machine, placed, re
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
+from pangrad.dialects.tensorflow.keras._composites import is_composite, joined
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
@@ -51,11 +52,12 @@ class _Steps(train.Callback):
 
 
 class _Epochs(_Steps):
-    def __init__(self, model: Any, hooks: CallbackList, source: Any, validate: Callable[[int], Any]) -> None:
+    def __init__(self, model: Any, hooks: CallbackList, source: Any, validate: Callable[[int], Any], done: int) -> None:
         super().__init__(hooks, "train")
-        self.model, self.hooks, self.source, self.validate = model, hooks, source, validate
+        self.model, self.hooks, self.source, self.validate, self.done = model, hooks, source, validate, done
 
     def on_epoch_begin(self, loop: train.Loop) -> None:
+        loop.epoch_step, self.done = self.done, 0
         self.model.reset_metrics()
         self.hooks.on_epoch_begin(loop.epoch)
 
@@ -333,11 +335,14 @@ class Trainable(Layer):
             loop = train.Loop(lambda batch: self._train(batch, class_weight))
             loop.epoch, self.stop_training = initial_epoch, False
             hooks.on_train_begin()
+            resumed = [place for each in hooks.callbacks if (place := getattr(each, "resumed_at", None))]
+            loop.epoch, done = max([(initial_epoch, 0), *resumed])
             if not class_weight and epochs > initial_epoch:
                 self._expect("train_step", data)
-            each_epoch = _Epochs(self, hooks, data, validate)
+            each_epoch = _Epochs(self, hooks, data, validate, done)
             try:
                 feed = _batches.Epochs(data, _limit(steps_per_epoch) or steps_per_epoch, epochs - initial_epoch)
+                feed.done = done
                 loop.run(feed, [each_epoch], epochs=epochs)
             except _batches.RanOut:
                 each_epoch.end_early(loop)
@@ -405,10 +410,11 @@ class Trainable(Layer):
             train.Loop(step).run(data, [_Steps(hooks, "predict")], max_steps=_limit(steps))
             _batches.end_epoch(data)
             hooks.on_predict_end()
-        return nest.map_structure(lambda *pieces: np.concatenate([np.atleast_1d(each) for each in pieces]), *parts)
+        return nest.map_structure(lambda *pieces: joined(pieces), *parts)
 
     def _predicted(self, batch: Any) -> Any:
-        return nest.map_structure(np.asarray, self._run_step("predict_step", batch))
+        outputs = self._run_step("predict_step", batch)
+        return nest.map_structure(lambda x: x if is_composite(x) else np.asarray(x), outputs)
 
     def train_on_batch(
         self, x: Any, y: Any = None, sample_weight: AnyTensor = None, class_weight: Any = None,

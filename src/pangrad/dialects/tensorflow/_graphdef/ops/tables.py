@@ -188,7 +188,10 @@ def _write_layer(out: Builder, layer: Any, x: Wire) -> Wire:
     is_known = out.op("NotEqual", ids, unknown)
     if not layer.num_oov_indices:
         return _checked(out, ids, is_known, f"A term is not in the vocabulary of {layer.name}.")
-    return out.where(is_known, ids, first if layer.num_oov_indices == 1 else x % layer.num_oov_indices + first)
+    if layer.num_oov_indices == 1:
+        return out.where(is_known, ids, first)
+    x = out.op("StringToHashBucketFast", x, num_buckets=layer.num_oov_indices) if x.dtype is tf.string else x
+    return out.where(is_known, ids, x % layer.num_oov_indices + first)
 
 
 def _tokens(out: Builder, layer: Any, texts: Wire) -> tuple[Wire, Wire]:
@@ -235,5 +238,5 @@ def _vectorized(out: Builder, layer: Any, terms: list[bytes], x: Wire) -> Wire:
     cells = out.where(kept, rows * width + columns, _EMPTY)
     width = out.tensor(width, tf.int32)
     flat = out.op("UnsortedSegmentSum", values, cells, count * width)
-    flat = flat if layer.output_mode in ("int", "count") else out.op("Sign", flat)
+    flat = flat if layer.output_mode in ("int", "count", "tf_idf") else out.op("Sign", flat)
     return out.op("Reshape", flat, out.op("ConcatV2", [outer, [width]], 0))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import re
 import types
 from collections.abc import Callable
@@ -72,7 +73,8 @@ def name_of(function: Callable[..., Any]) -> str | None:
         paths = [f"keras.{each}" for each in _KERAS_MODULES]
     else:
         paths = [(_VERSION_1 + each).rstrip(".") for each in _MODULES] if ".v1." in home else list(_MODULES)
+    body = inspect.unwrap(function)
     for path in paths:
-        if names := [name for name, known in _in_module(path).items() if known is function]:
+        if names := [name for name, known in _in_module(path).items() if inspect.unwrap(known) is body]:
             return min(names, key=lambda name: (name.rpartition(".")[2] != function.__name__, name))
     return None

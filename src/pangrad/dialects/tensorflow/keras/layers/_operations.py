@@ -77,6 +77,8 @@ def _call_as_layer(x: KerasTensor, function: Callable[..., Any], args: Any, kwar
         function = (logic | {"invert": tf.logical_not}).get(function.__name__, function)
     if function.__name__ == "_handle":
         function, args, kwargs = tf.identity, args[:1], {}
+    if args and type(args[0]) is int and x.dtype.is_floating and signature_of(function).names[:2] == ("x", "y"):
+        args = (float(args[0]), *args[1:])  # Keras makes a tensor of a stored first argument, without regard to `y`
     names, kwargs = signature_of(function).names, {key: value for key, value in kwargs.items() if key != "name"}
     if "name" in names[: len(args)]:
         place = names.index("name")
@@ -125,6 +127,10 @@ class SlicingOpLambda(_Operation):
 
 
 def _sliced(x: KerasTensor, key: Any) -> Any:
+    parts = key if isinstance(key, tuple) else (key,)
+    if x.shape.rank is not None and any(part is ... for part in parts):  # Keras reads no ellipsis from an archive
+        place, taken = [part is ... for part in parts].index(True), sum(part is not None for part in parts) - 1
+        key = (*parts[:place], *[slice(None)] * (x.shape.rank - taken), *parts[place + 1 :])
     is_ragged = isinstance(x._composite, tf.RaggedTensorSpec)
     return SlicingOpLambda("__operators__.ragged_getitem" if is_ragged else "__operators__.getitem")(x, key)
 
