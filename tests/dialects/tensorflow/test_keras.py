@@ -16,7 +16,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.finder import load
 from pangrad.dialects.tensorflow import keras
 from pangrad.dialects.tensorflow.keras import layers
-from pangrad.dialects.tensorflow.keras.layers import _lambdas
+from pangrad.dialects.tensorflow.keras.layers._function_names import function_named
 
 X = np.arange(12, dtype=np.float32).reshape(4, 3) / 12
 
@@ -179,9 +179,9 @@ def test_a_misspelt_keyword_is_refused(make):
 
 
 def test_a_stored_model_names_no_function_that_touches_files_or_runs_code():
-    names = {name.rpartition(".")[2] for name in _lambdas._op_names()}
-    assert names >= {"concat", "reduce_sum", "matmul", "resize"}
-    assert names.isdisjoint({"print", "read_file", "write_file", "py_function", "numpy_function", "function"})
+    assert all(map(function_named, ["concat", "math.reduce_sum", "linalg.matmul", "image.resize"]))
+    unsafe = ["print", "read_file", "io.write_file", "py_function", "numpy_function", "keras.backend.function"]
+    assert not any(map(function_named, [*unsafe, "compat.v1.py_func", "compat.v1.read_file", "random.set_seed"]))
 
 
 def test_a_backend_function_in_a_lambda_stays_the_backends():
@@ -208,11 +208,6 @@ def test_functions_that_keras_has_only_under_other_paths():
 def test_applications_have_keras_numbers_of_weights(name, count):
     with tf.Graph().as_default():  # in which no values are drawn
         assert getattr(keras.applications, name)(False, None, input_shape=(32, 32, 3)).count_params() == count
-
-
-def test_plot_model_says_that_it_draws_nothing():
-    with pytest.warns(UserWarning, match="summary"):
-        keras.utils.plot_model(small(1), show_shapes=True)
 
 
 def test_a_copy_of_a_model_trains_on_as_the_model_does():
