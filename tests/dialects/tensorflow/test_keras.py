@@ -16,6 +16,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.finder import load
 from pangrad.dialects.tensorflow import keras
 from pangrad.dialects.tensorflow.keras import layers
+from pangrad.dialects.tensorflow.keras.layers import _lambdas
 from pangrad.dialects.tensorflow.keras.layers._function_names import function_named
 
 X = np.arange(12, dtype=np.float32).reshape(4, 3) / 12

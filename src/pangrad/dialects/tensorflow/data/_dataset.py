@@ -568,7 +568,9 @@ class Dataset(nest.Composite):
 
         collate = _elements.collate_for(self.element_spec)
         spec = _elements.with_rows(self.element_spec, _static_rows(batch_size, drop_remainder))
-        return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_BatchDataset")
+        made = self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_BatchDataset")
+        vars(made)["_batch_size"] = batch_size  # Keras' `split_dataset` reads it
+        return made
 
     def ragged_batch(
         self, batch_size: TensorLike, drop_remainder: TensorLike = False, row_splits_dtype: DTypeLike = dtypes.int64,

@@ -212,6 +212,7 @@ class Layer(Holder, KeepsArguments):
     def apply(self, inputs: Tensors, *args: Any, **kwargs: Any) -> Any:
         return self(inputs, *args, **kwargs)
 
+    @hints("outermost")
     def _label_within(self, outermost: object) -> str:
         return f"{self._name} ({type(self).__name__})"
 
