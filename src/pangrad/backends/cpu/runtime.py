@@ -13,12 +13,24 @@ is `ALWAYS`, only the chunks at that place in the innermost loop make the call.
 
 A program that has the address of lasting slots is left to the workers: the launcher returns at its first shared
 region, and whoever ends a region starts the next. The next launch that wants the workers helps to finish it.
+
+ARM orders only what it is told to, so each plain access is ordered by one of these pairs of atomic ones:
+
+    released by                       acquired by                   and so passes on
+    the offer of a range              the claim of a chunk          REGION, SLOTS, DONE's zero, and all earlier results
+    each thread's addition to DONE    whoever finds DONE complete   the chunks' results, and a failed check
+    the clearing of UNATTENDED        the next launch, or a join    all that the unattended program wrote
+    the clearing of BUSY              the next to take the pool     the pool's own words
+    a worker's setting of SLEEPING    whoever clears it             the seat's lock
+
+EPOCH, THREADS and STOP only tell a worker where to look, and pass on nothing. A worker may miss the last offer before it
+sleeps, which costs time alone: the caller, or the next launch, does whatever is unclaimed.
 """
 
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, Literal
 
 from pangrad.backends.cpu.compiler import UNIQUE
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable, module_text
@@ -62,28 +74,38 @@ def _pool(f: Function) -> Pointer:
 
 
 def _observe(place: Pointer) -> Value:
+    """What follows this load stays after it."""
     return Value(place.f, place.f.assign(f"load atomic i64, {place} acquire, align 8"), dtypes.int64)
 
 
 def _publish(place: Pointer, value: int | Value) -> None:
+    """What precedes this store stays before it."""
     place.f.emit(f"store atomic {place.f.index(value)}, {place} release, align 8")
 
 
-def _atomically(operation: str, place: Pointer, value: int | Value) -> Value:
+def _atomically(
+    operation: str, place: Pointer, value: int | Value, ordering: Literal["acquire", "release", "acq_rel"]
+) -> Value:
     """Returns what was there before."""
     f = place.f
-    return Value(f, f.assign(f"atomicrmw {operation} {place}, {f.index(value)} seq_cst"), dtypes.int64)
+    return Value(f, f.assign(f"atomicrmw {operation} {place}, {f.index(value)} {ordering}"), dtypes.int64)
 
 
 def _words(f: Function, count: int) -> Pointer:
     return Pointer(f, f.reserve(f"[{count} x i64]"), dtypes.int64)
 
 
+def _refetch_instructions(f: Function) -> None:
+    """On ARM, a core may run code that another has loaded only after this barrier."""
+    if f.target.name == "neon":
+        f.call("void", "llvm.aarch64.isb", ["i32 15"])
+
+
 def _spin(f: Function, spins: Variable) -> None:
     """Wait a moment. Now and then give the core away, in case the thread that we wait for needs it."""
     spins.value += 1
     if f.target.name == "neon":
-        f.call("void", "llvm.aarch64.hint", ["i32 1"])
+        _refetch_instructions(f)  # which takes about as long as x86's pause; ARM's yield takes no time
     else:
         f.call("void", "llvm.x86.sse2.pause", [])
     with f.when((spins.value % _SPINS_BEFORE_YIELD).equals(0)):
@@ -139,13 +161,16 @@ def _drain(target: Target) -> Function:
             return (word & 0xFFFFFFFF) < (word >> 32)
 
         for _ in f.repeat_while(lambda bounds=bounds: unclaimed(_observe(bounds))):
-            claim = _atomically("add", bounds, 1)
+            claim = _atomically("add", bounds, 1, "acquire")
             with f.when(unclaimed(claim)):  # only now is the region sure to outlive our use of it
+                _refetch_instructions(f)
                 _call(f, _RUN_CHUNK, pool[REGION], pool[SLOTS], claim & 0xFFFFFFFF, worker)
                 done.value += 1
     with f.when(done.value > 0):
+        # Read first, since the region may be gone once our chunks are counted.
         chunks, unattended = f.pointer(pool[REGION])[1], _observe(pool + UNATTENDED)
-        with f.when((_atomically("add", pool + DONE, done.value) + done.value).equals(chunks) & unattended.equals(1)):
+        counted = _atomically("add", pool + DONE, done.value, "acq_rel") + done.value
+        with f.when(counted.equals(chunks) & unattended.equals(1)):
             _call(f, _ADVANCE, worker)
     return f
 
@@ -178,7 +203,7 @@ def _serve(target: Target) -> Function:
             _call(f, _DRAIN, worker, threads)
         _spin(f, spins)
         with f.when(spins.value > _SPINS_BEFORE_SLEEP):
-            _atomically("xchg", seat + SLEEPING, 1)
+            _atomically("xchg", seat + SLEEPING, 1, "release")
             _call(f, "PyThread_acquire_lock", seat[LOCK], 1)
             spins.value = 0
     return f
@@ -192,14 +217,18 @@ def _run_alone(f: Function, region: Pointer, slots: Pointer, worker: int | Value
 def _offer(f: Function, region: Pointer, slots: Pointer) -> None:
     pool, chunks = _pool(f), region[1]
     threads = _observe(pool + THREADS)
-    pool[REGION], pool[SLOTS], pool[SEATED], pool[DONE] = region.address(), slots.address(), threads, 0
+    pool[REGION], pool[SLOTS], pool[DONE] = region.address(), slots.address(), 0
+    _publish(pool + SEATED, threads)
     for thread in f.loop(threads):
         first, stop = (chunks * thread + threads - 1) // threads, (chunks * (thread + 1) + threads - 1) // threads
-        _publish(pool + (SEATS + RANGE) + thread * LINE, stop << 32 | first)
-    _atomically("add", pool + EPOCH, 1)
+        # An empty range is not written: the others may have finished this region by now, and offered the next.
+        with f.when(first < stop):
+            _publish(pool + (SEATS + RANGE) + thread * LINE, stop << 32 | first)
+    _atomically("add", pool + EPOCH, 1, "release")
     for thread in f.loop(threads):
         seat = pool + SEATS + thread * LINE
-        with f.when(_observe(seat + SLEEPING).equals(1)), f.when(_atomically("xchg", seat + SLEEPING, 0).equals(1)):
+        sleeping = seat + SLEEPING
+        with f.when(_observe(sleeping).equals(1)), f.when(_atomically("xchg", sleeping, 0, "acquire").equals(1)):
             _call(f, "PyThread_release_lock", seat[LOCK])
 
 
@@ -214,10 +243,10 @@ def _share(f: Function, region: Pointer, slots: Pointer) -> None:
 def _take_pool(f: Function) -> Value:
     """Whether this caller has the workers; a second one runs its chunks alone. No unattended program is left."""
     pool, spins = _pool(f), Variable(f.index(0))
-    has_pool = Variable(_atomically("xchg", pool + BUSY, 1).equals(0))
+    has_pool = Variable(_atomically("xchg", pool + BUSY, 1, "acquire").equals(0))
     for _ in f.repeat_while(lambda: _observe(pool + UNATTENDED).equals(1)):
         with f.when(~has_pool.value):
-            has_pool.value = _atomically("xchg", pool + BUSY, 1).equals(0)
+            has_pool.value = _atomically("xchg", pool + BUSY, 1, "acquire").equals(0)
         with f.when(has_pool.value):
             _call(f, _DRAIN, 0, _observe(pool + SEATED))
         _spin(f, spins)
