@@ -4,7 +4,7 @@ from pangrad.backends.cpu import target
 from pangrad.core import dispatch
 
 
-@pytest.fixture(params=["avx512", "avx2", "neon"])
+@pytest.fixture(params=["avx512", "avx2", "sse2", "neon"])
 def each_target(request, monkeypatch):
     """Run the test on each kind of processor that this one can stand in for."""
     if request.param not in target.available():

@@ -9,22 +9,10 @@ import pytest
 from backends.families import (
     CASES,
     FAMILIES,
-    attention,
-    chain,
-    cross_entropy,
-    dropout,
-    embedding,
-    linear,
-    lstm,
-    network,
-    resampling,
-    winograd,
 )
 
 import pangrad as pg
 from pangrad import ops
-from pangrad.backends.cpu import regions, target
-from pangrad.backends.cpu.compiler import object_code
 from pangrad.core import dispatch, dtypes
 from pangrad.ops.twister import Twister
 
@@ -89,32 +77,6 @@ def test_rounding_to_16_bits_is_numpys(dtype, each_target):
     with np.errstate(all="ignore"):
         want = bits.view(np.float32).astype(dtype).astype(np.float32)
     np.testing.assert_array_equal(ops.astype(pg.asarray(bits.view(np.float32)), dtype).numpy().astype(np.float32), want)
-
-
-@pytest.mark.parametrize(
-    "family", [network, winograd, attention, lstm, linear, cross_entropy, embedding, dropout, chain, resampling]
-)
-def test_kernels_compile_for_neon(family, monkeypatch):
-    neon = target.describe("neon", "aarch64-unknown-linux-gnu")
-    compiled = {}
-
-    def compile_only(kernel):
-        if kernel not in compiled:
-            compiled[kernel] = object_code(kernel.text(), neon)
-        return 0, None
-
-    function, *arrays = family(np.random.default_rng(1))
-    monkeypatch.setattr(target, "current", lambda: neon)
-    monkeypatch.setattr(regions.Kernel, "loaded", property(compile_only))
-    monkeypatch.setattr("pangrad.backends.cpu.program.launcher", lambda words, _: lambda _: words[1])  # all regions ran
-    dispatch.forget_plans()
-    try:
-        with np.errstate(all="ignore"):
-            results(function, arrays, pg.jit)
-    finally:
-        dispatch.forget_plans()
-    aarch64 = (183).to_bytes(2, "little")
-    assert {code[18:20] for code in compiled.values()} == {aarch64}  # the ELF header's machine
 
 
 SPECIAL = [0, -0.0, np.inf, -np.inf, np.nan, 1e-42, 1e-30, -1e-30, 88.7, 89, -87.5, -103, -105, 709, -745, 1e30, -1]

@@ -16,6 +16,7 @@ import llvmlite
 import llvmlite.binding as llvm
 import platformdirs
 
+from pangrad.backends.cpu import linking
 from pangrad.backends.cpu.target import Target
 from pangrad.core import locks
 
@@ -46,6 +47,7 @@ class Shelf:
     """Loaded code, which LLVM can only free all at once. Whatever holds an address must hold the shelf too."""
 
     def __init__(self, target: Target) -> None:
+        linking.bind()
         self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine(target))
         self.nbytes = 0
         _engines[weakref.ref(self)] = self.engine

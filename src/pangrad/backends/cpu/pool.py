@@ -7,7 +7,6 @@ import atexit
 import contextlib
 import ctypes
 import os
-import sys
 from array import array
 from collections.abc import Callable
 from functools import cache
@@ -54,10 +53,6 @@ class Pool:
     def __init__(self) -> None:
         self._words = _shared_words()
         self._running: list[Any] = []  # for each worker, a lock that is held until it ends
-        system = ctypes.CDLL("kernel32" if sys.platform == "win32" else None)
-        functions = {name: ctypes.pythonapi[name] for name in runtime.PYTHON_FUNCTIONS}
-        for name, function in (functions | {runtime.YIELD: system[runtime.YIELD]}).items():
-            llvm.add_symbol(name, ctypes.cast(function, ctypes.c_void_p).value)
         llvm.add_symbol(runtime.POOL, ctypes.addressof(self._words))
 
         chosen = target.current()

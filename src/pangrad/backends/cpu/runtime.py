@@ -23,17 +23,17 @@ ARM orders only what it is told to, so each plain access is ordered by one of th
     the clearing of BUSY              the next to take the pool     the pool's own words
     a worker's setting of SLEEPING    whoever clears it             the seat's lock
 
-EPOCH, THREADS and STOP only tell a worker where to look, and pass on nothing. A worker may miss the last offer before it
-sleeps, which costs time alone: the caller, or the next launch, does whatever is unclaimed.
+EPOCH, THREADS and STOP only tell a worker where to look, and pass on nothing. A worker may miss the last offer before
+it sleeps, which costs time alone: the caller, or the next launch, does whatever is unclaimed.
 """
 
 from __future__ import annotations
 
-import sys
 from typing import Any, Literal
 
 from pangrad.backends.cpu.compiler import UNIQUE
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable, module_text
+from pangrad.backends.cpu.linking import YIELD
 from pangrad.backends.cpu.target import Target
 from pangrad.core import dtypes
 from pangrad.core.allocator import ALIGNMENT
@@ -52,11 +52,6 @@ THREADS, STOP, REGION, SLOTS, SEATED = range(EPOCH + 1, EPOCH + 6)
 NEXT_REGION, REGIONS_LEFT = range(UNATTENDED + 1, UNATTENDED + 3)
 RANGE, SLEEPING, LOCK = range(3)  # of each thread's seat
 
-YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
-PYTHON_FUNCTIONS = (
-    *("PyBytes_AsString", "PyList_GetItem", "PyLong_AsLongLong", "PyLong_FromLongLong", "PyFloat_AsDouble"),
-    *("PyErr_Occurred", "PyEval_SaveThread", "PyEval_RestoreThread", "PyThread_acquire_lock", "PyThread_release_lock"),
-)
 POOL = "pangrad_pool"
 LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
 _RUN_CHUNK, _DRAIN, _ADVANCE = f"run_chunk{UNIQUE}", f"drain{UNIQUE}", f"advance{UNIQUE}"

@@ -23,13 +23,13 @@ def cycles_of(products: int, dtype: DType) -> float:
     return products / target.current().lanes(dtype) / 2
 
 
-def _tile_cycles(rows: int, vectors: int) -> float:
+def _tile_cycles(chosen: target.Target, rows: int, vectors: int) -> float:
     """One step of a tile is bound by arithmetic, by loads, by latency, or by streaming b from the second cache."""
-    return (
-        rows
-        and vectors
-        and max(rows * vectors / 2, (rows + vectors) * 0.6, 4, 2.6 * vectors) + 0.05 * (rows + vectors) + 0.3
-    )
+    if not rows or not vectors:
+        return 0
+    if chosen.name == "neon":  # fitted to llvm-mca's Neoverse V1 and V2, which start four multiply-adds a cycle
+        return max(rows * vectors / 4, (rows + vectors) / 2, 4) + 0.3
+    return max(rows * vectors / 2, (rows + vectors) * 0.6, 4, 2.6 * vectors) + 0.05 * (rows + vectors) + 0.3
 
 
 @decision
@@ -40,7 +40,7 @@ def best_tile(chosen: target.Target, rows: int, vectors: int, fixed: bool, width
         height, width = tile
         heights = [(rows // height, height), (1, rows % height and (rows % height if fixed else height))]
         spans = [(vectors // width, width), (1, vectors % width)]
-        return sum(down * across * _tile_cycles(h, w) for down, h in heights for across, w in spans)
+        return sum(down * across * _tile_cycles(chosen, h, w) for down, h in heights for across, w in spans)
 
     most = min(rows, _MOST_ROWS if fixed else _MOST_DYNAMIC_ROWS)
     widths = tuple(min(width, vectors) for width in widths)
