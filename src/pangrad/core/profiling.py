@@ -27,6 +27,7 @@ class Span(NamedTuple):
     end: float
     calls: int
     flops: float
+    chunks: int  # into which threads may divide it
 
 
 class Timings:
@@ -49,7 +50,13 @@ def name_of(plans: Sequence[Plan]) -> str:
 
 
 def timed(
-    function: Callable[..., Any], entry: Entry, plans: Sequence[Plan] = (), *, calls: int = 1, flops: float = 0.0
+    function: Callable[..., Any],
+    entry: Entry,
+    plans: Sequence[Plan] = (),
+    *,
+    calls: int = 1,
+    flops: float = 0.0,
+    chunks: int = 1,
 ) -> Callable[..., Any]:
     def measured(*arguments: Any) -> Any:
         started = time.perf_counter()
@@ -61,6 +68,6 @@ def timed(
             entry.calls += calls
             entry.flops += flops
             for listener in listeners:
-                listener(Span(plans, started, ended, calls, flops))
+                listener(Span(plans, started, ended, calls, flops, chunks))
 
     return measured

@@ -75,7 +75,8 @@ class Program:
             entry = timings.kernels[profiling.name_of(served)]
             calls = int(region.origins not in counted)
             counted.add(region.origins)
-            launch = profiling.timed(self._launcher([region]), entry, served, calls=calls, flops=region.flops)
+            flops, chunks = region.flops, region.chunks if region.cycles >= WORTH_SHARING else 1
+            launch = profiling.timed(self._launcher([region]), entry, served, calls=calls, flops=flops, chunks=chunks)
             self.segments.append(Segment(place, place + 1, launch))
 
     def _launcher(self, regions: Sequence[Region], lasting_slots: int = 0) -> Launcher:
