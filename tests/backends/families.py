@@ -7,6 +7,7 @@ import pangrad as pg
 from pangrad import ops
 from pangrad.ops.random import Generator, drawing_from
 from pangrad.ops.resampling import resize
+from pangrad.ops.warping import grid_sample
 
 
 def scrambled(rng, values):
@@ -301,6 +302,21 @@ def resampling(rng):
     return forward, floats(rng, batch, channels, *old, dtype=dtype), floats(rng, 6, channels, *[1] * rank, dtype=dtype)
 
 
+def sampling(rng):
+    batch, channels, padding = (
+        int(rng.integers(1, 5)),
+        int(rng.choice([1, 3, 5, 19])),
+        rng.choice(["zeros", "reflection"]),
+    )
+    grid = rng.uniform(-1.6, 1.6, (batch, *rng.integers(1, 40, 2), 2)).astype(np.float32)
+
+    def forward(x):
+        options = {"method": "linear", "padding": str(padding), "align_corners": False}
+        return grid_sample(ops.detach(x), ops.asarray(grid), **options) + ops.mean(x)
+
+    return forward, floats(rng, batch, channels, *rng.integers(1, 12, 2))
+
+
 def network(rng):
     """Layers in a row, which hand each other their private layouts."""
     batch, middle, last = int(rng.choice([5, 16, 32])), *sizes(rng, 2, (6, 16, 24))
@@ -348,6 +364,7 @@ FAMILIES = {
     attention: 20,
     grouped_attention: 8,
     take_along: 8,
+    sampling: 6,
     convolution: 12,
 }
 CASES = [

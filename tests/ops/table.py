@@ -8,10 +8,10 @@ import itertools
 import numpy as np
 import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import interpolate, signal, special
+from scipy import interpolate, ndimage, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import checks, ctc, decompositions, expr, fft, regions, resampling, statistics, twister
+from pangrad.ops import checks, ctc, decompositions, expr, fft, regions, resampling, statistics, twister, warping
 
 B = 5
 _random = np.random.default_rng(0)
@@ -54,6 +54,19 @@ def standard(name, *inputs, label="", smooth=True, **options):
 def alike(name, function, *inputs):
     """A row for code that runs in both namespaces."""
     return Row(name, lambda *x: function(ops, *x), lambda *x: function(np, *x), *inputs)
+
+
+def sampled_in_float32(x, grid):
+    narrow = [ops.astype(each, np.float32) for each in (x, grid)]
+    return ops.astype(warping.grid_sample(*narrow, method="linear", padding="zeros", align_corners=True), x.dtype)
+
+
+def sampled(x, grid):
+    places = (np.moveaxis(grid[..., ::-1], -1, 1) + 1) / 2 * (np.reshape(x.shape[2:], (2, 1, 1)) - 1)
+    planes = zip(x, places, strict=True)
+    return np.array(
+        [[ndimage.map_coordinates(y, at, order=1, mode="grid-constant") for y in each] for each, at in planes]
+    )
 
 
 def correlate(x, weight, bias=0, *, stride=1, padding=0, dilation=1, groups=1):
@@ -365,6 +378,13 @@ LAYERS = [
         lambda x: resampling.resize(x, (10, 4), coordinates="corners"),
         lambda x: interpolated(interpolated(x, 2, 10), 3, 4),
         IMAGES,
+    ),
+    Row(
+        "grid_sample",
+        sampled_in_float32,
+        sampled,
+        *(reals(2, 3, 4, 6), reals(2, 3, 2, 2, low=-1.5, high=1.5)),
+        smooth=False,
     ),
     Row(
         "binary_cross_entropy",

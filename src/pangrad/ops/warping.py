@@ -11,7 +11,12 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
+from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import activations, expr
 from pangrad.ops.formulas import elementwise
@@ -73,9 +78,40 @@ _plus_tap = elementwise(
 )
 
 
+@primitive
+class BilinearSample(Primitive):
+    """Read (batch, height, width, channels) between pixels, at positions (batch, *size). Outside it lie zeros."""
+
+    differentiable = 0
+
+    def infer(self, pixels: Spec, down: Spec, across: Spec) -> Spec:
+        return pixels.like((*down.shape, pixels.shape[-1]))
+
+    def reference(self, pixels: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
+        count, height, width, _ = pixels.shape
+        samples, total = np.arange(count).reshape(-1, *[1] * (down.ndim - 1)), 0
+        taps = [[(np.floor(at), 1 - (past := at - np.floor(at))), (np.floor(at) + 1, past)] for at in (down, across)]
+        for (row, upright), (column, level) in itertools.product(*taps):
+            inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
+            values = pixels[samples, np.where(inside, row, 0).astype(int), np.where(inside, column, 0).astype(int)]
+            total = total + np.where(inside[..., None], values, 0) * (upright * level)[..., None]
+        return cast(np.ndarray, total)
+
+
+def _has_kernel(x: BaseTensor, positions: Sequence[Any]) -> bool:
+    """Gradients, other devices and traces that are exported need the look-ups of each corner."""
+    if len(positions) != 2 or x._spec.device is not CPU or state.abstract or state.tracer is not None:
+        return False
+    is_plain = all(each._spec.dtype == dtypes.float32 and each._spec.size for each in (x, *positions))
+    return is_plain and not (state.grad_enabled and any(map(ops.requires_grad, (x, *positions))))
+
+
 def _sampled(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
     """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
     space = ops.shape(x)[2:]
+    if method == "linear" and _has_kernel(x, positions):
+        places = [_brought_inside(at, size, padding, align_corners) for at, size in zip(positions, space, strict=True)]
+        return ops.copy(ops.moveaxis(apply(BilinearSample, (ops.moveaxis(x, 1, -1), *places)), -1, 1))
     taps = [_taps(at, size, method, padding, align_corners) for at, size in zip(positions, space, strict=True)]
     pixels = ops.contiguous(ops.moveaxis(x, 1, -1))  # once, not for each corner
     samples = ops.reshape(ops.arange(ops.shape(x)[0], device=ops.device(x)), (-1, *[1] * len(space)))

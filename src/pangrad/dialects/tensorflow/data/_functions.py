@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from pangrad.core.recording import recorded
+from pangrad.core.recording import recorded, recorded_exactly
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import seeds
@@ -26,6 +27,7 @@ from pangrad.dialects.tensorflow.data._elements import (
     normalized,
     tensor_around,
 )
+from pangrad.ops.autograd import with_grad_mode
 
 Element = tuple[Any, ...]
 
@@ -141,11 +143,11 @@ class BoundFunction:
 
     def _on_block(self, block: Element, numbers: Sequence[int]) -> Element:
         with self._trace.graph.running(self._session), on_host():
-            taping, context.taping = context.taping, 0
-            try:
-                return tuple(_vectorizing.evaluate(self._trace, block, self._captures, numbers))
-            finally:
-                context.taping = taping
+            evaluate = functools.partial(with_grad_mode, False, _vectorizing.evaluate, self._trace, block)
+            is_full = self._is_recorded and len(numbers) == self.function.rows_at_once
+            return tuple(
+                recorded_exactly(evaluate, self._captures, numbers) if is_full else evaluate(self._captures, numbers)
+            )
 
 
 def holds(pair: Any) -> Any:
