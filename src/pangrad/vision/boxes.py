@@ -163,6 +163,17 @@ def _survivors(xp: Any, sides: Any, threshold: float, most: float) -> Any:
     return xp.asarray(kept, np.int64)
 
 
+def decay_by_overlap(boxes: TensorT, sharpness: float | None) -> TensorT:
+    """For boxes in order, best first: Matrix NMS's factor on each score (Wang et al., 2020), Gaussian or linear."""
+    with_better = ops.triu(overlap(boxes, boxes, eps=1e-30), k=1)
+    own_worst = ops.expand_dims(ops.max(with_better, axis=0), 1)
+    if sharpness is None:
+        factors = ops.divide(ops.subtract(1, with_better), ops.clip(ops.subtract(1, own_worst), 1e-30))
+    else:
+        factors = ops.exp(ops.multiply(ops.subtract(ops.square(own_worst), ops.square(with_better)), sharpness))
+    return ops.min(factors, axis=0)
+
+
 def numbered(boxes: Sequence[TensorT]) -> TensorT:
     """The boxes of each image in a batch as (count, 5) regions, whose first column is the image's place."""
     return ops.concat([ops.pad(each, ((0, 0), (1, 0)), value=place) for place, each in enumerate(boxes)])

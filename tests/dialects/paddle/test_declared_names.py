@@ -160,3 +160,40 @@ def test_layers_of_the_first_release_open_and_work(opened):
     assert stored["weights"][0].item() == nn.Linear(1, 1, stored["attr"]).weight.item() == 2
     assert (stored["dtype"], stored["place"]) == (paddle.int32, paddle.CPUPlace())
     assert stored["transform"](Image.new("L", (4, 4))).shape == [1, 2, 2]
+
+
+def test_products_of_sparse_tensors_are_those_of_dense_ones():
+    paddle.seed(0)
+    x, y = (F.relu(paddle.randn([2, 4, 4])).detach().requires_grad_() for _ in range(2))
+    for a, b in (x.to_sparse_coo(3), y.to_sparse_coo(3)), (x.to_sparse_csr(), y.to_sparse_csr()):
+        np.testing.assert_allclose(paddle.sparse.addmm(x, a, y, 2, 3), 2 * x + 3 * x @ y, 1e-5)
+        np.testing.assert_allclose(paddle.sparse.addmm(a, a, b).to_dense(), x + x @ y, 1e-5)
+        np.testing.assert_allclose(paddle.sparse.masked_matmul(x, y, a).to_dense(), (x @ y) * (x > 0), 1e-5)
+    np.testing.assert_allclose(paddle.sparse.mv(x[0].to_sparse_csr(), y[0, 0]), x[0] @ y[0, 0], 1e-5)
+    (slopes,) = paddle.grad(paddle.sparse.matmul(x.to_sparse_coo(3), y), y)
+    np.testing.assert_allclose(slopes, paddle.grad(x @ y, y)[0], 1e-5)
+
+
+def test_functions_that_paddle_has_only_for_gpus():
+    np.testing.assert_allclose(
+        paddle.incubate.softmax_mask_fuse(paddle.ones([2]), paddle.to_tensor([0, -np.inf])), [1, 0]
+    )
+    row, pointers, weights = paddle.to_tensor([5, 6]), paddle.to_tensor([0, 2]), paddle.to_tensor([1.0, 3.0])
+    paddle.seed(0)
+    drawn, counts = paddle.geometric.weighted_sample_neighbors(row, pointers, weights, paddle.zeros([2000], "int64"), 1)
+    assert set(counts.tolist()) == {1}
+    assert (drawn == 6).mean().item() == pytest.approx(0.75, abs=0.04)
+
+
+def test_a_damaged_sound_file_is_named(tmp_path):
+    path, rng = tmp_path / "sound.wav", np.random.default_rng(0)
+    paddle.audio.save(path, paddle.ones([2, 8]), 8000)
+    whole = path.read_bytes()
+    assert paddle.audio.load(path)[0].min() > 0.99
+    for place in range(44):
+        for damaged in whole[:place], whole[:place] + rng.bytes(1) + whole[place + 1 :]:
+            path.write_bytes(damaged)
+            try:
+                assert paddle.audio.load(path)[0].ndim == 2
+            except DataError as error:
+                assert "sound.wav" in str(error)

@@ -39,6 +39,10 @@ def derivatives(x, batch_axis):
     return paddle.autograd.jacobian(y, x, batch_axis)[:], paddle.autograd.hessian((y * y).sum(-1), [x], batch_axis)[0][0][:]
 
 
+def boxes(x):
+    return paddle.concat([x[..., :2] / 2, x[..., :2] / 2 + x[..., 2:]], axis=-1)
+
+
 def three():
     return iter([1, 2, 3])
 
@@ -111,3 +115,12 @@ size(models.squeezenet1_1(num_classes=2)), size(models.shufflenet_v2_x0_25(num_c
 # paddle.device.device_count: tests/dialects/paddle/test_declared_names.py
 # paddle.version.show, models.googlenet, models.squeezenet1_0, models.shufflenet_v2_swish: tests/dialects/paddle/test_declared_names.py
 # models.resnext50_64x4d, models.resnext101_32x4d, models.resnext101_64x4d, models.resnext152_32x4d, models.resnext152_64x4d, models.wide_resnet101_2, models.densenet121, models.densenet264, models.inception_v3, models.densenet161, models.densenet169, models.densenet201, models.shufflenet_v2_x0_33, models.shufflenet_v2_x0_5, models.shufflenet_v2_x1_0, models.shufflenet_v2_x1_5, models.shufflenet_v2_x2_0: tests/dialects/paddle/test_declared_names.py
+paddle.vision.ops.roi_pool(T(2, 1, 6, 6), paddle.to_tensor([[0.0, 0, 4, 3], [1, 2.4, 5, 5]]), paddle.to_tensor([1, 1], "int32"), 2, 0.9)  # by value
+paddle.vision.ops.psroi_pool(T(1, 8, 6, 6), paddle.to_tensor([[0.0, 0, 4, 3], [1, 2.4, 5, 4]]), paddle.to_tensor([2], "int32"), 2)  # by value
+paddle.vision.ops.psroi_pool(T(1, 8, 6, 6), paddle.to_tensor([[1.0, 3, 8, 6], [1, 2.4, 13, 9]]), paddle.to_tensor([2], "int32"), 2, 0.5)  # by value
+paddle.vision.ops.deform_conv2d(T(1, 2, 4, 4), T(1, 8, 3, 3), T(2, 1, 2, 2), T(2), groups=2, mask=U(1, 4, 3, 3))
+paddle.vision.ops.prior_box(T(1, 1, 2, 3), T(1, 1, 8, 9), [2.0, 4.0], [3.0, 6.0], [2.0], flip=True, clip=True), paddle.vision.ops.prior_box(T(1, 1, 1, 2), T(1, 1, 8, 9), [2.0], [3.0], [2.0], steps=[3, 2], min_max_aspect_ratios_order=True)[0]  # no gradient
+paddle.vision.ops.box_coder(boxes(U(3, 4)), U(3, 4), boxes(U(2, 4))), paddle.vision.ops.box_coder(boxes(U(3, 4)), [0.1, 0.1, 0.2, 0.2], boxes(U(2, 4)), box_normalized=False)  # no gradient
+paddle.vision.ops.box_coder(boxes(U(3, 4)), U(3, 4), T(2, 3, 4), "decode_center_size"), paddle.vision.ops.box_coder(boxes(U(2, 4)), U(2, 4), T(2, 3, 4), "decode_center_size", False, 1)  # no gradient
+paddle.vision.ops.distribute_fpn_proposals(boxes(U(5, 4) ** 2) * 400, 2, 4, 4, 224, rois_num=C([2, 3], "int32"))  # by value, no gradient
+paddle.vision.ops.matrix_nms(boxes(U(2, 5, 4)), U(2, 3, 5), 0.3, 0.25, 4, 5, return_index=True), paddle.vision.ops.matrix_nms(boxes(U(1, 5, 4)), U(1, 2, 5), 0.1, 0.1, -1, -1, True)  # by value, no gradient

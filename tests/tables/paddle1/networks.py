@@ -71,6 +71,26 @@ def ragged(x, **memory):
     return rnn(), L.sequence_last_step(rnn())
 
 
+def either(x):
+    choice = L.IfElse(L.less_than(L.slice(x, [1], [0], [1]), L.fill_constant([4, 1], "float32", 0.5)))
+    with choice.true_block():
+        choice.output(choice.input(x) * 2.0)
+    with choice.false_block():
+        choice.output(L.tanh(choice.input(x)))
+    return choice()
+
+
+def boxes(x):
+    corner, size = L.split(x, 2, -1)
+    return L.concat([corner * 0.5, corner * 0.5 + size * 0.7], -1)
+
+
+def detected(features, small):
+    image = L.zeros([1, 1, 12, 12], "float32")
+    codes, logits, priors, spread = L.multi_box_head([features, small], image, 12, 3, [[2.0], []], None, None, [4.0, 8.0], [7.0, []])
+    return codes, logits, priors, spread
+
+
 def beams(state):
     decoder = L.BeamSearchDecoder(L.GRUCell(3), 0, 1, 2, lambda x: fluid.embedding(x, [5, 3]), lambda x: L.fc(x, 5, 2) * 4.0)
     tokens, last, lengths = L.dynamic_decode(decoder, state, 3, return_length=True)
@@ -116,3 +136,13 @@ x = T(3); L.cond(L.reduce_sum(x) > 0.0, lambda: x * 2, lambda: L.exp(x)), L.cond
 x = C([2]); L.case([(x < 1.0, lambda: x + 1), (x < 3.0, lambda: x + 2)], lambda: x), L.switch_case(number(3, "int32"), {1: lambda: x, 2: lambda: x * 4})
 L.while_loop(lambda n, x: n < 3, lambda n, x: (n + 1, x * 2), [number(0), C([1, 2])])
 doubled(C([1, 2]))  # eager, by value
+either(T(4, 2)), L.is_empty(T(2))  # by value
+L.prior_box(T(1, 1, 2, 3), T(1, 1, 8, 9), [2.0], [3.0], [2.0]), L.box_coder(boxes(U(3, 4)), U(3, 4), boxes(U(2, 4))), L.iou_similarity(boxes(U(2, 4)), boxes(U(3, 4)), False)  # no gradient
+L.yolo_box(T(1, 7, 2, 2), C([[20, 30]], "int32"), [4, 6], 2, 0.3, 8)  # no gradient
+L.yolov3_loss(T(1, 7, 2, 2), C([[[0.3, 0.6, 0.2, 0.4]]]), C([[1]], "int32"), [4, 6], [0], 2, 0.7, 8)  # by value
+L.multiclass_nms(boxes(U(2, 6, 4)), U(2, 3, 6), 0.3, 4, 3), L.multiclass_nms(boxes(U(1, 2, 4)), U(1, 2, 2), 0.95, -1, -1)  # by value, no gradient
+L.detection_output(T(2, 6, 4), T(2, 6, 3), boxes(U(6, 4)), U(6, 4) * 0.2, score_threshold=0.3)  # by value, no gradient
+detected(T(2, 2, 2, 2), T(2, 2, 1, 1))
+L.ssd_loss(T(2, 12, 4), T(2, 12, 3), seq(boxes(C([[0.1, 0.2, 0.5, 0.6], [0.8, 0.7, 0.4, 0.3], [0.5, 0.5, 0.5, 0.6]])), (0, 2, 3)), seq(C([[1], [2], [2]], "int32"), (0, 2, 3)), boxes(L.sigmoid(L.reshape(L.sin(L.range(0, 48, 1, "float32")), [12, 4]))), L.fill_constant([12, 4], "float32", 0.2), neg_pos_ratio=1.5)  # by value
+x = T(2, 1, 6, 6); rois = seq(C([[0, 0, 4, 3], [1, 2.4, 5, 5], [2, 1, 5, 4]]), (0, 1, 3)); L.roi_pool(x, rois, 2, 1), L.roi_align(x, rois, 1, 2, 0.9, 2)  # by value
+# L.beam_search, L.beam_search_decode: tests/conformance/paddle/fluid_beam_search.py

@@ -3,7 +3,7 @@
 from math import e, inf, nan, pi
 
 from pangrad.dialects.kit import ON_FIRST_USE, paths, publish
-from pangrad.dialects.paddle import _random, _stored_names, _types, linalg, signal, version
+from pangrad.dialects.paddle import _random, _sparse_tensor, _stored_names, _types, linalg, signal, version
 from pangrad.dialects.paddle._creation import (
     arange,
     as_tensor,
@@ -386,6 +386,7 @@ from pangrad.dialects.paddle._reductions import (
     reduce_as,
     renorm,
     renorm_,
+    softmax,
     std,
     sum,
     trapezoid,
@@ -485,13 +486,17 @@ from pangrad.dialects.paddle.linalg import (
 if ON_FIRST_USE:
     from pangrad.dialects.paddle import (
         amp,
+        audio,
         callbacks,
+        compat,
         dataset,
         device,
         distributed,
         distribution,
         fft,
         fluid,
+        geometric,
+        incubate,
         inference,
         io,
         jit,
@@ -501,6 +506,7 @@ if ON_FIRST_USE:
         profiler,
         reader,
         regularizer,
+        sparse,
         static,
         text,
         utils,

@@ -332,3 +332,10 @@ def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
 
 
 cumsum_, cumprod_, renorm_ = public.in_place(cumsum), public.in_place(cumprod), public.in_place(renorm)
+
+
+@public(NAMELESS, method=True)
+def softmax(input: Tensor, dim: int | None = None, dtype: DTypeLike = None) -> Tensor:
+    """The softmax along `dim`: by default the first axis if there are 1 or 3, and otherwise the second."""
+    axis = int(input.ndim not in (0, 1, 3)) if dim is None else dim
+    return ops.softmax(input if dtype is None else ops.astype(input, dtype, copy=False), axis=axis)

@@ -267,6 +267,19 @@ class Tensor(TensorProtocols):
     def stride(self, dim: int | None = None) -> int | list[int]:
         return self.strides if dim is None else self.strides[dim]
 
+    def is_dense(self) -> bool:
+        return True
+
+    def is_sparse(self) -> bool:
+        return False
+
+    is_sparse_coo = is_sparse_csr = is_dist = is_sparse
+
+    def sparse_dim(self) -> int:
+        return 0
+
+    dense_dim = dim
+
     def is_contiguous(self) -> bool:
         return ops.is_contiguous(self)
 

@@ -12,6 +12,7 @@ from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._tensor import Tensor, own, seed_for
+from pangrad.graph.batching.jacobians import jacobians
 from pangrad.ops.autograd import grad_mode
 from pangrad.ops.composites import derivatives
 
@@ -163,7 +164,7 @@ class Jacobian:
     @functools.cached_property
     def _values(self) -> Tensor:
         summed = ops.sum(self._ys, axis=0) if self._is_batched else self._ys
-        (found,) = derivatives.jacobians(summed, [self._xs], create_graph=True)
+        (found,) = jacobians(summed, [self._xs], create_graph=True)
         return ops.moveaxis(found, summed.ndim, 0) if self._is_batched else found
 
     def __getitem__(self, index: Any) -> Tensor:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import differ
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.composites.segments import segment_reduce
 
 
 def _batch_indices(x: BaseTensor, indices: BaseTensor, batch_axes: int, rank: int) -> list[BaseTensor]:
@@ -47,3 +50,14 @@ def unique_by_appearance(x: TensorT) -> tuple[TensorT, TensorT, TensorT]:
     order = ops.argsort(found.indices)
     values = ops.take(x, ops.take(found.indices, order))
     return values, ops.take(ops.argsort(order), found.inverse_indices), ops.take(found.counts, order)
+
+
+def merged_entries(places: TensorT, values: TensorT, shape: Sequence[int]) -> tuple[TensorT, TensorT]:
+    """For values at the columns of `places`: the distinct columns in order, and the sum of the values at each."""
+    keys = ops.zeros(ops.shape(places)[1:], dtype="int64", device=ops.device(places))
+    for row, size in zip(ops.unstack(places), shape, strict=False):
+        keys = ops.add(ops.multiply(keys, size), row)
+    found = ops.unique_all(keys)
+    return ops.take(places, found.indices, axis=1), segment_reduce(
+        values, found.inverse_indices, ops.size(found.values)
+    )

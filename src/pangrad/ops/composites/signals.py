@@ -116,6 +116,34 @@ def mel_weights(bands: int, bins: int, rate: float, low: float, high: float) -> 
     return np.maximum(0, np.minimum(mels - edges[:-2], edges[2:] - mels) / (edges[1] - edges[0]))
 
 
+_KNEE_HZ, _KNEE_MEL, _LOG_STEP = 1000.0, 15.0, np.log(6.4) / 27  # Slaney's scale is linear below its knee
+
+
+def mels_of(hz: np.ndarray, *, htk: bool) -> np.ndarray:
+    """Frequencies on HTK's mel scale, or else Slaney's."""
+    if htk:
+        return 2595 * np.log10(1 + hz / 700)
+    return np.minimum(hz / _KNEE_HZ, 1) * _KNEE_MEL + np.log(np.maximum(hz / _KNEE_HZ, 1)) / _LOG_STEP
+
+
+def hertz_of(mels: np.ndarray, *, htk: bool) -> np.ndarray:
+    """The inverse of `mels_of`."""
+    if htk:
+        return 700 * (10 ** (mels / 2595) - 1)
+    return np.minimum(mels / _KNEE_MEL, 1) * _KNEE_HZ * np.exp(np.maximum(mels - _KNEE_MEL, 0) * _LOG_STEP)
+
+
+def triangular_bands(edges: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """(bands, frequencies): triangles of height 1, each over three neighbouring `edges`."""
+    return np.array([np.interp(frequencies, edges[band : band + 3], (0, 1, 0)) for band in range(len(edges) - 2)])
+
+
+def decibels(power: TensorT, reference: float, least: float, depth: float | None) -> TensorT:
+    """A power of at least `least`, over the `reference`; and no more than `depth` below the loudest."""
+    levels = ops.multiply(ops.log10(ops.divide(ops.clip(power, least), max(reference, least))), 10)
+    return levels if depth is None else ops.maximum(levels, ops.subtract(ops.max(levels), depth))
+
+
 def cosine_transform(x: TensorT, kind: int, *, orthonormal: bool = False) -> TensorT:
     """The discrete cosine transform of type 1, 2, 3 or 4 along the last axis."""
     size = ops.shape(x)[-1]

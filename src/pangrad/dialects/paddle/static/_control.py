@@ -9,12 +9,21 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import trees
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import counted_name
 from pangrad.dialects.paddle.static._building import belongs_to_program
-from pangrad.dialects.paddle.static._programs import Block, Program, Variable, append, program_guard, program_of
+from pangrad.dialects.paddle.static._programs import (
+    Block,
+    Program,
+    Variable,
+    append,
+    outline_for,
+    program_guard,
+    program_of,
+)
 from pangrad.graph import deferred
 from pangrad.graph.deferred import Outline
 
@@ -254,3 +263,61 @@ class Switch:
 
         if kind is None and self._bodies:
             append_owner(choose, self._bodies, [self._conditions], None)
+
+
+class IfElse:
+    """Sends each row of its inputs through one of two blocks, by a column of booleans. Calling it merges the outputs.
+
+    with choice.true_block():
+        choice.output(choice.input(x) * 2)
+    """
+
+    def __init__(self, cond: Variable, name: str | None = None) -> None:
+        self.cond = cond
+        self._side: bool | None = None
+        self._outputs: dict[bool, list[Variable]] = {False: [], True: []}
+
+    @contextlib.contextmanager
+    def _block(self, side: bool) -> Iterator[None]:
+        self._side = side
+        try:
+            yield
+        finally:
+            self._side = None
+
+    def true_block(self) -> contextlib.AbstractContextManager[None]:
+        return self._block(True)
+
+    def false_block(self) -> contextlib.AbstractContextManager[None]:
+        return self._block(False)
+
+    def _open_side(self) -> bool:
+        if self._side is None:
+            raise ValueError("The inputs and outputs of an IfElse belong inside one of its blocks.")
+        return self._side
+
+    def input(self, x: Variable) -> Variable:
+        """The rows of `x` that this block is for."""
+        if x.lod_level:
+            raise UnsupportedError("An IfElse over sequences is not supported by pangrad.")
+        return append(_rows_where, (x, self.cond, self._open_side()), like=outline_for([None, *x.shape[1:]], x.dtype))
+
+    def output(self, *outs: Variable) -> None:
+        self._outputs[self._open_side()] += outs
+
+    def __call__(self) -> list[Variable]:
+        no, yes = self._outputs.values()
+        if not (no and yes):
+            return no or yes
+        return [
+            append(_merged, (self.cond, *pair), like=outline_for([None, *pair[0].shape[1:]], pair[0].dtype))
+            for pair in zip(no, yes, strict=True)
+        ]
+
+
+def _rows_where(x: Tensor, mask: Tensor, side: bool) -> Tensor:
+    return x[ops.equal(ops.flatten(mask), side)]
+
+
+def _merged(mask: Tensor, no: Tensor, yes: Tensor) -> Tensor:
+    return ops.concat([no, yes])[ops.argsort(ops.argsort(ops.astype(ops.flatten(mask), "int32")))]

@@ -9,6 +9,7 @@ from pangrad.dialects.paddle.fluid.layers._arrays import (
     create_array,
     tensor_array_to_tensor,
 )
+from pangrad.dialects.paddle.fluid.layers._beams import beam_search, beam_search_decode
 from pangrad.dialects.paddle.fluid.layers._cells import (
     BeamSearchDecoder,
     DynamicRNN,
@@ -18,6 +19,19 @@ from pangrad.dialects.paddle.fluid.layers._cells import (
     StaticRNN,
     dynamic_decode,
     rnn,
+)
+from pangrad.dialects.paddle.fluid.layers._detection import (
+    box_coder,
+    detection_output,
+    iou_similarity,
+    multi_box_head,
+    multiclass_nms,
+    prior_box,
+    roi_align,
+    roi_pool,
+    ssd_loss,
+    yolo_box,
+    yolov3_loss,
 )
 from pangrad.dialects.paddle.fluid.layers._mathematics import (
     abs,
@@ -168,6 +182,7 @@ from pangrad.dialects.paddle.fluid.layers._tensors import (
     gaussian_random,
     gaussian_random_batch_size_like,
     increment,
+    is_empty,
     linspace,
     multiplex,
     one_hot,
@@ -211,7 +226,7 @@ from pangrad.dialects.paddle.fluid.layers.learning_rate_scheduler import (
     polynomial_decay,
 )
 from pangrad.dialects.paddle.static._building import create_global_var, create_parameter
-from pangrad.dialects.paddle.static._control import Switch, While, case, cond, switch_case, while_loop
+from pangrad.dialects.paddle.static._control import IfElse, Switch, While, case, cond, switch_case, while_loop
 from pangrad.dialects.paddle.static._host import Print, py_func
 from pangrad.dialects.paddle.static.nn._layers import (
     accuracy,
@@ -240,4 +255,4 @@ from pangrad.dialects.paddle.static.nn._sequences import (
     sequence_unpad,
 )
 
-paths(__name__, dict.fromkeys(["control_flow", "io", "loss", "nn", "ops", "tensor"], "."))
+paths(__name__, dict.fromkeys(["control_flow", "detection", "io", "loss", "nn", "ops", "tensor"], "."))

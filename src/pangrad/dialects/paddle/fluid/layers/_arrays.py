@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pangrad import ops
@@ -11,8 +12,19 @@ from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.static._building import start_building
 from pangrad.dialects.paddle.static._control import loose
+from pangrad.dialects.paddle.static._loading import lengths_of
 from pangrad.dialects.paddle.static._programs import ANY_VALUE, Variable, append, outline_for
+from pangrad.dialects.paddle.static._scopes import Lengths
+from pangrad.dialects.paddle.static.nn._sequences import resequenced
 from pangrad.ops.signatures import DTypeLike
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    """What an array holds for a tensor that has sequences."""
+
+    rows: Tensor
+    lengths: Lengths
 
 
 @public
@@ -26,10 +38,10 @@ def create_array(dtype: DTypeLike) -> Any:
     return array
 
 
-def _written(array: Sequence[Tensor], x: Tensor, place: Tensor) -> tuple[Tensor, ...]:
+def _written(array: Sequence[Any], x: Tensor | Sequences, place: Tensor, dtype: DTypeLike) -> tuple[Any, ...]:
     """Places before it that were never written hold empty tensors."""
     at = int(place)
-    return (*array[:at], *[to_tensor([], x.dtype)] * (at - len(array)), x, *array[at + 1 :])
+    return (*array[:at], *[to_tensor([], dtype)] * (at - len(array)), x, *array[at + 1 :])
 
 
 @public
@@ -37,9 +49,13 @@ def array_write(x: Any, i: Any, array: Any = None) -> Any:
     """Put `x` at the place `i` of an array, or of a new one. Returns the array."""
     array = create_array(x.dtype) if array is None else array
     if not isinstance(array, Variable):
-        array[:] = _written(array, x, i)
+        array[:] = _written(array, x, i, x.dtype)
         return array
-    known, longer = array._element, append(_written, (array, x, i), like=ANY_VALUE)
+    known = array._element
+    levels = x.lod_level if known is None or known.shape is None else array.lod_level  # the first tensor decides
+    held = append(Sequences, (x, lengths_of(x, "This array")), like=ANY_VALUE) if levels else x
+    longer = append(_written, (array, held, i, x.dtype), like=ANY_VALUE)
+    longer.lod_level = levels
     longer._element = loose(x) if known is None or known.shape is None else known.either(loose(x))
     return array._become(longer)
 
@@ -49,6 +65,11 @@ def array_read(array: Any, i: Any) -> Any:
     """The tensor at the place `i`."""
     if not isinstance(array, Variable):
         return array[int(i)]
+    if array.lod_level:
+        like = outline_for([None, *array._element.shape[1:]], array.dtype)  # type: ignore[union-attr,index]
+        return resequenced(
+            lambda held, at: (held[int(at)].rows, held[int(at)].lengths), (array, i), like, array.lod_level
+        )
     return append(lambda held, place: held[int(place)], (array, i), like=array._element)
 
 
@@ -64,7 +85,8 @@ def array_length(array: Any) -> Any:
 def tensor_array_to_tensor(input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False) -> Any:
     """An array's tensors joined or stacked along `axis`, and the size that each has there."""
 
-    def join(held: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    def join(entries: Sequence[Tensor | Sequences]) -> tuple[Tensor, Tensor]:
+        held = [x.rows if isinstance(x, Sequences) else x for x in entries]
         joined = (ops.stack if use_stack else ops.concat)(held, axis=axis)
         return joined, to_tensor([x.shape[axis] if axis < x.ndim else 1 for x in held], "int32")
 

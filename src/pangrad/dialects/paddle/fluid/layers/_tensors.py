@@ -409,3 +409,9 @@ def one_hot_appended(input: Tensor, depth: int | Tensor, allow_out_of_range: boo
 def sequence_mask(x: Tensor, maxlen: int | Tensor | None = None, dtype: DTypeLike = "int64") -> Tensor:
     """A new last axis that is 1 in the first `x` places."""
     return F.sequence_mask(x, number(maxlen), dtype)
+
+
+@operation
+def is_empty(x: Tensor) -> Tensor:
+    """Whether there are no elements."""
+    return ops.equal(ops.sum(ops.ones_like(x, dtype="int64")), 0)
