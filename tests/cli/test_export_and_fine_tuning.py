@@ -57,7 +57,7 @@ def test_the_documented_recipe_gives_the_predictions(command, photos, tmp_path, 
     clear.save("new.png")
     clear.save("new.gif")
     Image.fromarray(pixels[..., 0].astype(np.uint16) * 250).save("new.deep.png")
-    page = (Path(__file__).parents[2] / "docs/export.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/serve.md").read_text("utf-8")
     recipe, paths = {}, sorted(tmp_path.glob("new.*"))
     exec(page.split("```python")[1].split("```")[0], recipe)
     (logits,) = recipe["session"].run(None, {"images": np.stack([*map(recipe["prepare"], paths)])})

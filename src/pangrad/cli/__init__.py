@@ -12,6 +12,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from pangrad.core.errors import PangradError
 
@@ -38,17 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = _choose_command(arguments[:1])
     if name != "run" and isinstance(sys.stdout, io.TextIOWrapper):  # a program's streams are its own business
         sys.stdout.reconfigure(errors="backslashreplace")  # users' names may be in any script
-    command = importlib.import_module(f"{__name__}.{_MODULES.get(name, name)}")
-    parser = argparse.ArgumentParser(
-        prog=f"pangrad {name}",
-        description=command.__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,  # or a new option could break a command line that works today
-    )
-    command.add_arguments(parser)
-    options = parser.parse_args(arguments[1:], argparse.Namespace(command_line=arguments))
+    options = parser_of(name).parse_args(arguments[1:], argparse.Namespace(command_line=arguments))
     try:
-        return command.main(options) or 0
+        return _module_of(name).main(options) or 0
     except BrokenPipeError:  # the reader has left, as `head` does; the flush at exit must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -58,6 +51,22 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"pangrad {name}: interrupted", file=sys.stderr)
         return INTERRUPTED
+
+
+def parser_of(name: str) -> argparse.ArgumentParser:
+    command = _module_of(name)
+    parser = argparse.ArgumentParser(
+        prog=f"pangrad {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or a new option could break a command line that works today
+    )
+    command.add_arguments(parser)
+    return parser
+
+
+def _module_of(name: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{_MODULES.get(name, name)}")
 
 
 def _choose_command(arguments: list[str]) -> str:

@@ -3,7 +3,7 @@
 The input "images" is float32, (batch, channels, height, width), with values from 0 to 1; the run's normalization is
 part of the model. The output "logits" has a column for each class. The file's metadata names the classes, and says
 how to prepare an image: upright by its EXIF tag, transparent parts on white, then Pillow's ImageOps.fit with the
-bilinear filter. docs/export.md has the code.
+bilinear filter. docs/guides/serve.md has the code.
 
 In place of a run, RUN may be a TensorFlow SavedModel, a frozen graph, or a Keras .keras or .h5 file. The inputs and
 outputs then keep their names, and the sizes that the model leaves open stay free.

@@ -72,7 +72,7 @@ def autocast(dtype: DTypeLike = dtypes.bfloat16, *, enabled: bool = True) -> Ite
     """Within this context, a GPU's matrix products, convolutions and attention round their operands to `dtype`.
 
     Softmax, cross-entropy, normalization, sums, LSTM steps, `exp`, `log`, `pow` and their kin take float32. Weights and
-    their gradients keep their type. float64 is left alone, and so is the CPU, where 16 bits would only be slower.
+    their gradients keep their type. float64 is left alone, and so is the CPU: there, only weights in 16 bits gain.
     """
     dtype = dtypes.as_dtype(dtype)
     if enabled and dtype not in SIXTEEN_BITS:

@@ -1,4 +1,4 @@
-"""Run published models in real PyTorch, and save their inputs and logits. docs/pretrained.md says how to use this.
+"""Run published models in real PyTorch, and save their inputs and logits. compare_logits.py reads them.
 
 Needs torch, torchvision and transformers, and not pangrad.
 """
