@@ -8,7 +8,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 import pangrad
-from pangrad import cli
+from pangrad import cli, train
 
 project = "pangrad"
 release = version_of("pangrad")
@@ -25,11 +25,15 @@ add_module_names = False
 toc_object_entries_show_parents = "hide"
 autodoc_default_options = {"members": True}
 autodoc_member_order = "bysource"
+napoleon_use_param = False  # which would repeat a line that describes several arguments
 autodoc_typehints = "none"  # they name internal aliases
 
 # These are attributes of the package, and autodoc imports what it describes.
 for name in ("random", "autograd", "linalg", "fft", "deferred"):
     sys.modules[f"pangrad.{name}"] = getattr(pangrad, name)
+# It would pass over the names that are imported on first use.
+for module in (pangrad, train):
+    vars(module).update({name: getattr(module, name) for name in module.__all__})
 
 
 class CommandHelp(SphinxDirective):

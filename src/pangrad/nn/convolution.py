@@ -105,7 +105,7 @@ class Conv2d(_Conv):
     """Slides learned filters over images: (batch, in_channels, height, width) -> (batch, out_channels, ...).
 
     Args:
-        out_channels: how many filters there are. The weight is (out_channels, in_channels / groups, *kernel_size).
+        out_channels: how many filters there are. The weight is `(out, in / groups, *kernel_size)`.
         kernel_size, stride, dilation: a filter's size, the step between windows, and that between a window's elements.
             Each is one number, or one for each axis.
         padding: a size, a size or a (before, after) pair for each axis, "valid", or "same" for ceil(size / stride)
@@ -165,7 +165,7 @@ class ConvTranspose1d(_ConvTranspose):
 
 
 class ConvTranspose2d(_ConvTranspose):
-    """The adjoint of `Conv2d`, which a stride makes grow its input. The weight is (in, out / groups, *kernel).
+    """The adjoint of `Conv2d`, which a stride makes grow its input. The weight is `(in, out / groups, *kernel)`.
 
     Example:
         >>> nn.ConvTranspose2d(16, 3, 4, stride=2, padding=1)(pangrad.zeros((8, 16, 7, 7))).shape

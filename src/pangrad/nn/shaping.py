@@ -49,7 +49,7 @@ class Unflatten(Module):
 
 
 class Upsample(Module):
-    """Resizes (batch, channels, *space), as `functional.interpolate` does.
+    """Resizes `(batch, channels, *space)`, as `functional.interpolate` does.
 
     Args:
         size, scale_factor: the new size, or its ratio to the old one.

@@ -202,10 +202,10 @@ def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
 
 
 def tril(x: TensorT, /, *, k: int = 0) -> TensorT:
-    """Matrices with zeros above the `k`th diagonal."""
+    """Matrices with zeros above the diagonal `k`."""
     return ops.where(_on_or_below(x, k), x, False)
 
 
 def triu(x: TensorT, /, *, k: int = 0) -> TensorT:
-    """Matrices with zeros below the `k`th diagonal."""
+    """Matrices with zeros below the diagonal `k`."""
     return ops.where(_on_or_below(x, k - 1), False, x)

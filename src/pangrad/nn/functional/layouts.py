@@ -27,7 +27,7 @@ def spatial(name: str, rank: int, function: Function, x: BaseTensor, *args: Any,
 
 
 def with_channels_last(function: Function, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
-    """Call a function or layer of (batch, channels, *space) on (batch, *space, channels). Only views are made."""
+    """Call a function or layer of `(batch, channels, *space)` on `(batch, *space, channels)`. It copies nothing."""
     return _each(lambda result: ops.moveaxis(result, 1, -1), function(ops.moveaxis(input, -1, 1), *args, **kwargs))
 
 

@@ -53,7 +53,7 @@ def instance_norm(
     momentum: float = 0.1,
     eps: float = 1e-5,
 ) -> Any:
-    """Standardize each channel of each sample of (batch, channels, *space)."""
+    """Standardize each channel of each sample of `(batch, channels, *space)`."""
     if not use_input_stats:
         return norms.batch_norm(input, running_mean, running_var, weight, bias, training=False, eps=eps)
     if math.prod(ops.shape(input)[2:]) == 1:

@@ -66,7 +66,7 @@ def interpolate(
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
 ) -> Any:
-    """Resize (batch, channels, *space) to `size`, or by `scale_factor`.
+    """Resize `(batch, channels, *space)` to `size`, or by `scale_factor`.
 
     `mode` is nearest, nearest-exact, linear, bilinear, trilinear, bicubic or area.
     """
@@ -113,7 +113,7 @@ def grid_sample(
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
 ) -> Any:
-    """Read (batch, channels, *space) at the points (x, y) or (x, y, z) of `grid`, which run from -1 to 1."""
+    """Read `(batch, channels, *space)` at the points (x, y) or (x, y, z) of `grid`, which run from -1 to 1."""
     method = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic"}.get(mode)
     if method is None or padding_mode not in ("zeros", "border", "reflection"):
         raise ValueError(

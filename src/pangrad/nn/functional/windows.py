@@ -26,7 +26,7 @@ def _conv(name: str, rank: int) -> Function:
         dilation: Sizes = 1,
         groups: int = 1,
     ) -> Any:
-        """Weights are (out, in / groups, *kernel). `padding` is sizes, (before, after) pairs, "valid" or "same"."""
+        """Weights are `(out, in / groups, *kernel)`. `padding` is sizes, (before, after) pairs, "valid" or "same"."""
         return spatial(
             name, rank, ops.conv, input, weight, bias, stride=stride, padding=padding, dilation=dilation, groups=groups
         )
@@ -45,7 +45,7 @@ def _conv_transpose(name: str, rank: int) -> Function:
         groups: int = 1,
         dilation: Sizes = 1,
     ) -> Any:
-        """Weights are (in, out / groups, *kernel)."""
+        """Weights are `(in, out / groups, *kernel)`."""
         window = {"stride": stride, "padding": padding, "output_padding": output_padding, "dilation": dilation}
         return spatial(name, rank, ops.conv_transpose, input, weight, bias, groups=groups, **window)
 
