@@ -29,12 +29,18 @@ class Bins(NamedTuple):
     least_side: float = 0.0
     samples: int | None = None  # bilinear ones along each side of a bin; by default about one for each pixel
     whole_pixels: bool = False  # in place of samples
+    rounds_corners: bool = True  # and then leaves out the last pixel of an image, if it takes whole ones
 
     def weights(self, start: Any, end: Any, axis: int, length: int) -> tuple[slice, np.ndarray]:
         """The pixels of an axis that count, and (bins, pixels): how much each counts in each bin."""
         bins = self.size[axis]
         if self.whole_pixels:
-            lows, highs = _pixel_bounds(start, max(_rounded(end) - _rounded(start), 1), bins, length - 1)[..., None]
+            if self.rounds_corners:
+                bounds = _pixel_bounds(start, max(_rounded(end) - _rounded(start), 1), bins, length - 1)
+            else:
+                edges = start + np.arange(bins + 1, dtype=start.dtype) * (max(end - start, self.least_side) / bins)
+                bounds = np.stack([np.floor(edges[:-1]), np.ceil(edges[1:])]).clip(0, length).astype(np.int64)
+            lows, highs = bounds[..., None]
             pixels = np.arange(lows.min(), highs.max())
             span, inside = slice(lows.min(), highs.max()), (pixels >= lows) & (pixels < highs)
             return span, inside / np.maximum(highs - lows, 1)

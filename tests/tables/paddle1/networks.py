@@ -143,6 +143,6 @@ L.yolov3_loss(T(1, 7, 2, 2), C([[[0.3, 0.6, 0.2, 0.4]]]), C([[1]], "int32"), [4,
 L.multiclass_nms(boxes(U(2, 6, 4)), U(2, 3, 6), 0.3, 4, 3), L.multiclass_nms(boxes(U(1, 2, 4)), U(1, 2, 2), 0.95, -1, -1)  # by value, no gradient
 L.detection_output(T(2, 6, 4), T(2, 6, 3), boxes(U(6, 4)), U(6, 4) * 0.2, score_threshold=0.3)  # by value, no gradient
 detected(T(2, 2, 2, 2), T(2, 2, 1, 1))
-L.ssd_loss(T(2, 12, 4), T(2, 12, 3), seq(boxes(C([[0.1, 0.2, 0.5, 0.6], [0.8, 0.7, 0.4, 0.3], [0.5, 0.5, 0.5, 0.6]])), (0, 2, 3)), seq(C([[1], [2], [2]], "int32"), (0, 2, 3)), boxes(L.sigmoid(L.reshape(L.sin(L.range(0, 48, 1, "float32")), [12, 4]))), L.fill_constant([12, 4], "float32", 0.2), neg_pos_ratio=1.5)  # by value
+L.ssd_loss(free(T(2, 12, 4)), free(T(2, 12, 3)), seq(boxes(C([[0.1, 0.2, 0.5, 0.6], [0.8, 0.7, 0.4, 0.3], [0.5, 0.5, 0.5, 0.6]])), (0, 2, 3)), seq(C([[1], [2], [2]], "int32"), (0, 2, 3)), boxes(L.sigmoid(L.reshape(L.sin(L.range(0, 48, 1, "float32")), [12, 4]))), L.fill_constant([12, 4], "float32", 0.2), neg_pos_ratio=1.5)  # by value
 x = T(2, 1, 6, 6); rois = seq(C([[0, 0, 4, 3], [1, 2.4, 5, 5], [2, 1, 5, 4]]), (0, 1, 3)); L.roi_pool(x, rois, 2, 1), L.roi_align(x, rois, 1, 2, 0.9, 2)  # by value
 # L.beam_search, L.beam_search_decode: tests/conformance/paddle/fluid_beam_search.py

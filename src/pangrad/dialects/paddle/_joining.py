@@ -133,7 +133,7 @@ def block_diag(inputs: Sequence[Tensor]) -> Tensor:
 @public
 def cartesian_prod(x: Sequence[Tensor]) -> Tensor:
     """A row for each way to take one element from each vector."""
-    return arranging.cartesian_product(x)
+    return arranging.cartesian_product(x) if len(x) > 1 else ops.copy(x[0])
 
 
 @public(method=True)

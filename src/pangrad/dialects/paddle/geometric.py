@@ -100,7 +100,8 @@ def reindex_heter_graph(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """`reindex_graph` of several kinds of edge at once."""
     nodes, places, _ = coordinates.unique_by_appearance(ops.concat([x, *neighbors]))
-    targets = ops.concat([ops.repeat(own(ops.arange(len(x), device=ops.device(x))), each) for each in count])
+    counts = ops.concat(count)
+    targets = ops.repeat(own(ops.arange(len(counts), device=ops.device(x))) % len(x), counts)
     return ops.astype(places[len(x) :], ops.dtype(x)), ops.astype(targets, ops.dtype(x)), nodes
 
 

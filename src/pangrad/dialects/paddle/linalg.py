@@ -373,8 +373,14 @@ def lu_solve(b: Tensor, lu: Tensor, pivots: Tensor, trans: str = "N") -> Tensor:
 
 @public(method=True)
 def householder_product(x: Tensor, tau: Tensor) -> Tensor:
-    """The first columns of the product of the reflections that lie below the diagonal of `x`."""
-    return matrices.householder_product(x, tau, x.shape[-1])
+    """The first columns of the product of the reflections that lie below the diagonal of `x`.
+
+    As in Paddle, the first elements of their vectors, which are 1, are left on that diagonal if `x` needs no gradient.
+    """
+    product = matrices.householder_product(ops.copy(x), tau, x.shape[-1])
+    if x.stop_gradient:
+        ops.diagonal(x, axes=(-2, -1))[..., : tau.shape[-1]] = 1
+    return product
 
 
 @public(method=True)

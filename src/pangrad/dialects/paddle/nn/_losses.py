@@ -404,7 +404,10 @@ class AdaptiveLogSoftmaxWithLoss(Layer):
         return adaptive_log_probabilities(input, self.head_weight, self.tail_weights, self.head_bias)
 
     def predict(self, input: Tensor) -> Tensor:
-        return ops.argmax(self.log_prob(input), axis=1)
+        """The likeliest classes. As in Paddle they are floats, unless the head picks a cluster for every sample."""
+        classes = ops.argmax(self.log_prob(input), axis=1)
+        picked = ops.argmax(F.linear(input, self.head_weight, self.head_bias), axis=1)
+        return classes if ops.all(picked >= self.cutoffs[0]) else ops.astype(classes, "float32")
 
 
 class CosineSimilarity(Layer):

@@ -272,6 +272,13 @@ class Program:
             twin._testing, twin._updates, twin._optimizers = True, [], []
         return twin
 
+    def _prune(self, targets: Variable | Sequence[Variable]) -> Program:
+        """A copy that assigns only to `targets`. Programs call it, despite its name."""
+        twin, names = self.clone(), {x.name for x in trees.leaves(targets)}
+        twin._effects, twin._updates, twin._optimizers = [], [], []
+        twin.global_block()._written = [name for name in twin.global_block()._written if name in names]
+        return twin
+
     def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
         """The values in the scope of the parameters ("param"), of the other lasting variables ("opt"), or "all"."""
         scope = scope or global_scope()

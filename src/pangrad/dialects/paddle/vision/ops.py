@@ -92,7 +92,8 @@ def psroi_pool(
 ) -> Tensor:
     """The mean of the pixels in each bin of each box, where each bin reads channels of its own."""
     scaled = scaled_regions(_regions(x, continuous(ops.floor(boxes + 0.5), False), boxes_num), spatial_scale)
-    return regions.own_channels(regions.region_means(x, scaled, regions.Bins(_pair(output_size), whole_pixels=True)))
+    bins = regions.Bins(_pair(output_size), 0.1, whole_pixels=True, rounds_corners=False)
+    return regions.own_channels(regions.region_means(x, scaled, bins))
 
 
 @public
