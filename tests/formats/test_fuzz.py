@@ -7,6 +7,7 @@ import gzip
 import io
 import os
 import random
+import re
 import shutil
 import tracemalloc
 import zipfile
@@ -17,7 +18,8 @@ import numpy as np
 import pytest
 
 import pangrad
-from pangrad.formats import idx, records, weights
+from pangrad.dialects import mindspore
+from pangrad.formats import idx, mindrecord, records, weights
 from pangrad.formats.paddle.programs import read_program
 from pangrad.formats.paddle.tensors import read_tensors
 from pangrad.formats.tensorflow import examples, graphs, protos, state, tables, tensors
@@ -59,6 +61,22 @@ def damaged_record(content, chance):
     return records.frame(damaged(next(records.read_records(io.BytesIO(content))), chance))
 
 
+def damaged_content(content, chance):
+    """Damage to one of the stretches that lie between a file's long runs of zeros."""
+    start, end = chance.choice([found.span() for found in re.finditer(rb"(?:[^\0]\0{0,16})+", content)])
+    return (
+        content[:start] + damaged(content[start:end], chance)[: end - start].ljust(end - start, b"\0") + content[end:]
+    )
+
+
+def read_mindrecord(path):
+    return [shard[row] for shard in mindrecord.open_shards([path]) for row in range(len(shard))]
+
+
+def run_mindir(path):
+    return mindspore.nn.GraphCell(mindspore.load(path))(mindspore.ops.ones((1, 1, 4, 4)))
+
+
 def read_bundle(path):
     bundle = Bundle(path.with_suffix(""))
     return dict(bundle), bundle.object_graph()
@@ -88,6 +106,8 @@ CASES = [
     ("tensorflow/saved_module/saved_model.pb", lambda path: graphs.read_saved_model(path.parent), damaged),
     *((f"paddle/{name}", read_program, damaged) for name in ["vision_2.pdmodel", "vision_3.json"]),
     ("paddle/vision_3.pdiparams", read_tensors, damaged),
+    ("mindspore/rows.mindrecord", read_mindrecord, damaged_content),
+    ("mindspore/net.mindir", run_mindir, damaged),
     ("tensorflow/constants.pb", read_constants, damaged),
     ("tensorflow/constants.pb", weights.read_weights, damaged),
     ("tensorflow/single_file.ckpt", weights.read_weights, damaged_entry),

@@ -70,3 +70,11 @@ class profile:
         for name, seconds in (("compiling", self.compile_seconds), ("Python and everything else", rest)):
             lines.append(f"{1e3 * seconds:10.2f} {seconds / total:6.1%} {'':8} {'':8}  {name}")
         return "\n".join(lines)
+
+
+def phase_at(step: int, wait: int, warmup: int, active: int, repeat: int) -> int:
+    """In cycles of steps, `repeat` of them or with 0 no end: 0 to wait, 1 to warm up, 2 to record, 3 to end that."""
+    cycle, place = divmod(step, wait + warmup + active)
+    if step < 0 or 0 < repeat <= cycle or place < wait:
+        return 0
+    return 1 if place < wait + warmup else 2 if place < wait + warmup + active - 1 else 3

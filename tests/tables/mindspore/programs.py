@@ -8,6 +8,10 @@ from mindspore.dataset import config, text, vision
 from PIL import Image
 
 
+def noise():
+    return np.random.RandomState(0).randint(0, 256, (6, 8, 3)).astype(np.uint8)
+
+
 def product(x, y):
     return x * x * y, x + y
 
@@ -87,6 +91,28 @@ text.to_str(np.array([b"ab"])).tolist()
 vision.read_image(picture())
 vision.read_file(picture())[:4]
 ms.jit(ms.ops.mul)(C([1, 2]), C([3, 4]))
+config.set_num_parallel_workers(2); config.get_num_parallel_workers()
+config.set_prefetch_size(2); config.get_prefetch_size()
+config.set_enable_shared_mem(False); config.get_enable_shared_mem()
+config.set_auto_num_workers(False); config.get_auto_num_workers()
+config.set_auto_offload(False); config.get_auto_offload()
+config.set_autotune_interval(2); config.get_autotune_interval()
+config.set_callback_timeout(2); config.get_callback_timeout()
+config.set_enable_watchdog(False); config.get_enable_watchdog()
+config.set_fast_recovery(False); config.get_fast_recovery()
+config.set_monitor_sampling_interval(2); config.get_monitor_sampling_interval()
+config.set_multiprocessing_timeout_interval(2); config.get_multiprocessing_timeout_interval()
+config.set_numa_enable(False); config.get_numa_enable()
+config.set_enable_autotune(False); config.get_enable_autotune()
+ms.recompute(nn.Tanh(), T(2))
+ms.dtype_to_pytype(ms.float16).__name__, ms.dtype_to_pytype(ms.bool_).__name__
+ms.manual_seed(7); ms.initial_seed()
+ms.set_deterministic(False), ms.set_recursion_limit(1000)
+text.to_bytes(np.array(["né"]))[0].hex()
+vision.Decode()(vision.encode_png(noise())), vision.Decode()(vision.encode_jpeg(noise())).shape
+vision.Resize((9, 4))(noise()), vision.Resize((3, 4))(noise()), vision.Resize(15)(noise()[..., 0].copy())
+vision.AdjustSaturation(0.3)(noise()), vision.AutoContrast()(noise() // 3), vision.AutoContrast(5.0, [3])(noise() // 3)
+vision.Solarize((20, 99))(noise()), vision.Posterize(3)(noise()), vision.PadToSize((9, 9), (1, 0), 5)(noise())
 
 # These need a file of source, a fresh process or several ranks.
 # ms.lazy_inline, ms.set_device: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py
@@ -96,3 +122,11 @@ ms.jit(ms.ops.mul)(C([1, 2]), C([3, 4]))
 # mindspore.communication.get_rank: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py
 # mindspore.communication.get_local_rank: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py
 # mindspore.communication.get_group_size: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py
+# ms.jvp, ms.jacrev, ms.vmap: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# vision.write_png, vision.write_jpeg, vision.write_file: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# ms.runtime.synchronize, ms.runtime.launch_blocking, ms.runtime.empty_cache: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# ms.runtime.set_memory, ms.runtime.set_cpu_affinity, ms.runtime.dispatch_threads_num: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# ms.profiler.schedule, ms.profiler.tensorboard_trace_handler, nn.utils.no_init_parameters: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# ms.data_sink, ms.boost.gradient_accumulation_op, ms.boost.gradient_clear_op: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# nn.opt_init_args_register: tests/dialects/mindspore/test_mindspore_rarer_names.py
+# ms.export, ms.load, ms.onnx.export: tests/dialects/mindspore/test_mindspore_files.py

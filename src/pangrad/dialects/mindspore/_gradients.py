@@ -34,7 +34,16 @@ def _floating(x: object) -> bool:
 def _watched(x: BaseTensor) -> BaseTensor:
     if ops.requires_grad(x):
         return ops.clone(x)
-    return ops.set_requires_grad(ops.detach(x)) if _floating(x) else x
+    return _marked(ops.detach(x), x) if _floating(x) else x
+
+
+def _marked(x: BaseTensor, source: BaseTensor) -> BaseTensor:
+    """On the tape, with the hooks that `source` was given beforehand."""
+    ops.set_requires_grad(x)
+    if isinstance(source, Tensor) and source._gradient_hooks:
+        for hook in source._gradient_hooks.values():
+            ops.register_hook(x, hook)
+    return x
 
 
 def differentiate(
@@ -52,7 +61,7 @@ def differentiate(
     for position in positions:
         args[position] = trees.map_tensors(_watched, args[position])
     inputs = tuple(args[position] for position in positions)
-    marked = [ops.set_requires_grad(x) for x in weights if x._node is None and _floating(x)]
+    marked = [_marked(x, x) for x in weights if x._node is None and _floating(x)]
     nested = _nesting.depth > 0
     _nesting.depth += 1
     try:
@@ -215,6 +224,10 @@ class GradOperation:
         self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
 
     def __call__(self, fn: Function, weights: Weights | None = None) -> Function:
+        both = self._with_value(fn, weights)
+        return lambda *args, **kwargs: both(*args, **kwargs)[1]
+
+    def _with_value(self, fn: Function, weights: Weights | None) -> Function:
         listed = _listed(weights)
 
         def differentiated(*args: Tree, **kwargs: Tree) -> Tree:
@@ -222,9 +235,9 @@ class GradOperation:
             positions = [place for place, x in enumerate(args) if isinstance(x, BaseTensor)]
             if not self.get_all:
                 positions = [] if self.get_by_list else positions[:1]
-            _, by_inputs, by_weights = differentiate(fn, args, kwargs, positions, listed, seeds=seeds)
+            value, by_inputs, by_weights = differentiate(fn, args, kwargs, positions, listed, seeds=seeds)
             if self.get_by_list:
-                return (by_inputs, by_weights) if self.get_all else by_weights
-            return by_inputs if self.get_all else by_inputs[0]
+                return value, (by_inputs, by_weights) if self.get_all else by_weights
+            return value, by_inputs if self.get_all else by_inputs[0]
 
         return differentiated

@@ -25,6 +25,9 @@ class Parameter(BaseParameter, Tensor):
         self.scale = Parameter(ops.ones(3), name="scale")
     """
 
+    cache_enable = unique = sliced = False
+    inited_param = None
+
     def __new__(cls, default_input: Tensor | np.ndarray | float, *_arguments: object, **_options: object) -> Self:
         return ops.as_class(ops.to_device(Tensor(default_input), None), cls)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 
 import numpy as np
 
@@ -38,6 +38,8 @@ class Tensor(TensorProtocols, DeclaredMethods):
     """
 
     _follows_operands = True
+    _gradient_hooks: dict[int, Callable[[Tensor], Tensor | None]] | None = None  # until it joins the tape
+    has_init = const_arg = False
 
     @hints("const_arg")
     def __new__(
@@ -53,8 +55,10 @@ class Tensor(TensorProtocols, DeclaredMethods):
             with on_device(device_named(device)):
                 return Tensor.__new__(cls, input_data, dtype, shape, init)
         if input_data is None:
-            if shape is None or init is None:
-                raise TypeError("Tensor needs input_data, or else a shape and an init.")
+            if shape is None:
+                raise TypeError("Tensor needs input_data, or else a shape.")
+            if init is None:
+                return cast(Self, Placeholder(shape, BY_NATIVE[native(dtype, dtypes.float32)]))
             return ops.as_class(init._new(sizes(shape), native(dtype, dtypes.float32)), cls)
         source = ops.borrow(input_data) if isinstance(input_data, BaseTensor) else input_data
         values = ops.asarray(source, dtype=native(dtype), copy=True)
@@ -132,6 +136,36 @@ class Tensor(TensorProtocols, DeclaredMethods):
     @property
     def T(self) -> Tensor:
         return self.transpose()
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        return tuple(step * self.itemsize for step in ops.strides(self))
+
+    @property
+    def mT(self) -> Tensor:
+        return ops.matrix_transpose(self)
+
+    @property
+    def mH(self) -> Tensor:
+        return ops.conj(self.mT)
+
+    @property
+    def H(self) -> Tensor:
+        return ops.conj(self.T)
+
+    @property
+    def data(self) -> Tensor:
+        return ops.detach(self)
+
+    def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> ops.HookHandle:
+        """Call `hook` with each gradient of this tensor. A tensor that it returns takes the gradient's place."""
+        if ops.requires_grad(self):
+            return ops.register_hook(self, hook)
+        self._gradient_hooks = self._gradient_hooks or {}
+        return ops.HookHandle(self._gradient_hooks, hook)
+
+    def flush_from_cache(self) -> None:
+        """No tensor is cached elsewhere."""
 
     def dim(self) -> int:
         """The number of axes."""
@@ -373,6 +407,19 @@ Tensor._result = Tensor
 publish("mindspore.common.tensor", Tensor)
 
 Operand: TypeAlias = Tensor | float
+
+
+class Placeholder:
+    """What `Tensor(shape=..., dtype=...)` gives: an input's description, in which None or -1 is a free size."""
+
+    def __init__(self, shape: Any, dtype: Type) -> None:
+        self.shape, self.dtype = tuple(size if isinstance(size, int) else -1 for size in shape), dtype
+
+    def __repr__(self) -> str:
+        return f"Tensor(shape={list(self.shape)}, dtype={self.dtype}, value= )"
+
+    def example(self) -> Tensor:
+        return Tensor(np.zeros([2 if size < 0 else size for size in self.shape]), self.dtype)
 
 
 def own(fresh: BaseTensor) -> Tensor:

@@ -14,7 +14,7 @@ __all__ = [
     *("bool_", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16"),
     *("float32", "float64", "complex64", "complex128", "string", "byte", "short", "intc", "intp", "ubyte", "half"),
     *("single", "double", "int_", "float_", "long", "bool", "Type", "number_type", "int_type", "float_type"),
-    *("dtype_to_nptype", "pytype_to_dtype"),
+    *("dtype_to_nptype", "dtype_to_pytype", "pytype_to_dtype"),
 ]
 
 BY_NATIVE: dict[np.dtype, Type] = {}
@@ -75,3 +75,9 @@ def dtype_to_nptype(type_: Type) -> type:
 def pytype_to_dtype(obj: DTypeLike) -> Type:
     """MindSpore's type for one of NumPy's or Python's."""
     return obj if isinstance(obj, Type) else BY_NATIVE[np.dtype(obj)]
+
+
+@public
+def dtype_to_pytype(type_: Type) -> type:
+    """Python's type for one of MindSpore's."""
+    return type(type_._native.type(0).item())

@@ -11,12 +11,16 @@ from pangrad.dialects.mindspore._arguments import choice
 from pangrad.distributed import job
 
 __all__ = [
+    *("STRICT", "COMPATIBLE", "LAX", "set_deterministic", "set_recursion_limit"),
     *("GRAPH_MODE", "PYNATIVE_MODE", "ParallelMode", "set_context", "get_context", "set_device"),
     *("set_auto_parallel_context", "get_auto_parallel_context", "reset_auto_parallel_context"),
 ]
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
+STRICT, COMPATIBLE, LAX = 0, 1, 2  # how much of Python MindSpore's compiler takes
 _ONE_PROCESS = {"parallel_mode": "stand_alone", "device_num": 1, "global_rank": 0, "gradients_mean": False}
+_ONE_PROCESS |= {"dataset_strategy": "data_parallel", "pipeline_stages": 1, "parameter_broadcast": False}
+_ONE_PROCESS |= {"full_batch": False, "enable_parallel_optimizer": False}
 _settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": None, "device_id": None, "enable_ge": False}
 _parallel: dict[str, Any] = dict(_ONE_PROCESS)
 
@@ -52,6 +56,16 @@ def get_context(attr_key: str) -> Any:
 def set_device(device_target: str, device_id: int | None = None) -> None:
     """Choose where new tensors are made. An absent accelerator's work runs on the CPU."""
     set_context(device_target=device_target, **({} if device_id is None else {"device_id": device_id}))
+
+
+@public(hints=("deterministic",))
+def set_deterministic(deterministic: bool) -> None:
+    """Ask for the same bits in every run, which a CPU always gives."""
+
+
+@public(hints=("recursion_limit",))
+def set_recursion_limit(recursion_limit: int = 1000) -> None:
+    """How deeply MindSpore's compiler would follow calls. Python's own limit holds here."""
 
 
 def device_named(target: str, ordinal: int | None = None) -> Device:

@@ -7,12 +7,13 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import trees
-from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.torch import _complex, _conversions, _gradients, _joining, _matrices, _memory, _shapes
 from pangrad.dialects.torch._arguments import Ints, Operand
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import contiguous_format
+from pangrad.ops.composites.selecting import replaced
 
 
 def _copying(name: str, view: Callable[..., Any], *, method: bool = False) -> Callable[..., Any]:
@@ -44,19 +45,10 @@ unfold_copy = _copying("unfold_copy", _shapes.unfold)
 view_copy = _copying("view_copy", _shapes.reshape)
 
 
-def _replaced(name: str, input: Tensor, src: Tensor, view: Callable[[Tensor], Tensor]) -> Tensor:
-    result = ops.clone(input)
-    part = view(result)
-    if part.shape != src.shape:
-        raise ShapeError(f"{name} needs a source of shape {ops.shape(part)}, not {ops.shape(src)}.")
-    ops.write(part, src)
-    return result
-
-
 @public(method=True)
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     """With `src` in place of what `select` would show."""
-    return _replaced("select_scatter", input, src, lambda x: x.select(dim, index))
+    return replaced(input, lambda x: x.select(dim, index), src, "select_scatter")
 
 
 @public(method=True)
@@ -65,13 +57,13 @@ def slice_scatter(
 ) -> Tensor:
     """With `src` in place of a slice along `dim`."""
     part = (*[slice(None)] * (dim % input.ndim), slice(start, end, step))
-    return _replaced("slice_scatter", input, src, lambda x: x[part])
+    return replaced(input, lambda x: x[part], src, "slice_scatter")
 
 
 @public(method=True)
 def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """With `src` in place of what `diagonal` would show."""
-    return _replaced("diagonal_scatter", input, src, lambda x: x.diagonal(offset, dim1, dim2))
+    return replaced(input, lambda x: x.diagonal(offset, dim1, dim2), src, "diagonal_scatter")
 
 
 @public(method=True)
@@ -81,7 +73,7 @@ def as_strided_scatter(
     """With `src` in place of what `as_strided` would show."""
     if ops.is_grad_enabled() and input.requires_grad:  # the original's gradient is not the derivative
         raise UnsupportedError("as_strided_scatter has a gradient by src only; detach its input.")
-    return _replaced("as_strided_scatter", input, src, lambda x: x.as_strided(size, stride, storage_offset))
+    return replaced(input, lambda x: x.as_strided(size, stride, storage_offset), src, "as_strided_scatter")
 
 
 @public

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum
 from typing import Any, Self
 
+from pangrad.api.profiler import phase_at
 from pangrad.core.device import gpu_count
 from pangrad.dialects.kit import hints, paths, public
 from pangrad.dialects.torch.autograd import profiler
@@ -65,12 +66,9 @@ def schedule(
         raise AssertionError("A profiler's schedule needs at least one active step, and no negative count.")
 
     def action_at(step: int) -> ProfilerAction:
-        cycle, place = divmod(step - skip_first + (wait if skip_first_wait else 0), wait + warmup + active)
-        if step < skip_first or 0 < repeat <= cycle or place < wait:
+        if step < skip_first:
             return ProfilerAction.NONE
-        if place < wait + warmup:
-            return ProfilerAction.WARMUP
-        return ProfilerAction.RECORD if place < wait + warmup + active - 1 else ProfilerAction.RECORD_AND_SAVE
+        return ProfilerAction(phase_at(step - skip_first + wait * bool(skip_first_wait), wait, warmup, active, repeat))
 
     return action_at
 

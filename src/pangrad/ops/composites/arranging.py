@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -64,3 +66,24 @@ def blocks_to_channels(x: TensorT, size: int) -> TensorT:
     batch, height, width, channels = ops.shape(x)
     sizes = (batch, height // size, size, width // size, size, channels)
     return ops.reshape(ops.swapaxes(ops.reshape(x, sizes), 2, 3), (batch, sizes[1], sizes[3], -1))
+
+
+def space_to_batch(x: TensorT, blocks: Sequence[int], paddings: Sequence[Any]) -> TensorT:
+    """Padded, with each place within a block of the axes after the first as a batch of its own."""
+    count = len(blocks)
+    x = ops.pad(x, [(0, 0), *paddings, *[(0, 0)] * (ops.ndim(x) - count - 1)])
+    batch, *sizes = ops.shape(x)
+    outer = [size // block for size, block in zip(sizes, blocks, strict=False)]
+    x = ops.reshape(x, (batch, *itertools.chain(*zip(outer, blocks, strict=True)), *sizes[count:]))
+    x = ops.moveaxis(x, tuple(range(2, 2 * count + 1, 2)), tuple(range(count)))
+    return ops.reshape(x, (batch * math.prod(blocks), *outer, *sizes[count:]))
+
+
+def batch_to_space(x: TensorT, blocks: Sequence[int], crops: Sequence[Any]) -> TensorT:
+    """The inverse of `space_to_batch`."""
+    (whole, *sizes), count = ops.shape(x), len(blocks)
+    batch = whole // math.prod(blocks)
+    x = ops.reshape(x, (*blocks, batch, *sizes))
+    x = ops.moveaxis(x, tuple(range(count)), tuple(range(2, 2 * count + 1, 2)))
+    x = ops.reshape(x, (batch, *(size * block for size, block in zip(sizes, blocks, strict=False)), *sizes[count:]))
+    return ops.pad(x, [(0, 0), *((-before, -after) for before, after in crops), *[(0, 0)] * (len(sizes) - count)])

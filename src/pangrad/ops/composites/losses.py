@@ -70,3 +70,9 @@ def dice(probabilities: TensorT, truth: BaseTensor, epsilon: float) -> TensorT:
     """For each sample, 1 less twice the overlap over the sum of both sizes."""
     axes = tuple(range(1, ops.ndim(probabilities)))
     return 1 - 2 * ops.sum(probabilities * truth, axis=axes) / (ops.sum(probabilities + truth, axis=axes) + epsilon)
+
+
+def squared_dice(probabilities: TensorT, truth: BaseTensor, epsilon: float) -> TensorT:
+    """Over all elements, 1 less twice the overlap over the sum of the squares of both (Milletari et al., 2016)."""
+    sizes = ops.sum(ops.square(probabilities)) + ops.sum(ops.square(truth))
+    return 1 - 2 * ops.sum(probabilities * truth) / (sizes + epsilon)

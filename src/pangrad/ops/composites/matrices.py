@@ -166,3 +166,9 @@ def low_rank_svd(x: TensorT, probes: BaseTensor, iterations: int) -> linalg.SVDR
         basis = linalg.qr(x @ linalg.qr(linalg.adjoint(x) @ basis).Q).Q
     u, s, vh = linalg.svd(linalg.adjoint(basis) @ x, full_matrices=False)
     return linalg.SVDResult(basis @ u, s, vh)
+
+
+def band(x: TensorT, below: int, above: int) -> TensorT:
+    """With zeros outside so many diagonals below and above the main one. A negative count keeps all."""
+    x = x if below < 0 else ops.triu(x, k=-below)
+    return x if above < 0 else ops.tril(x, k=above)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.tensor import TensorT
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor, TensorT
 
 
 def rgb_to_hsv(x: TensorT) -> TensorT:
@@ -47,3 +51,44 @@ def structural_similarity(
     mean_a, mean_b = mean(a), mean(b)
     mixed, squared = 2 * mean_a * mean_b, mean_a * mean_a + mean_b * mean_b
     return (mixed + c1) / (squared + c1), (2 * mean(a * b) - mixed + c2) / (mean(a * a + b * b) - squared + c2)
+
+
+def _places(start: Any, stop: Any, side: int, count: int) -> Any:
+    """`count` points from the start to the end of each box along one axis, in pixels."""
+    start, stop = ops.expand_dims(start, 1), ops.expand_dims(stop, 1)
+    if count == 1:
+        return 0.5 * (start + stop) * (side - 1)
+    return start * (side - 1) + ops.arange(count, dtype=np.float32) * ((stop - start) * (side - 1) / (count - 1))
+
+
+def crop_and_resize(
+    image: BaseTensor, boxes: BaseTensor, owners: BaseTensor, size: Sequence[int], method: str, outside: float
+) -> Any:
+    """The part of the picture `owners[i]` within `boxes[i]`: (top, left, bottom, right), each from 0 to 1."""
+    if method not in ("bilinear", "nearest") or ops.ndim(image) != 4 or ops.shape(boxes) != (ops.size(owners), 4):
+        shapes = f"{ops.shape(image)} by {ops.shape(boxes)} boxes and {ops.shape(owners)} indices"
+        raise ShapeError(f"Can't crop {shapes}, {method}.")
+    (top, left, bottom, right), (height, width) = (
+        ops.unstack(ops.astype(boxes, np.float32), axis=1),
+        ops.shape(image)[1:3],
+    )
+    ys = ops.expand_dims(_places(top, bottom, height, size[0]), 2)
+    xs = ops.expand_dims(_places(left, right, width, size[1]), 1)
+    pictures, pixels = (
+        ops.reshape(owners, (ops.size(owners), 1, 1)),
+        ops.astype(image, np.float32, copy=False),
+    )
+
+    def at(rows: Any, columns: Any) -> Any:
+        places = (ops.astype(ops.clip(x, 0, side - 1), np.int64) for x, side in ((rows, height), (columns, width)))
+        return ops.gather(pixels, [pictures, *places], wrap=False)
+
+    if method == "nearest":
+        crops = at(ops.floor(ys + 0.5), ops.floor(xs + 0.5))
+    else:
+        above, before = ops.floor(ys), ops.floor(xs)
+        down, across = ops.expand_dims(ys - above, -1), ops.expand_dims(xs - before, -1)
+        upper, lower = (at(row, before) * (1 - across) + at(row, before + 1) * across for row in (above, above + 1))
+        crops = upper + (lower - upper) * down
+    inside = (ys >= 0) & (ys <= height - 1) & (xs >= 0) & (xs <= width - 1)
+    return ops.where(ops.expand_dims(inside, -1), crops, outside)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
@@ -49,3 +51,10 @@ def reverse_sequences(x: TensorT, lengths: BaseTensor) -> TensorT:
     rows, places = ops.expand_dims(ops.arange(count), 1), ops.arange(steps)
     mirrored = ops.subtract(ops.subtract(ops.expand_dims(lengths, 1), 1), places)
     return ops.gather(x, [rows, ops.where(ops.less(mirrored, 0), places, mirrored)])
+
+
+def segment_softmax(scores: TensorT, ids: BaseTensor, count: int) -> TensorT:
+    """The softmax among the rows that share an id."""
+    peaks = segment_reduce(ops.detach(scores), ids, count, "max", -math.inf)
+    powers = ops.exp(ops.subtract(scores, ops.take(peaks, ids, axis=0)))
+    return ops.divide(powers, ops.take(segment_reduce(powers, ids, count), ids, axis=0))

@@ -26,6 +26,23 @@ def unravel_index(places: TensorT, shape: Sequence[int]) -> tuple[TensorT, ...]:
     return tuple(places // math.prod(shape[axis + 1 :]) % size for axis, size in enumerate(shape))
 
 
+def ravel_index(indices: Sequence[TensorT], shape: Sequence[int]) -> TensorT:
+    """The inverse of `unravel_index`."""
+    places = ops.astype(indices[0], dtypes.int64)
+    for index, size in zip(indices[1:], shape[1:], strict=True):
+        places = ops.add(ops.multiply(places, size), index)
+    return places
+
+
+def replaced(x: TensorT, part_of: Callable[[TensorT], BaseTensor], source: BaseTensor, name: str) -> TensorT:
+    """A copy with `source` in place of the view that `part_of` takes."""
+    result = ops.clone(x)
+    if ops.shape(part := part_of(result)) != ops.shape(source):
+        raise ShapeError(f"{name} needs a source of shape {ops.shape(part)}, not {ops.shape(source)}.")
+    ops.write(part, source)
+    return result
+
+
 def masked_scatter(x: TensorT, mask: BaseTensor, source: BaseTensor) -> TensorT:
     """With the elements of `source`, one after another, where `mask` is true."""
     x, mask = ops.broadcast_arrays(x, mask)  # type: ignore[assignment]
@@ -74,3 +91,20 @@ def maxout(x: TensorT, run: int, axis: int) -> TensorT:
     runs = ops.reshape(x, (*shape[:axis], -1, run, *shape[axis + 1 :]))
     places = ops.argmax(runs, axis=axis + 1, keepdims=True)
     return ops.squeeze(ops.take_along_axis(runs, places, axis=axis + 1), axis + 1)
+
+
+def masked_subscript(
+    begin: Sequence[int], end: Sequence[int], steps: Sequence[int], open_begin: int, open_end: int, ellipsis: int,
+    new_axis: int, shrunk: int,
+) -> tuple[object, ...]:  # fmt: skip
+    """The subscript of a strided slice. Each of the last five arguments has a bit for each place in it."""
+
+    def part(place: int) -> object:
+        bit = 1 << place
+        if (ellipsis | new_axis) & bit:
+            return ... if ellipsis & bit else None
+        if shrunk & bit:
+            return begin[place]
+        return slice(None if open_begin & bit else begin[place], None if open_end & bit else end[place], steps[place])
+
+    return tuple(map(part, range(len(begin))))

@@ -158,3 +158,26 @@ def cosine_transform(x: TensorT, kind: int, *, orthonormal: bool = False) -> Ten
         if kind == 3:
             basis[0] *= np.sqrt(2)
     return ops.matmul(x, ops.asarray(basis, dtype=ops.dtype(x), device=ops.device(x)))
+
+
+def sliding_products(x: TensorT, kernel: BaseTensor, mode: str) -> TensorT:
+    """The correlation of a vector with a shorter one: where they overlap at all ("full"), or wholly ("valid")."""
+    width = ops.size(kernel)
+    margins = {"full": (width - 1, width - 1), "same": (width // 2, (width - 1) // 2), "valid": (0, 0)}[mode]
+    return ops.sum(ops.multiply(ops.sliding_windows(ops.pad(x, [margins]), 0, width), kernel), axis=1)
+
+
+def interpolated(x: TensorT, knots: BaseTensor, heights: BaseTensor) -> TensorT:
+    """The line through `heights` at rising `knots`, at `x`. It is level beyond the ends."""
+    after = ops.clip(ops.searchsorted(knots, x, side="right"), 1, ops.size(knots) - 1)
+    (left, low), (right, high) = ((ops.take(knots, at), ops.take(heights, at)) for at in (after - 1, after))
+    return low + ops.clip((x - left) / (right - left), 0, 1) * (high - low)
+
+
+def unwrapped(angles: TensorT, jump: float, axis: int) -> TensorT:
+    """With whole turns added, so that no step of at least `jump` along the axis is longer than half a turn."""
+    steps = ops.diff(angles, axis=axis)
+    short = ops.remainder(steps + np.pi, 2 * np.pi) - np.pi
+    short = ops.where((short == -np.pi) & (steps > 0), np.pi, short)
+    turns = ops.where(ops.abs(steps) < jump, 0, short - steps)
+    return angles + ops.cumulative_sum(turns, axis=axis, include_initial=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from pangrad import ops
@@ -11,6 +12,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Axes, resolve_axis
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import statistics
+from pangrad.ops.composites.segments import segment_reduce
 from pangrad.ops.linalg import adjoint
 
 
@@ -147,3 +149,18 @@ def slopes(y: TensorT, axis: int, spacing: float | BaseTensor, edge_order: int =
         first = first - part(bends, None, 1) * part(steps, None, 1)
         last = last + part(bends, -1, None) * part(steps, -1, None)
     return ops.moveaxis(ops.concat([first, part(chords, None, -1) + bends * before, last], axis=-1), -1, axis)
+
+
+def joint_histogram(
+    coordinates: Sequence[TensorT], edges: Sequence[BaseTensor], weights: BaseTensor | None, *, density: bool = False
+) -> TensorT:
+    """The weights of the points in each cell of a grid, whose last bins are closed. Points outside it don't count."""
+    shape, first = [ops.size(marks) - 1 for marks in edges], coordinates[0]
+    cells, volumes = ops.zeros_like(first, dtype=dtypes.int64), ops.ones_like(first[0])
+    for x, marks, count in zip(coordinates, edges, shape, strict=True):
+        bins = ops.where(x == ops.select(marks, 0, -1), count, ops.searchsorted(marks, x, side="right")) - 1
+        cells = ops.where((cells < 0) | (bins < 0) | (bins >= count), -1, cells * count + bins)
+        volumes = ops.expand_dims(volumes, -1) * ops.diff(marks)
+    amounts = ops.ones_like(first) if weights is None else ops.astype(ops.reshape(weights, -1), ops.dtype(first))
+    counts = ops.reshape(segment_reduce(amounts, cells, math.prod(shape)), shape)
+    return counts / ops.sum(counts) / volumes if density else counts

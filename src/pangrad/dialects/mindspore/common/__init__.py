@@ -43,5 +43,6 @@ if ON_FIRST_USE:
     from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
     from pangrad.dialects.mindspore._seeding import get_seed, set_seed
     from pangrad.dialects.mindspore._tensor import Tensor
+    from pangrad.dialects.mindspore.ops._sparse_tensors import COOTensor, CSRTensor, RowTensor, SparseTensor
 
 paths(__name__, {"dtype": ".._types", "api": ".._compiling", "seed": ".._seeding", "initializer": ".._initializers"})

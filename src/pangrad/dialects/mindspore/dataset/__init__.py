@@ -25,10 +25,16 @@ from pangrad.dialects.mindspore.dataset._samplers import (
     SubsetSampler,
     WeightedRandomSampler,
 )
-from pangrad.dialects.mindspore.dataset._sources import GeneratorDataset, MappableDataset, NumpySlicesDataset
+from pangrad.dialects.mindspore.dataset._sources import (
+    GeneratorDataset,
+    MappableDataset,
+    NumpySlicesDataset,
+    PaddedDataset,
+)
 
 if ON_FIRST_USE:
     from pangrad.dialects.mindspore.dataset import config, text, transforms, vision
+    from pangrad.dialects.mindspore.dataset._records import MindDataset, Schema, TFRecordDataset
 
 _OF_TRANSFORMS = ("transforms.c_transforms", "transforms.py_transforms", "transforms.transforms")
 _OF_VISION = (

@@ -13,7 +13,8 @@ from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import require_count
 from pangrad.dialects.kit import hints, public, unsupported_attribute
-from pangrad.dialects.mindspore._arguments import refuse
+from pangrad.dialects.mindspore import mindrecord
+from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore.dataset import config
 from pangrad.dialects.mindspore.dataset.transforms import Compose, PadEnd
@@ -341,6 +342,18 @@ class Dataset:
         """The type of each column in the first row."""
         return [array.dtype for array in next(iter(self._open()))]
 
+    def save(self, file_name: str, num_files: int = 1, file_type: str = "mindrecord") -> None:
+        """Write an epoch's rows to MindRecord files. Narrow numbers widen to 32 bits, and uint8 arrays become bytes."""
+        choice("save", "file_type", file_type, ("mindrecord",))
+        writer, rows = mindrecord.FileWriter(file_name, num_files), iter(self._open())
+        if (first := next(rows, None)) is None:
+            raise DataError(f"The dataset has no rows to save in {file_name}.")
+        writer.add_schema({name: _stored_as(array) for name, array in builtins.zip(self._columns, first, strict=True)})
+        named = (dict(builtins.zip(self._columns, row, strict=True)) for row in itertools.chain([first], rows))
+        while some := list(itertools.islice(named, num_files)):
+            writer.write_raw_data(some)
+        writer.commit()
+
     def reset(self) -> None:
         """Every iterator starts afresh."""
 
@@ -356,6 +369,16 @@ class BatchInfo:
 
     def get_batch_num(self) -> int:
         return self._batch
+
+
+def _stored_as(array: np.ndarray) -> dict[str, Any]:
+    """A column of a MindRecord's schema."""
+    if array.dtype.kind == "U":
+        return {"type": "string"}
+    if array.dtype.kind == "S" or (array.dtype == np.uint8 and array.ndim):
+        return {"type": "bytes"}
+    wide = np.promote_types(array.dtype, np.float32 if array.dtype.kind == "f" else np.int32)
+    return {"type": wide.name} | ({"shape": [-1, *array.shape[1:]]} if array.ndim else {})
 
 
 def _with_batch_info(groups: Pipeline, function: Callable[[Row, BatchInfo], Row]) -> Pipeline:

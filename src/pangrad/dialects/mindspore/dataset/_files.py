@@ -19,7 +19,7 @@ from pangrad.dialects.mindspore.dataset._dataset import Row
 from pangrad.dialects.mindspore.dataset._samplers import Sampler
 from pangrad.dialects.mindspore.dataset._sources import MappableDataset, NumpySlicesDataset
 from pangrad.dialects.mindspore.dataset.text import split_lines
-from pangrad.dialects.mindspore.dataset.vision import decoded
+from pangrad.dialects.mindspore.dataset.vision._common import decoded
 from pangrad.formats.files import blaming
 from pangrad.vision.datasets import folders
 from pangrad.vision.datasets.cifar import read_records
@@ -32,6 +32,7 @@ class Shuffle:
     """Whether a dataset of text files is shuffled."""
 
     GLOBAL, FILES, FALSE = True, False, False
+    INFILE = PARTIAL = ADAPTIVE = GLOBAL
 
 
 class _Pictures(NumpySlicesDataset):
@@ -157,7 +158,7 @@ def _holds(folder: Path, wanted: Callable[[str], bool]) -> bool:
     return not folder.is_dir() or any(map(wanted, folders.files_under(folder)))
 
 
-def _paths(files: str | Sequence[str]) -> list[Path]:
+def matching_paths(files: str | Sequence[str]) -> list[Path]:
     names = map(str, files if isinstance(files, list | tuple) else [files])
     return sorted(
         Path(path) for name in names for path in ([name] if Path(name).exists() else glob.glob(name) or [name])
@@ -183,7 +184,7 @@ class TextFileDataset(NumpySlicesDataset):
         shard_id: int | None = None,
         cache: object = None,
     ) -> None:
-        lines = [line for path in _paths(dataset_files) for line in split_lines(_text(path)) if line]
+        lines = [line for path in matching_paths(dataset_files) for line in split_lines(_text(path)) if line]
         super().__init__({"text": np.array(lines, object)}, None, num_samples, 1, shuffle, None, num_shards, shard_id)
 
 
@@ -205,7 +206,7 @@ class CSVDataset(NumpySlicesDataset):
         cache: object = None,
     ) -> None:
         names, rows = column_names or [], []
-        for path in _paths(dataset_files):
+        for path in matching_paths(dataset_files):
             records = _records(path, field_delim)
             if records and not column_names:
                 _, header = records.pop(0)

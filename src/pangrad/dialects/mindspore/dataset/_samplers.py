@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -20,7 +21,7 @@ class Sampler:
     dataset_size = 0
     num_samples: int | None = None
     child_sampler: Sampler | None = None
-    _labels: Sequence[int] | None = None
+    _labels: Callable[[], Sequence[int]] | None = None  # few samplers need them, and a file's take long to read
     _stream: Generator | None = None  # that of the iterator which is beginning a pass
 
     def __init__(self, num_samples: int | None = None) -> None:
@@ -42,7 +43,7 @@ class Sampler:
     def _chosen(self, size: int, labels: Sequence[int] | None, stream: Generator) -> Iterator[int]:
         rows = range(size) if self.child_sampler is None else list(self.child_sampler._chosen(size, labels, stream))
         self.dataset_size, self._stream = len(rows), stream
-        self._labels = None if labels is None else [labels[row] for row in rows]
+        self._labels = None if labels is None else functools.partial(_labels_of, labels, rows)
         return (_row_at(rows, place) for place in itertools.islice(self, self.num_samples or None))
 
     def _drawing(self) -> Generator:
@@ -50,6 +51,10 @@ class Sampler:
 
     def _permutation(self, count: int) -> list[int]:
         return self._drawing().permutation(count).tolist()
+
+
+def _labels_of(labels: Sequence[int], rows: Sequence[int]) -> list[int]:
+    return [labels[row] for row in rows]
 
 
 def _row_at(rows: Sequence[int], place: int) -> int:
@@ -135,7 +140,7 @@ class PKSampler(Sampler):
     def __iter__(self) -> Iterator[int]:
         if self._labels is None:
             raise UnsupportedError("PKSampler needs a dataset of classes, such as ImageFolderDataset.")
-        labels, order = np.array(self._labels), np.array(self._permutation(self.dataset_size))
+        labels, order = np.array(self._labels()), np.array(self._permutation(self.dataset_size))
         rows = np.concatenate([np.resize(order[labels[order] == label], self.num_val) for label in np.unique(labels)])
         return iter((rows[self._permutation(len(rows))] if self.shuffle else rows).tolist())
 

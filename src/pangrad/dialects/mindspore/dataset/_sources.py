@@ -54,6 +54,11 @@ class MappableDataset(Dataset):
         self._sampler, self._dealt = new_sampler, dict[int, list[int]]()
         self._length = sum(1 for _ in self._order(config.new_stream()))
 
+    def add_sampler(self, new_sampler: samplers.Sampler) -> None:
+        """Let another sampler choose among the rows that the present one gives."""
+        new_sampler.add_child(self._sampler)
+        self.use_sampler(new_sampler)
+
     def _order(self, stream: Generator) -> Iterator[int]:
         return itertools.islice(self._sampler._chosen(self._size, self._row_labels, stream), self._limit or None)
 
@@ -184,3 +189,12 @@ class NumpySlicesDataset(MappableDataset):
             raise DataError(f"The columns {columns} need one array each, all of one length, but got lengths {lengths}.")
         options = (num_samples, shuffle, sampler, num_shards, shard_id)
         super().__init__(lambda index: _copied(array[index] for array in arrays), lengths[0], columns, *options)
+
+
+class PaddedDataset(MappableDataset):
+    """Rows that are given as dictionaries, to be joined to a dataset so that its shards come out even."""
+
+    def __init__(self, padded_samples: Sequence[Mapping[str, Any]]) -> None:
+        columns = list(padded_samples[0])
+        rows = [[sample[name] for name in columns] for sample in padded_samples]
+        super().__init__(lambda index: _copied(rows[index]), len(rows), columns, shuffle=False)

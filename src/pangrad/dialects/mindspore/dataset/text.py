@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import enum
+import functools
+import itertools
 import os
 import re
 import unicodedata
@@ -14,7 +17,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pangrad.dialects.kit import public
-from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._types import DTypeLike, int32, native
 from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset
 from pangrad.dialects.mindspore.dataset.transforms import TypeCast
@@ -22,7 +24,8 @@ from pangrad.formats.files import blaming
 
 __all__ = [
     *("Vocab", "Lookup", "WhitespaceTokenizer", "UnicodeCharTokenizer", "PythonTokenizer", "CaseFold", "AddToken"),
-    *("Truncate", "ToNumber", "to_str"),
+    *("Truncate", "ToNumber", "to_str", "to_bytes", "Ngram", "NormalizeForm", "NormalizeUTF8", "RegexReplace"),
+    *("RegexTokenizer", "SlidingWindow", "TruncateSequencePair", "WordpieceTokenizer"),
 ]
 
 
@@ -132,27 +135,48 @@ class PythonTokenizer:
         return np.array(list(self._tokenizer(to_str(text).item())), str)
 
 
-class WhitespaceTokenizer(PythonTokenizer):
+Tokens = np.ndarray | tuple[np.ndarray, ...]  # perhaps with the bytes at which each starts and ends
+
+
+def _tokens(found: list[tuple[str, int, int]], with_offsets: bool) -> Tokens:
+    tokens, *offsets = (np.array([each[place] for each in found], np.uint32 if place else str) for place in range(3))
+    return (tokens, *offsets) if with_offsets else tokens
+
+
+class _Locating:
+    """A tokenizer whose tokens are stretches of the text."""
+
+    def __init__(self, with_offsets: bool = False) -> None:
+        self.with_offsets = with_offsets
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        raise NotImplementedError
+
+    def __call__(self, text: ArrayLike) -> Tokens:
+        whole = to_str(text).item()
+        places = [0, *itertools.accumulate(len(letter.encode()) for letter in whole)]
+        return _tokens([(whole[a:b], places[a], places[b]) for a, b in self._spans(whole)], self.with_offsets)
+
+
+class WhitespaceTokenizer(_Locating):
     """Splits a text at white space."""
 
-    def __init__(self, with_offsets: bool = False) -> None:
-        refuse(type(self).__name__, with_offsets=with_offsets)
-        super().__init__(lambda text: _WORD.findall(text) or [""])
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        return [word.span() for word in _WORD.finditer(text)] or [(0, 0)]
 
 
-class UnicodeCharTokenizer(PythonTokenizer):
+class UnicodeCharTokenizer(_Locating):
     """Splits a text into its characters."""
 
-    def __init__(self, with_offsets: bool = False) -> None:
-        refuse(type(self).__name__, with_offsets=with_offsets)
-        super().__init__(list)
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        return list(itertools.pairwise(range(len(text) + 1)))
 
 
 class CaseFold:
     """Folds case, so that texts compare without it."""
 
     def __call__(self, text: Any) -> np.ndarray:
-        return np.vectorize(lambda word: unicodedata.normalize("NFKC", word.casefold()), [object])(text).astype(str)
+        return _each_text(lambda word: unicodedata.normalize("NFKC", word.casefold()), text)
 
 
 class AddToken:
@@ -184,3 +208,128 @@ def to_str(array: ArrayLike, encoding: str = "utf8") -> np.ndarray:
     """An array of bytes as one of text."""
     array = np.asarray(array)
     return np.char.decode(array, encoding) if array.dtype.kind == "S" else array
+
+
+@public
+def to_bytes(array: ArrayLike, encoding: str = "utf8") -> np.ndarray:
+    """An array of texts as one of bytes."""
+    return np.char.encode(to_str(array), encoding)
+
+
+def _each_text(function: Callable[[str], str], text: ArrayLike) -> np.ndarray:
+    return np.vectorize(function, [object])(to_str(text)).astype(str)
+
+
+class NormalizeForm(enum.IntEnum):
+    """Unicode's normal forms."""
+
+    NONE, NFC, NFKC, NFD, NFKD = range(5)
+
+
+class NormalizeUTF8:
+    """Puts texts in a normal form."""
+
+    def __init__(self, normalize_form: NormalizeForm = NormalizeForm.NFKC) -> None:
+        self._form: Any = normalize_form
+
+    def __call__(self, text: ArrayLike) -> np.ndarray:
+        return _each_text(functools.partial(unicodedata.normalize, self._form.name) if self._form else str, text)
+
+
+class RegexReplace:
+    """Replaces the matches of a pattern, or only the first. `$1` stands for the first group."""
+
+    def __init__(self, pattern: str, replace: str, replace_all: bool = True) -> None:
+        template = re.sub(r"\$(\d)", r"\\g<\1>", replace)
+        self._replace = functools.partial(re.compile(pattern).sub, template, count=int(not replace_all))
+
+    def __call__(self, text: ArrayLike) -> np.ndarray:
+        return _each_text(self._replace, text)
+
+
+class RegexTokenizer(_Locating):
+    """Splits a text at the matches of a pattern, and keeps those that also match `keep_delim_pattern`."""
+
+    def __init__(self, delim_pattern: str, keep_delim_pattern: str = "", with_offsets: bool = False) -> None:
+        super().__init__(with_offsets)
+        self._delimiter, self._kept = re.compile(delim_pattern), re.compile(keep_delim_pattern)
+
+    def _spans(self, text: str) -> list[tuple[int, int]]:
+        spans, start = [], 0
+        for found in self._delimiter.finditer(text):
+            spans += [(start, found.start()), *[found.span()] * bool(self._kept.fullmatch(found[0]))]
+            start = found.end()
+        return [(first, last) for first, last in (*spans, (start, len(text))) if first < last]
+
+
+class WordpieceTokenizer:
+    """Splits each word into the longest pieces that a vocabulary has. All but the first begin with an indicator."""
+
+    def __init__(
+        self, vocab: Vocab, suffix_indicator: str = "##", max_bytes_per_token: int = 100, unknown_token: str = "[UNK]",
+        with_offsets: bool = False,
+    ) -> None:  # fmt: skip
+        self._known, self._indicator, self._most_bytes = vocab.vocab(), suffix_indicator, max_bytes_per_token
+        self._unknown, self._with_offsets = unknown_token, with_offsets
+
+    def _pieces(self, word: str) -> list[tuple[str, int, int]]:
+        pieces, start, size = [], 0, len(word.encode())
+        while start < len(word):
+            mark = self._indicator if start else ""
+            end = next((end for end in range(len(word), start, -1) if mark + word[start:end] in self._known), 0)
+            if not end or size > self._most_bytes:
+                return [(self._unknown or word, 0, size)]
+            pieces.append((mark + word[start:end], len(word[:start].encode()), len(word[:end].encode())))
+            start = end
+        return pieces
+
+    def __call__(self, text: ArrayLike) -> Tokens:
+        pieces = [piece for word in to_str(text).ravel().tolist() for piece in self._pieces(word)]
+        return _tokens(pieces or [("", 0, 0)], self._with_offsets)
+
+
+class Ngram:
+    """Joins each run of `n` tokens, for one or several `n`. A pad is a token, and how many of it there may be."""
+
+    def __init__(
+        self,
+        n: int | list[int],
+        left_pad: tuple[str, int] = ("", 0),
+        right_pad: tuple[str, int] = ("", 0),
+        separator: str = " ",
+    ) -> None:
+        self.n, self.left_pad, self.right_pad = [n] if isinstance(n, int) else n, left_pad, right_pad
+        self.separator = separator
+
+    def __call__(self, text: ArrayLike) -> np.ndarray:
+        grams = []
+        for n in self.n:
+            before, after = ([token] * min(count, n - 1) for token, count in (self.left_pad, self.right_pad))
+            tokens = [*before, *to_str(text).tolist(), *after]
+            grams += [self.separator.join(tokens[start : start + n]) for start in range(len(tokens) - n + 1)] or [""]
+        return np.array(grams, str)
+
+
+class SlidingWindow:
+    """Gives each run of `width` elements of a vector, as a row."""
+
+    def __init__(self, width: int, axis: int = 0) -> None:
+        self.width, self.axis = width, axis
+
+    def __call__(self, data: ArrayLike) -> np.ndarray:
+        data = np.asarray(data)
+        if data.shape[self.axis] < self.width:
+            return data[:0]
+        return np.lib.stride_tricks.sliding_window_view(data, self.width, self.axis).copy()
+
+
+class TruncateSequencePair:
+    """Cuts the longer of two vectors, one element at a time, until together they have at most `max_length`."""
+
+    def __init__(self, max_length: int) -> None:
+        self.max_length = max_length
+
+    def __call__(self, first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        first, second = np.asarray(first), np.asarray(second)
+        first = first[: max(self.max_length - len(second), -(-self.max_length // 2))]
+        return first, second[: self.max_length - len(first)]

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import copy
+import enum
 from collections.abc import Callable, Sequence
+from types import EllipsisType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pangrad import ops
 from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.dataset import config
+from pangrad.ops.composites.coordinates import unique_by_appearance
 from pangrad.ops.random import Generator
 
 __all__ = ["Compose", "TypeCast", "OneHot", "OneHotOp", "PadEnd", "Fill", "Duplicate", "RandomApply", "RandomChoice"]
+__all__ += ["RandomOrder", "Concatenate", "Mask", "Relational", "Slice", "Unique"]
 
 Transform = Callable[..., Any]
 
@@ -77,6 +82,13 @@ class RandomChoice(Compose):
         return [self.transforms[int(self._uniform() * len(self.transforms))]]
 
 
+class RandomOrder(Compose):
+    """Applies all the transforms, in a random order."""
+
+    def _chosen(self) -> Sequence[Transform]:
+        return [self.transforms[place] for place in self._current_stream().permutation(len(self.transforms))]
+
+
 class TypeCast:
     """Converts a column to another type."""
 
@@ -133,6 +145,54 @@ class Duplicate:
 
     def __call__(self, data: ArrayLike) -> tuple[Any, Any]:
         return np.asarray(data), np.array(data)
+
+
+class Concatenate:
+    """Joins vectors, between `prepend` and `append`."""
+
+    def __init__(self, axis: int = 0, prepend: ArrayLike | None = None, append: ArrayLike | None = None) -> None:
+        self.axis, self.prepend, self.append = axis, prepend, append
+
+    def __call__(self, *columns: ArrayLike) -> np.ndarray:
+        return np.concatenate([part for part in (self.prepend, *columns, self.append) if part is not None], self.axis)
+
+
+class Relational(enum.IntEnum):
+    """The comparisons of `Mask`."""
+
+    EQ, NE, GT, GE, LT, LE = range(6)
+
+
+class Mask:
+    """Compares each element with a constant."""
+
+    def __init__(self, operator: Relational, constant: float | str, dtype: DTypeLike = bool) -> None:
+        self._compare = (np.equal, np.not_equal, np.greater, np.greater_equal, np.less, np.less_equal)[operator]
+        self.constant, self._dtype = constant, native(dtype)
+
+    def __call__(self, data: ArrayLike) -> np.ndarray:
+        return self._compare(np.asarray(data), self.constant).astype(self._dtype)
+
+
+class Slice:
+    """Takes a part along each axis: a slice, a place, a list of places, or all for None. No axis is dropped."""
+
+    def __init__(self, *slices: slice | int | list[int] | EllipsisType | None) -> None:
+        self.slices = slices
+
+    def __call__(self, data: ArrayLike) -> np.ndarray:
+        data = np.asarray(data)
+        for axis, part in enumerate(self.slices):
+            data = data.take(np.arange(data.shape[axis])[part].ravel(), axis)
+        return data
+
+
+class Unique:
+    """Gives the distinct values as they first occur, each element's place among them, and their counts."""
+
+    def __call__(self, data: ArrayLike) -> tuple[np.ndarray, ...]:
+        values, places, counts = map(ops.to_numpy, unique_by_appearance(ops.from_numpy(np.array(data).ravel())))
+        return values, places.astype(np.int32), counts.astype(np.int32)
 
 
 OneHotOp = OneHot

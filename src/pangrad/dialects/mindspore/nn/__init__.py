@@ -31,6 +31,7 @@ from pangrad.dialects.mindspore.nn._activations import (
 )
 from pangrad.dialects.mindspore.nn._attention import (
     MultiheadAttention,
+    Transformer,
     TransformerDecoder,
     TransformerDecoderLayer,
     TransformerEncoder,
@@ -67,8 +68,9 @@ from pangrad.dialects.mindspore.nn._normalization import (
     InstanceNorm2d,
     InstanceNorm3d,
     LayerNorm,
+    SyncBatchNorm,
 )
-from pangrad.dialects.mindspore.nn._optimizer import Optimizer
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer, opt_init_args_register
 from pangrad.dialects.mindspore.nn._optimizers import (
     FTRL,
     SGD,
@@ -148,6 +150,8 @@ from pangrad.dialects.mindspore.nn._wrappers import (
     DistributedGradReducer,
     DynamicLossScaleUpdateCell,
     FixedLossScaleUpdateCell,
+    ForwardValueAndGrad,
+    ParameterUpdate,
     TrainOneStepCell,
     TrainOneStepWithLossScaleCell,
     WithEvalCell,
@@ -171,6 +175,31 @@ if ON_FIRST_USE:
         TopKCategoricalAccuracy,
         get_metric_fn,
     )
+    from pangrad.dialects.mindspore.nn import utils
+    from pangrad.dialects.mindspore.nn._graph_cell import GraphCell
+    from pangrad.dialects.mindspore.nn._rare_layers import (
+        LRN,
+        BiDense,
+        CosineSimilarity,
+        EmbeddingLookup,
+        GaussianNLLLoss,
+        HingeEmbeddingLoss,
+        L1Regularizer,
+        LPPool1d,
+        LPPool2d,
+        MaxUnpool1d,
+        MaxUnpool2d,
+        MaxUnpool3d,
+        MultiLabelSoftMarginLoss,
+        MultiMarginLoss,
+        PoissonNLLLoss,
+        RReLU,
+        SoftMarginLoss,
+        Softmax2d,
+        SparseToDense,
+        TripletMarginLoss,
+        Unfold,
+    )
 
 _PATHS = (
     "cell", "dynamic_lr", "learning_rate_schedule", "layer", "layer.activation", "layer.basic", "layer.container",
@@ -179,4 +208,6 @@ _PATHS = (
     "wrap.loss_scale",
 )  # fmt: skip
 paths(__name__, dict.fromkeys(_PATHS, ".") | dict.fromkeys(("metrics", "metrics.metric"), ".._metrics"))
-paths(__name__, {"loss.loss": {"_Loss": LossBase}})
+paths(
+    __name__, {"loss.loss": {"_Loss": LossBase}, "optim.optimizer": {"opt_init_args_register": opt_init_args_register}}
+)

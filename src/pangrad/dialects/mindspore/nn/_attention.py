@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.dialects.mindspore._arguments import choice, refuse
+from pangrad.dialects.mindspore._initializers import initializer
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import DTypeLike, float32
 from pangrad.dialects.mindspore.nn._activations import GELU, ReLU
@@ -179,3 +180,31 @@ class TransformerDecoder(_Stack):
 
     def __init__(self, decoder_layer: Cell, num_layers: int, norm: Cell | None = None) -> None:
         super().__init__(decoder_layer, num_layers, norm)
+
+
+class Transformer(Cell):
+    """An encoder and a decoder, each ending in a layer normalization."""
+
+    def __init__(
+        self, d_model: int = 512, nhead: int = 8, num_encoder_layers: int = 6, num_decoder_layers: int = 6,
+        dim_feedforward: int = 2048, dropout: float = 0.1, activation: str | Callable[[Tensor], Tensor] = "relu",
+        custom_encoder: Cell | None = None, custom_decoder: Cell | None = None, layer_norm_eps: float = 1e-5,
+        batch_first: bool = False, norm_first: bool = False, dtype: DTypeLike = float32,
+    ) -> None:  # fmt: skip
+        super().__init__()
+        layer = d_model, nhead, dim_feedforward, dropout, activation, layer_norm_eps, batch_first, norm_first, dtype
+        first, second = (LayerNorm((d_model,), epsilon=layer_norm_eps, dtype=dtype) for _ in range(2))
+        self.encoder = custom_encoder or TransformerEncoder(TransformerEncoderLayer(*layer), num_encoder_layers, first)
+        self.decoder = custom_decoder or TransformerDecoder(TransformerDecoderLayer(*layer), num_decoder_layers, second)
+        self.d_model, self.nhead, self.batch_first = d_model, nhead, batch_first
+        for weight in self.get_parameters():
+            if weight.ndim > 1:
+                weight.set_data(initializer("xavier_uniform", weight.shape, weight.dtype))
+
+    def construct(
+        self, src: Tensor, tgt: Tensor, src_mask: Tensor | None = None, tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None, src_key_padding_mask: Tensor | None = None,
+        tgt_key_padding_mask: Tensor | None = None, memory_key_padding_mask: Tensor | None = None,
+    ) -> Tensor:  # fmt: skip
+        memory = self.encoder(src, src_mask, src_key_padding_mask)
+        return self.decoder(tgt, memory, tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
@@ -38,6 +39,10 @@ class Cell(tree.BaseModule):
     _shown: tuple[str, ...] = ()  # the attributes that the repr lists
     _output_type: dtypes.DType | None = None
     _product_type: dtypes.DType | None = None  # what a GPU's matrix products and convolutions round their operands to
+    _described_inputs: tuple[Tree, ...] | None = None
+    _flags: tuple[str, ...] = ()
+    _parameter_class = Parameter
+    param_prefix = ""
     construct: Callable[..., Any]
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, bool] | None = None) -> None:
@@ -150,9 +155,33 @@ class Cell(tree.BaseModule):
         """The parameters by their names."""
         return {member.name: member for member in self.get_parameters(recurse)}
 
-    def state_dict(self) -> dict[str, Parameter]:
-        """The parameters by their paths."""
-        return dict(self.parameters_and_names())
+    def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
+        """Keep a tensor that is not learned. If `persistent`, `state_dict` has it."""
+        tree.register(self, "_buffers", name, tensor)
+        (self._non_persistent_buffers_set.discard if persistent else self._non_persistent_buffers_set.add)(name)
+
+    def named_buffers(
+        self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Tensor]]:
+        """Each buffer, with its path."""
+        return tree.named_members(self, "_buffers", prefix, recurse=recurse, unique=remove_duplicate)
+
+    def buffers(self, recurse: bool = True) -> Iterator[Tensor]:
+        """Each buffer once."""
+        return (buffer for _, buffer in self.named_buffers(recurse=recurse))
+
+    def get_sub_cell(self, target: str) -> Cell:
+        """The cell at a path."""
+        return operator.attrgetter(target)(self) if target else self
+
+    def get_buffer(self, target: str) -> Tensor:
+        """The buffer at a path."""
+        return operator.attrgetter(target)(self)
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """The parameters and the persistent buffers, by their paths."""
+        buffers = {name: x for name, x in tree.state(self).items() if not isinstance(x, Parameter)}
+        return {**dict(self.parameters_and_names()), **buffers}
 
     def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True) -> Any:
         """Write values into the parameters at those paths."""
@@ -186,8 +215,12 @@ class Cell(tree.BaseModule):
 
     def add_flags(self, **flags: bool) -> Self:
         """Set attributes of this cell."""
-        vars(self).update(flags)
+        vars(self).update(flags, _flags=(*self._flags, *flags.keys() - self._flags))
         return self
+
+    def get_flags(self) -> dict[str, bool]:
+        """The attributes that `add_flags` set."""
+        return {name: vars(self)[name] for name in self._flags}
 
     def add_flags_recursive(self, **flags: bool) -> Self:
         """Set attributes of this cell and of every cell inside."""
@@ -216,6 +249,10 @@ class Cell(tree.BaseModule):
         """Call `hook_fn(cell, inputs, output)` after each `construct`. It may return another output."""
         return hooks.add_hook(self, "_forward_hooks", hook_fn)
 
+    def register_backward_pre_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        """Call `hook_fn(cell, grad_output)` before gradients pass through. It may return others."""
+        return hooks.add_hook(self, "_backward_pre_hooks", hook_fn)
+
     def register_backward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
         """Call `hook_fn(cell, grad_input, grad_output)` when gradients pass through."""
         return hooks.add_hook(self, "_backward_hooks", hook_fn)
@@ -224,7 +261,21 @@ class Cell(tree.BaseModule):
     def compile(self, *args: object, **kwargs: object) -> None:
         """Hints to MindSpore's compiler, and lazy initialization, neither of which pangrad needs."""
 
-    set_inputs = set_jit_config = recompute = init_parameters_data = update_cell_prefix = compile
+    set_jit_config = recompute = init_parameters_data = offload = set_data_parallel = compile
+
+    def set_inputs(self, *inputs: Tree, **kwargs: Tree) -> None:
+        """Describe the inputs. That is only kept, since any shapes work."""
+        self._described_inputs = (*inputs, *kwargs.values())
+
+    def get_inputs(self) -> tuple[Tree, ...] | None:
+        """What `set_inputs` was given."""
+        return self._described_inputs
+
+    def update_cell_prefix(self) -> None:
+        """Give each cell inside its path, as `param_prefix`."""
+        for path, cell in tree.named_modules(self):
+            cell.param_prefix = path
+
     cast = staticmethod(cast)
 
 

@@ -10,6 +10,7 @@ from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.ops import _neural
 from pangrad.nn import functional as F
 from pangrad.ops import losses
+from pangrad.ops.composites.losses import squared_dice
 
 
 class LossBase(Cell):
@@ -179,7 +180,7 @@ class DiceLoss(LossBase):
         self.smooth = smooth
 
     def construct(self, logits: Tensor, label: Tensor) -> Tensor:
-        return 1 - 2 * (logits * label).sum() / ((logits * logits).sum() + (label * label).sum() + self.smooth)
+        return squared_dice(logits, label, self.smooth)
 
 
 class _WithMargin(LossBase):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from pangrad import ops
+from pangrad import distributed, ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.mindspore._arguments import Sizes, choice
+from pangrad.dialects.mindspore._arguments import Sizes, choice, refuse
 from pangrad.dialects.mindspore._initializers import Init
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import DTypeLike, float32
+from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._layers import new_parameter
 from pangrad.nn import functional as F
@@ -80,6 +81,34 @@ class BatchNorm2d(_BatchNorm):
     """
 
     _ranks = (4,)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """`BatchNorm2d`, which in training uses the statistics of all ranks' batches together."""
+
+    _ranks = (2, 3, 4)
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        process_groups: list[list[int]] | None = None,
+        dtype: DTypeLike = float32,
+    ) -> None:
+        refuse("SyncBatchNorm", process_groups=process_groups)
+        first_values = gamma_init, beta_init, moving_mean_init, moving_var_init
+        super().__init__(num_features, eps, momentum, affine, *first_values, use_batch_statistics, dtype=dtype)
+
+    def construct(self, x: Tensor) -> Tensor:
+        with distributed.synchronized_batch_norm(group_named(None)):
+            return super().construct(x)
 
 
 class BatchNorm3d(Cell):

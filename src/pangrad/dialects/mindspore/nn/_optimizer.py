@@ -5,17 +5,24 @@ All state is in parameters, so checkpoints hold it, and a step reads no value an
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pangrad import ops
 from pangrad.core.device import get_default_device
+from pangrad.core.trees import Tree
+from pangrad.dialects.mindspore._arguments import choice
+from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import float32, int32
+from pangrad.dialects.mindspore.context import get_context
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._containers import CellList
 from pangrad.dialects.mindspore.nn._schedules import LearningRateSchedule
+from pangrad.dialects.mindspore.ops._arrays import assign_add
+from pangrad.dialects.mindspore.ops._composite import HyperMap, Map
+from pangrad.dialects.mindspore.ops._sparse_tensors import RowTensor
 from pangrad.ops.expr import Expr
 
 Rate = float | Sequence[float] | Tensor | Cell  # one for all steps, one for each, or a schedule
@@ -42,7 +49,7 @@ class _ListedRates(LearningRateSchedule):
     def construct(self, global_step: Tensor) -> Any:
         """Past the end of the list, its last rate goes on."""
         place = ops.minimum(global_step, len(self.learning_rate) - 1)
-        return ops.reshape(ops.embedding(ops.reshape(self.learning_rate, (-1, 1)), place), ())
+        return ops.reshape(ops.embedding(ops.reshape(self.learning_rate, (-1, 1)), place), global_step.shape)
 
 
 def _as_rate(rate: Any, name: str) -> Any:
@@ -70,6 +77,9 @@ class Optimizer(Cell):
 
     _spared_from_decay: tuple[str, ...] = ("gamma", "beta")
     _centralizes = True
+    use_parallel = False
+    map_, map_reverse, assignadd = Map(), Map(reverse=True), staticmethod(assign_add)
+    hyper_map, hyper_map_reverse = HyperMap(), HyperMap(reverse=True)
     _decays_gradients = True  # or else the weights, apart from the step
 
     def __init__(
@@ -89,7 +99,7 @@ class Optimizer(Cell):
         if not self.is_group and weight_decay:
             groups = self._by_decay(members)
         self.is_group_lr = any("lr" in group for group in groups)
-        self.weight_decay, self.loss_scale, self.reciprocal_scale = weight_decay, loss_scale, 1 / loss_scale
+        self.loss_scale, self.reciprocal_scale = loss_scale, 1 / loss_scale
         self.global_step = Parameter(Tensor([0], int32), "global_step")
         self.parameters = ParameterTuple(order or members)
         places = {id(member): place for place, member in enumerate(self.parameters)}
@@ -112,6 +122,43 @@ class Optimizer(Cell):
         self.dynamic_lr = any(isinstance(group.rate, Cell) for group in self._groups)
         self.learning_rate = self._rates_by_parameter() if self.is_group_lr else shared
         self._slots: list[ParameterTuple] = []
+        self._describe_decay(weight_decay)
+
+    def _describe_decay(self, weight_decay: Decay) -> None:
+        """What a subclass's own `construct` may read."""
+        decays = [group.weight_decay for group in self._group_of_each()]
+        shown = {
+            decay: decay if isinstance(decay, Cell) else Tensor(decay, float32) for decay in {weight_decay, *decays}
+        }
+        self.weight_decay = tuple(map(shown.get, decays)) if self.is_group else shown[weight_decay]
+        self.decay_flags, self.optim_filter = tuple(map(bool, decays)), (True,) * len(decays)
+        self.dynamic_weight_decay = any(isinstance(decay, Cell) for decay in decays)
+        self.param_length, self.global_step_increase_tensor = len(decays), Tensor([1], int32)
+
+    @property
+    def target(self) -> str:
+        return get_context("device_target")
+
+    @target.setter
+    def target(self, value: str) -> None:
+        self._set_base_target(value)
+
+    def _set_base_target(self, value: str) -> None:
+        """Parameters are updated where they lie."""
+        choice(self.cls_name, "target", value, ("CPU", "GPU", "Ascend"))
+
+    def _is_dynamic_lr_or_weight_decay(self) -> bool:
+        return self.dynamic_lr or self.dynamic_weight_decay
+
+    def get_weight_decay(self) -> Tree:
+        """The weight decay of this step: one, or with groups one for each parameter."""
+        return tuple(map(self._now, self.weight_decay)) if self.is_group else self._now(self.weight_decay)
+
+    def flatten_gradients(self, gradients: Sequence[Tensor | RowTensor]) -> tuple[Tensor, ...]:
+        """The gradients as ordinary tensors."""
+        return tuple(grad.to_dense() if isinstance(grad, RowTensor) else grad for grad in gradients)
+
+    _grad_sparse_indices_deduplicate = flatten_gradients
 
     def _by_decay(self, members: list[Parameter]) -> list[dict[str, Any]]:
         decayed, spared = list[Parameter](), list[Parameter]()
@@ -123,7 +170,7 @@ class Optimizer(Cell):
         rates = [group.rate for group in self._group_of_each()]
         self._schedules = CellList([rate for rate in rates if isinstance(rate, Cell)], auto_prefix=False)
         self._fixed_rates = [rate for rate in rates if not isinstance(rate, Cell)]
-        return tuple(rates)
+        return self._schedules if len(self._schedules) == len(rates) else tuple(rates)
 
     def _group_of_each(self) -> list[_Group]:
         groups = {place: group for group in self._groups for place in group.places}
@@ -151,6 +198,7 @@ class Optimizer(Cell):
                 f"{self.cls_name} has {len(self.parameters)} parameters, but got {len(gradients)} gradients."
             )
         with ops.no_grad():
+            gradients = self.flatten_gradients(gradients)
             decayed = self._decays_gradients and any(group.centralized for group in self._groups)
             gradients = self.gradients_centralization(self.decay_weight(gradients) if decayed else gradients)
             rows = list(zip(self.parameters, gradients, *self._slots, strict=True))
@@ -191,3 +239,9 @@ class Optimizer(Cell):
                 if (grad := gradients[place]).ndim > 1 and grad.shape[1] % 16 == 0:  # MindSpore's own condition
                     gradients[place] = grad - grad.mean(tuple(range(1, grad.ndim)), True)
         return gradients
+
+
+@public
+def opt_init_args_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Marks an optimizer's constructor, whose arguments MindSpore's `boost` would want. It stays as it is."""
+    return fn

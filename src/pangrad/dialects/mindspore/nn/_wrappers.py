@@ -17,6 +17,7 @@ from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.context import get_auto_parallel_context
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._optimizer import Optimizer, Parameters
+from pangrad.dialects.mindspore.ops._composite import HyperMap
 from pangrad.distributed.replicas import in_buckets
 from pangrad.optim.scaling import LossScale, all_finite
 
@@ -47,6 +48,37 @@ class WithEvalCell(Cell):
         outputs = self._network(data)
         outputs = outputs.to(float32) if self.add_cast_fp32 else outputs
         return self._loss_fn(outputs, label), outputs, label
+
+
+class ForwardValueAndGrad(Cell):
+    """A cell that gives a network's output, and the gradients that a `GradOperation` with these options would."""
+
+    def __init__(
+        self,
+        network: Cell,
+        weights: Sequence[Parameter] | None = None,
+        get_all: bool = False,
+        get_by_list: bool = False,
+        sens_param: bool = False,
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        self.network, self.weights = network, weights
+        self.grad = GradOperation(get_all, get_by_list, sens_param)
+
+    def construct(self, *inputs: Tensor) -> tuple[Tree, Tree]:
+        return self.grad._with_value(self.network, self.weights)(*inputs)
+
+
+class ParameterUpdate(Cell):
+    """Writes its input into a parameter."""
+
+    def __init__(self, param: Parameter) -> None:
+        super().__init__(auto_prefix=False)
+        self._param = param
+
+    def construct(self, x: Tensor) -> Tensor:
+        self._param.copy_(x)
+        return x
 
 
 class DistributedGradReducer(Cell):
@@ -141,11 +173,27 @@ class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
 class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     """Returns the loss, whether a gradient overflowed (so that the update was skipped), and the scale."""
 
+    hyper_map = HyperMap()
+
     def __init__(self, network: Cell, optimizer: Optimizer, scale_sense: Tensor | FixedLossScaleUpdateCell) -> None:
         super().__init__(network, optimizer)
         self.loss_scaling_manager = scale_sense if isinstance(scale_sense, Cell) else None
         scale = scale_sense.get_loss_scale() if isinstance(scale_sense, Cell) else scale_sense
         self.scale_sense = Parameter(Tensor(scale, float32), "scale_sense")
+
+    @hints("pre_cond")
+    def start_overflow_check(self, pre_cond: Tensor, compute_input: Tree) -> tuple[bool, Tree]:
+        """A status for `get_overflow_status`, which needs none, and `compute_input`."""
+        return False, compute_input
+
+    @hints("status")
+    def get_overflow_status(self, status: object, compute_output: Sequence[Tensor]) -> Tensor:
+        """Whether any of these gradients is infinite or NaN."""
+        return ~all_finite(compute_output)
+
+    def process_loss_scale(self, overflow: Tensor) -> Tensor:
+        """Update the scale after a step, and pass on whether that overflowed."""
+        return overflow if self.loss_scaling_manager is None else self.loss_scaling_manager(self.scale_sense, overflow)
 
     def set_sense_scale(self, sens: Tensor) -> None:
         self.scale_sense.set_data(sens)
@@ -154,9 +202,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         scale = self.scale_sense.value()
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=scale)
         grads = self.grad_reducer(grads)
-        overflow = ~all_finite(grads)
-        if self.loss_scaling_manager is not None:
-            self.loss_scaling_manager(self.scale_sense, overflow)
+        overflow = self.process_loss_scale(~all_finite(grads))
         if not overflow:
             self.optimizer([grad / scale for grad in grads])
         return loss, overflow, scale

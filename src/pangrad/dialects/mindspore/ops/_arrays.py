@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, sizes
 from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, own
 from pangrad.dialects.mindspore._types import DTypeLike, Type, native
-from pangrad.ops.composites import arranging, selecting
+from pangrad.ops.composites import arranging, coordinates, segments, selecting
 
 
 def _number(value: Operand | None) -> Any:
@@ -367,15 +366,8 @@ def strided_slice(
     shrink_axis_mask: int = 0,
 ) -> Tensor:
     """A subscript given as bounds and steps. Bit `i` of a mask changes the meaning of entry `i`."""
-
-    def entry(bit: int, start: int, stop: int, step: int) -> object:
-        for mask, special in ((ellipsis_mask, ...), (new_axis_mask, None), (shrink_axis_mask, start)):
-            if mask & bit:
-                return special
-        return builtins.slice(None if begin_mask & bit else start, None if end_mask & bit else stop, step)
-
-    bits = (1 << axis for axis in itertools.count())
-    return input_x[tuple(map(entry, bits, sizes(begin), sizes(end), sizes(strides)))]
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    return input_x[selecting.masked_subscript(sizes(begin), sizes(end), sizes(strides), *masks)]
 
 
 @public(method=True)
@@ -482,28 +474,9 @@ def scatter(input: Tensor, axis: int, index: Tensor, src: Tensor) -> Tensor:
 
 
 @public
-def tensor_scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    """A copy with `updates` added at the coordinates in `indices`."""
-    return ops.scatter(input_x, unstack(indices, -1), updates, mode="add")
-
-
-@public
-def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
-    """A copy with `updates` written at the coordinates in `indices`."""
-    return ops.scatter(input_x, unstack(indices, -1), updates)
-
-
-@public
-def scatter_nd(indices: Tensor, updates: Tensor, shape: Sizes) -> Tensor:
-    """Zeros, with `updates` added at the coordinates in `indices`."""
-    return tensor_scatter_add(zeros(shape, updates.dtype), indices, updates)
-
-
-@public
 def unsorted_segment_sum(input_x: Tensor, segment_ids: Tensor, num_segments: int) -> Tensor:
     """The sum of the rows of each id. Rows with a negative id are left out."""
-    totals = zeros((num_segments + 1, *input_x.shape[segment_ids.ndim :]), input_x.dtype)
-    return ops.scatter(totals, (ops.maximum(segment_ids + 1, 0),), input_x, mode="add", wrap=False)[1:]
+    return segments.segment_reduce(input_x, segment_ids, int(num_segments))
 
 
 @public(method=True)
@@ -543,10 +516,9 @@ def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> tuple[Ten
 @public
 def unique(input: Tensor) -> tuple[Tensor, Tensor]:
     """The distinct values in the order in which they first occur, and each element's place among them."""
-    values, firsts, inverse, _ = ops.unique_all(ravel(input))
-    order = ops.argsort(firsts)
-    places = own(ops.take(ops.argsort(order), inverse)).reshape(input.shape)
-    return own(ops.take(values, order)), places if ops.dtype(input) == dtypes.int64 else _int32(places)
+    values, places, _ = coordinates.unique_by_appearance(ravel(input))
+    places = own(places).reshape(input.shape)
+    return values, places if ops.dtype(input) == dtypes.int64 else _int32(places)
 
 
 @public

@@ -13,10 +13,16 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._tensor import Operand, Tensor
+from pangrad.dialects.mindspore._types import DTypeLike
+from pangrad.dialects.mindspore.ops._primitive import Builtin
+from pangrad.dialects.mindspore.ops._sparse_tensors import COOTensor, CSRTensor, RowTensor
+from pangrad.ops import statistics
 from pangrad.optim.clipping import clipped_by_global_norm
 
 _KINDS: dict[str, Any] = {"Tensor": Tensor, "Number": int | float, "Bool": bool, "Function": Callable, "Tuple": tuple}
 _KINDS |= {"List": list, "String": str, "Int": int, "Float": float, "None": type(None)}
+_KINDS |= {"Int64": int, "Int32": int, "Float32": float, "RowTensor": RowTensor}
+_KINDS |= {"COOTensor": COOTensor, "CSRTensor": CSRTensor}
 
 
 @public(hints=("expr",))
@@ -70,6 +76,77 @@ def clip_by_global_norm(x: Tree, clip_norm: float = 1.0, use_norm: Operand | Non
     return tuple(clipped_by_global_norm(list(x), clip_norm)[0])
 
 
+@public
+def clip_by_norm(x: Tree, max_norm: float, norm_type: float = 2.0, error_if_nonfinite: bool = False) -> Tree:
+    """The tensors, scaled alike so that their joint norm is at most `max_norm`."""
+    norms = [statistics.vector_norm(part, ord=norm_type) for part in trees.leaves(x)]
+    total = statistics.vector_norm(ops.stack(norms), ord=norm_type)
+    if error_if_nonfinite and not ops.isfinite(total):
+        raise RuntimeError(f"The norm of order {norm_type} is {float(total)}, so the tensors can't be clipped.")
+    factor = ops.minimum(max_norm / (total + 1e-6), 1)
+    return x * factor if isinstance(x, Tensor) else tuple(part * factor for part in x)
+
+
+@public
+def mixed_precision_cast(dst_type: DTypeLike, x: Tree) -> Tree:
+    """The floating-point tensors among `x` as another type, and the rest as they are."""
+    return trees.map_tensors(lambda part: part.to(dst_type) if part.is_floating_point() else part, x)
+
+
+class InsertGradientOf(Builtin):
+    """The identity, whose gradient passes through `f`."""
+
+    def __init__(self, f: Callable[[Tensor], Tensor]) -> None:
+        super().__init__()
+        self.f = f
+
+    def __call__(self, x: Tensor) -> Tensor:
+        if ops.requires_grad(x):
+            ops.register_hook(x := ops.clone(x), self.f)
+        return x
+
+
+class HookBackward(InsertGradientOf):
+    """The identity, which shows `hook_fn` its gradient in a tuple. What that returns takes the gradient's place."""
+
+    @hints("cell_id")
+    def __init__(self, hook_fn: Callable[[tuple[Tensor]], Tree], cell_id: str = "") -> None:
+        super().__init__(lambda grad: trees.leaves(hook_fn((grad,)))[0])
+
+
+class ForiLoop(Builtin):
+    """`value = loop_func(index, value)`, for each index from `lower` up to `upper`."""
+
+    @hints("unroll")
+    def __call__(
+        self, lower: int, upper: int, loop_func: Callable[..., Tree], init_val: Tree, unroll: bool = True
+    ) -> Tree:
+        return functools.reduce(lambda value, index: loop_func(index, value), range(int(lower), int(upper)), init_val)
+
+
+class WhileLoop(Builtin):
+    """`value = loop_func(value)`, for as long as `cond_func(value)` holds."""
+
+    def __call__(self, cond_func: Callable[..., Tree], loop_func: Callable[..., Tree], init_val: Tree) -> Tree:
+        while cond_func(init_val):
+            init_val = loop_func(init_val)
+        return init_val
+
+
+class Scan(Builtin):
+    """`carried, y = loop_func(carried, x)` for each of `xs`. It gives the last `carried`, and the list of `y`."""
+
+    @hints("unroll")
+    def __call__(
+        self, loop_func: Callable[..., Tree], init: Tree, xs: Tree, length: int | None = None, unroll: bool = True
+    ) -> tuple[Tree, list[Tree]]:
+        results = []
+        for x in [None] * (length or 0) if xs is None else xs:
+            init, y = loop_func(init, x)
+            results.append(y)
+        return init, results
+
+
 class MultitypeFuncGraph:
     """A function with one body for each list of argument types."""
 
@@ -80,7 +157,7 @@ class MultitypeFuncGraph:
 
     def register(self, *type_names: str) -> Callable[..., Any]:
         def add(body: Callable[..., Any]) -> Callable[..., Any]:
-            # Sparse tensors and the like have no class here, so their bodies never match.
+            # A kind that has no class here never matches.
             self._bodies.append(([_KINDS.get(name, ()) for name in type_names], body))
             return body
 

@@ -7,7 +7,14 @@ from pangrad.core import dtypes
 from pangrad.dialects.mindspore._arguments import Sizes
 from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor
 from pangrad.dialects.mindspore._types import DTypeLike
-from pangrad.dialects.mindspore.ops import _arrays, _composite, _math, _neural, _pointwise
+from pangrad.dialects.mindspore.ops import (
+    _arrays,
+    _composite,
+    _math,
+    _neural,
+    _pointwise,
+    _scattering,
+)
 from pangrad.dialects.mindspore.ops._primitive import Builtin
 
 
@@ -434,7 +441,7 @@ class ScalarToTensor(Builtin):
 class ScatterNd(Builtin):
     """Zeros, with `updates` added at the coordinates in `indices`."""
 
-    __call__ = staticmethod(_arrays.scatter_nd)
+    __call__ = staticmethod(_scattering.scatter_nd)
 
 
 class Select(Builtin):
@@ -542,13 +549,13 @@ class Tanh(Builtin):
 class TensorScatterAdd(Builtin):
     """A copy with `updates` added at the coordinates in `indices`."""
 
-    __call__ = staticmethod(_arrays.tensor_scatter_add)
+    __call__ = staticmethod(_scattering.tensor_scatter_add)
 
 
 class TensorScatterUpdate(Builtin):
     """A copy with `updates` written at the coordinates in `indices`."""
 
-    __call__ = staticmethod(_arrays.tensor_scatter_update)
+    __call__ = staticmethod(_scattering.tensor_scatter_update)
 
 
 class Tile(Builtin):

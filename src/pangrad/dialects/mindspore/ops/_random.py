@@ -10,6 +10,8 @@ from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._seeding import stream_of
 from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, own
 from pangrad.dialects.mindspore._types import DTypeLike, native
+from pangrad.ops import sampling
+from pangrad.ops.composites import selecting
 
 
 @public
@@ -89,3 +91,52 @@ def multinomial(input: Tensor, num_samples: int, replacement: bool = True, seed:
 def shuffle(x: Tensor, seed: int | None = None) -> Tensor:
     """The rows in a random order."""
     return x[ops.random.permutation(len(x), generator=stream_of("shuffle", seed))]
+
+
+@public
+def randint_like(
+    input: Tensor, low: int, high: int, seed: int | None = None, *, dtype: DTypeLike | None = None
+) -> Tensor:
+    """Integers from `low` up to `high`, in the shape and type of `input`."""
+    return randint(low, high, input.shape, seed).to(dtype or input.dtype)
+
+
+@public
+def standard_laplace(shape: Sizes, seed: int | None = None) -> Tensor:
+    """Draws from the Laplace distribution of scale 1."""
+    return ops.log1p(-rand(shape, seed=seed)) - ops.log1p(-rand(shape, seed=seed))
+
+
+@public
+def laplace(shape: Sizes, mean: Operand, lambda_param: Operand, seed: int | None = None) -> Tensor:
+    """Draws from a Laplace distribution."""
+    return standard_laplace(shape, seed) * lambda_param + mean
+
+
+def _repeated(settings: Tensor, shape: Sizes) -> Tensor:
+    return ops.broadcast_to(settings, (*sizes(shape), *settings.shape))
+
+
+@public
+def random_gamma(shape: Sizes, alpha: Tensor, seed: int | None = None) -> Tensor:
+    """For each place of `shape`, a draw from the gamma distribution of each of `alpha`."""
+    return sampling.gamma(_repeated(alpha, shape), generator=stream_of("gamma", seed))
+
+
+@public
+def random_poisson(shape: Sizes, rate: Tensor, seed: int | None = None, dtype: DTypeLike = dtypes.float32) -> Tensor:
+    """For each place of `shape`, a draw from the Poisson distribution of each `rate`."""
+    return sampling.poisson(_repeated(rate.float(), shape), generator=stream_of("poisson", seed)).to(dtype)
+
+
+@public(method=True)
+def random_categorical(logits: Tensor, num_sample: int, seed: int = 0, dtype: DTypeLike = dtypes.int64) -> Tensor:
+    """So many draws of a class from each row of raw scores."""
+    return multinomial(ops.softmax(logits), int(num_sample), seed=seed).to(dtype)
+
+
+@public
+def choice_with_mask(input_x: Tensor, count: int = 256, seed: int | None = None) -> tuple[Tensor, Tensor]:
+    """The coordinates of `count` true elements at random, padded with zeros, and which of the rows are not padding."""
+    places = shuffle(selecting.argwhere(input_x), seed)[:count]
+    return ops.pad(places, [(0, count - len(places)), (0, 0)]).int(), own(ops.arange(count) < len(places))

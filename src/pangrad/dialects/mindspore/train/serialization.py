@@ -11,6 +11,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.core.host import peek
+from pangrad.dialects.kit import ON_FIRST_USE
 from pangrad.dialects.mindspore import log
 from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore._declaring import public
@@ -22,6 +23,9 @@ from pangrad.formats.ckpt import read_ckpt, write_ckpt
 from pangrad.nn.tree import StateError
 
 __all__ = ["save_checkpoint", "load_checkpoint", "load_param_into_net"]
+
+if ON_FIRST_USE:
+    from pangrad.dialects.mindspore.train._exporting import export, load  # noqa: F401
 
 
 class _Checkpoint(dict[str, Any]):

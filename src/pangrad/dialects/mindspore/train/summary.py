@@ -32,6 +32,7 @@ class SummaryRecord:
         raise_exception: bool = False,
         export_options: Mapping[str, object] | None = None,
     ) -> None:
+        self.log_dir = os.fspath(log_dir)
         self._writer = events.EventWriter(log_dir, file_suffix)
         self._pending: list[Any] = []
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -44,6 +43,7 @@ from pangrad.dialects.tensorflow._framework.tensor import (
 from pangrad.graph.deferred import is_abstract, shape_of
 from pangrad.ops import complexes
 from pangrad.ops.checks import limits
+from pangrad.ops.composites import arranging
 
 
 @public
@@ -389,22 +389,11 @@ def unravel_index(indices: Input, dims: Ints, name: str | None = None) -> Tensor
 @op("SpaceToBatchND", moves=True)
 def space_to_batch(input: Alike, block_shape: Ints, paddings: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
     """Padded, with each place within a block of the spatial axes as a batch of its own."""
-    count = len(block_shape)
-    x = ops.pad(input, [(0, 0), *paddings, *[(0, 0)] * (ops.ndim(input) - count - 1)])
-    batch, *sizes = ops.shape(x)
-    outer = [size // block for size, block in zip(sizes, block_shape, strict=False)]
-    x = ops.reshape(x, (batch, *itertools.chain(*zip(outer, block_shape, strict=True)), *sizes[count:]))
-    x = ops.moveaxis(x, tuple(builtins.range(2, 2 * count + 1, 2)), tuple(builtins.range(count)))
-    return ops.reshape(x, (batch * math.prod(block_shape), *outer, *sizes[count:]))
+    return arranging.space_to_batch(input, block_shape, paddings)
 
 
 @op("BatchToSpaceND", moves=True)
 def batch_to_space(input: Alike, block_shape: Ints, crops: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
     """The inverse of `space_to_batch`."""
     blocks = [block_shape] * 2 if isinstance(block_shape, int) else block_shape
-    (whole, *sizes), count = ops.shape(input), len(blocks)
-    batch = whole // math.prod(blocks)
-    x = ops.reshape(input, (*blocks, batch, *sizes))
-    x = ops.moveaxis(x, tuple(builtins.range(count)), tuple(builtins.range(2, 2 * count + 1, 2)))
-    x = ops.reshape(x, (batch, *(size * block for size, block in zip(sizes, blocks, strict=False)), *sizes[count:]))
-    return ops.pad(x, [(0, 0), *((-before, -after) for before, after in crops), *[(0, 0)] * (len(sizes) - count)])
+    return arranging.batch_to_space(input, blocks, crops)

@@ -166,8 +166,7 @@ def cross(a: Alike, b: Alike, name: str | None = None) -> Tensor:
 @op("MatrixBandPart")
 def band_part(input: Input, num_lower: Int, num_upper: Int, name: str | None = None) -> Tensor:
     """With zeros outside a band of so many diagonals below and above the main one. A negative count keeps all."""
-    input = input if num_lower < 0 else ops.triu(input, k=-num_lower)
-    return input if num_upper < 0 else ops.tril(input, k=num_upper)
+    return matrices.band(input, num_lower, num_upper)
 
 
 def _of_square(x: Tensor, axes: int, is_complex: bool = False) -> TensorSpec:

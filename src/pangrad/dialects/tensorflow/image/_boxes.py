@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pangrad import ops
-from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Ints, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
@@ -17,6 +15,7 @@ from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.ops.composites import pictures
 
 _COLOURS = (
     (1, 1, 0, 1), (0, 0, 1, 1), (1, 0, 0, 1), (0, 1, 0, 1), (0.5, 0, 0.5, 1), (0.5, 0.5, 0, 1), (0.5, 0, 0, 1),
@@ -28,46 +27,13 @@ def _crops_spec(image: Tensor, boxes: Tensor, _indices: Tensor, size: Any, *_: A
     return TensorSpec([boxes.shape.with_rank(2).sizes[0], *(size or [None] * 2), image.shape.with_rank(4).sizes[3]])
 
 
-def _places(start: Any, stop: Any, side: int, count: int) -> Any:
-    """`count` points from the start to the end of each box along one axis, in pixels."""
-    start, stop = ops.expand_dims(start, 1), ops.expand_dims(stop, 1)
-    if count == 1:
-        return 0.5 * (start + stop) * (side - 1)
-    return start * (side - 1) + ops.arange(count, dtype=np.float32) * ((stop - start) * (side - 1) / (count - 1))
-
-
 @op("CropAndResize", result=_crops_spec)
 def crop_and_resize(
     image: Input, boxes: Input, box_indices: Input, crop_size: Ints, method: str = "bilinear",
     extrapolation_value: Float = 0.0, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The part of the picture `box_indices[i]` within `boxes[i]`, at one size. Its corners are centres of pixels."""
-    if method not in ("bilinear", "nearest") or ops.ndim(image) != 4 or ops.shape(boxes) != (ops.size(box_indices), 4):
-        raise ShapeError(f"Can't crop {image.shape} by {boxes.shape} boxes and {box_indices.shape} indices, {method}.")
-    (top, left, bottom, right), (height, width) = (
-        ops.unstack(ops.astype(boxes, np.float32), axis=1),
-        ops.shape(image)[1:3],
-    )
-    ys = ops.expand_dims(_places(top, bottom, height, crop_size[0]), 2)
-    xs = ops.expand_dims(_places(left, right, width, crop_size[1]), 1)
-    pictures, pixels = (
-        ops.reshape(box_indices, (ops.size(box_indices), 1, 1)),
-        ops.astype(image, np.float32, copy=False),
-    )
-
-    def at(rows: Any, columns: Any) -> Any:
-        places = (ops.astype(ops.clip(x, 0, side - 1), np.int64) for x, side in ((rows, height), (columns, width)))
-        return ops.gather(pixels, [pictures, *places], wrap=False)
-
-    if method == "nearest":
-        crops = at(ops.floor(ys + 0.5), ops.floor(xs + 0.5))
-    else:
-        above, before = ops.floor(ys), ops.floor(xs)
-        down, across = ops.expand_dims(ys - above, -1), ops.expand_dims(xs - before, -1)
-        upper, lower = (at(row, before) * (1 - across) + at(row, before + 1) * across for row in (above, above + 1))
-        crops = upper + (lower - upper) * down
-    inside = (ys >= 0) & (ys <= height - 1) & (xs >= 0) & (xs <= width - 1)
-    return ops.where(ops.expand_dims(inside, -1), crops, extrapolation_value)
+    return pictures.crop_and_resize(image, boxes, box_indices, crop_size, method, extrapolation_value)
 
 
 def _glimpses_spec(input: Tensor, size: Any, *_: Any) -> TensorSpec:

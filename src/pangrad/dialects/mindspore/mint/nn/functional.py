@@ -12,28 +12,48 @@ from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import DTypeLike
 from pangrad.dialects.mindspore.ops import (
     _neural,
+    adaptive_avg_pool1d,
     adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
+    adaptive_max_pool2d,
+    batch_norm,
+    cosine_embedding_loss,
     cross_entropy,
     embedding,
+    fold,
     gelu,
+    grid_sample,
     group_norm,
+    hardshrink,
     hardsigmoid,
     hardswish,
     l1_loss,
     layer_norm,
+    logsigmoid,
+    max_unpool2d,
     mse_loss,
+    pixel_shuffle,
+    prelu,
     relu,
+    selu,
     sigmoid,
+    soft_margin_loss,
     softplus,
+    softshrink,
     tanh,
+    unfold,
 )
 from pangrad.nn import functional as F
 
 __all__ = [
-    "adaptive_avg_pool2d", "avg_pool2d", "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv2d",
-    "cross_entropy", "dropout", "elu", "embedding", "gelu", "group_norm", "hardsigmoid", "hardswish", "interpolate",
-    "l1_loss", "layer_norm", "leaky_relu", "linear", "log_softmax", "max_pool2d", "mish", "mse_loss", "nll_loss",
-    "normalize", "one_hot", "pad", "relu", "relu6", "sigmoid", "silu", "softmax", "softplus", "tanh",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool2d", "avg_pool1d",
+    "avg_pool2d", "avg_pool3d", "batch_norm", "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv1d",
+    "conv2d", "conv3d", "conv_transpose2d", "cosine_embedding_loss", "cross_entropy", "dropout", "dropout2d", "elu",
+    "embedding", "fold", "gelu", "glu", "grid_sample", "group_norm", "hardshrink", "hardsigmoid", "hardswish",
+    "hardtanh", "interpolate", "kl_div", "l1_loss", "layer_norm", "leaky_relu", "linear", "log_softmax", "logsigmoid",
+    "max_pool2d", "max_unpool2d", "mish", "mse_loss", "nll_loss", "normalize", "one_hot", "pad", "pixel_shuffle",
+    "prelu", "relu", "relu6", "selu", "sigmoid", "silu", "smooth_l1_loss", "soft_margin_loss", "softmax", "softplus",
+    "softshrink", "tanh", "threshold", "unfold",
 ]  # fmt: skip
 
 
@@ -131,8 +151,8 @@ def conv2d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> Tensor:
-    """Slide filters over (batch, channels, height, width)."""
-    return F.conv2d(input, weight, bias, stride, padding, dilation, groups)
+    """Slide filters over (batch, channels, *space)."""
+    return (F.conv1d, F.conv2d, F.conv3d)[weight.ndim - 3](input, weight, bias, stride, padding, dilation, groups)
 
 
 @public
@@ -191,4 +211,69 @@ def binary_cross_entropy_with_logits(
     return _neural.binary_cross_entropy_with_logits(input, target, weight, pos_weight, reduction)
 
 
+@public
+def conv_transpose2d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: Sizes = 1, padding: Sizes = 0,
+    output_padding: Sizes = 0, groups: int = 1, dilation: Sizes = 1,
+) -> Tensor:  # fmt: skip
+    """The gradient of `conv2d` by its input, which enlarges images."""
+    return F.conv_transpose2d(input, weight, bias, stride, padding, output_padding, groups, dilation)
+
+
+@public
+def avg_pool1d(
+    input: Tensor, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0, ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:  # fmt: skip
+    """The mean of each window of (batch, channels, length)."""
+    return F.avg_pool1d(input, kernel_size, stride, padding, ceil_mode, count_include_pad)
+
+
+@public
+def avg_pool3d(
+    input: Tensor, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0, ceil_mode: bool = False,
+    count_include_pad: bool = True, divisor_override: int | None = None,
+) -> Tensor:  # fmt: skip
+    """The mean of each window of a volume."""
+    return F.avg_pool3d(input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
+@public
+def dropout2d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """`dropout` of whole channels."""
+    return F.dropout2d(input, p, training, inplace)
+
+
+@public
+def glu(input: Tensor, dim: int = -1) -> Tensor:
+    """The first half of an axis, gated by the sigmoid of the second."""
+    return F.glu(input, dim)
+
+
+@public
+def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
+    """Each element, kept between two bounds."""
+    return F.hardtanh(input, min_val, max_val, inplace)
+
+
+@public
+def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
+    """The elements above `threshold` stay, and the others become `value`."""
+    return F.threshold(input, threshold, value, inplace)
+
+
+@public
+def kl_div(input: Tensor, target: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
+    """The Kullback-Leibler divergence of `target` from the log-probabilities `input`."""
+    return F.kl_div(input, target, reduction=reduction, log_target=log_target)
+
+
+@public
+def smooth_l1_loss(input: Tensor, target: Tensor, reduction: str = "mean", beta: float = 1.0) -> Tensor:
+    """An error that is quadratic below `beta`, and has slope 1 beyond."""
+    return _neural.smooth_l1_loss(input, target, beta, reduction)
+
+
+conv1d = public.alias("conv1d", conv2d)
+conv3d = public.alias("conv3d", conv2d)
 linear = public.alias("linear", _neural.dense)

@@ -1,9 +1,9 @@
-"""NumPy's spelling of tensor functions. As in MindSpore, new tensors have 32-bit types unless told otherwise."""
+"""The functions of `numpy` that most programs use."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from math import e, inf, nan, pi
+from math import nan
 from typing import Protocol
 
 import numpy as np
@@ -15,38 +15,18 @@ from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, own
 from pangrad.dialects.mindspore._types import (
     DTypeLike,
-    bool_,
-    float16,
     float32,
     float64,
-    int8,
-    int16,
     int32,
     int64,
     native,
-    uint8,
 )
 from pangrad.dialects.mindspore.ops import _arrays, _math, _pointwise, _random
 
-__all__ = [
-    "abs", "arcsin", "arctan", "ceil", "cos", "cosh", "exp", "expm1", "floor", "isfinite", "isinf", "isnan", "log",
-    "log10", "log1p", "log2", "negative", "reciprocal", "sign", "sin", "sinh", "sqrt", "square", "tan", "tanh",
-    "trunc", "add", "subtract", "multiply", "divide", "floor_divide", "remainder", "power", "arctan2", "maximum",
-    "minimum", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "logical_and", "logical_or",
-    "logical_xor", "matmul", "arccos", "logical_not", "around", "clip", "isclose", "where", "array", "asarray",
-    "copy", "zeros", "ones", "empty", "full", "full_like", "zeros_like", "ones_like", "empty_like", "arange",
-    "linspace", "eye", "meshgrid", "rand", "randn", "reshape", "ravel", "squeeze", "expand_dims", "transpose",
-    "swapaxes", "moveaxis", "broadcast_to", "concatenate", "stack", "vstack", "hstack", "array_split", "split",
-    "tile", "repeat", "roll", "flip", "pad", "take", "tril", "triu", "diagonal", "trace", "sum", "mean", "var", "std",
-    "amax", "amin", "argmax", "argmin", "cumsum", "norm", "dot", "outer", "tensordot", "absolute", "true_divide",
-    "mod", "max", "min", "e", "inf", "nan", "pi", "bool_", "int8", "int16", "int32", "int64", "uint8", "float16",
-    "float32", "float64",
-]  # fmt: skip
-
-_NARROW = {int64: int32, float64: float32}
+NARROW = {int64: int32, float64: float32}
 
 
-def _as(x: Tensor, dtype: DTypeLike | None) -> Tensor:
+def as_type(x: Tensor, dtype: DTypeLike | None) -> Tensor:
     return x if dtype is None else x.to(dtype)
 
 
@@ -58,84 +38,85 @@ class _Binary(Protocol):
     def __call__(self, x1: Operand, x2: Operand, dtype: DTypeLike | None = None) -> Tensor: ...
 
 
-def _unary(name: str, function: Callable[[Tensor], Tensor]) -> _Unary:
+def unary_of(name: str, function: Callable[[Tensor], Tensor]) -> _Unary:
     def unary(x: Tensor, dtype: DTypeLike | None = None) -> Tensor:
-        return _as(function(x), dtype)
+        return as_type(function(x), dtype)
 
     return public(name=name, doc=f"`ops.{function.__name__}`, with its result as `dtype` if that is given.")(unary)
 
 
-def _binary(name: str, function: Callable[..., Tensor]) -> _Binary:
+def binary_of(name: str, function: Callable[..., Tensor]) -> _Binary:
     def binary(x1: Operand, x2: Operand, dtype: DTypeLike | None = None) -> Tensor:
-        return _as(function(x1, x2), dtype)
+        numbers = not isinstance(x1, Tensor) and not isinstance(x2, Tensor)
+        return as_type(function(asarray(x1) if numbers else x1, x2), dtype)
 
     return public(name=name, doc=f"`ops.{function.__name__}`, with its result as `dtype` if that is given.")(binary)
 
 
-abs = _unary("abs", _pointwise.abs)
-arcsin = _unary("arcsin", _pointwise.arcsin)
-arctan = _unary("arctan", _pointwise.arctan)
-ceil = _unary("ceil", _pointwise.ceil)
-cos = _unary("cos", _pointwise.cos)
-cosh = _unary("cosh", _pointwise.cosh)
-exp = _unary("exp", _pointwise.exp)
-expm1 = _unary("expm1", _pointwise.expm1)
-floor = _unary("floor", _pointwise.floor)
-isfinite = _unary("isfinite", _pointwise.isfinite)
-isinf = _unary("isinf", _pointwise.isinf)
-isnan = _unary("isnan", _pointwise.isnan)
-log = _unary("log", _pointwise.log)
-log10 = _unary("log10", _pointwise.log10)
-log1p = _unary("log1p", _pointwise.log1p)
-log2 = _unary("log2", _pointwise.log2)
-reciprocal = _unary("reciprocal", _pointwise.reciprocal)
-sign = _unary("sign", _pointwise.sign)
-sin = _unary("sin", _pointwise.sin)
-sinh = _unary("sinh", _pointwise.sinh)
-sqrt = _unary("sqrt", _pointwise.sqrt)
-square = _unary("square", _pointwise.square)
-tan = _unary("tan", _pointwise.tan)
-tanh = _unary("tanh", _pointwise.tanh)
-trunc = _unary("trunc", _pointwise.trunc)
+abs = unary_of("abs", _pointwise.abs)
+arcsin = unary_of("arcsin", _pointwise.arcsin)
+arctan = unary_of("arctan", _pointwise.arctan)
+ceil = unary_of("ceil", _pointwise.ceil)
+cos = unary_of("cos", _pointwise.cos)
+cosh = unary_of("cosh", _pointwise.cosh)
+exp = unary_of("exp", _pointwise.exp)
+expm1 = unary_of("expm1", _pointwise.expm1)
+floor = unary_of("floor", _pointwise.floor)
+isfinite = unary_of("isfinite", _pointwise.isfinite)
+isinf = unary_of("isinf", _pointwise.isinf)
+isnan = unary_of("isnan", _pointwise.isnan)
+log = unary_of("log", _pointwise.log)
+log10 = unary_of("log10", _pointwise.log10)
+log1p = unary_of("log1p", _pointwise.log1p)
+log2 = unary_of("log2", _pointwise.log2)
+reciprocal = unary_of("reciprocal", _pointwise.reciprocal)
+sign = unary_of("sign", _pointwise.sign)
+sin = unary_of("sin", _pointwise.sin)
+sinh = unary_of("sinh", _pointwise.sinh)
+sqrt = unary_of("sqrt", _pointwise.sqrt)
+square = unary_of("square", _pointwise.square)
+tan = unary_of("tan", _pointwise.tan)
+tanh = unary_of("tanh", _pointwise.tanh)
+trunc = unary_of("trunc", _pointwise.trunc)
 
-add = _binary("add", _math.add)
-subtract = _binary("subtract", _math.sub)
-multiply = _binary("multiply", _pointwise.multiply)
-divide = _binary("divide", _math.div)
-floor_divide = _binary("floor_divide", _pointwise.floor_divide)
-remainder = _binary("remainder", _pointwise.remainder)
-power = _binary("power", _math.pow)
-arctan2 = _binary("arctan2", _pointwise.arctan2)
-maximum = _binary("maximum", _pointwise.maximum)
-minimum = _binary("minimum", _pointwise.minimum)
-equal = _binary("equal", _pointwise.equal)
-not_equal = _binary("not_equal", _pointwise.not_equal)
-less = _binary("less", _pointwise.less)
-less_equal = _binary("less_equal", _pointwise.less_equal)
-greater = _binary("greater", _pointwise.greater)
-greater_equal = _binary("greater_equal", _pointwise.greater_equal)
-logical_and = _binary("logical_and", _pointwise.logical_and)
-logical_or = _binary("logical_or", _pointwise.logical_or)
-logical_xor = _binary("logical_xor", _pointwise.logical_xor)
-matmul = _binary("matmul", _math.matmul)
+add = binary_of("add", _math.add)
+subtract = binary_of("subtract", _math.sub)
+multiply = binary_of("multiply", _pointwise.multiply)
+divide = binary_of("divide", _math.div)
+floor_divide = binary_of("floor_divide", _pointwise.floor_divide)
+remainder = binary_of("remainder", _pointwise.remainder)
+power = binary_of("power", _math.pow)
+arctan2 = binary_of("arctan2", _pointwise.arctan2)
+maximum = binary_of("maximum", _pointwise.maximum)
+minimum = binary_of("minimum", _pointwise.minimum)
+equal = binary_of("equal", _pointwise.equal)
+not_equal = binary_of("not_equal", _pointwise.not_equal)
+less = binary_of("less", _pointwise.less)
+less_equal = binary_of("less_equal", _pointwise.less_equal)
+greater = binary_of("greater", _pointwise.greater)
+greater_equal = binary_of("greater_equal", _pointwise.greater_equal)
+logical_and = binary_of("logical_and", _pointwise.logical_and)
+logical_or = binary_of("logical_or", _pointwise.logical_or)
+logical_xor = binary_of("logical_xor", _pointwise.logical_xor)
+matmul = binary_of("matmul", _math.matmul)
 
 
 @public
 def arccos(input: Tensor, dtype: DTypeLike | None = None) -> Tensor:
     """The arc cosine of each element."""
-    return _as(_pointwise.acos(input), dtype)
+    return as_type(_pointwise.acos(input), dtype)
 
 
 @public
 def negative(a: Tensor, dtype: DTypeLike | None = None) -> Tensor:
     """Each element with its sign turned."""
-    return _as(_pointwise.negative(a), dtype)
+    return as_type(_pointwise.negative(a), dtype)
 
 
 @public
 def logical_not(a: Tensor, dtype: DTypeLike | None = None) -> Tensor:
     """Whether each element is zero."""
-    return _as(_pointwise.logical_not(a), dtype)
+    return as_type(_pointwise.logical_not(a), dtype)
 
 
 @public
@@ -171,7 +152,7 @@ def array(obj: object, dtype: DTypeLike | None = None, copy: bool = True, ndmin:
         values = obj.astype(dtype or obj.dtype, copy)
     else:
         values = Tensor(obj, dtype)
-        values = values if dtype is not None else values.to(_NARROW.get(values.dtype, values.dtype))
+        values = values if dtype is not None else values.to(NARROW.get(values.dtype, values.dtype))
     return values if values.ndim >= ndmin else values.reshape((1,) * (ndmin - values.ndim) + values.shape)
 
 
@@ -242,7 +223,7 @@ def arange(
 ) -> Tensor:
     """Numbers from `start` up to `stop`, or from 0 up to `start`."""
     values = _arrays.arange(start, stop, 1 if step is None else step)
-    return values.to(dtype or _NARROW.get(values.dtype, values.dtype))
+    return values.to(dtype or NARROW.get(values.dtype, values.dtype))
 
 
 @public

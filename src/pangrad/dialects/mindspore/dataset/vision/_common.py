@@ -1,4 +1,4 @@
-"""Transforms of (height, width, channels) arrays and of PIL images."""
+"""The transforms of pictures that most programs use, and the base of all."""
 
 from __future__ import annotations
 
@@ -21,19 +21,11 @@ from pangrad.formats.files import File
 from pangrad.ops.random import Generator
 from pangrad.vision import images
 from pangrad.vision import transforms as engine
+from pangrad.vision.transforms import fixed_point, geometry
 from pangrad.vision.transforms import functional as F
-from pangrad.vision.transforms import geometry
 from pangrad.vision.transforms.base import draw_uniform
 from pangrad.vision.transforms.planes import on_planes
 from pangrad.vision.transforms.spatial import draw_affine, draw_region
-
-__all__ = [
-    "AutoContrast", "Border", "CenterCrop", "Crop", "CutOut", "Decode", "Equalize", "GaussianBlur", "Grayscale",
-    "HWC2CHW", "HorizontalFlip", "ImageReadMode", "Inter", "Invert", "Normalize", "Pad", "RandomAffine",
-    "RandomColorAdjust", "RandomCrop", "RandomCropDecodeResize", "RandomErasing", "RandomGrayscale",
-    "RandomHorizontalFlip", "RandomResizedCrop", "RandomRotation", "RandomVerticalFlip", "Rescale", "Resize",
-    "Rotate", "ToNumpy", "ToPIL", "ToTensor", "ToType", "VerticalFlip", "read_file", "read_image",
-]  # fmt: skip
 
 Picture = np.ndarray | Image.Image
 Size = int | Sequence[int]
@@ -85,7 +77,7 @@ class Border(enum.StrEnum):
     CONSTANT, EDGE, REFLECT, SYMMETRIC = "constant", "edge", "reflect", "symmetric"
 
 
-def _resampling(interpolation: Inter) -> dict[str, Any]:
+def resampling(interpolation: Inter) -> dict[str, Any]:
     method = {Inter.NEAREST: "nearest", Inter.CUBIC: "bicubic", Inter.PILCUBIC: "bicubic", Inter.AREA: "area"}
     return {
         "interpolation": method.get(interpolation, "bilinear"),
@@ -93,24 +85,31 @@ def _resampling(interpolation: Inter) -> dict[str, Any]:
     }
 
 
-def _resized(image: Any, size: Size, interpolation: Inter) -> Any:
+def is_bytes(image: Picture) -> bool:
+    """Whether this is one picture as an array of bytes, which MindSpore gives to OpenCV."""
+    return isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.ndim in (2, 3)
+
+
+def resized(image: Any, size: Size, interpolation: Inter) -> Any:
     if interpolation == Inter.ANTIALIAS and isinstance(image, Image.Image):
         return F.resize(image, size, "lanczos")
     if interpolation == Inter.AREA and isinstance(image, Image.Image):
         return F.resize(image, size, "box")
-    return F.resize(image, size, **_resampling(interpolation))
+    if interpolation == Inter.LINEAR and is_bytes(image):
+        return fixed_point.resize_linearly(image, *F.resized_size(image.shape[:2], size))
+    return F.resize(image, size, **resampling(interpolation))
 
 
-def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Fill) -> np.ndarray:
+def warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Fill) -> np.ndarray:
     """As in OpenCV, the fill is blended with the picture like any other pixel."""
     colour = np.asarray(fill, np.float32).ravel()[: None if image.ndim == 3 else 1]
     shifted = image - colour
-    warped = on_planes(geometry.warp, shifted, matrix, size, _resampling(resample)["interpolation"], None)
-    warped += colour
-    return (warped if image.dtype.kind == "f" else np.rint(warped)).astype(image.dtype)
+    moved = on_planes(geometry.warp, shifted, matrix, size, resampling(resample)["interpolation"], None)
+    moved += colour
+    return (moved if image.dtype.kind == "f" else np.rint(moved)).astype(image.dtype)
 
 
-class _Transform(Drawing):
+class PictureTransform(Drawing):
     """A function of one picture. Several columns get the same draws."""
 
     _draws_from_python = False  # as those do that MindSpore has written in Python, and all on PIL images
@@ -221,14 +220,14 @@ class Normalize:
         return ((image - self.mean) / self.std).reshape(image.shape)
 
 
-class Resize(_Transform):
+class Resize(PictureTransform):
     """Resizes to (height, width), or so that the shorter side has this size."""
 
     def __init__(self, size: Size, interpolation: Inter = Inter.LINEAR) -> None:
-        super().__init__(lambda image: _resized(image, size, interpolation))
+        super().__init__(lambda image: resized(image, size, interpolation))
 
 
-class CenterCrop(_Transform):
+class CenterCrop(PictureTransform):
     """Cuts out the middle."""
 
     def __init__(self, size: Size) -> None:
@@ -242,7 +241,7 @@ class CenterCrop(_Transform):
         super().__init__(crop)
 
 
-class Crop(_Transform):
+class Crop(PictureTransform):
     """Cuts out a part whose upper left corner is at `coordinates`."""
 
     def __init__(self, coordinates: tuple[int, int], size: Size) -> None:
@@ -255,14 +254,14 @@ class Crop(_Transform):
         super().__init__(crop)
 
 
-class Pad(_Transform):
+class Pad(PictureTransform):
     """Widens a picture: by one width, by two, or by (left, top, right, bottom)."""
 
     def __init__(self, padding: Size, fill_value: Fill = 0, padding_mode: Border = Border.CONSTANT) -> None:
         super().__init__(engine.Pad(padding, fill_value, padding_mode.value))
 
 
-class RandomCrop(_Transform):
+class RandomCrop(PictureTransform):
     """Cuts out a part at a random place, after any padding."""
 
     def __init__(
@@ -276,7 +275,7 @@ class RandomCrop(_Transform):
         super().__init__(engine.RandomCrop(size, padding, pad_if_needed, fill_value, padding_mode.value))
 
 
-class RandomResizedCrop(_Transform):
+class RandomResizedCrop(PictureTransform):
     """Cuts out a random part, with `scale` of the area and sides in `ratio`, and resizes it."""
 
     def __init__(
@@ -289,7 +288,7 @@ class RandomResizedCrop(_Transform):
     ) -> None:
         def transform(image: Any) -> Any:
             region = draw_region(F.dimensions(image)[1:], scale, ratio, max_attempts)
-            return _resized(F.crop(image, *region), F.pair(size), interpolation)
+            return resized(F.crop(image, *region), F.pair(size), interpolation)
 
         super().__init__(transform)
 
@@ -301,35 +300,35 @@ class RandomCropDecodeResize(RandomResizedCrop):
         return super().__call__(*map(Decode(), columns))
 
 
-class RandomHorizontalFlip(_Transform):
+class RandomHorizontalFlip(PictureTransform):
     """Swaps left and right with probability `prob`."""
 
     def __init__(self, prob: float = 0.5) -> None:
         super().__init__(engine.RandomHorizontalFlip(prob))
 
 
-class RandomVerticalFlip(_Transform):
+class RandomVerticalFlip(PictureTransform):
     """Swaps top and bottom with probability `prob`."""
 
     def __init__(self, prob: float = 0.5) -> None:
         super().__init__(engine.RandomVerticalFlip(prob))
 
 
-class HorizontalFlip(_Transform):
+class HorizontalFlip(PictureTransform):
     """Swaps left and right."""
 
     def __init__(self) -> None:
         super().__init__(F.hflip)
 
 
-class VerticalFlip(_Transform):
+class VerticalFlip(PictureTransform):
     """Swaps top and bottom."""
 
     def __init__(self) -> None:
         super().__init__(F.vflip)
 
 
-class RandomRotation(_Transform):
+class RandomRotation(PictureTransform):
     """Turns a picture by a random angle. With `expand`, it grows to keep its corners."""
 
     def __init__(
@@ -343,7 +342,7 @@ class RandomRotation(_Transform):
         def rotate(image: Any) -> Any:
             angle = draw_uniform(*((-degrees, degrees) if isinstance(degrees, int | float) else degrees))
             if isinstance(image, Image.Image):
-                return F.rotate(image, angle, _resampling(resample)["interpolation"], expand, center, fill_value)
+                return F.rotate(image, angle, resampling(resample)["interpolation"], expand, center, fill_value)
             size = old = np.array(image.shape[1::-1])
             matrix = geometry.affine_matrix(
                 (old / 2 if center is None else np.add(center, 0.5)).tolist(), -angle, (0, 0), 1, (0, 0)
@@ -351,7 +350,7 @@ class RandomRotation(_Transform):
             if expand:
                 size = np.abs(matrix[:2, :2]) @ old
                 matrix[:2, 2] += matrix[:2, :2] @ ((old - size) / 2)
-            return _warped(image, matrix, (round(size[1]), round(size[0])), resample, fill_value)
+            return warped(image, matrix, (round(size[1]), round(size[0])), resample, fill_value)
 
         super().__init__(rotate)
 
@@ -370,7 +369,7 @@ class Rotate(RandomRotation):
         super().__init__((degrees, degrees), resample, expand, center, fill_value)
 
 
-class RandomAffine(_Transform):
+class RandomAffine(PictureTransform):
     """Turns, shifts, scales and shears a picture at random."""
 
     def __init__(
@@ -388,17 +387,17 @@ class RandomAffine(_Transform):
             shift = (round(draw_uniform(*shifts[:2]) * width), round(draw_uniform(*shifts[2:]) * height))
             center = (width / 2 + 0.5, height / 2 + 0.5)
             if isinstance(image, Image.Image):
-                method = _resampling(resample)["interpolation"]
+                method = resampling(resample)["interpolation"]
                 return F.affine(image, angle, shift, factor, slant, method, fill_value, center)
             matrix = geometry.affine_matrix((width / 2, height / 2), angle, shift, factor, slant)
-            return _warped(image, matrix, (height, width), resample, fill_value)
+            return warped(image, matrix, (height, width), resample, fill_value)
 
         turns, slants = ((-x, x) if isinstance(x, int | float) else x for x in (degrees, shear))
         shifts = (*(translate or ()), 0, 0, 0, 0)[:4]  # the least and the most, across and then down
         super().__init__(transform)
 
 
-class RandomColorAdjust(_Transform):
+class RandomColorAdjust(PictureTransform):
     """Changes brightness, contrast, saturation and hue at random."""
 
     def __init__(
@@ -407,21 +406,21 @@ class RandomColorAdjust(_Transform):
         super().__init__(engine.ColorJitter(brightness, contrast, saturation, hue))
 
 
-class Grayscale(_Transform):
+class Grayscale(PictureTransform):
     """Turns a picture grey, in one channel or three."""
 
     def __init__(self, num_output_channels: int = 1) -> None:
         super().__init__(engine.Grayscale(num_output_channels))
 
 
-class RandomGrayscale(_Transform):
+class RandomGrayscale(PictureTransform):
     """Turns a picture grey with probability `prob`."""
 
     def __init__(self, prob: float = 0.1) -> None:
         super().__init__(engine.RandomGrayscale(prob))
 
 
-class GaussianBlur(_Transform):
+class GaussianBlur(PictureTransform):
     """Blurs a picture."""
 
     def __init__(self, kernel_size: Size, sigma: Span | None = None) -> None:
@@ -432,14 +431,14 @@ class GaussianBlur(_Transform):
         super().__init__(blur)
 
 
-class Invert(_Transform):
+class Invert(PictureTransform):
     """Gives a picture's negative."""
 
     def __init__(self) -> None:
         super().__init__(F.invert)
 
 
-class Equalize(_Transform):
+class Equalize(PictureTransform):
     """Flattens each channel's histogram."""
 
     def __init__(self) -> None:
@@ -455,15 +454,22 @@ def _equalized(image: np.ndarray) -> np.ndarray:
     return np.rint(ranks * (255 / ranks[-1]))[image].astype(image.dtype) if ranks[-1] else image
 
 
-class AutoContrast(_Transform):
-    """Stretches each channel to the whole range."""
+class AutoContrast(PictureTransform):
+    """Stretches each channel to the whole range, but for `cutoff` percent at each end and the shades to `ignore`."""
 
     def __init__(self, cutoff: float = 0.0, ignore: Size | None = None) -> None:
-        refuse("AutoContrast", cutoff=cutoff != 0, ignore=ignore)
-        super().__init__(F.autocontrast)
+        def stretch(image: Any) -> Any:
+            if isinstance(image, Image.Image):
+                return ImageOps.autocontrast(image, cutoff, ignore)
+            if not is_bytes(image):
+                refuse("AutoContrast, for pictures that are not bytes,", cutoff=cutoff != 0, ignore=ignore)
+                return F.autocontrast(image)
+            return fixed_point.stretch_contrast(image, cutoff, [] if ignore is None else np.ravel(ignore).tolist())
+
+        super().__init__(stretch)
 
 
-class RandomErasing(_Transform):
+class RandomErasing(PictureTransform):
     """With probability `prob`, fills a random rectangle of a (channels, height, width) array."""
 
     _draws_from_python = True
@@ -483,7 +489,7 @@ class RandomErasing(_Transform):
         super().__init__(lambda planes: ops.to_numpy(erase(ops.asarray(planes, device="cpu"))))
 
 
-class CutOut(_Transform):
+class CutOut(PictureTransform):
     """Zeroes so many squares at random places."""
 
     def __init__(self, length: int, num_patches: int = 1, is_hwc: bool = True) -> None:
