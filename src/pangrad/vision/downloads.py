@@ -7,15 +7,23 @@ import io
 import os
 import shutil
 import tempfile
+import time
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pangrad.core.errors import DataError
 from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import blaming, check_expansion
 
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
+
 _TIMEOUT_SECONDS = 30
 _CHUNK_BYTES = 1 << 18
+_BUSY = (429, 500, 502, 503, 504)  # statuses after which to ask again
+_WAITS_SECONDS, _LONGEST_WAIT_SECONDS = (1, 2, 4), 30
 
 
 class MissingDataError(DataError, RuntimeError):
@@ -46,25 +54,58 @@ def download(
     for url in [urls] if isinstance(urls, str) else urls:
         try:
             _fetch(url, path, checksum, algorithm, progress)
-        except (OSError, HTTPException, DataError) as error:
+        except (OSError, EOFError, zlib.error, HTTPException, DataError) as error:
             failures.append(f"{url}: {error}")
         else:
             return path
     raise MissingDataError(f"Can't download {path.name} ({'; '.join(failures)}). Put a copy in {path.parent}.")
 
 
-def _fetch(url: str, path: Path, checksum: str | None, algorithm: str, progress: bool) -> None:
+def _ask(url: str) -> HTTPResponse:
+    """A busy server is asked again a few times, after as long as it says."""
+    from urllib.error import HTTPError
     from urllib.request import Request, urlopen
 
+    request = Request(url, headers={"User-Agent": "pangrad"})
+    for wait in _WAITS_SECONDS:
+        try:
+            return urlopen(request, timeout=_TIMEOUT_SECONDS)
+        except HTTPError as error:
+            if error.code not in _BUSY:
+                raise
+            with error:
+                asked = error.headers.get("Retry-After", "")
+            time.sleep(min(int(asked), _LONGEST_WAIT_SECONDS) if asked.isdecimal() else wait)
+    return urlopen(request, timeout=_TIMEOUT_SECONDS)
+
+
+def _content(response: HTTPResponse, name: str) -> tuple[io.BufferedIOBase, int | None]:
+    """The file's own bytes, and their number if the reply tells it."""
+    import gzip
+
+    if response.status not in (200, 203, None):  # a file: address has none
+        raise DataError(f"the server answered {response.status} {response.reason}, not with the whole file")
+    encoding = response.headers.get("Content-Encoding", "").strip().lower()
+    if encoding in ("gzip", "x-gzip"):
+        # Some servers label a .gz file so, and others compress it a second time.
+        is_gzip_file = any(text.endswith((".gz", ".tgz")) for text in (name, response.url.partition("?")[0]))
+        if not is_gzip_file or zlib.decompressobj(wbits=31).decompress(response.peek(), 2) == b"\x1f\x8b":
+            return gzip.GzipFile(fileobj=response), None
+    elif encoding not in ("", "identity"):
+        raise DataError(f"the server sent it encoded as {encoding}")
+    length = response.headers.get("Content-Length", "")
+    return response, int(length) if length.isdecimal() else None
+
+
+def _fetch(url: str, path: Path, checksum: str | None, algorithm: str, progress: bool) -> None:
     from tqdm import tqdm
 
     digest = hashlib.new(algorithm, usedforsecurity=False)
-    with urlopen(Request(url, headers={"User-Agent": "pangrad"}), timeout=_TIMEOUT_SECONDS) as response:
-        length = response.headers.get("Content-Length", "")
-        size = int(length) if length.isdigit() else None
+    with _ask(url) as response:
+        content, size = _content(response, path.name)
         bar = tqdm(desc=path.name, total=size, unit="B", unit_scale=True, disable=None if progress else True)
         with bar, atomic_write(path) as file:
-            while chunk := response.read(_CHUNK_BYTES):
+            while chunk := content.read(_CHUNK_BYTES):
                 file.write(chunk)
                 digest.update(chunk)
                 bar.update(len(chunk))
