@@ -41,9 +41,30 @@ def can_cast(from_: Any, to: Any, /) -> bool:
         return False
 
 
-def finfo(type: Any, /) -> Any:
+class FloatInfo:
+    """NumPy's answers, but in Python's floats, as the standard asks."""
+
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    bits: int
+    dtype: DType
+
+    def __init__(self, dtype: DType) -> None:
+        self._of_numpy = ml_dtypes.finfo(dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(object.__getattribute__(self, "_of_numpy"), name)
+        return float(value) if isinstance(value, self._of_numpy.dtype.type) else value
+
+    def __repr__(self) -> str:
+        return repr(self._of_numpy)
+
+
+def finfo(type: Any, /) -> FloatInfo:
     """The limits and precision of a floating-point type: `eps`, `max`, `min`, `smallest_normal`, `bits`."""
-    return ml_dtypes.finfo(_dtype_of(type))
+    return FloatInfo(_dtype_of(type))
 
 
 def iinfo(type: Any, /) -> Any:

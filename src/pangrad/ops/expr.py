@@ -298,6 +298,11 @@ def _integer_safe_pow(a: np.ndarray, b: np.ndarray) -> Any:
     return np.where((b < 0) & (abs(a) != 1), 0, np.power(a, abs(b)))  # 1/a**n, truncated
 
 
+def _expm1(x: Any) -> Any:
+    """NumPy's gives NaNs for complex values that aren't finite."""
+    return np.where(np.isfinite(x), np.expm1(x), np.exp(x) - 1) if x.dtype.kind == "c" else np.expm1(x)
+
+
 def _fmod(a: np.ndarray, b: np.ndarray) -> Any:
     if namespace(a) is np or a.dtype.kind == "f":
         return np.fmod(a, b)
@@ -351,7 +356,7 @@ trunc: Callable[..., Expr] = define("trunc", _on_integers(np.trunc))
 rint = define("rint", _on_integers(np.rint))
 sqrt = define("sqrt", np.sqrt, lambda g, y, x: (g / (2 * y),))
 exp = define("exp", np.exp, lambda g, y, x: (g * y,))
-expm1 = define("expm1", np.expm1, lambda g, y, x: (g * exp(x),))
+expm1 = define("expm1", _expm1, lambda g, y, x: (g * exp(x),))
 log = define("log", np.log, lambda g, y, x: (g / x,))
 log1p = define("log1p", np.log1p, lambda g, y, x: (g / (1 + x),))
 log2 = define("log2", np.log2, lambda g, y, x: (g / (x * math.log(2)),))

@@ -75,8 +75,17 @@ class TensorProtocols(BaseTensor):
             ops.to_numpy(self, copy=self._follows_operands and self._spec.device is not CPU), dtype, copy=copy
         )
 
-    def __dlpack__(self, **options: Any) -> Any:
-        return dlpack.to_capsule(ops.lent_array(self), **options)
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: int | None = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        array = ops.lent_array(self)
+        return dlpack.to_capsule(array, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return ops.dlpack_device(self)

@@ -81,7 +81,7 @@ def _expm1_below_zero(x: Value) -> Value:
 
 def expm1(x: Value) -> Value:
     large = x > 40
-    return large.select(exp(x), _expm1_below_zero(x.at_most(40)))
+    return large.select(exp(x), _expm1_below_zero(x.at_most(40))).intrinsic("copysign", x)
 
 
 def tanh(x: Value) -> Value:
