@@ -52,21 +52,22 @@ def downloaded(x):
 
 
 @contextmanager
-def few_downloads(most=8):
+def few_downloads(most=8, geometry=0):
     """Allow `most` reads of a size or a check's outcome. Only the simulated GPU counts them."""
     counts = getattr(getattr(sys.modules.get("cupy"), "simulator", None), "counts", None)
     if counts is not None:
         counts.reset()
     yield
     if counts is not None:
-        assert counts.to_host_bytes <= 16 * counts.to_host_calls <= 16 * most
+        assert counts.to_host_calls <= most
+        assert counts.to_host_bytes <= max(16, geometry) * counts.to_host_calls
 
 
 def check_values(row, arrange=np.asarray, dtype=pangrad.float32, mode="eager", device=CPU):
     arrays = [arrange(x.astype(dtype) if is_real(x) else x.copy()) for x in row.inputs]
     before = [x.astype(np.float64) for x in arrays]
     inputs = [laid_out_alike(x, device) for x in arrays]
-    with few_downloads():
+    with few_downloads(geometry=row.geometry):
         results = as_list(MODES[mode](row.op)(*inputs))
     tolerance = TOLERANCES[dtype.name]
     for result, want in zip(results, expected(row, arrays), strict=True):
@@ -147,7 +148,7 @@ def as_native(x):
 def check_first_derivative(row, mode, device=CPU):
     probe, step = Probe(row), 1e-6
     want = (probe.moved(step) - probe.moved(-step)) / (2 * step)
-    with few_downloads(16):
+    with few_downloads(16, row.geometry):
         found = MODES[mode](probe.derivative)(1, partial(pangrad.tensor, device=device))
     assert float(found) == pytest.approx(want, rel=1e-6, abs=1e-6)
 
@@ -155,6 +156,6 @@ def check_first_derivative(row, mode, device=CPU):
 def check_second_derivative(row, device=CPU):
     probe, step = Probe(row), 2e-5
     want = (probe.moved(step) - 2 * probe.moved(0) + probe.moved(-step)) / step**2
-    with few_downloads(32):
+    with few_downloads(32, row.geometry):
         found = probe.derivative(2, partial(pangrad.tensor, device=device))
     assert float(found) == pytest.approx(want, rel=1e-4, abs=1e-3)

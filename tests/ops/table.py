@@ -35,11 +35,14 @@ ODD_PAIRS = np.repeat(ODD, len(ODD)), np.tile(ODD, len(ODD))
 
 
 class Row:
-    """`op` on tensors must give what `want` gives on arrays. A `smooth` row is differentiated, by default `twice`."""
+    """`op` on tensors must give what `want` gives on arrays. A `smooth` row is differentiated, by default `twice`.
 
-    def __init__(self, name, op, want, *inputs, smooth=True, twice=True):
+    On a GPU it may read `geometry` bytes at a time, from which Python finds the windows to work on.
+    """
+
+    def __init__(self, name, op, want, *inputs, smooth=True, twice=True, geometry=0):
         self.name, self.op, self.want, self.inputs = name, op, want, inputs
-        self.smooth, self.twice = smooth, twice
+        self.smooth, self.twice, self.geometry = smooth, twice, geometry
 
 
 def standard(name, *inputs, label="", smooth=True, **options):
@@ -589,12 +592,14 @@ POOLED_REGIONS = [
         lambda x: two_regions(regions.region_means, x, regions.Bins((1, 2))),
         lambda x: np.stack([x[1, :, 2:4, 1:5], x[0, :, :2, 2:6]]).reshape(2, 3, 1, 2, 2, 2).mean((3, 5)),
         reals(2, 3, 6, 7),
+        geometry=REGIONS.nbytes,
     ),
     Row(
         "region_maxima",
         lambda x: two_regions(regions.region_maxima, x, (1, 1)),
         lambda x: np.stack([x[1, :, 2:5, 1:6], x[0, :, :3, 2:7]]).max((2, 3), keepdims=True),
         reals(2, 3, 6, 7),
+        geometry=REGIONS.nbytes,
     ),
 ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, ClassVar
@@ -292,8 +293,14 @@ class QR(Factors):
         return (ops.concat([adjoint(solve(r, adjoint(left))), q @ to_rest], axis=-1),)
 
 
+def _exchange(xp: Any, matrices: Any, row: int, others: Any) -> None:
+    """In each of a batch of matrices, swap this row with its own one of `others`."""
+    places = xp.arange(len(matrices)), others
+    matrices[:, row], matrices[places] = matrices[places], matrices[:, row].copy()
+
+
 class LU(MatrixOp):
-    """Both triangles in one matrix, and the row, from 0, that each was exchanged with. It runs on the host."""
+    """Both triangles in one matrix, and the row, from 0, that each was exchanged with."""
 
     square = False
     reads = ((OUTPUT, OUTPUT - 1),)
@@ -303,12 +310,29 @@ class LU(MatrixOp):
         return a.like(a.shape), a.like((*a.shape[:-2], min(a.shape[-2:])), dtypes.int32)
 
     def compute(self, a: Any) -> Any:
-        packed = np.array(a if self.xp is np else a.get())
+        if self.xp is not np:
+            return self._by_elimination(a)
+        packed = np.array(a)
         pivots = np.zeros((*a.shape[:-2], min(a.shape[-2:])), np.int32)
         factor = importlib.import_module("scipy.linalg").get_lapack_funcs("getrf", (packed,))
         for place in np.ndindex(a.shape[:-2]) if a.size else ():
             packed[place], pivots[place], _ = factor(packed[place])
-        return self.xp.asarray(packed), self.xp.asarray(pivots)
+        return packed, pivots
+
+    def _by_elimination(self, a: Any) -> Any:
+        """A column at a time, of all the matrices at once, with LAPACK's choice of pivots."""
+        xp, steps = self.xp, min(a.shape[-2:])
+        packed = a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:]).copy()
+        pivots = xp.zeros((len(packed), steps), np.int32)
+        for k in range(steps):
+            column = packed[:, k:, k]
+            sizes = abs(column.real) + abs(column.imag) if a.dtype.kind == "c" else abs(column)
+            pivots[:, k] = chosen = sizes.argmax(1) + k
+            _exchange(xp, packed, k, chosen)
+            pivot = packed[:, k, k, None]
+            packed[:, k + 1 :, k] /= xp.where(pivot == 0, 1, pivot)
+            packed[:, k + 1 :, k + 1 :] -= packed[:, k + 1 :, k, None] * packed[:, None, k, k + 1 :]
+        return packed.reshape(a.shape), pivots.reshape(*a.shape[:-2], steps)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
         rows, columns = call.specs[0].shape[-2:]
@@ -336,16 +360,14 @@ class RowOrder(Primitive):
         return pivots.like((*pivots.shape[:-1], self.rows), dtypes.int64)
 
     def reference(self, pivots: Any) -> Any:
-        pivots = pivots if self.xp is np else pivots.get()
-        if pivots.size and not 0 <= pivots.min() <= pivots.max() < self.rows:
+        if pivots.size and not 0 <= int(pivots.min()) <= int(pivots.max()) < self.rows:
             raise LinAlgError(f"A pivot names none of the {self.rows} rows.")
-        order = np.tile(np.arange(self.rows), (*pivots.shape[:-1], 1))
-        for row in range(pivots.shape[-1]):
-            chosen = pivots[..., row : row + 1]
-            taken = np.take_along_axis(order, chosen, -1)
-            np.put_along_axis(order, chosen, order[..., row : row + 1].copy(), -1)
-            order[..., row : row + 1] = taken
-        return self.xp.asarray(order)
+        *batch, steps = pivots.shape
+        pivots = pivots.reshape(math.prod(batch), steps)
+        order = self.xp.zeros((len(pivots), 1), np.int64) + self.xp.arange(self.rows)
+        for row in range(steps):
+            _exchange(self.xp, order, row, pivots[:, row])
+        return order.reshape(*batch, self.rows)
 
 
 def permutation(pivots: TensorT, rows: int, dtype: Any) -> TensorT:

@@ -197,7 +197,7 @@ class Twister(Generator):
         if count < WORTH_A_KERNEL:
             return adopt((self.double_words(count) & 2**53 - 1 < bound).reshape(shape))
         with unrecorded():  # the stream's next state is needed now
-            words, first = self._raw_words(2 * count)
+            words, first = _raw_words(self._stream.bit_generator, 2 * count)
             pairs = words._spec.strided(shape, dense_strides(shape, unit=2))
             halves = [new_tensor(type(words), words._storage, pairs, 4 * (first + half)) for half in (0, 1)]
             return apply(Elementwise, (*halves, bound), _PAIR_IS_BELOW)
