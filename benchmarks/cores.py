@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from ordinary import PROGRAMS
+from ordinary import programs_of
 from steps import NAMES
 
 import pangrad
@@ -24,6 +24,7 @@ from pangrad.core import profiling
 
 WORTH_DIVIDING = 20e-6  # seconds; handing a region to the workers and waiting for them takes a few microseconds
 STEPS = 4
+PROGRAMS = programs_of("torch")
 
 
 class Enough(Exception):

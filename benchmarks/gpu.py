@@ -3,13 +3,14 @@
     PYTHONPATH=src python benchmarks/gpu.py --data DIR
 
 The checks run side by side, which also fills the cache of kernels. The timings then run one at a time. The status is 0
-only if every check passes and every target of speed is met.
+only if every check passes and every target of speed is met. Nothing is downloaded.
 """
 
 import argparse
 import json
 import math
 import os
+import platform
 import re
 import signal
 import subprocess
@@ -17,11 +18,14 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata
 from pathlib import Path
 from xml.etree import ElementTree
 
 from steps import HERE, NAMES, table
 
+import pangrad
+from pangrad.backends.cuda import cudnn
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import DeviceError
 
@@ -133,6 +137,29 @@ def check_row(label, check, *arguments):
     return [label, finding, f"{time.monotonic() - started:.0f}", verdict]
 
 
+def versions(run, options):
+    cupy, found = sys.modules["cupy"], {}
+    for name in ("numpy", "llvmlite", "cuda-pathfinder"):
+        found[name] = next((each.version for each in metadata.distributions(name=name)), "not installed by pip")
+    try:
+        torch = run(options.torch, "-c", "import torch; print(torch.__version__)", share=0.2).strip()
+    except Failed:
+        torch = "missing"
+    try:
+        cudnn_version = cudnn.version() or "missing"
+    except DeviceError as error:
+        cudnn_version = str(error)
+    return {
+        "pangrad": pangrad.__version__,
+        "Python": platform.python_version(),
+        "CuPy": cupy.__version__,
+        "the driver's CUDA": cupy.cuda.runtime.driverGetVersion(),
+        "CUDA's runtime": cupy.cuda.runtime.runtimeGetVersion(),
+        "cuDNN": cudnn_version,
+        "PyTorch": torch,
+    } | found
+
+
 def choose_problem(data):
     if any(data.rglob("train-images-idx3-ubyte*")):
         return "fashion_mnist"
@@ -166,6 +193,7 @@ def main():
         print(f"{accelerator(as_device('cuda')).name}, {os.cpu_count()} cores\n", flush=True)
     except DeviceError as error:
         sys.exit(str(error))
+    table(["Found", "Version"], [[name, str(version)] for name, version in versions(run, options).items()])
     workloads = options.workloads if "workloads" in parts else ()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(NAMES) + 2) as pool:
         checks = [("tests", check_tests, run, Path(folder), options)] if "tests" in parts else []

@@ -16,6 +16,7 @@ import pytest
 from pangrad.backends.cuda.context import OPTIONS, module_text
 
 HERE = Path(__file__).parent
+SEARCH_PATH = os.pathsep.join(filter(None, [str(HERE / "simulator"), os.environ.get("PYTHONPATH")]))
 KERNEL = re.compile(r"\nstruct Arguments_(\w+) .*?#undef NUMBER\n", re.DOTALL)
 # The rest of the table is the same kernels on other strides and types, which takes the simulator minutes.
 PARTS = {
@@ -57,7 +58,7 @@ class Nvrtc:
 @pytest.mark.parametrize("selection", PARTS.values(), ids=PARTS)
 def test_the_gpus_tests_pass_on_the_simulator_and_their_kernels_compile(selection, tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", HERE / "on_gpu", *selection]
-    environment = os.environ | {"PYTHONPATH": str(HERE / "simulator"), "SIMULATED_GPU_SOURCES": str(tmp_path)}
+    environment = os.environ | {"PYTHONPATH": SEARCH_PATH, "SIMULATED_GPU_SOURCES": str(tmp_path)}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stdout[-4000:]
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pangrad.core import tensor_float32
 from pangrad.core.device import as_device
 from pangrad.core.errors import DeviceError
 
@@ -12,3 +13,11 @@ def gpu():
         return as_device("cuda")
     except DeviceError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(autouse=True)
+def full_precision(gpu):
+    """So that every dialect's results can be compared closely with the CPU's."""
+    tensor_float32.allow_tensor_float32("tests")
+    yield
+    del tensor_float32.allowed_by["tests"]

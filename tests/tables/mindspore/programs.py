@@ -130,3 +130,4 @@ vision.Solarize((20, 99))(noise()), vision.Posterize(3)(noise()), vision.PadToSi
 # ms.data_sink, ms.boost.gradient_accumulation_op, ms.boost.gradient_clear_op: tests/dialects/mindspore/test_mindspore_rarer_names.py
 # nn.opt_init_args_register: tests/dialects/mindspore/test_mindspore_rarer_names.py
 # ms.export, ms.load, ms.onnx.export: tests/dialects/mindspore/test_mindspore_files.py
+# ms.device_context.gpu.op_precision.conv_allow_tf32, ms.device_context.gpu.op_precision.matmul_allow_tf32: tests/cuda/on_gpu/test_tensor_float32.py

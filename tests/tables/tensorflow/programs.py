@@ -155,3 +155,4 @@ tf.test.is_gpu_available(min_cuda_compute_capability=(99, 0)), type(tf.test.gpu_
 tf.distribute.has_strategy(), tf.distribute.in_cross_replica_context(), tf.distribute.get_strategy().num_replicas_in_sync, tf.distribute.get_replica_context().num_replicas_in_sync
 tf.config.experimental.enable_op_determinism()
 # tf.config.experimental.get_memory_growth, tf.config.experimental.set_memory_growth: tests/dialects/tensorflow/test_core.py
+# tf.config.experimental.enable_tensor_float_32_execution, tf.config.experimental.tensor_float_32_execution_enabled: tests/cuda/on_gpu/test_tensor_float32.py

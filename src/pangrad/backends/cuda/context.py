@@ -13,8 +13,9 @@ from typing import Any, cast
 from pangrad.backends.cuda.cublas import Cublas
 from pangrad.backends.cuda.cudnn import Cudnn
 from pangrad.backends.cuda.gpu import Gpu
-from pangrad.backends.cuda.libraries import LibraryError
+from pangrad.backends.cuda.libraries import LibraryError, MissingLibraryError
 from pangrad.core.device import Device, accelerator
+from pangrad.core.errors import DeviceError
 
 TABLE_WORDS = 1 << 17
 # Fused multiply-adds would make a value depend on what it was fused with.
@@ -74,8 +75,10 @@ class Context:
         try:
             with self.gpu.current():
                 return Cudnn()
-        except LibraryError:
+        except MissingLibraryError:
             return None
+        except LibraryError as error:
+            raise DeviceError(f"{error} Mend it, or set PANGRAD_CUDNN=off for slower convolutions.") from error
 
     def captured(self, queue_work: Callable[[], None]) -> Any:
         """A CUDA graph of the work, none of which runs now. The default stream can't be captured."""

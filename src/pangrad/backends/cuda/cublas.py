@@ -1,4 +1,4 @@
-"""Matrix products on cuBLAS. float32 keeps its precision: TensorFloat-32 is never used."""
+"""Matrix products on cuBLAS."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pangrad.core.allocator import Allocator
 from pangrad.core.dtypes import DType
 
 _DATA_TYPES = {dtypes.float32: 0, dtypes.float64: 1, dtypes.float16: 2, dtypes.bfloat16: 14}
-_COMPUTE_32F, _COMPUTE_64F = 68, 70
+_COMPUTE_32F, _COMPUTE_64F, _COMPUTE_TF32 = 68, 70, 77
 _ANY_ALGORITHM = -1
 _NO_REDUCED_PRECISION_SUMS = 16
 _WORKSPACE_BYTES = 32 << 20
@@ -57,11 +57,13 @@ class Cublas:
         self._library.call("cublasSetWorkspace_v2", self._handle, self._workspace[1], _WORKSPACE_BYTES)
 
     def product(
-        self, a: Matrices, b: Matrices, c: Matrices, sizes: Sequence[int], accumulate: bool
+        self, a: Matrices, b: Matrices, c: Matrices, sizes: Sequence[int], accumulate: bool, tensor_float32: bool
     ) -> Callable[[int, int, int], None]:
         """`c = a @ b`, or `c += a @ b`, given the addresses. `sizes` are the batch, rows, depth and columns."""
         count, rows, depth, columns = sizes
         number, compute = (c_double, _COMPUTE_64F) if c.dtype == dtypes.float64 else (c_float, _COMPUTE_32F)
+        if tensor_float32 and a.dtype == dtypes.float32:
+            compute = _COMPUTE_TF32
         alpha, beta = byref(number(1)), byref(number(accumulate))
 
         def multiply(left: int, right: int, out: int) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from ctypes import byref, c_double, c_float, c_int, c_size_t, c_void_p
 from typing import Any, NamedTuple
 
-from pangrad.backends.cuda.libraries import Library, LibraryError
+from pangrad.backends.cuda.libraries import Library, LibraryError, MissingLibraryError
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
 from pangrad.core.shapes import Shape, dense_strides
@@ -75,7 +75,7 @@ def version() -> int | None:
     """Such as 90100 for 9.1.0, or None if the library is missing."""
     try:
         return Library("cudnn", {}, "cudnnGetErrorString").size("cudnnGetVersion")
-    except LibraryError:
+    except MissingLibraryError:
         return None
 
 
@@ -92,14 +92,21 @@ class Convolver:
     """One pass over contiguous tensors of two or three spatial axes. Raises `LibraryError` if cuDNN can't do it."""
 
     def __init__(
-        self, cudnn: Cudnn, kind: Pass, shapes: Sequence[Shape], dtype: DType, window: Window, groups: int
+        self,
+        cudnn: Cudnn,
+        kind: Pass,
+        shapes: Sequence[Shape],
+        dtype: DType,
+        window: Window,
+        groups: int,
+        tensor_float32: bool,
     ) -> None:
         self._cudnn, self._name = cudnn, kind.name
         self._call: Callable[..., None] = cudnn.library.call
         x, weight, y = shapes
         described = self._tensor(x, dtype), self._filter(weight, dtype), self._tensor(y, dtype)
         self._first, self._second, self._written = (described[place] for place in kind.order)
-        self._convolution = self._geometry(window, groups, dtype)
+        self._convolution = self._geometry(window, groups, dtype, tensor_float32)
         number = c_double if dtype == dtypes.float64 else c_float
         self._one, self._zero = byref(number(1)), byref(number(0))
         winograd = (kind.winograd,) if window.kernel == (3, 3) else ()
@@ -129,13 +136,14 @@ class Convolver:
         )
         return made
 
-    def _geometry(self, window: Window, groups: int, dtype: DType) -> c_void_p:
+    def _geometry(self, window: Window, groups: int, dtype: DType, tensor_float32: bool) -> c_void_p:
         made, sizes = self._descriptor("Convolution"), map(_integers, (window.before, window.stride, window.dilation))
         computed_in = _DATA_TYPES[dtypes.working(dtype)]
         self._call("cudnnSetConvolutionNdDescriptor", made, len(window.kernel), *sizes, _CROSS_CORRELATION, computed_in)
         self._call("cudnnSetConvolutionGroupCount", made, groups)
-        # On tensor cores, float32 would be rounded to TensorFloat-32.
-        math = {2: _TENSOR_CORES, 4: _NO_TENSOR_CORES, 8: _DEFAULT_MATH}[dtype.itemsize]
+        # By default, float32 goes to the tensor cores as TensorFloat-32.
+        for_float32 = _DEFAULT_MATH if tensor_float32 else _NO_TENSOR_CORES
+        math = {2: _TENSOR_CORES, 4: for_float32, 8: _DEFAULT_MATH}[dtype.itemsize]
         self._call("cudnnSetConvolutionMathType", made, math)
         return made
 

@@ -5,13 +5,23 @@ from __future__ import annotations
 import ctypes
 import importlib
 from collections.abc import Mapping, Sequence
+from importlib import metadata
 from typing import Any
 
 from pangrad.core.errors import DeviceError
 
 
 class LibraryError(DeviceError):
-    """A library is missing, or one of its functions failed."""
+    """A library can't be used, or one of its functions failed."""
+
+
+class MissingLibraryError(LibraryError):
+    """A library isn't installed."""
+
+
+def _has_wheel(name: str) -> bool:
+    """The finder also says "not found" when it lacks one that this library needs, or is too old to know this one."""
+    return any(any(metadata.distributions(name=f"nvidia-{name}{ending}")) for ending in ("", "-cu12", "-cu13"))
 
 
 class Library:
@@ -21,11 +31,13 @@ class Library:
         finder = importlib.import_module("cuda.pathfinder")  # comes with CuPy
         try:
             self._library = ctypes.CDLL(finder.load_nvidia_dynamic_lib(name).abs_path)
-        except finder.DynamicLibNotFoundError:
-            raise LibraryError(f"NVIDIA's library {name} is missing: pip install 'pangrad[cuda]'") from None
-        self._describe = getattr(self._library, describe)
+            self._describe = getattr(self._library, describe)
+            self._functions = {function: getattr(self._library, function) for function in prototypes}
+        except (RuntimeError, OSError, AttributeError) as error:
+            if isinstance(error, finder.DynamicLibNotFoundError) and not _has_wheel(name):
+                raise MissingLibraryError(f"NVIDIA's library {name} is missing: pip install 'pangrad[cuda]'") from None
+            raise LibraryError(f"NVIDIA's library {name} is installed, but can't be loaded: {error}") from error
         self._describe.argtypes, self._describe.restype = [ctypes.c_int], ctypes.c_char_p
-        self._functions = {function: getattr(self._library, function) for function in prototypes}
         for function, arguments in prototypes.items():
             self._functions[function].argtypes = arguments
 

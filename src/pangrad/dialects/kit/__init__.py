@@ -13,10 +13,17 @@ as `pangrad.dialects.torch.nn`. Inside it, import by the `pangrad.dialects...` n
 
 from pangrad.dialects.kit.accelerators import gpu_if_any, stand_in_for, warn_runs_on_cpu
 from pangrad.dialects.kit.declarations import Declaration, Public, declaration_of, hints, public
-from pangrad.dialects.kit.import_paths import ON_FIRST_USE, paths, placeholders, publish, unsupported_attribute
+from pangrad.dialects.kit.import_paths import (
+    ON_FIRST_USE,
+    paths,
+    placeholders,
+    properties,
+    publish,
+    unsupported_attribute,
+)
 
 __all__ = [
     "Declaration", "Public", "declaration_of", "hints", "public",
-    "ON_FIRST_USE", "paths", "placeholders", "publish", "unsupported_attribute",
+    "ON_FIRST_USE", "paths", "placeholders", "properties", "publish", "unsupported_attribute",
     "gpu_if_any", "stand_in_for", "warn_runs_on_cpu",
 ]  # fmt: skip

@@ -40,6 +40,12 @@ def paths(module: str, targets: Mapping[str, str | Mapping[str, Any]]) -> None:
             declared.values.update(target)
 
 
+def properties(module: str, **attributes: property) -> None:
+    """Give a module attributes that take effect when a program assigns to them."""
+    owner = sys.modules[module]
+    owner.__class__ = type(type(owner).__name__, (type(owner),), attributes)
+
+
 def placeholders(root: str, names: Mapping[str, Iterable[str]], *, buildable: bool = False) -> None:
     """Declare names that only have to exist, by their paths below the public package `root`. None counts as supported.
 

@@ -12,13 +12,14 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, on_device
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints, public, publish, unsupported_attribute
 from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, sizes
 from pangrad.dialects.mindspore._declared_methods import DeclaredMethods
+from pangrad.dialects.mindspore._devices import device_named
 from pangrad.dialects.mindspore._printing import describe
 from pangrad.dialects.mindspore._types import BY_NATIVE, DTypeLike, Type, native
-from pangrad.dialects.mindspore.context import device_named
 from pangrad.ops.complexes import reinterpret
 from pangrad.ops.composites import pointwise
 from pangrad.ops.protocols import TensorProtocols
@@ -404,6 +405,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
 
 
 Tensor._result = Tensor
+allow_tensor_float32("mindspore", convolutions=True)
 publish("mindspore.common.tensor", Tensor)
 
 Operand: TypeAlias = Tensor | float

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.core.device import CPU, Device, get_default_device, set_default_device
+from pangrad.core.device import CPU, get_default_device, set_default_device
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.kit import gpu_if_any, public, stand_in_for
+from pangrad.dialects.kit import public
 from pangrad.dialects.mindspore._arguments import choice
+from pangrad.dialects.mindspore._devices import device_named
+from pangrad.dialects.mindspore.device_context.gpu import op_precision
 from pangrad.distributed import job
 
 __all__ = [
@@ -39,6 +41,9 @@ def set_context(**kwargs: Any) -> None:
     wanted = _settings | kwargs
     if "device_target" in kwargs or ("device_id" in kwargs and wanted["device_target"] == "GPU"):
         set_default_device(device_named(wanted["device_target"], wanted["device_id"]))
+    for name, value in kwargs.get("gpu_config", {}).items():
+        if name in op_precision.__all__:
+            getattr(op_precision, name)(value)
     _settings.update(kwargs)
 
 
@@ -66,12 +71,6 @@ def set_deterministic(deterministic: bool) -> None:
 @public(hints=("recursion_limit",))
 def set_recursion_limit(recursion_limit: int = 1000) -> None:
     """How deeply MindSpore's compiler would follow calls. Python's own limit holds here."""
-
-
-def device_named(target: str, ordinal: int | None = None) -> Device:
-    if choice("MindSpore", "device_target", target, ("CPU", "GPU", "Ascend", "Davinci")) == "CPU":
-        return CPU
-    return gpu_if_any(ordinal) if target == "GPU" else stand_in_for(target)
 
 
 @public

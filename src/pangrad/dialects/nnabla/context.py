@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from pangrad.core.device import CPU, Device, get_default_device, set_default_device
+from pangrad.core.tensor_float32 import TensorFloat32, allow_tensor_float32
 from pangrad.dialects.kit import gpu_if_any, public
 
 __all__ = ["Context", "context_scope", "get_current_context", "set_default_context"]
@@ -111,3 +113,6 @@ def no_grad(no_grad_: bool = True) -> AbstractContextManager[None]:
 def recompute(recompute_: bool = True) -> Iterator[None]:
     """A hint that values may be computed again to save memory. It changes no result, and they are kept."""
     yield
+
+
+allow_tensor_float32("nnabla", **dict.fromkeys(TensorFloat32._fields, os.getenv("NNABLA_CUDA_ALLOW_TF32", "0") != "0"))

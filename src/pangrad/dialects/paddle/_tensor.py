@@ -19,6 +19,7 @@ from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle import _places, _types
@@ -335,6 +336,7 @@ class Tensor(TensorProtocols):
 
 
 Tensor._result = Tensor
+allow_tensor_float32("paddle", convolutions=True)
 
 
 class Parameter(BaseParameter, Tensor):

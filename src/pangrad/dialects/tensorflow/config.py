@@ -6,8 +6,10 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from pangrad.core import tensor_float32
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.tensor_float32 import TensorFloat32, allow_tensor_float32
 from pangrad.dialects.kit import paths, public
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.placement import (
@@ -167,6 +169,18 @@ def functions_run_eagerly() -> bool:
 
 
 @public
+def enable_tensor_float_32_execution(enabled: bool) -> None:
+    """Choose whether a GPU may use TensorFloat-32 in products and convolutions, as it does at first."""
+    allow_tensor_float32("tensorflow", **dict.fromkeys(TensorFloat32._fields, bool(enabled)))
+
+
+@public
+def tensor_float_32_execution_enabled() -> bool:
+    """Whether a GPU may use TensorFloat-32."""
+    return tensor_float32.allowed_by["tensorflow"].products
+
+
+@public
 def enable_op_determinism() -> None:
     """Accepted, and changes nothing: pangrad has no second set of kernels to switch to."""
 
@@ -208,6 +222,8 @@ paths(
             "set_memory_growth": set_memory_growth,
             "get_memory_info": get_memory_info,
             "get_device_details": get_device_details,
+            "enable_tensor_float_32_execution": enable_tensor_float_32_execution,
+            "tensor_float_32_execution_enabled": tensor_float_32_execution_enabled,
             "enable_op_determinism": enable_op_determinism,
         },
         "threading": {

@@ -167,6 +167,7 @@ from pangrad.dialects.torch._dtypes import (
     uint32,
     uint64,
 )
+from pangrad.dialects.torch._fp32_precision import get_float32_matmul_precision, set_float32_matmul_precision
 from pangrad.dialects.torch._from_data import as_tensor, asarray, from_dlpack, from_numpy, frombuffer, tensor
 from pangrad.dialects.torch._gradients import detach, is_grad_enabled
 from pangrad.dialects.torch._indexing import (
@@ -223,11 +224,9 @@ from pangrad.dialects.torch._joining import (
 from pangrad.dialects.torch._machine import (
     are_deterministic_algorithms_enabled,
     get_deterministic_debug_mode,
-    get_float32_matmul_precision,
     get_num_interop_threads,
     get_num_threads,
     is_deterministic_algorithms_warn_only_enabled,
-    set_float32_matmul_precision,
     set_flush_denormal,
     set_num_interop_threads,
     set_num_threads,

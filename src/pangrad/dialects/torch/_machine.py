@@ -42,7 +42,6 @@ def _numbers(version: Any) -> tuple[int, ...]:
 class _Settings:
     deterministic: bool = False
     warn_only: bool = False
-    precision: str = "highest"
     interop_threads: int = 1
 
 
@@ -71,18 +70,6 @@ def are_deterministic_algorithms_enabled() -> bool:
 def get_deterministic_debug_mode() -> int:
     """2 if `use_deterministic_algorithms` is on, or else 0."""
     return 2 if _settings.deterministic else 0
-
-
-@plain
-def set_float32_matmul_precision(precision: str) -> None:
-    """Only remembered: it permits a lower precision, which pangrad never uses."""
-    _settings.precision = precision
-
-
-@plain
-def get_float32_matmul_precision() -> str:
-    """What `set_float32_matmul_precision` was last told."""
-    return _settings.precision
 
 
 @plain

@@ -18,6 +18,7 @@ from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.core.transfer import to_device
 from pangrad.dialects.torch import _history, _placement, _types
 from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, has_handler, without_subclasses
@@ -282,6 +283,7 @@ class Tensor(DeclaredMethods):
 
 
 Tensor._result = Tensor
+allow_tensor_float32("torch", convolutions=True, recurrences=True)
 PLAIN_CLASSES.update((Tensor, Size, _types.dtype, _placement.device))
 # What these give is a tensor that another holds, and must be that very object.
 GIVING_HELD_TENSORS = frozenset(vars(Tensor)[name].__get__ for name in ("grad", "_base"))

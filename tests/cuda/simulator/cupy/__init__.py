@@ -9,7 +9,7 @@ that are out of range, the order of sums), limits on registers and shared memory
 divides an integer by zero or reads far out of bounds ends the process. `__syncthreads` needs x86-64.
 
 Environment: SIMULATED_GPUS (2), SIMULATED_GPU_BYTES (4 GiB each), SIMULATED_GPU_CACHE (folder of built kernels),
-SIMULATED_GPU_SOURCES (folder that receives each module's source), SIMULATED_NO_CUDNN.
+SIMULATED_GPU_SOURCES (folder that receives each module's source), SIMULATED_NO_CUDNN, SIMULATED_DAMAGED_CUDNN.
 """
 
 import numpy

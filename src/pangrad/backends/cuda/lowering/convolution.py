@@ -51,7 +51,9 @@ def _on_cudnn(
         window = Window(*((*sizes, last) for sizes, last in zip(window, (1, 1, 1, 0, 1, 1), strict=True)))
     try:
         with work.context.lock, work.context.gpu.current():
-            convolver = cudnn.Convolver(work.context.cudnn, kind, shapes, x.dtype, window, op.groups)
+            convolver = cudnn.Convolver(
+                work.context.cudnn, kind, shapes, x.dtype, window, op.groups, work.allows_tensor_float32
+            )
     except LibraryError:
         return None
     first, second, out = (views[place] for place in kind.order)

@@ -54,7 +54,7 @@ def multiply(work: Work, a: View, b: View, c: View, *, accumulate: bool = False)
     require(max(sizes) <= LARGEST_SIZE)
     (a, left), (b, right) = _usable(work, a), _usable(work, b)
     written = Matrices(c.dtype, False, sizes[3], sizes[1] * sizes[3])
-    function = work.context.cublas.product(left, right, written, sizes, accumulate)
+    function = work.context.cublas.product(left, right, written, sizes, accumulate, work.allows_tensor_float32)
     work.add(LibraryCall(function, [Operand(a), Operand(b), Operand(out, accumulate, True)], 2 * math.prod(sizes)))
     return c
 

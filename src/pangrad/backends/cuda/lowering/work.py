@@ -11,7 +11,9 @@ from pangrad.backends.cuda.kernels.source import FIRST_ARGUMENT
 from pangrad.backends.lowering import work
 from pangrad.backends.maps import Map
 from pangrad.backends.views import View
+from pangrad.core import tensor_float32
 from pangrad.core.primitive import Plan, Primitive
+from pangrad.ops.convolutions import Convolution, ConvolutionPass
 from pangrad.ops.gathering import EmbeddingGrad
 from pangrad.ops.normalization import Normalization
 from pangrad.ops.probabilities import Labelled, Softmax
@@ -27,6 +29,13 @@ class Work(work.Work):
     def __init__(self, plan: Plan, operands: Sequence[View | None]) -> None:
         super().__init__(plan, operands)
         self.context = context_of(plan.device)
+
+    @property
+    def allows_tensor_float32(self) -> bool:
+        op, allowed = self.plan.op, tensor_float32.allowed()
+        if isinstance(op, Convolution | ConvolutionPass):
+            return allowed.convolutions
+        return allowed.recurrences if isinstance(op, Recurrence) else allowed.products
 
     @staticmethod
     def computes_in_operands_type(op: Primitive) -> bool:

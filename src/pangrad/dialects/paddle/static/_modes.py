@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._places import CPUPlace, CUDAPlace, PlaceLike
@@ -14,7 +15,7 @@ from pangrad.dialects.paddle.device import set_device
 from pangrad.dialects.paddle.static import _training  # noqa: F401  (it lets optimizers join programs)
 from pangrad.dialects.paddle.static._building import start_building
 
-_flags: dict[str, Any] = {}
+_flags: dict[str, Any] = {"FLAGS_cublas_allow_tf32": False, "FLAGS_cudnn_allow_tf32": True}
 
 
 @public
@@ -60,10 +61,12 @@ def cuda_places(device_ids: Sequence[int] | None = None) -> list[CUDAPlace]:
 
 @public
 def set_flags(flags: Mapping[str, Any]) -> None:
-    """Keep settings of Paddle's allocators and kernels, for `get_flags`. They change nothing here."""
+    """Keep settings of Paddle's allocators and kernels, for `get_flags`. Only those for TensorFloat-32 have effect."""
     if flags.get("FLAGS_check_nan_inf"):
         raise UnsupportedError("FLAGS_check_nan_inf is not supported by pangrad.")
     _flags.update(flags)
+    products, convolutions = (bool(_flags[f"FLAGS_{library}_allow_tf32"]) for library in ("cublas", "cudnn"))
+    allow_tensor_float32("paddle", products=products, convolutions=convolutions)
 
 
 @public

@@ -10,6 +10,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -246,6 +247,7 @@ class EagerTensor(ValueTensor, BaseTensor):  # type: ignore[misc]
 
 
 EagerTensor._result = EagerTensor
+allow_tensor_float32("tensorflow", products=True, convolutions=True, recurrences=True)
 
 
 class VariableMemory(EagerTensor):

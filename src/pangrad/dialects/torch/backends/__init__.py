@@ -1,8 +1,10 @@
-"""The libraries beneath the original. Their flags are accepted and change nothing, since pangrad picks its kernels."""
+"""The libraries beneath the original. pangrad picks its own kernels, so only the flags for precision have effect."""
 
-from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths, properties
+from pangrad.dialects.torch import _fp32_precision
 
 if ON_FIRST_USE:
     from pangrad.dialects.torch.backends import cuda, cudnn
 
 paths(__name__, {"mps": "._absent", "mkl": "._absent", "mkldnn": "._absent", "openmp": "._absent"})
+properties(__name__, fp32_precision=_fp32_precision.fp32_precision("all"))

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from pangrad.core.device import gpu_count
-from pangrad.dialects.kit import paths, public
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch import _fp32_precision
 
 __all__ = [
     "cudnn_sdp_enabled", "enable_cudnn_sdp", "enable_flash_sdp", "enable_math_sdp", "enable_mem_efficient_sdp",
-    "flash_sdp_enabled", "is_built", "math_sdp_enabled", "mem_efficient_sdp_enabled", "sdp_kernel",
+    "flash_sdp_enabled", "is_built", "math_sdp_enabled", "matmul", "mem_efficient_sdp_enabled", "sdp_kernel",
 ]  # fmt: skip
 
 
@@ -48,4 +49,9 @@ def sdp_kernel(
     yield
 
 
-paths(__name__, {"matmul": {"allow_tf32": False}})
+class _Matmul:
+    allow_tf32 = _fp32_precision.allowed_in_cublas
+    fp32_precision = _fp32_precision.fp32_precision("matmul")
+
+
+matmul = _Matmul()

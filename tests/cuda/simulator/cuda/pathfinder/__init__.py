@@ -19,4 +19,6 @@ def _load(name):
 def load_nvidia_dynamic_lib(libname):
     if libname not in ("cublas", "cudnn") or (libname == "cudnn" and os.environ.get("SIMULATED_NO_CUDNN")):
         raise DynamicLibNotFoundError(f'Failure finding "lib{libname}.so"')
+    if libname == "cudnn" and os.environ.get("SIMULATED_DAMAGED_CUDNN"):
+        raise RuntimeError("Failed to dlopen libcudnn.so.9: file too short")
     return _load(libname)
