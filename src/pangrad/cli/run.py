@@ -116,7 +116,11 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
 
 
 def _collect_less_often() -> None:
-    """An op makes some ten Python objects where a framework in C++ makes one, and each counts toward a collection."""
+    """An op makes some ten Python objects where a framework in C++ makes one, and each counts toward a collection.
+
+    What has been imported so far lasts as long as the process, so no collection need look at it, the last ones least.
+    """
+    gc.freeze()
     youngest, *older = gc.get_threshold()
     if youngest:
         gc.set_threshold(max(youngest, _OBJECTS_PER_COLLECTION), *older)

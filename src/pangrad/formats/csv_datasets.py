@@ -61,7 +61,8 @@ def read_table(path: str | os.PathLike[str], suffixes: Collection[str]) -> Table
             if not _is_value(cells[place], suffixes):
                 raise DataError(
                     f"{name}, line {line}: {cells[place][:80]!r} under {header.cells[place][:80]!r} is neither a "
-                    f"number, written like 1234.5, nor a file that ends in one of {', '.join(suffixes)}."
+                    f"number, written like 1234.5, nor a file that ends in one of {', '.join(suffixes)}. "
+                    "A column whose heading begins with '#' is skipped."
                 )
     return Table(variables, rows)
 

@@ -70,7 +70,7 @@ def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, alig
         (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
         for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True)
     ]
-    return _sampled(x, positions, method, padding, align_corners)
+    return sample(x, positions, method, padding, align_corners)
 
 
 _plus_tap = elementwise(
@@ -106,7 +106,7 @@ def _has_kernel(x: BaseTensor, positions: Sequence[Any]) -> bool:
     return is_plain and not (state.grad_enabled and any(map(ops.requires_grad, (x, *positions))))
 
 
-def _sampled(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
+def sample(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
     """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
     space = ops.shape(x)[2:]
     if method == "linear" and _has_kernel(x, positions):
@@ -158,7 +158,7 @@ def deformable_conv(
         ops.add(shift, ops.placed((tap * gap + place * step - pad).astype(ops.dtype(shift)), ops.device(x), x._result))
         for shift, tap, place, (_, _, step, pad, gap) in zip(shifts, *places, axes, strict=True)
     ]
-    columns = _sampled(ops.reshape(x, (batch * groups, channels // groups, *space)), positions, "linear", "zeros", True)
+    columns = sample(ops.reshape(x, (batch * groups, channels // groups, *space)), positions, "linear", "zeros", True)
     if mask is not None:
         columns = ops.multiply(columns, ops.reshape(mask, (batch * groups, 1, taps, math.prod(size))))
     columns = ops.reshape(ops.astype(columns, ops.dtype(x), copy=False), (batch, channels * taps, *size))

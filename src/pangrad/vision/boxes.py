@@ -144,6 +144,16 @@ def suppress(
     return ops.placed(np.array(best, np.int64), ops.device(boxes), boxes._result)
 
 
+def unsuppressed(boxes: BaseTensor, scores: TensorT, threshold: float) -> TensorT:
+    """For (batch, count, 4) boxes with (batch, count, classes) scores: which nonzero scores `suppress` would keep."""
+    image, box, kind = places = ops.nonzero(scores)
+    groups = image * ops.shape(scores)[2] + kind
+    best = suppress(ops.gather(boxes, [image, box]), ops.gather(scores, places), threshold, groups)
+    return ops.scatter(
+        ops.zeros_like(scores), [ops.take(x, best) for x in places], ops.ones_like(best, dtype=ops.dtype(scores))
+    )
+
+
 def _survivors(xp: Any, sides: Any, threshold: float, most: float) -> Any:
     """Of (4, count) boxes, best first. A block of the best is held against all that are left at once."""
     left, kept = xp.arange(sides.shape[1]), list[int]()

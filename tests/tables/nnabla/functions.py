@@ -200,3 +200,6 @@ F.multi_head_attention(T(2, 1, 3), T(3, 1, 2), T(3, 1, 2), 2, T(3, 4), T(2, 4), 
 F.min_max_quantize(T(3, 4), P(1, 1) * -0.5, P(1, 1) * 0.5, C([[0]]), C([[7]]))
 F.min_max_quantize(T(3, 4), C([[-1]]), C([[1]]), C([[0]]), C([[7]]), 0.5, True, True, False)
 F.min_max_quantize(T(3, 4), C([[0] * 4]), C([[0] * 4]), C([[0] * 4]), C([[3] * 4]), x_min_max=True)
+F.warp_by_flow(T(1, 2, 3, 4), U(1, 2, 3, 4) * 3 - 1.5)  # no gradient
+F.nms_detection2d(U(2, 6, 7), 0.15, 0.2)  # no gradient
+F.nms_detection2d(U(2, 6, 7), 0.15, 0.2, False)  # no gradient

@@ -5,7 +5,8 @@ import numpy as np
 from nnabla import ext_utils, initializer, monitor, parameter, random
 from nnabla import functions as F
 from nnabla import parametric_functions as PF
-from nnabla.utils import data_iterator, data_source_implements, image_utils, nnp_graph, save
+from nnabla.contrib import context
+from nnabla.utils import communicator_util, data_iterator, data_source_implements, image_utils, nnp_graph, save
 from nnabla_ext import cpu
 
 
@@ -89,6 +90,8 @@ random.set_parameter_seed(6); random.prng.rand(2)
 nn.seed(5); nn.seed(7, set_parameter_seed=False); random.set_function_seed(1); random.prng.rand(2)
 initializer.calc_normal_std_he_forward(2, 3), initializer.calc_normal_std_he_backward(2, 3, (2, 2))
 initializer.calc_normal_std_glorot(2, 3), initializer.calc_uniform_lim_glorot(2, 3, (3,))
+communicator_util.create_communicator(), communicator_util.current_communicator(), communicator_util.single_or_rankzero()
+list(context.extension_context().backend)
 monitor.tile_images(np.arange(12, dtype="float32").reshape(3, 1, 2, 2))
 batches = data_iterator.data_iterator_simple(sample, 3, 2); batches.next(), batches.next()
 data_iterator.data_iterator(data_source_implements.SimpleDataSource(sample, 3), 2, None, False, False).next()

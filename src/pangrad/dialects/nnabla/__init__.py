@@ -40,4 +40,4 @@ __all__ = [
     "logger", "monitor", "parameter", "parametric_functions", "random", "solvers", "utils",
 ]  # fmt: skip
 
-paths(__name__, {"solver": ".solvers", "variable": {"Variable": Variable}})
+paths(__name__, {"solver": ".solvers", "variable": {"Variable": Variable}, "contrib.context": ".ext_utils"})

@@ -24,7 +24,7 @@ CLEARED, FREED = object(), object()  # by the program, and by clear_buffer
 def as_sizes(shape: Sequence[Any]) -> Shape:
     """NNabla takes floats such as `channels / 2` for sizes."""
     sizes = tuple(map(int, shape))
-    if min(sizes, default=0) < 0:
+    if sizes and min(sizes) < 0:
         raise ShapeError(f"An array can't have the shape {sizes}: sizes can't be negative.")
     return sizes
 
@@ -173,6 +173,12 @@ class NdArray(DeclaredOperators):
             raise ShapeError(f"An array of shape {self._shape} can't be viewed in the shape {view.shape}.")
         view._buffer = self._buffer
         return view
+
+    def _blank(self) -> NdArray:
+        """A new array of this shape."""
+        array = object.__new__(NdArray)
+        array._shape, array._buffer = self._shape, Buffer()
+        return array
 
     def __repr__(self) -> str:
         return f"<NdArray({self._shape}) at {id(self):#x}>"

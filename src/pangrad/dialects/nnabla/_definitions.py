@@ -9,15 +9,16 @@ from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
-from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.kit import Declaration, Public, hints
 from pangrad.dialects.nnabla._arrays import NdArray, array_of
 from pangrad.dialects.nnabla._function import Application, Operation, apply_now
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import modes
+from pangrad.ops.autograd import with_grad_mode
 
 ALL = -1  # as the count of inputs: every positional argument is one
+_PLAIN = {int, float, bool, str, type(None)}
 Array: TypeAlias = Any  # callers give and get variables or NdArrays, and a function's body the tensors that they hold
 Seed: TypeAlias = Any  # callers give an integer, or -1 for the shared stream, and a body gets this run's Generator
 Axis: TypeAlias = Any  # callers give an integer or None, and a body gets the integer that `Op.defaults` works out
@@ -60,19 +61,27 @@ def _building(declared: Declaration[Op]) -> Callable[..., Array]:
     parameters = inspect.signature(compute).parameters.values()
     initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
     names = list(initial)
+    input_names = names[:inputs]
     required = sum(value is inspect.Parameter.empty for value in initial.values())
 
     @hints("n_outputs")
     def call(*args: Any, n_outputs: int = -1, outputs: Sequence[NdArray | None] | None = None, **kwargs: Any) -> Array:
         given = {} if inputs == ALL else dict(zip(names, args, strict=False))
         values = {**initial, **given, **kwargs}
-        wrong = len(values) > len(names) or given.keys() & kwargs or (inputs != ALL and len(args) > len(names))
-        if wrong or any(value is inspect.Parameter.empty for value in values.values()):
+        wrong = (
+            len(values) > len(names) or (kwargs and given.keys() & kwargs) or (inputs != ALL and len(args) > len(names))
+        )
+        if wrong or (len(given) < required and any(value is inspect.Parameter.empty for value in values.values())):
             inspect.signature(compute).bind(*args, **kwargs)  # raises, with Python's own words
-        operands = list(args) if inputs == ALL else [values.pop(key) for key in names[:inputs]]
-        operands = [x for place, x in enumerate(operands) if x is not None or place < required]
-        _require_arrays(op.name, operands)
-        arguments = {key: _plain(value) for key, value in values.items()}
+        operands = []
+        for place, x in enumerate(args if inputs == ALL else map(values.pop, input_names)):
+            if isinstance(x, (Variable, NdArray)):
+                operands.append(x)
+            elif x is not None or place < required:
+                raise TypeError(
+                    f"{op.name} takes variables or NdArrays, not {type(x).__name__}. Use nn.Variable.from_numpy_array."
+                )
+        arguments = {key: value if type(value) in _PLAIN else _plain(value) for key, value in values.items()}
         for key, default in op.defaults.items():
             if arguments[key] is None:
                 arguments[key] = _plain(default(operands, arguments))
@@ -90,14 +99,6 @@ function = Public(door=_building, keywords=("n_outputs", "outputs"))
 def into(outputs: Sequence[NdArray] | None, declared: Callable[..., Array], *args: object) -> Array:
     """Call a `function` so that it keeps its results in these arrays, by a keyword that its body doesn't show."""
     return declared(*args, outputs=outputs)
-
-
-def _require_arrays(name: str, operands: Sequence[Any]) -> None:
-    for x in operands:
-        if not isinstance(x, Variable | NdArray):
-            raise TypeError(
-                f"{name} takes variables or NdArrays, not {type(x).__name__}. Use nn.Variable.from_numpy_array."
-            )
 
 
 def _plain(value: Any) -> Any:
@@ -127,8 +128,7 @@ def connect(application: Application, arrays: Any = None, shapes: Sequence[Any] 
     """Variables for the outputs. They keep their values in `arrays`, if given."""
     results = None
     if modes.auto_forward:
-        with ops.enable_grad():
-            results = application.compute(taped=not modes.no_grad)
+        results = with_grad_mode(True, application.compute, not modes.no_grad)
         shapes = [x._spec.shape for x in results]
     variables = [Variable(shape) for shape in (application.output_shapes() if shapes is None else shapes)]
     for variable, array in zip(variables, arrays or (), strict=False):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -57,15 +58,17 @@ class Function:
 
     def __init__(self, name: str, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
         self.name, self.inputs, self.arguments = name, list(inputs), arguments
-        self.rank = max((x.rank for x in inputs), default=0)
-        self.need_grad = not modes.no_grad and any(x.need_grad for x in inputs)
         self._outputs: list[weakref.ref[Variable]] = []
-        reference = weakref.ref(self)
+        rank, need_grad, reference = 0, False, weakref.ref(self)
         for x in inputs:
+            if x.parent is not None:
+                rank = max(rank, x.parent.rank + 1)
+            need_grad = need_grad or x.need_grad
             x._consumers += 1
             if not x._consumers % _READERS_PER_SWEEP:  # an input may outlive any number of graphs
                 x._readers = [reader for reader in x._readers if reader() is not None]
             x._readers.append(reference)
+        self.rank, self.need_grad = rank, need_grad and not modes.no_grad
         if anomalies.tracing:
             self.made_at = here()._replace(layer=name)
 
@@ -112,8 +115,8 @@ class Application(Function):
         super().__init__(operation.name, inputs, arguments)
         self.operation, self._device = operation, placement.device
         self._half = modes.half and self._device is modes.device
-        self._dtypes = input_dtypes(operation, len(inputs))
-        self._ports = [None if dtype != FLOAT else _Port(place) for place, dtype in enumerate(self._dtypes)]
+        self._dtypes = _input_dtypes(operation.indices, len(inputs))
+        self._ports: dict[int, _Port] = {}
         self._keys = random.keys_for(arguments.get("seed", -1)) if operation.draws or "seed" in arguments else None
         self._key = 0
         self._overwritten: dict[int, Any] = {}  # the inputs that the last forward changed, as they were
@@ -188,14 +191,16 @@ class Application(Function):
         return [x._data._read(dtype, self._device) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
 
     def _ported(self, tensors: Sequence[Any]) -> list[Any]:
-        return [
-            new_tensor(type(x), ops.storage_of(x), x._spec, x._offset, port) if wanted else x
-            for x, port, wanted in zip(tensors, self._ports, self._taped, strict=True)
-        ]
+        ported = list(tensors)
+        for place, wanted in enumerate(self._taped):
+            if wanted and place not in self.operation.indices:
+                x, port = tensors[place], self._ports.get(place) or self._ports.setdefault(place, _Port(place))
+                ported[place] = new_tensor(type(x), ops.storage_of(x), x._spec, x._offset, port)
+        return ported
 
     def _evaluate(self, tensors: Sequence[Any]) -> list[Any]:
         if self._device is placement.device and not self._half:
-            return self._drawing(tensors)
+            return evaluate(self.operation, tensors, self.arguments) if self._keys is None else self._drawing(tensors)
         with on_device(self._device), ops.autocast(dtypes.float16, enabled=self._half):
             results = self._drawing(tensors)
         return [ops.astype(x, FLOAT) if x._spec.dtype == dtypes.float16 else x for x in results]
@@ -211,12 +216,13 @@ class Application(Function):
         return self.arguments | {"seed": stream} if "seed" in self.arguments else self.arguments
 
 
-def input_dtypes(operation: Operation, count: int) -> list[dtypes.DType]:
-    return [dtypes.int64 if place in operation.indices else FLOAT for place in range(count)]
+@cache
+def _input_dtypes(indices: tuple[int, ...], count: int) -> tuple[dtypes.DType, ...]:
+    return tuple(dtypes.int64 if place in indices else FLOAT for place in range(count))
 
 
 def as_list(results: Any) -> list[Any]:
-    return list(results) if isinstance(results, list | tuple) else [results]
+    return list(results) if isinstance(results, (list, tuple)) else [results]
 
 
 def evaluate(operation: Operation, tensors: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:

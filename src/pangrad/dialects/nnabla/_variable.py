@@ -43,7 +43,8 @@ class Variable(DeclaredOperators):
     _plan: _passes.Plan | None = None
 
     def __init__(self, shape: Sequence[int] = (), need_grad: bool | None = None, info: Any = None) -> None:
-        self._data, self._grad = NdArray(shape), NdArray(shape)
+        self._data = NdArray(shape)
+        self._grad = self._data._blank()
         self._need_grad = need_grad
         self._readers: list[weakref.ref[Function]] = []
         self.info = info

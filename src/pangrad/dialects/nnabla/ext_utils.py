@@ -9,7 +9,7 @@ from typing import Any
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla.context import Context
 
-__all__ = ["get_extension_context", "import_extension_module", "list_extensions"]
+__all__ = ["extension_context", "get_extension_context", "import_extension_module", "list_extensions"]
 
 
 @public
@@ -31,3 +31,9 @@ def get_extension_context(ext_name: str | None, **kw: Any) -> Context:
     """The context of "cpu", "cuda" or "cudnn", with options such as `device_id` and `type_config`."""
     context: Context = import_extension_module(ext_name or "cpu").context(**kw)
     return context
+
+
+@public
+def extension_context(extension_name: str = "cpu", **kw: Any) -> Context:
+    """The older name of `get_extension_context`, which programs import from `nnabla.contrib.context`."""
+    return get_extension_context(extension_name, **kw)

@@ -129,4 +129,4 @@ def calc_uniform_lim_glorot(inmaps: int, outmaps: int, kernel: Sequence[int] = (
 
 
 def _deviation(maps: int, kernel: Sequence[int], gain: float = 2) -> float:
-    return np.sqrt(gain / (maps * np.prod(kernel)))
+    return np.sqrt(gain / (maps * math.prod(kernel)))

@@ -8,17 +8,18 @@ import numpy as np
 
 from pangrad.dialects.kit import public
 
-__all__ = ["prng", "seed", "set_parameter_seed", "set_function_seed"]
+__all__ = ["prng", "pseed", "seed", "set_parameter_seed", "set_function_seed"]
 
-prng = np.random.RandomState(313)
+pseed = 313
+prng = np.random.RandomState(pseed)
 _function_stream = np.random.PCG64()
 
 
 @public
 def set_parameter_seed(seed: int) -> None:
     """Seed the stream of initial weights."""
-    global prng
-    prng = np.random.RandomState(seed)
+    global prng, pseed
+    prng, pseed = np.random.RandomState(seed), seed
 
 
 @public
@@ -31,9 +32,9 @@ def set_function_seed(seed: int) -> None:
 @public
 def seed(seed_value: int, set_function_seed: bool = True, set_parameter_seed: bool = True) -> None:
     """Seed the stream of random functions, that of initial weights, or both."""
-    global prng, _function_stream
+    global prng, pseed, _function_stream
     if set_parameter_seed:
-        prng = np.random.RandomState(seed_value)
+        prng, pseed = np.random.RandomState(seed_value), seed_value
     if set_function_seed:
         _function_stream = np.random.PCG64(seed_value)
 

@@ -90,7 +90,15 @@ from pangrad.dialects.nnabla.functions._elementwise import (
     unlink,
     where,
 )
-from pangrad.dialects.nnabla.functions._geometry import affine_grid, batch_det, batch_inv, batch_logdet, warp_by_grid
+from pangrad.dialects.nnabla.functions._geometry import (
+    affine_grid,
+    batch_det,
+    batch_inv,
+    batch_logdet,
+    nms_detection2d,
+    warp_by_flow,
+    warp_by_grid,
+)
 from pangrad.dialects.nnabla.functions._losses import (
     absolute_error,
     binary_cross_entropy,

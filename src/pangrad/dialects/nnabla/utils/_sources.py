@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -25,10 +26,10 @@ class DataSource:
         self._size = self._position = 0
         self._generation = -1
 
-    size = property(lambda self: self._size)
-    variables = property(lambda self: self._variables)
-    position = property(lambda self: self._position)
-    order = property(lambda self: self._order)
+    size = property(attrgetter("_size"))
+    variables = property(attrgetter("_variables"))
+    position = property(attrgetter("_position"))
+    order = property(attrgetter("_order"))
     shuffle = property(lambda self: self._shuffle, lambda self, value: setattr(self, "_shuffle", value))
 
     def _get_data(self, position: int) -> Sample:
@@ -173,10 +174,10 @@ def stacked(samples: Sequence[Sample], variables: Sequence[str]) -> tuple[np.nda
 
 
 def _column(samples: Sequence[Sample], place: int, name: str) -> np.ndarray:
-    if any(sample is None or len(sample) <= place for sample in samples):
-        raise DataError(f"A sample has no value for the variable {name!r}.")
     try:
         return np.array([sample[place] for sample in samples])
+    except (TypeError, IndexError):
+        raise DataError(f"A sample has no value for the variable {name!r}.") from None
     except ValueError:
         shapes = sorted({np.shape(sample[place]) for sample in samples})
         raise DataError(f"The samples of a batch differ in the shape of {name!r}: {shapes}.") from None
