@@ -1,6 +1,6 @@
 """How much of each program's kernel time is in regions that are too coarse for many threads. It needs one core.
 
-Chunks depend on shapes alone, so each region is timed on one thread, and its chunks are counted. A region is too coarse
+Each region is planned for that many threads, and timed on one, and its chunks are counted. A region is too coarse
 if it has fewer chunks than there are threads, and each is long enough to be worth dividing. An op that runs on NumPy is
 one chunk. The bound is the speed-up of the kernels if memory kept up and sharing cost nothing; Python is left out.
 """
@@ -42,12 +42,13 @@ def run(name):
             runpy.run_path(str(Path(__file__).with_name("workloads.py")), run_name="__main__")
 
 
-def spans_of(name):
+def spans_of(name, threads):
     """Those from the first gradient on, which leaves out the making of data and weights."""
     spans = []
     with (
         mock.patch("time.perf_counter", time.thread_time),  # so that a busy machine doesn't count
         mock.patch.object(profiling, "listeners", [spans.append]),
+        mock.patch("pangrad.backends.cpu.regions.get_num_threads", lambda: threads),
         pangrad.profile(),
     ):
         run(name)
@@ -58,7 +59,7 @@ def spans_of(name):
 def row(name, threads, most_named):
     total = shared = 0
     coarse = Counter()
-    for span in spans_of(name):
+    for span in spans_of(name, threads):
         seconds = span.end - span.start
         total += seconds
         shared += seconds * math.ceil(span.chunks / threads) / span.chunks

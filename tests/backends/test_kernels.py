@@ -9,10 +9,22 @@ import pytest
 from backends.families import (
     CASES,
     FAMILIES,
+    convolution,
+    gru,
+    large_product,
+    linear,
+    lstm,
+    network,
+    pooling,
+    product,
+    shared_image,
+    small_batch,
+    winograd,
 )
 
 import pangrad as pg
 from pangrad import ops
+from pangrad.backends.cpu import regions
 from pangrad.core import dispatch, dtypes
 from pangrad.ops.twister import Twister
 
@@ -53,6 +65,35 @@ def check(family, seed):
 @pytest.mark.parametrize(("family", "seed"), CASES)
 def test_kernels_agree_with_references(family, seed, each_target):
     check(family, seed)
+
+
+DIVIDED = (
+    product,
+    large_product,
+    linear,
+    small_batch,
+    convolution,
+    shared_image,
+    winograd,
+    pooling,
+    network,
+    lstm,
+    gru,
+)
+
+
+@pytest.mark.parametrize(("family", "seed"), [case for case in CASES if case.values[0] in DIVIDED])
+@mock.patch("pangrad.backends.cpu.lowering.convolution.winograd._LEAST_FLOPS", 0)
+def test_chunks_for_many_threads_give_the_same_bits(family, seed):
+    function, *arrays = family(np.random.default_rng(seed))
+    found = []
+    for threads in (1, 64):
+        dispatch.forget_plans()
+        with mock.patch.object(regions, "get_num_threads", return_value=threads):
+            found.append(results(function, arrays, [lambda step: step, pg.jit][seed % 2]))
+    dispatch.forget_plans()
+    for few, many in zip(*found, strict=True):
+        np.testing.assert_array_equal(few, many)
 
 
 @pytest.mark.parametrize("dtype", [pg.bfloat16, pg.float16], ids=str)

@@ -15,6 +15,7 @@ from pangrad.backends.views import Blocks, Buffer, Places, Prefix, Size, Steps, 
 from pangrad.core.caches import Cache
 from pangrad.core.dtypes import DType
 from pangrad.core.locks import cached_attribute
+from pangrad.core.threads import get_num_threads
 
 NO_CAP = (1 << 63) - 1
 # Below this many cycles, handing work to another thread costs more than it saves.
@@ -142,7 +143,7 @@ class Tiles(NamedTuple):
 class Region(NamedTuple):
     """For each chunk of `grid`, on any thread: call `before`, then `calls` for each of `repeats`, then `after`.
 
-    Chunks depend on shapes alone, and none reads what another writes, so the thread count never changes a bit.
+    No chunk reads what another writes, and sums are divided by shapes alone, so the thread count never changes a bit.
     A region with a `check` may stop the program; the function turns the offending value into an error.
     """
 
@@ -213,3 +214,13 @@ def even_blocks(total: int, count: float, multiple: int = 1, *, ragged: bool = F
 def chunks_for(cycles: float, most: int = 64) -> int:
     """How many chunks some work deserves: a power of two, to divide evenly among the usual core counts."""
     return min(most, 1 << max(0, int(math.log2(max(2 * cycles / WORTH_SHARING, 1)))))
+
+
+def chunks_to_occupy(cycles: float) -> int:
+    """How many chunks would keep all threads busy with this work; 1 if the usual division does.
+
+    Such chunks repeat some packing or padding, so only a machine with many cores gets them. They must divide the
+    results, and never a sum, since the bits may not depend on the number of threads.
+    """
+    threads = get_num_threads()
+    return chunks_for(cycles, 1 << (threads - 1).bit_length()) if threads > 2 else 1

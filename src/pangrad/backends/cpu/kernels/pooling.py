@@ -18,6 +18,7 @@ _MOST_UNROLLED_TAPS = 9
 class Geometry(NamedTuple):
     images: Any
     width: Any
+    stretch: Any  # of each pixel's values, which this call takes
     inputs: tuple[Any, ...]
     outputs: tuple[Any, ...]
     kernel: Shape
@@ -74,7 +75,7 @@ def _windows(f: Function, g: Geometry, values: Pointer) -> Iterator[_Window]:
         for place, size in zip(position, g.outputs, strict=True):
             pixel = pixel * size + place
         first_input = image * math.prod(g.inputs) * g.width
-        for start, mask in f.vectors(g.width, lanes):
+        for start, mask in f.vectors(g.stretch, lanes):
             yield _Window(f, g, tuple(position), first_input + start, pixel * g.width + start, lanes, mask)
 
 

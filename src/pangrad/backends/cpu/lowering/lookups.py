@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pangrad.backends.cpu.kernels.lookups import Rows, along_kernel, put_rows_kernel, take_rows_kernel
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.program import CULPRIT, FAILED
-from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
+from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, chunks_to_occupy, dynamic, even_blocks
 from pangrad.backends.lowering.work import quantized_parts, require, scalar
 from pangrad.backends.views import View, temporary
 from pangrad.core import dtypes
@@ -64,7 +64,8 @@ def _put_rows(work: Work, table: View, ids: View, values: View, combine: str | N
     values, ids = as_slabs(work, values, table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(values)
     slabs = even_blocks(table.shape[0], chunks_for(cycles))
-    columns = even_blocks(table.shape[2], chunks_for(cycles) / slabs.count, 64)  # not by ids, which may repeat
+    unit = 64 if chunks_to_occupy(cycles) == 1 else 16
+    columns = even_blocks(table.shape[2], chunks_for(cycles) / slabs.count, unit)  # not by ids, which may repeat
     table, values = (x.part(0, slabs).part(2, columns) for x in (table, values))
     call = Call(put_rows_kernel, address(table, written=True), address(values), _rows(table, values, ids), combine)
     work.add(Region([call], cycles, [slabs, columns]))

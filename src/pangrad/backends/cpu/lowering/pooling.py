@@ -9,7 +9,7 @@ from typing import Any
 from pangrad.backends.cpu.kernels import pooling
 from pangrad.backends.cpu.lowering.layouts import arranged, image_result
 from pangrad.backends.cpu.lowering.work import Work, lowers
-from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
+from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, chunks_to_occupy, dynamic, even_blocks
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.lowering.work import require
 from pangrad.backends.maps import filling
@@ -24,10 +24,12 @@ def _pool(
     """`images` are the side of the windows' inputs, then those of their outputs."""
     require(images[0].dtype.kind == "f")
     batch, channels, lanes = *images[0].shape[:2], images[0].lanes or 1
-    rows = [x._replace(lanes=0).strided((x.size,), (1,)).split(0, batch // lanes) for x in images]
+    width = channels * lanes
+    rows = [x._replace(lanes=0).strided((x.size // width, width), (width, 1)).split(0, batch // lanes) for x in images]
     cycles = images[1].size * math.prod(window.kernel) / 4
     blocks = even_blocks(batch // lanes, chunks_for(cycles))
-    rows = [x.part(0, blocks) for x in rows]
+    stretches = even_blocks(width, chunks_to_occupy(cycles) / blocks.count, 16)
+    rows = [x.part(0, blocks).part(2, stretches) for x in rows]
 
     spans = spans_of(window.kernel, window.dilation)
     ends = [(count - 1) * step + span for count, step, span in zip(window.outputs, window.stride, spans, strict=True)]
@@ -35,14 +37,15 @@ def _pool(
     tiles = inside and window.kernel == window.stride == spans and tuple(ends) == window.inputs
     sizes = (
         dynamic(blocks),
-        dynamic(channels * lanes),
+        dynamic(width),
+        dynamic(stretches),
         [*map(dynamic, window.inputs)],
         [*map(dynamic, window.outputs)],
     )
     geometry = pooling.Geometry(*sizes, *window[:4], inside, tiles)  # type: ignore[arg-type]
     pointers = [address(x, written=(place == 0) == backward) for place, x in enumerate(rows)]
     calls = [call_of(filling(rows[0], 0))] if backward and not tiles else []
-    work.add(Region([*calls, Call(kernel, geometry, *pointers, *rest)], cycles, [blocks]))
+    work.add(Region([*calls, Call(kernel, geometry, *pointers, *rest)], cycles, [blocks, stretches]))
 
 
 @lowers(MaxPool)

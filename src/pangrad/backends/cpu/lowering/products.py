@@ -10,7 +10,16 @@ from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels.contraction import PAIRS
 from pangrad.backends.cpu.lowering import skinny
 from pangrad.backends.cpu.lowering.work import Work, lowers
-from pangrad.backends.cpu.regions import Argument, Call, Region, Tiles, chunks_for, even_blocks, position
+from pangrad.backends.cpu.regions import (
+    Argument,
+    Call,
+    Region,
+    Tiles,
+    chunks_for,
+    chunks_to_occupy,
+    even_blocks,
+    position,
+)
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
 from pangrad.backends.lowering.work import quantized_parts, require
@@ -29,6 +38,7 @@ _PACKED_BYTES = 512 << 10
 _DEPTH_IF_TRANSPOSED = 256
 _LONGEST_PLAIN_STRIDE = 192
 _ROWS_PER_BAND = 128  # that make packing b worth its while
+_FEWEST_ROWS = 12  # of a band, when threads would be idle
 _FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32  # that grouping panels may leave, and that are worth dividing into
 _WORTH_TRANSPOSING = 128  # columns
 _LARGEST_TRANSPOSED = 64 << 20  # bytes
@@ -177,8 +187,10 @@ def _in_blocks(work: Work, a: View, factor: _Factor, c: View, bias: View | None)
     panel = min(panel_width(height, width, c.dtype, fixed=False), width)
     if _worth_transposing_whole(a, width, panel):
         a = work.copy(temporary(a.shape, a.dtype), a)
-    wanted = chunks_for(cycles, _AMPLE_CHUNKS) / math.prod(batch)
-    bands, groups = _divide(height, width, panel, wanted, deep=depth >= _DEEP and a.strides[-1] == 1)
+    wanted, least = (
+        count / math.prod(batch) for count in (chunks_for(cycles, _AMPLE_CHUNKS), chunks_to_occupy(cycles))
+    )
+    bands, groups = _divide(height, width, panel, wanted, least, deep=depth >= _DEEP and a.strides[-1] == 1)
     most_depth = _PACKED_BYTES // (groups.size * c.dtype.itemsize)
     most_depth = most_depth if a.strides[-1] == 1 else smaller(most_depth, _DEPTH_IF_TRANSPOSED)
     passes = even_blocks(depth, -(-depth // most_depth), 16, ragged=True)
@@ -217,29 +229,32 @@ def _packed(factor: _Factor, dtype: DType, spare: int = 0) -> tuple[View, list[C
     return copy, [call_of(copying(copy, x) if odd is None else assignment(copy, _paired, x, x.shifted(odd)))]
 
 
-def _divide(height: int, width: int, panel: int, wanted: float, *, deep: bool) -> tuple[Blocks, Blocks]:
+def _divide(height: int, width: int, panel: int, wanted: float, least: float, *, deep: bool) -> tuple[Blocks, Blocks]:
     """Bands of rows, and groups of panels. Each band packs b again, and each group reads a again.
 
     If the product is `deep`, one panel fills the cache, and a can only stream past it.
     """
-    bands = _band_count(height, -(-width // panel), wanted, deep)
-    together = 1 if deep else _panels_together(width, panel, bands, wanted)
+    bands = _band_count(height, -(-width // panel), wanted, least, deep)
+    together = 1 if deep else _panels_together(width, panel, bands, wanted, least)
     return even_blocks(height, bands, 6, ragged=True), Blocks(width, together * panel)
 
 
 @quantity
-def _band_count(height: int, panels: int, wanted: float, deep: bool) -> int:
+def _band_count(height: int, panels: int, wanted: float, least: float, deep: bool) -> int:
     bands, tallest = 1, height if deep else 4 * _ROWS_PER_BAND
     while height >= 2 * bands * _ROWS_PER_BAND and (bands * panels < wanted or height > bands * tallest):
+        bands *= 2
+    while height >= 2 * bands * _FEWEST_ROWS and bands * panels < least:
         bands *= 2
     is_uneven = wanted > 1 and bands == 1 and panels % 2 and panels < 8  # two threads would get uneven shares
     return 2 if is_uneven else bands
 
 
 @decision
-def _panels_together(width: int, panel: int, bands: int, wanted: float) -> int:
+def _panels_together(width: int, panel: int, bands: int, wanted: float, least: float) -> int:
     sizes = (size for size in range(_MOST_GROUPED, 1, -1) if width % (size * panel) == 0)
-    return next((size for size in sizes if bands * (width // panel) >= size * min(wanted, _FEWEST_CHUNKS)), 1)
+    fewest = max(min(wanted, _FEWEST_CHUNKS), least)
+    return next((size for size in sizes if bands * (width // panel) >= size * fewest), 1)
 
 
 @lowers(MatMul)

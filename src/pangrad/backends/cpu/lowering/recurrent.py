@@ -8,25 +8,29 @@ from typing import Any
 
 from pangrad.backends.cpu.lowering.products import Panels
 from pangrad.backends.cpu.lowering.work import Work, lowers
-from pangrad.backends.cpu.regions import Call, Region, dynamic, even_blocks
+from pangrad.backends.cpu.regions import Call, Region, chunks_to_occupy, dynamic, even_blocks
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import cycles_of
 from pangrad.backends.lowering.cells import each_gate, gru_step, gru_step_back, lstm_step, lstm_step_back, quarters
 from pangrad.backends.lowering.work import require, scalar
 from pangrad.backends.maps import assignments, copying, filling
+from pangrad.backends.unknowns import smaller
 from pangrad.backends.views import Blocks, View, scratch
 from pangrad.ops.recurrent import GRUSequence, GRUSequenceGrad, LSTMSequence, LSTMSequenceGrad
 
-_SAMPLES_PER_CHUNK = 32
+_SAMPLES_PER_CHUNK, _FEWEST_SAMPLES = 32, 4
 
 
 class _Sweep:
     def __init__(self, work: Work, gates: View, *, backwards: bool, products: int = 4) -> None:
         """`gates` has four values for each unit, of which so many come from `products` with the state."""
-        self.work, self.gates, self.backwards, self.products = work, gates, backwards, products
+        self.work, self.backwards = work, backwards
         length, batch, width = gates.shape
         self.times = Blocks(length)
-        self.samples = even_blocks(batch, max(batch // _SAMPLES_PER_CHUNK, 1 + (batch >= 8)))
+        self.products_made = gates.size // 4 * products * (width // 4)
+        self.cycles = cycles_of(self.products_made, gates.dtype) + 2 * gates.size
+        occupying = smaller(chunks_to_occupy(self.cycles), batch // _FEWEST_SAMPLES)
+        self.samples = even_blocks(batch, max(batch // _SAMPLES_PER_CHUNK, 1 + (batch >= 8), occupying))
         self.hidden, self.cell = (scratch((self.samples.extent, width // 4), gates.dtype) for _ in range(2))
 
     def own(self, state: View) -> View:
@@ -50,9 +54,8 @@ class _Sweep:
         """The steps read each element of `old` just before they write that of `new`."""
         after = [call_of(copying(self.own(last), x)) for last, x in zip(lasts, (self.hidden, self.cell), strict=False)]
         pairs: Any = [(new.buffer, old.buffer)] if new[1:] == old[1:] else []
-        count = self.gates.size // 4 * self.products * self.hidden.shape[1]
-        cycles = cycles_of(count, self.gates.dtype) + 2 * self.gates.size
-        self.work.add(Region(calls, cycles, [self.samples], self.times, before, after, flops=2 * count, in_place=pairs))
+        cycles, flops = self.cycles, 2 * self.products_made
+        self.work.add(Region(calls, cycles, [self.samples], self.times, before, after, flops=flops, in_place=pairs))
 
 
 @lowers(LSTMSequence)

@@ -19,6 +19,7 @@ from pangrad.backends.cpu.regions import (
     Tiles,
     address,
     chunks_for,
+    chunks_to_occupy,
     dynamic,
     even_blocks,
     position,
@@ -105,10 +106,10 @@ def prepare(work: Work, w: View, prepared: View) -> None:
     work.add(Region([call], w.size / 2, [panels]))
 
 
-def _bands(parts: Parts, panels: Blocks, wanted: float, packs: bool) -> Blocks:
+def _bands(parts: Parts, panels: Blocks, wanted: float, least: int, packs: bool) -> Blocks:
     """Rows of the outputs: enough bands to share out a single image, and for each one's input to stay in the cache."""
     (group_count, image_count), rank = parts.y.shape[:2], len(parts.kernel)
-    count = min(wanted, 8 // panels.count) if image_count == group_count == 1 else 1
+    count = max(min(wanted, 8 // panels.count) if image_count == group_count == 1 else 1, least)
     if rank == 2 and not parts.in_lanes:
         channels = panels.size if parts.depthwise else parts.x.shape[-2]
         fitting = -(-math.prod(parts.reach) * channels * parts.x.dtype.itemsize // _PIXEL_BYTES)
@@ -145,8 +146,10 @@ def correlate(work: Work, parts: Parts, bias: View | None, prepared: View | None
     groups, panels = Blocks(group_count), Blocks(outputs, outputs if parts.in_lanes else width)
     wanted = chunks_for(parts.cycles) / (group_count * panels.count)
     repaying = image_count * math.prod(parts.outputs) * y.shape[-1] // _PIXELS_PER_PANEL
-    shares = even_blocks(image_count, min(wanted, max(repaying, 2 // panels.count)))
-    images, bands = Blocks(image_count, 1, shares), _bands(parts, panels, wanted, not (packed or parts.depthwise))
+    least = chunks_to_occupy(parts.cycles) // (group_count * panels.count)
+    shares = even_blocks(image_count, min(wanted, max(repaying, 2 // panels.count, least)))
+    images = Blocks(image_count, 1, shares)
+    bands = _bands(parts, panels, wanted, least // shares.count, not (packed or parts.depthwise))
 
     x = x.select(0, groups).part(0, images)
     own = x.part(-2, panels) if parts.depthwise else x
@@ -162,9 +165,9 @@ def correlate(work: Work, parts: Parts, bias: View | None, prepared: View | None
         for stage in zeroing + filling:
             work.add(stage)
         windows, zeroing = _windows(padded.part(-2, panels) if parts.depthwise else padded, parts).part(1, bands), []
-    else:
-        bands = Blocks(bands.total, bands.total)
-        windows, calls = _windows(padded, parts), [*map(call_of, filling)]
+    else:  # each band pads the whole image
+        bands = even_blocks(bands.total, least // shares.count)
+        windows, calls = _windows(padded, parts).part(1, bands), [*map(call_of, filling)]
 
     w, ahead = w.select(0, groups).part(-1, panels), None
     if packed:
@@ -202,6 +205,8 @@ def weight_grad(work: Work, parts: Parts) -> None:
     image_bytes = math.prod(parts.outputs) * (slices.size + panels.size) * y.shape[-1] * y.dtype.itemsize
     fitting = range(1, max(min(shares.size, _BAND_BYTES // image_bytes), 1) + 1)
     images = Blocks(image_count, max(count for count in fitting if shares.size % count == 0), shares)
+    chunks = group_count * shares.count * panels.count * slices.count
+    taps = even_blocks(parts.kernel[0], chunks_to_occupy(parts.cycles) // chunks)
 
     x, zeroing, filling = _padded(
         x.select(0, groups).part(0, images).part(-2, panels if parts.depthwise else slices), parts
@@ -211,18 +216,20 @@ def weight_grad(work: Work, parts: Parts) -> None:
         panel = scratch(y.shape, y.dtype)
         y, filling = panel, [*filling, copying(panel, y)]
     partial = partial_weights(parts, shares)
-    own = partial.row_for(shares).select(0, groups).part(-2, slices).part(-1, panels)
+    own = partial.row_for(shares).select(0, groups).part(0, taps).part(-2, slices).part(-1, panels)
     sums = own if shares.count > 1 else scratch(own.shape, w.dtype)
     if _by_inputs(parts):
         sums = scratch(own.transposed.shape, w.dtype).transposed
 
     calls, height = [*map(call_of, filling)], parts.outputs[0]
     band = even_blocks(height, -(-image_bytes // _BAND_BYTES)).size
+    windows = _windows(x, parts).part(1 + len(parts.kernel), taps)
     for start in range(0, height, band):
-        a, b = (view.narrow(1, start, min(band, height - start)) for view in (_windows(x, parts), _as_outputs(y)))
+        a, b = (view.narrow(1, start, min(band, height - start)) for view in (windows, _as_outputs(y)))
         calls.append(_summing(a, b, _as_weights(sums), parts, dynamic(1) if start else position(images)))
     before, after = [*map(call_of, zeroing)], [] if sums is own else [call_of(copying(own, sums))]
-    work.add(Region(calls, parts.cycles, [groups, shares, panels, slices], images, before, after, flops=parts.flops))
+    grid = [groups, shares, panels, slices, taps]
+    work.add(Region(calls, parts.cycles, grid, images, before, after, flops=parts.flops))
     add_up(work, parts, partial)
 
 

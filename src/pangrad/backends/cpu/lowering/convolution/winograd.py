@@ -14,7 +14,17 @@ from pangrad.backends.cpu.lowering.convolution import direct
 from pangrad.backends.cpu.lowering.convolution.parts import Parts, add_up, padding
 from pangrad.backends.cpu.lowering.convolution.screening import Flags, Peaks
 from pangrad.backends.cpu.lowering.work import Work
-from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks, position
+from pangrad.backends.cpu.regions import (
+    Argument,
+    Call,
+    Region,
+    address,
+    chunks_for,
+    chunks_to_occupy,
+    dynamic,
+    even_blocks,
+    position,
+)
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction
 from pangrad.backends.maps import copying, filling
@@ -32,6 +42,7 @@ _TILES_BYTES = 256 << 10  # of transformed tiles, in and out, at a time
 _LEAST_TILES, _LEAST_TILES_IF_UNCACHED = 24, 64
 _CHANNELS_PER_SLICE = 64
 _LEAST_PREPARED_TILES = 12
+_PIXELS_PER_SHARE = 4096  # beside which a partial sum of the weights' gradient costs nothing
 _ENOUGH_CHUNKS = 4  # from which the bands of an image stay together
 _HEAD = 16  # floats before the prepared weights, which hold their flag
 _BYTES_AHEAD = 32 << 10
@@ -182,6 +193,12 @@ def _slice_width(outputs: int) -> int:
     return max(size for size in range(16, _CHANNELS_PER_SLICE + 1, 16) if outputs % size == 0)
 
 
+def _equal_slices(outputs: int, wanted: int) -> Blocks:
+    """At most so many, none narrower than two cache lines."""
+    widths = (size for size in range(32, outputs, 32) if outputs % size == 0 and outputs // size <= wanted)
+    return Blocks(outputs, next(widths, outputs))
+
+
 def prepared_size(weight_shape: Shape) -> int:
     return _HEAD + PATCH**2 * math.prod(weight_shape[:2])
 
@@ -222,7 +239,11 @@ def correlate(work: Work, parts: Parts, bias: View | None, prepared: View | None
         flags, slices = Flags(work, parts.y.shape[1], unfit), Blocks(outputs, weights.shape[-1])
         weights = weights.row_for(slices)
         ahead = weights.shifted(_BYTES_AHEAD) if inputs * outputs > _CACHED_WEIGHTS // 2 else None
-    bands = _Bands(parts, inputs, slices.size, chunks_for(parts.cycles / 3, 16) / slices.count)
+    least = chunks_to_occupy(parts.cycles / 3)
+    bands = _Bands(parts, inputs, slices.size, max(chunks_for(parts.cycles / 3, 16), least) / slices.count)
+    if prepared is None:  # each slice transforms the images again
+        slices = _equal_slices(outputs, least // (bands.shares.count * bands.rows.count))
+        weights = weights.part(-1, slices)
     x, y = bands.own(parts.x), bands.own(parts.y).part(-1, slices)
     patches, results = bands.pixels(inputs, PATCH), bands.pixels(slices.size, TILE)
     all_spread, all_products = bands.points(inputs), bands.points(slices.size)
@@ -241,7 +262,7 @@ def correlate(work: Work, parts: Parts, bias: View | None, prepared: View | None
         if not whole_tiles:
             calls.append(call_of(copying(band, gathered.narrow(1, 0, band.shape[1]).narrow(2, 0, width))))
         cases.append([call.only_if(address(flags.everything), 0) for call in calls])
-    if bands.shares.count * slices.count >= _ENOUGH_CHUNKS:
+    if bands.shares.count * slices.count >= max(_ENOUGH_CHUNKS, least):
         cases = [[call for case in cases for call in case]]
     grid = [bands.shares, slices, Blocks(len(cases))]
     work.add(Region([], parts.cycles / 3, grid, bands.images, flops=parts.flops, cases=cases))
@@ -255,7 +276,8 @@ def _slices(channels: int) -> Blocks:
 def weight_grad(work: Work, parts: Parts) -> None:
     (top, left), dtype = parts.slide.before, parts.w.dtype
     inputs, outputs = map(_slices, parts.w.shape[-2:])
-    wanted = chunks_for(parts.cycles / 3, 8) / (inputs.count * outputs.count)
+    is_long = parts.y.shape[1] * math.prod(parts.outputs) >= 16 * _PIXELS_PER_SHARE
+    wanted = chunks_for(parts.cycles / 3, 16 if is_long else 8) / (inputs.count * outputs.count)
     bands = _Bands(parts, inputs.size, outputs.size, min(wanted, parts.most_shares))
     x, y = bands.own(parts.x).part(-1, inputs), bands.own(parts.y).part(-1, outputs)
     patches, grads = bands.pixels(inputs.size, PATCH), bands.pixels(outputs.size, TILE)
