@@ -24,6 +24,7 @@ default_role = "code"  # docstrings put names in single backticks
 add_module_names = False
 toc_object_entries_show_parents = "hide"
 autodoc_default_options = {"members": True}
+autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 napoleon_use_param = False  # which would repeat a line that describes several arguments
 autodoc_typehints = "none"  # they name internal aliases

@@ -39,22 +39,27 @@ class Tensor(TensorProtocols):
 
     @property
     def shape(self) -> Shape:
+        """The size of each axis, as a tuple."""
         return self._spec.shape
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return self._spec.rank
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._spec.size
 
     @property
     def dtype(self) -> DType:
+        """The elements' type, such as `pangrad.float32`."""
         return self._spec.dtype
 
     @property
     def device(self) -> Device:
+        """Where the elements lie."""
         return self._spec.device
 
     @property
@@ -64,16 +69,19 @@ class Tensor(TensorProtocols):
 
     @property
     def T(self) -> Tensor:
+        """A matrix's transpose, as a view."""
         if self._spec.rank != 2:
             raise ShapeError(f"T is for matrices; for shape {self._spec.shape} use mT or permute.")
         return ops.matrix_transpose(self)
 
     @property
     def mT(self) -> Tensor:
+        """A view with the last two axes swapped."""
         return ops.matrix_transpose(self)
 
     @property
     def requires_grad(self) -> bool:
+        """Whether ops on this tensor keep the history that `backward` needs."""
         return ops.requires_grad(self)
 
     @requires_grad.setter
@@ -82,6 +90,7 @@ class Tensor(TensorProtocols):
 
     @property
     def is_leaf(self) -> bool:
+        """Whether no recorded op made this tensor. Only leaves get a `grad` unasked."""
         return ops.is_leaf(self)
 
     @property

@@ -87,6 +87,7 @@ class Pipeline(IterableDataset[Any]):
         return Pipeline(lambda: mapped(function, iter(self), workers), self.length)
 
     def filter(self, predicate: Callable[[Any], Any]) -> Pipeline:
+        """The elements for which `predicate` is true."""
         return Pipeline(lambda: (element for element in self if predicate(element)))
 
     def flat_map(self, function: Callable[[Any], Iterable[Any]]) -> Pipeline:
@@ -178,6 +179,7 @@ class Pipeline(IterableDataset[Any]):
         return Pipeline(lambda: zip(*parts, strict=False), min(lengths) if len(lengths) == len(parts) else None)
 
     def concat(self, *others: Any) -> Pipeline:
+        """These elements, then those of each other stream."""
         parts = [self, *map(Pipeline, others)]
         lengths = [part.length for part in parts if part.length is not None]
         known = len(lengths) == len(parts) or math.inf in lengths

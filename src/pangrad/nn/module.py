@@ -37,6 +37,7 @@ class Module(tree.BaseModule):
             raise NotImplementedError(f'Module [{type(self).__name__}] is missing the required "forward" function')
 
     def register_parameter(self, name: str, param: BaseParameter | None) -> None:
+        """As assigning it does, but None keeps the name for a parameter that is absent."""
         self._add("_parameters", name, param, BaseParameter, "a Parameter")
 
     def register_buffer(self, name: str, tensor: BaseTensor | None, persistent: bool = True) -> None:
@@ -48,6 +49,7 @@ class Module(tree.BaseModule):
             self._non_persistent_buffers_set.add(name)
 
     def add_module(self, name: str, module: tree.BaseModule | None) -> None:
+        """As assigning it does, for a name that is computed."""
         self._add("_modules", name, module, tree.BaseModule, "a module")
 
     def _add(self, registry: str, name: str, value: Any, kind: type, wanted: str) -> None:
@@ -60,9 +62,11 @@ class Module(tree.BaseModule):
         tree.register(self, registry, name, value)
 
     def named_children(self) -> Iterator[tuple[str, Any]]:
+        """The modules just below this one, with their attributes' names."""
         return tree.named_children(self)
 
     def children(self) -> Iterator[Any]:
+        """The modules just below this one."""
         return (child for _, child in self.named_children())
 
     def named_modules(self, *, prefix: str = "", remove_duplicate: bool = True) -> Iterator[tuple[str, Any]]:
@@ -70,22 +74,27 @@ class Module(tree.BaseModule):
         return tree.named_modules(self, prefix, unique=remove_duplicate)
 
     def modules(self) -> Iterator[Any]:
+        """This module and all below it, each once."""
         return (module for _, module in self.named_modules())
 
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Any]]:
+        """With their dotted paths. A tied one comes once, unless `remove_duplicate` is off."""
         return tree.named_members(self, "_parameters", prefix, recurse=recurse, unique=remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Any]:
+        """What an optimizer trains: this module's weights and, with `recurse`, those below it, each once."""
         return (parameter for _, parameter in self.named_parameters(recurse=recurse))
 
     def named_buffers(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Any]]:
+        """As `named_parameters`, for the state that isn't learned."""
         return tree.named_members(self, "_buffers", prefix, recurse=recurse, unique=remove_duplicate)
 
     def buffers(self, recurse: bool = True) -> Iterator[Any]:
+        """As `parameters`, for the state that isn't learned."""
         return (buffer for _, buffer in self.named_buffers(recurse=recurse))
 
     def get_submodule(self, target: str) -> Any:
@@ -114,14 +123,17 @@ class Module(tree.BaseModule):
         return self
 
     def eval(self) -> Self:
+        """Switch to inference: `train(False)`. Gradients stay on; `no_grad` turns those off."""
         return self.train(False)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Thaw all parameters, or with False freeze them."""
         for parameter in self.parameters():
             ops.set_requires_grad(parameter, requires_grad)
         return self
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drop the parameters' gradients, or without `set_to_none` fill them with zeros."""
         for parameter in self.parameters():
             grad = parameter._grad
             if set_to_none or grad is None:

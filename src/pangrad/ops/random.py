@@ -97,6 +97,7 @@ class Generator:
         self.manual_seed(int(np.random.SeedSequence().generate_state(1)[0]) if seed is None else seed)
 
     def manual_seed(self, seed: int) -> Self:
+        """Restart the stream."""
         self._seed = int(seed)
         self._bits = np.random.Generator(np.random.PCG64(self._seed % 2**64))
         return self
@@ -120,6 +121,7 @@ class Generator:
         return {"seed": self._seed, "stream": self._bits.bit_generator.state}
 
     def set_state(self, state: Any) -> None:
+        """Go on from where `get_state` was called."""
         self.manual_seed(state["seed"])._bits.bit_generator.state = state["stream"]
 
     def uniform(self, shape: Shape, dtype: DType) -> np.ndarray:

@@ -53,10 +53,12 @@ class Architecture:
         return model
 
     def to_json(self) -> str:
+        """The text that `from_json` reads. It holds no weights."""
         return json.dumps({"version": VERSION, **self._fields()}, indent=2)
 
     @classmethod
     def from_json(cls, text: str) -> Architecture:
+        """Read what `to_json` wrote."""
         with blaming("The architecture's JSON"):
             fields = json.loads(text)
             if fields["version"] != VERSION:

@@ -19,9 +19,11 @@ class Callback:
     an epoch that was under way, and whatever a callback must remember belongs in its `state_dict`.
     """
 
-    def on_run_begin(self, loop: Loop) -> None: ...
+    def on_run_begin(self, loop: Loop) -> None:
+        """Called first, in a resumed run too."""
 
-    def on_epoch_begin(self, loop: Loop) -> None: ...
+    def on_epoch_begin(self, loop: Loop) -> None:
+        """Called before an epoch's first step."""
 
     def on_step_begin(self, loop: Loop) -> None:
         """`loop.batch` is ready, and may be replaced."""
@@ -42,9 +44,11 @@ class Callback:
         """Clean up. Called last and in reverse order, however the run ended, if `on_run_begin` returned."""
 
     def state_dict(self) -> dict[str, Any]:
+        """What a checkpoint is to keep of this callback."""
         return {}
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None: ...
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Take back what `state_dict` gave."""
 
 
 class Loop:

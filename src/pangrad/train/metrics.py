@@ -37,12 +37,15 @@ class Metric:
         self.reset()
 
     def reset(self) -> None:
+        """Forget all batches."""
         raise NotImplementedError
 
     def update(self, predictions: Any, labels: Any, /) -> None:
+        """Take in a batch."""
         raise NotImplementedError
 
     def compute(self) -> Any:
+        """The value over all batches since the last `reset`."""
         raise NotImplementedError
 
     def state_dict(self) -> dict[str, Any]:

@@ -71,6 +71,7 @@ class LRScheduler:
         return self.get_lr()
 
     def get_last_lr(self) -> list[float]:
+        """The rate that was last set, for each parameter group."""
         return list(self._last_lr)
 
     def step(self, epoch: Any = None) -> None:
