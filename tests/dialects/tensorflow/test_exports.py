@@ -163,12 +163,17 @@ def test_assets_and_ragged_arguments_are_kept(tmp_path):
     assert loaded.double(tf.ragged.constant([[1], [2, 3]])).to_list() == [[2], [4, 6]]
 
 
-def test_a_save_warns_that_a_custom_gradient_is_left_out(tmp_path):
-    module = tf.Module()
+def test_a_saved_custom_gradient_serves_but_gives_no_other_gradient(tmp_path):
+    module, x = tf.Module(), tf.Variable(1.75)
     module.rounded = tf.function(tf.custom_gradient(lambda x: (tf.round(x), tf.identity)), [tf.TensorSpec([])])
-    with pytest.warns(UserWarning, match="custom_gradient"):
-        tf.saved_model.save(module, tmp_path)
-    assert float(tf.saved_model.load(tmp_path).rounded(1.7)) == 2
+    for folder in ("first", "again"):
+        tf.saved_model.save(module, tmp_path / folder)
+        module = tf.saved_model.load(tmp_path / folder)
+        with tf.GradientTape() as tape:
+            y = module.rounded(x)
+        assert y.numpy() == 2
+        with pytest.raises(LookupError, match="custom_gradient"):
+            tape.gradient(y, x)
 
 
 def damaged(graph_def, chance):

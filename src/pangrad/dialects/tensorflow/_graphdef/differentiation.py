@@ -23,8 +23,6 @@ from pangrad.dialects.tensorflow._graphdef.table import OPS, attributes_taken
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.ops import expr
 
-CUSTOM = "_custom_gradient"  # an attribute of the step whose gradient the program wrote
-
 
 def _is_smooth(x: Wire) -> bool:
     return (x.held or x.dtype).is_floating
@@ -96,7 +94,7 @@ def backward(
 def _pulled_back(out: Builder, step: Step, grads: list[Wire | None], wanted: list[bool]) -> Sequence[Wire | None]:
     if step.kind in ("If", "While"):
         return (_of_branch if step.kind == "If" else _of_loop)(out, step, grads, wanted)
-    if CUSTOM in step.attributes:
+    if step.kind == "PreventGradient":
         raise Unwritable("it goes through a custom gradient.")
     if step.writes:
         return []

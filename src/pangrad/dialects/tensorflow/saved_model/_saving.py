@@ -128,7 +128,6 @@ class Export:
         self._names = Names()
         self._strays: list[Any] = []
         self._left_out: list[str] = []
-        self._drops_gradients = False
         self._blocks: dict[int, Block] = {}  # by the ids of traces
         assets = [x for x in ObjectGraph(root).objects if isinstance(x, Asset)]
         self._out = Writer([x.asset_path for x in assets], resources=True)
@@ -146,8 +145,6 @@ class Export:
         self.objects = ObjectGraph(root, self._children)
         self.numbers = {id(x): number for number, x in enumerate(self.objects.objects)}
         self.numbers |= {id(x.asset_path): self.numbers[id(x)] for x in assets}
-        if self._drops_gradients:
-            warnings.warn("The SavedModel has the values of a custom_gradient, but not its rule.", stacklevel=3)
         if self._left_out:
             warnings.warn(
                 f"The SavedModel lacks {len(self._left_out)} of its lesser functions. {self._left_out[0]}", stacklevel=3
@@ -197,7 +194,6 @@ class Export:
         return function
 
     def _write_trace(self, trace: ConcreteFunction) -> None:
-        self._drops_gradients |= any(x.call and x.call[0].key == "CustomGradient" for x in trace.graph.operations)
         try:
             encoded([trace.structured_input_signature, trace.structured_outputs])
             if id(trace) not in self._blocks:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.op import InputList, op
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, is_known, known
-from pangrad.dialects.tensorflow._graphdef.differentiation import CUSTOM, reshaped_like, summed_to
+from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import placeholder_with_default
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, writes
 
@@ -24,6 +26,23 @@ def passed_on(x: Any) -> Any:
     return tf.identity(x) if isinstance(x, tf.Tensor) else x
 
 
+class _NoWayBack(ops.Function):
+    @staticmethod
+    def forward(context: ops.FunctionContext, x: BaseTensor, message: str) -> BaseTensor:
+        vars(context)["message"] = message
+        return ops.clone(x)
+
+    @staticmethod
+    def backward(context: ops.FunctionContext, grad: BaseTensor) -> NoReturn:
+        raise LookupError(f"The graph forbids this gradient. {vars(context)['message']}")
+
+
+@op("PreventGradient")
+def prevent_gradient(x: Input, message: str | bytes = "") -> Input:
+    return _NoWayBack.apply(x, tf.compat.as_str(message))
+
+
+both("PreventGradient", prevent_gradient, 1, message="message")
 both("StopGradient", tf.stop_gradient, 1)
 both("Rank", tf.rank, 1)
 both("ExpandDims", tf.expand_dims, 2)
@@ -41,7 +60,6 @@ read_only(
         "Identity": passed_on,
         "IdentityN": lambda *inputs: [passed_on(x) for x in inputs],
         "Snapshot": passed_on,
-        "PreventGradient": passed_on,
         "NoOp": lambda: tf.no_op(),
         "PlaceholderWithDefault": lambda x, *, shape: placeholder_with_default(x, shape),
         "EnsureShape": lambda x, *, shape: tf.ensure_shape(x, shape),
@@ -98,7 +116,16 @@ def _constant(out: Builder, value: Wire) -> Wire:
 
 @writes("CustomGradient")
 def _with_own_gradient(out: Builder, ys: list[Wire], xs: list[Any], *_: Any) -> list[Wire]:
-    return out.op("IdentityN", [*ys, *xs], **{CUSTOM: "was left out"})[: len(ys)]
+    """The rule is Python, which a graph can't hold. That of the values would differ in silence, so it is forbidden."""
+    reason = "It was a custom_gradient, whose rule pangrad can't save."
+    floats = [x for x in xs if isinstance(x, Wire) and x.dtype.is_floating]
+
+    def guarded(y: Wire) -> Wire:
+        for x in floats:  # the values may have no gradient by it, as rounded ones have none
+            y = out.op("SelectV2", True, y, out.cast(out.op("Sum", out.op("Reshape", x, [-1]), 0), y.dtype))
+        return out.op("PreventGradient", y, message=reason)
+
+    return [guarded(y) if y.dtype.is_floating else y for y in ys]
 
 
 writes("Identity", "IdentityN")(lambda out, x: x)
