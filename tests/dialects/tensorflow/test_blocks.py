@@ -40,6 +40,8 @@ FUNCTIONS = {
     "text": lambda x, y: tf.strings.length(tf.strings.join([tf.strings.as_string(y), tf.strings.as_string(x[0, 0])])),
     "branches": lambda x, y: x + 1 if y > 1 else -x,
     "seeded": lambda x, y: (tf.image.random_flip_left_right(x, 1), tf.random.uniform([2], seed=2)),
+    "seeded crops": lambda x, y: (tf.image.random_crop(x, [3, 2, 3], 1), tf.random.normal([2], seed=2)),
+    "seeded integers": lambda x, y: tf.random.uniform([3], 2, 9, tf.int32, seed=1),
     "stateless": lambda x, y: (tf.random.stateless_uniform([2], [1, 2]), tf.random.stateless_normal([2], [y, y])),
 }
 

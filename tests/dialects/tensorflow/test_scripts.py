@@ -141,3 +141,22 @@ def test_fit_traces_once_and_learns_as_it_does_eagerly():
     assert shapes == [(None, 8)]
     for name in ("loss", "accuracy"):
         np.testing.assert_allclose(histories[1][name], histories[0][name], rtol=1e-3)
+
+
+def test_host_steps_make_way_but_see_the_same_state(interpreted):
+    weight, table = tf.Variable([1.0, 2.0]), tf.lookup.experimental.MutableHashTable(tf.string, tf.float32, 0.0)
+
+    @tf.function
+    def step(word):
+        with tf.GradientTape() as tape:
+            doubled, before = 2 * weight, tf.strings.as_string(weight[0], precision=0)
+            shown = tf.strings.as_string(doubled[0], precision=0)
+            loss = doubled * table.lookup(word) + 1
+        weight.assign_add(tape.gradient(loss, weight) / 2)
+        return before, shown, tf.strings.as_string(weight[0], precision=0)
+
+    table.insert("one", 1.0)
+    for turn in range(1, 2 * RUNS):
+        interpreted.clear()
+        assert [int(x.numpy()) for x in step(tf.constant("one"))] == [turn, 2 * turn, turn + 1]
+    assert "gradient_tape" not in interpreted

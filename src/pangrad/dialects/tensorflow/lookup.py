@@ -116,7 +116,7 @@ def _found_spec(table: _Table, keys: Tensor, _default: Tensor) -> TensorSpec:
     return TensorSpec(keys.shape.concatenate(table._value_shape), table.value_dtype)
 
 
-@op("LookupTableFindV2", result=_found_spec, stateful=True, gradient=False, runs="on host")
+@op("LookupTableFindV2", result=_found_spec, stateful=True, inert=True, gradient=False, runs="on host")
 def _find(table: Opaque, keys: Input, default_value: Input, name: str | None = None) -> Tensor:
     entries, wanted, sizes = table._contents(), keys._peek(), table._value_shape.sizes
     result = np.array(np.broadcast_to(default_value._peek(), (*wanted.shape, *sizes))).reshape(wanted.size, *sizes)
@@ -126,7 +126,7 @@ def _find(table: Opaque, keys: Input, default_value: Input, name: str | None = N
     return from_array(result.reshape((*wanted.shape, *sizes)), table.value_dtype)
 
 
-@op("LookupTableSizeV2", result=lambda table: TensorSpec((), dtypes.int64), stateful=True, runs="on host")
+@op("LookupTableSizeV2", result=lambda table: TensorSpec((), dtypes.int64), stateful=True, inert=True, runs="on host")
 def _size(table: Opaque, name: str | None = None) -> Tensor:
     return from_array(len(table._contents()), dtypes.int64)
 

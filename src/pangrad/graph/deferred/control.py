@@ -11,7 +11,16 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.recording import recorded
 from pangrad.core.state import state
 from pangrad.core.trees import filled, leaves, leaves_like, mapped
-from pangrad.graph.deferred.nodes import Graph, Node, Symbol, constant, outline_of, placeholder_like, with_values
+from pangrad.graph.deferred.nodes import (
+    Access,
+    Graph,
+    Node,
+    Symbol,
+    constant,
+    outline_of,
+    placeholder_like,
+    with_values,
+)
 from pangrad.graph.deferred.outlines import Outline
 from pangrad.graph.deferred.running import Schedule, fitted
 
@@ -35,6 +44,7 @@ class Subgraph:
         self.stateful = any(node.stateful for node in nodes)
         self.takes_gradients = any(node.takes_gradients for node in nodes)
         self.repeatable = all(node.repeatable for node in nodes)
+        self.access = max((node.access for node in nodes), default=Access.NONE)
         inner = {*graph.nodes, *(x.node for x in parameters)}
         self.watches = tuple(x for node in nodes for x in node.watches if x.node not in inner)
 
@@ -84,6 +94,7 @@ def _owner(function: Any, inputs: Sequence[Any], like: Any, name: str, subgraphs
     node = Node(function, inputs, like=like, name=name, stateful=any(part.stateful for part in subgraphs))
     node.takes_gradients = any(part.takes_gradients for part in subgraphs)
     node.repeatable = all(part.repeatable for part in subgraphs)
+    node.access = max(part.access for part in subgraphs)
     node.watches = tuple(x for part in subgraphs for x in part.watches)
     return node
 

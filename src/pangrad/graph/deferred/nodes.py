@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import itertools
 import os
 import sys
@@ -33,6 +34,12 @@ _graph: ContextVar[Graph | None] = ContextVar("graph", default=None)
 _controls: ContextVar[tuple[Symbol, ...]] = ContextVar("controls", default=())
 EFFECT = Outline(None, np.dtype(object))  # of the symbol that stands for a node with no result
 INFERRED: Any = object()
+
+
+class Access(enum.IntEnum):
+    """What a node may do to state, such as variables. Nodes keep their order if one of them writes."""
+
+    NONE, READS, WRITES = 0, 1, 2
 
 
 class Symbol:
@@ -100,6 +107,7 @@ class Node:
     watches: tuple[Symbol, ...] = ()  # values that must be on the tape, because this node differentiates by them
     takes_gradients = False
     made_at: Place | None = None  # if anomalies were being traced
+    access = Access.WRITES
     repeatable = False  # whether a script may stand for it, which `core/capturing.py` explains
 
     def __init__(
@@ -261,7 +269,7 @@ def constant(value: Any, dtype: Any = None, *, name: str | None = None) -> Any:
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     x = ops.asarray(value, dtype=dtype) if isinstance(value, BaseTensor) else from_host(value, dtype)
     node = Node(lambda: x, like=outline_of_tensor(x, with_values=True), name=name or "constant")
-    node.repeatable = True
+    node.repeatable, node.access = True, Access.NONE
     return node.outputs()
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -14,7 +14,7 @@ from pangrad.core.host import from_host
 from pangrad.core.recording import recorded
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import leaves
-from pangrad.graph.deferred.nodes import Node, Symbol, with_values
+from pangrad.graph.deferred.nodes import Access, Node, Symbol, with_values
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes
 from pangrad.graph.deferred.steps import UNWANTED, Runner, Step, on_tape
 from pangrad.ops.autograd import with_grad_mode
@@ -50,7 +50,7 @@ class Schedule:
                 error = DataError(f"The placeholder {node.label}, {node.results}, must be fed a value.")
                 node.blame(error)
                 raise error
-        watches = {x.key: x for node in self.nodes for x in node.watches if x.key not in watched}
+        watches = {x.key for node in self.nodes for x in node.watches if x.key not in watched}
         alive = {x.key for x in wanted} | given
         differentiated: set[Node] = set()
         steps: list[Step] = []
@@ -61,18 +61,23 @@ class Schedule:
             taped = node in differentiated
             if taped or node.takes_gradients:
                 differentiated.update(x.node for x in node.inputs)
-            simple = isinstance(node.results, Outline) and watches.keys().isdisjoint(keys)
-            store = keys[0] if simple else [(key, key in watches) for key in keys]
-            steps.append(Step(node, node.compute, store, taped, tuple(done), node.inputs, node.repeatable))
-        steps.reverse()
-        for x in (watches[key] for key in given if key in watches):
-            first = next((place for place, step in enumerate(steps) if any(y.key == x.key for y in step.reads)), 0)
-            steps.insert(first, Step(x.node, partial(_watched, x.key), x.key, True, (), [x], True))
-        self._runner = Runner(steps, wanted)
+            store = keys[0] if isinstance(node.results, Outline) else keys
+            steps.append(Step(node, node.compute, store, taped, tuple(done), node.inputs, node.repeatable, node.access))
+        self._runner = Runner(list(_with_watches(reversed(steps), watches)), wanted)
 
     def run(self, values: dict[int, Any]) -> None:
         """Add the wanted values to `values`. Ops go on the tape if it is on, or if a gradient will need them."""
         self._runner.run(values)
+
+
+def _with_watches(steps: Iterable[Step], keys: set[int]) -> Iterator[Step]:
+    """A value by which a gradient is taken goes on the tape just before its first use."""
+    for step in steps:
+        for x in step.reads:
+            if x.key in keys:
+                keys.remove(x.key)
+                yield Step(x.node, partial(_watched, x.key), x.key, True, (), [x], True, Access.READS)
+        yield step
 
 
 def _watched(key: int, values: Mapping[int, Any]) -> Any:

@@ -14,7 +14,8 @@ from pangrad.core.recorder import Recorder
 from pangrad.core.scripts import Script
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
-from pangrad.graph.deferred.nodes import EFFECT, Node, Symbol
+from pangrad.graph.deferred.nodes import EFFECT, Access, Node, Symbol
+from pangrad.graph.deferred.ordering import tidy_order
 
 UNWANTED = -1  # the key for a result that is fed
 _FEWEST_STEPS = 3  # that a script does sooner than they do themselves
@@ -25,15 +26,16 @@ _MOST_SHAPES, _MOST_VARIANTS = 64, 4  # that a stretch has scripts for; and for 
 class Step(NamedTuple):
     node: Node
     compute: Callable[[Mapping[int, Any]], Any]
-    store: int | list[tuple[int, bool]]  # the result's key, or each one's and whether a gradient is taken by it
+    store: int | tuple[int, ...]  # the result's key, or each one's
     taped: bool
     done: tuple[int, ...]  # the values that nothing needs afterwards
     reads: Sequence[Symbol]
     repeatable: bool
+    access: Access
 
     @property
     def keys(self) -> list[int]:
-        return [self.store] if isinstance(self.store, int) else [key for key, _ in self.store]
+        return [self.store] if isinstance(self.store, int) else list(self.store)
 
     @property
     def needs_history(self) -> bool:
@@ -64,15 +66,14 @@ def interpret(steps: Iterable[Step], values: dict[int, Any]) -> None:
     """Ops go on the tape if it is on, or if a gradient will need them."""
     taping, capture = state.grad_enabled, state.capture
     try:
-        for node, compute, store, taped, done, _, repeatable in steps:
+        for node, compute, store, taped, done, _, repeatable, _ in steps:
             state.grad_enabled = taping or taped
             if capture is not None and not repeatable:
                 capture.refuse()
             if isinstance(store, int):
                 values[store] = compute(values)
             else:
-                for (key, watch), result in zip(store, node.flattened(compute(values)), strict=True):
-                    values[key] = on_tape(result) if watch else result
+                values.update(zip(store, node.flattened(compute(values)), strict=True))
             for key in done:
                 del values[key]
     except Exception as error:
@@ -92,7 +93,7 @@ class Runner:
         self._steps, self._wanted = steps, wanted
         self._live = {place for place, step in enumerate(steps) if not step.repeatable}
         self._runs: list[_Stretch | Sequence[Step]] | None = None
-        self._is_new, self._stretches = True, dict[range, _Stretch]()
+        self._is_new, self._stretches = True, dict[object, _Stretch]()
 
     def run(self, values: dict[int, Any]) -> None:
         recorder = state.recorder
@@ -109,22 +110,30 @@ class Runner:
 
     def _cut(self) -> list[_Stretch | Sequence[Step]]:
         while True:
-            spans = self._spans()
-            stretches = {
-                span: self._stretches.get(span) or _Stretch(self._steps, span, self._wanted)
-                for span, is_live in spans
-                if not is_live and len(span) >= _FEWEST_STEPS
-            }
-            if not (untidy := [place for stretch in stretches.values() for place in stretch.passing_objects]):
-                break
+            order = tuple(tidy_order(self._steps, self._live))
+            steps, runs, stretches = _freeing([self._steps[place] for place in order]), list[Any](), {}
+            for is_live, group in itertools.groupby(enumerate(order), lambda pair: pair[1] in self._live):
+                places, numbers = zip(*group, strict=True)
+                run: Any = steps[places[0] : places[-1] + 1]
+                if not is_live and len(run) >= _FEWEST_STEPS:
+                    later = steps[places[-1] + 1 :]
+                    key = numbers, frozenset(order[places[-1] + 1 :])
+                    run = stretches[key] = self._stretches.get(key) or _Stretch(run, numbers, later, self._wanted)
+                runs.append(run)
+            if not (untidy := [number for stretch in stretches.values() for number in stretch.passing_objects]):
+                self._runs, self._stretches = runs, stretches
+                return runs
             self._live = self._live.union(untidy)
-        self._stretches = stretches
-        self._runs = runs = [stretches.get(span) or self._steps[span.start : span.stop] for span, _ in spans]
-        return runs
 
-    def _spans(self) -> list[tuple[range, bool]]:
-        groups = itertools.groupby(range(len(self._steps)), self._live.__contains__)
-        return [(range(places[0], places[-1] + 1), is_live) for is_live, group in groups if (places := list(group))]
+
+def _freeing(steps: Sequence[Step]) -> list[Step]:
+    """Steps that have been moved, with each value dropped after what is now its last use."""
+    pending, freeing = {key for step in steps for key in step.done}, []
+    for step in reversed(steps):
+        done = pending.intersection([*step.keys, *(x.key for x in step.reads)])
+        pending -= done
+        freeing.append(step._replace(done=tuple(done)))
+    return freeing[::-1]
 
 
 def _is_object(x: Symbol) -> bool:
@@ -138,8 +147,10 @@ def _has_history(values: Mapping[int, Any], keys: Iterable[int]) -> bool:
 class _Stretch:
     """Repeatable steps in a row, with a script for each set of specs that has come often."""
 
-    def __init__(self, every: Sequence[Step], span: range, wanted: Sequence[Symbol]) -> None:
-        self._span, self._steps, later = span, every[span.start : span.stop], every[span.stop :]
+    def __init__(
+        self, steps: Sequence[Step], numbers: Sequence[int], later: Sequence[Step], wanted: Sequence[Symbol]
+    ) -> None:
+        self._steps, self._numbers = steps, numbers
         made: set[int] = set()
         inputs: dict[int, Symbol] = {}
         for step in self._steps:
@@ -159,7 +170,7 @@ class _Stretch:
         self._misses: dict[tuple[Any, ...], int] = {}
 
     def _numbered(self) -> Iterator[tuple[int, Step]]:
-        return zip(self._span, self._steps, strict=True)
+        return zip(self._numbers, self._steps, strict=True)
 
     def _on_tape(self) -> list[int]:
         return [place for place, step in self._numbered() if step.needs_history]
@@ -201,12 +212,12 @@ class _Stretch:
             lookers += [place] * (capture.looks > looks)
         values.update(originals)
         if spoilers or _has_history(values, self._taped_outputs):
-            return spoilers or self._on_tape() or self._span
+            return spoilers or self._on_tape() or self._numbers
         if (script := capture.finish([values[key] for key in self._outputs])) is None:
-            return self._span
+            return self._numbers
         variants = self._scripts.setdefault(specs, [])
         variants.insert(0, script)
-        return (lookers or self._span) if len(variants) > _MOST_VARIANTS else ()
+        return (lookers or self._numbers) if len(variants) > _MOST_VARIANTS else ()
 
 
 def _taped(steps: Sequence[Step], among: Container[int]) -> list[int]:

@@ -21,6 +21,7 @@ from pangrad.dialects.tensorflow._framework.symbolic import OBJECT, TEXT, Symbol
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, StringTensor, ValueTensor, Variant
 from pangrad.graph.deferred import Outline, outline_of
 from pangrad.graph.deferred.inference import infer
+from pangrad.graph.deferred.nodes import Access
 
 
 def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any:
@@ -56,9 +57,11 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
         raise TypeError(f"{error} [Op:{declared.type_name}]") from None
     options = {"like": like, "stateful": declared.stateful, "differentiable": declared.gradient}
     operation = graph.add_node(declared.type_name, compute, values, name, **options)
-    operation.call = (declared, values)
+    operation.call, operation.seed = (declared, values), seed
+    reads_state = declared.stateful or "Opaque" in declared.kinds or any(map(is_variable, leaves(values)))
     holds_state = any(type(x) is Variant for x in leaves(values))
     operation.node.repeatable = declared.repeatable and not holds_state and not Machine.may_have_gpu
+    operation.node.access = Access(reads_state or holds_state) if declared.inert else Access.WRITES
     operation.reads = [x for x in leaves([values[place] for place in declared.inputs]) if _may_be_source(x)]
     outputs = iter(operation.outputs)
     return operation if like is None else mapped(lambda outline: outline and next(outputs), like)

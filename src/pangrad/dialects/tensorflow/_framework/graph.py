@@ -18,13 +18,13 @@ from pangrad.dialects.tensorflow._framework.context import (
     context,
     entered,
     executing_eagerly,
-    keeping_history,
 )
 from pangrad.dialects.tensorflow._framework.op import BAD_ARGUMENTS, Op, public
 from pangrad.dialects.tensorflow._framework.placement import Machine, device, reporting_exhaustion, request_for
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
+from pangrad.graph.deferred.nodes import Access
 
 _NAMING = fork_safe_lock()
 
@@ -220,16 +220,17 @@ class Graph:
     @contextmanager
     def running(self, session: Any = None) -> Iterator[None]:
         """Wrap any evaluation of this graph's nodes in this. `session.state` holds the values of 1.x variables."""
-        before = context.session, context.gradients_ahead
+        before = context.session, context.gradients_ahead, context.taping, context.scopes
         context.session = session or context.session
         context.gradients_ahead += self.gradient_count
         try:
-            with entered(None), keeping_history(), reporting_exhaustion():
+            context.taping, context.scopes = context.taping + 1, [*context.scopes, None]
+            with reporting_exhaustion():
                 yield
         except (*BAD_ARGUMENTS, DataError) as error:
             raise InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
         finally:
-            context.session, context.gradients_ahead = before
+            context.session, context.gradients_ahead, context.taping, context.scopes = before
 
 
 def symbols_to_run(things: Any) -> list[Any]:
@@ -353,7 +354,7 @@ def no_op(name: str | None = None) -> Any:
     if executing_eagerly():
         return None
     operation = get_default_graph().add_node("NoOp", lambda: None, name=name, like=None)
-    operation.node.repeatable = True
+    operation.node.repeatable, operation.node.access = True, Access.NONE
     return operation
 
 

@@ -66,7 +66,7 @@ class Op:
 
     def __init__(
         self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
-        runs: Runs, product: bool, elementwise: bool, key: str, repeatable: bool,
+        runs: Runs, product: bool, elementwise: bool, key: str, repeatable: bool, inert: bool,
     ) -> None:  # fmt: skip
         self.runs, self.product, self.elementwise = runs, product, elementwise
         self.type_name, self.key, self.result = type_name, key, result
@@ -76,6 +76,7 @@ class Op:
         signature = inspect.signature(body).parameters
         parameters = [parameter for parameter in signature.values() if parameter.name != "name"]
         self.places = {parameter.name: place for place, parameter in enumerate(parameters)}
+        self.inert = inert or not stateful or "seed" in self.places
         self.name_place = [*signature, "name"].index("name")
         self.default_name = signature["name"].default if "name" in signature else None
         in_order = self.name_place == len(parameters) and all(x.kind is not x.KEYWORD_ONLY for x in parameters)
@@ -361,6 +362,7 @@ def op(
     moves: bool = False,
     stateful: bool = False,
     repeatable: bool = False,
+    inert: bool = False,
     gradient: bool = True,
     runs: Runs = "anywhere",
     product: bool = False,
@@ -373,15 +375,15 @@ def op(
     shape rules.
     An `elementwise` op takes ragged tensors too, and one that only `moves` or compares values takes strings.
     A `stateful` one has effects, or gives other results each time. It is `repeatable` if it only checks values, writes
-    variables or draws through `capturing.anew`, so that a script can stand for it.
-    One without a `gradient` cuts the tape.
+    variables or draws through `capturing.anew`, so that a script can stand for it. It is `inert`, as any with a `seed`
+    is, if it changes nothing that other ops could see. One without a `gradient` cuts the tape.
     One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
     first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
     """
 
     def declare(body: F) -> F:
         traits = moves, stateful, gradient, runs, product, elementwise
-        declared = Op(type_name, body, result, *traits, key or type_name, repeatable or not stateful)
+        declared = Op(type_name, body, result, *traits, key or type_name, repeatable or not stateful, inert)
         return public(declared, hints=hints)(body)
 
     return declare

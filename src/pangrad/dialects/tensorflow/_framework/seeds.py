@@ -8,15 +8,18 @@ seed draw alike. Under a global seed, an op that has none takes its place among 
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.capturing import refuse
+from pangrad.core.shapes import Shape
 from pangrad.dialects.tensorflow._framework.annotations import Seed
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.graph.deferred import is_abstract
@@ -32,7 +35,7 @@ class Seeding:
 
 
 _seeding = Seeding(None, None)
-_element: ContextVar[tuple[int, dict[OpSeed, Generator]] | None] = ContextVar("element", default=None)
+_element: ContextVar[tuple[Any, dict[OpSeed, Generator]] | None] = ContextVar("element", default=None)
 _counters: ContextVar[dict[object, list[Iterator[int]]] | None] = ContextVar("counters", default=None)
 
 
@@ -58,6 +61,38 @@ def _kept(streams: dict[Any, Any], key: object, numbers: Sequence[int]) -> Gener
     return streams.get(key) or streams.setdefault(key, stream_of(numbers))  # threads that race get the same one
 
 
+def _mixed(words: np.ndarray) -> np.ndarray:
+    """SplitMix64 (Steele, Lea and Flood, 2014), as a function of its counter."""
+    words = words * np.uint64(0x9E3779B97F4A7C15)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))  # type: ignore[no-any-return]
+
+
+class ElementStream(Generator):
+    """The draws of one op for one element of a dataset. Uniform ones follow from the element's number and their place.
+
+    So it can also serve a block of elements, with a row of each draw for each number.
+    """
+
+    def __init__(self, key: int, numbers: int | Sequence[int]) -> None:
+        self._starts = _mixed(np.array(numbers, np.uint64, ndmin=1) + np.uint64(key << 32 | 1))
+        self._seed, self._drawn = int(self._starts[0]), 0
+
+    @cached_property
+    def _bits(self) -> np.random.Generator:  # type: ignore[override]
+        return np.random.default_rng(self._seed)
+
+    def uniform(self, shape: Shape, dtype: np.dtype[Any]) -> np.ndarray:
+        first, self._drawn = self._drawn, self._drawn + math.prod(shape) // len(self._starts)
+        words = _mixed(self._starts[:, None] + np.arange(first, self._drawn, dtype=np.uint64))
+        digits = np.finfo(dtype).nmant + 1
+        return ((words >> np.uint64(64 - digits)) * 2.0**-digits).astype(dtype).reshape(shape)
+
+    def integers(self, low: int, high: int, shape: Shape) -> np.ndarray:
+        return np.asarray(low + (self.uniform(shape, np.dtype(np.float64)) * (high - low)).astype(np.int64))
+
+
 class OpSeed:
     """The seed of one node of a graph. It is `implied` if it follows from the graph's seed alone."""
 
@@ -65,9 +100,13 @@ class OpSeed:
         self._numbers, self._implied = numbers, implied
         self._streams: dict[Seeding, Generator] = {}
 
+    @cached_property
+    def _key(self) -> int:
+        return stream_of(self._numbers).initial_seed()
+
     def stream(self) -> Generator:
         if (element := _element.get()) is not None:
-            return _kept(element[1], self, [*self._numbers, element[0]])
+            return element[1].get(self) or element[1].setdefault(self, ElementStream(self._key, element[0]))
         if context.session is not None:
             return _kept(context.session.state, self, self._numbers)
         if self._implied and default_generator() is not _seeding.default:
@@ -126,7 +165,7 @@ def numbered(elements: Iterable[Any], step: object, nested: bool) -> Iterator[tu
             idle.append(counter)
 
 
-def for_element(number: int) -> Any:
+def for_element(number: int | Sequence[int]) -> Any:
     """A scope in which seeded ops draw by an element's number, so that the order of threads doesn't matter."""
     return _setting(_element, (number, {}))
 

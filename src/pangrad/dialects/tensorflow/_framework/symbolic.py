@@ -32,6 +32,7 @@ class Operation:
     """A node of the engine's deferred graph, under its name. `reads` are the variables and eager tensors it uses."""
 
     request: Any = None  # of the device scopes in which it was made
+    seed: Any = None  # what a random op is run with in place of its argument
     start: Any = None  # of a branch, its condition; of a loop, its first state
     blocks: Any = ()  # of either, the collector, parameters and results of each of its two parts
 

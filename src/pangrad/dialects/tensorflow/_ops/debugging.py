@@ -90,7 +90,7 @@ def print_values(
     return _print(tensors, _Printer(inputs, output_stream, summarize, sep, end), name=name)
 
 
-@op("Assert", result=lambda *_: None, stateful=True, repeatable=True)
+@op("Assert", result=lambda *_: None, stateful=True, inert=True, repeatable=True)
 def Assert(condition: Input, data: InputList, summarize: Int = None, name: str | None = None) -> Operation | None:
     """Raise InvalidArgumentError, showing `data`, unless the condition holds."""
 
@@ -103,7 +103,7 @@ def Assert(condition: Input, data: InputList, summarize: Int = None, name: str |
     return None
 
 
-@op("CheckNumerics", result=lambda tensor, message: tensor, stateful=True, repeatable=True)
+@op("CheckNumerics", result=lambda tensor, message: tensor, stateful=True, inert=True, repeatable=True)
 def check_numerics(tensor: Input, message: str, name: str | None = None) -> Tensor:
     """The tensor itself. Raises InvalidArgumentError with `message` if it holds a NaN or an infinity."""
 
@@ -240,7 +240,7 @@ def _require_rank(x: Tensor, ranks: Ints, at_least: bool, message: str | None) -
         )
 
 
-@op("AssertRank", result=_require_rank, stateful=True, repeatable=True)
+@op("AssertRank", result=_require_rank, stateful=True, inert=True, repeatable=True)
 def _assert_rank(x: Input, ranks: Ints, at_least: bool, message: str | None, name: str | None = None) -> Any:
     _require_rank(x, ranks, at_least, message)
 
@@ -316,7 +316,7 @@ def _require_shapes(
                     )
 
 
-@op("AssertShapes", result=lambda *_: None, stateful=True, repeatable=True)
+@op("AssertShapes", result=lambda *_: None, stateful=True, inert=True, repeatable=True)
 def _assert_shapes(tensors: InputList, patterns: Opaque, message: str | None, name: str | None = None) -> None:
     _require_shapes(tensors, patterns, message, InvalidArgumentError)
 

@@ -21,6 +21,7 @@ from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustio
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._ops.arrays import concat, reshape, zeros_like
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+from pangrad.graph.deferred.nodes import Access
 
 
 class AggregationMethod:
@@ -152,6 +153,7 @@ def _add_node(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[A
     like = [outline_for(x) for x in sources]
     operation = graph.add_node("Gradients", _run_backward, (ys, sources, seeds, fence), name, like=like)
     operation.node.takes_gradients = operation.node.repeatable = True
+    operation.node.access = Access.READS
     operation.node.watches = tuple(x for x in (*sources, *fence) if isinstance(x, SymbolicTensor))
     graph.gradient_count += 1
     return operation.outputs

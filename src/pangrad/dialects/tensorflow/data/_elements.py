@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -18,10 +19,11 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, sizes_of
 from pangrad.dialects.tensorflow.data import _composites
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
+_MOST_VALUES = 1 << 20  # in a block
 _ELEMENTS = Walker((tuple, Mapping))
 
 
@@ -210,13 +212,12 @@ def _joined(pieces: Sequence[tuple[Sequence[Any], slice]]) -> tuple[Any, ...]:
     return tuple(tensor_around(np.concatenate(column)) for column in columns)
 
 
-def recut(blocks: Iterable[Any], sizes: Iterator[int], drop_last: bool, *, keeps_rows: bool = False) -> Iterator[Any]:
-    """The same rows in blocks of other sizes. A failure takes the place of those before it, unless it `keeps_rows`."""
+def recut(blocks: Iterable[Any], sizes: Iterator[int], drop_last: bool) -> Iterator[Any]:
+    """The same rows in blocks of other sizes. A failure takes the place of those before it."""
     pieces: list[tuple[Sequence[Any], slice]] = []
     missing = size = next(sizes)
     for block in blocks:
         if type(block) is Failure:
-            yield from [attempted(_joined, pieces)] * bool(keeps_rows and pieces)
             yield block
             pieces, missing = [], size
             continue
@@ -235,12 +236,21 @@ def recut(blocks: Iterable[Any], sizes: Iterator[int], drop_last: bool, *, keeps
 def blocks_of(source: Pipeline, size: int) -> Pipeline:
     """Blocks of at most `size` elements, which all have one shape. Each failure stands alone, in its place."""
 
+    def shapes(element: Any) -> Any:
+        return None if type(element) is Failure else [sizes_of(x) for x in element]
+
     def begin() -> Iterator[Any]:
-        for is_failure, run in itertools.groupby(source, lambda element: type(element) is Failure):
-            yield from run if is_failure else (attempted(collated, group) for group in in_groups(run, size, False))
+        for sizes, run in itertools.groupby(source, shapes):
+            rows = max(min(size, _MOST_VALUES // max(sum(map(math.prod, sizes or ())), 1)), 1)
+            for group in in_groups(run, rows, False):
+                yield from group if sizes is None else [collated(group)]
+
+    def split(block: Any) -> Iterable[Any]:
+        is_small = type(block) is Failure or len(block[0]) <= size
+        return [block] if is_small else recut([block], itertools.repeat(size), False)
 
     if isinstance(source, Blocks):
-        return Pipeline(lambda: recut(source.blocks, itertools.repeat(size), False, keeps_rows=True))
+        return source.blocks.flat_map(split)
     return source.batches(size, False) if isinstance(source, Columns) else Pipeline(begin)
 
 

@@ -76,11 +76,11 @@ class BoundFunction:
         self._is_recorded = function.is_steady and not Machine.may_have_gpu
 
     def __call__(self, element: Sequence[Any]) -> Element:
-        tensors = [*element, *self._captures]
+        evaluate, tensors = self._trace.subgraph.evaluate, [*element, *self._captures]
         with self._trace.graph.running(self._session), on_host():
-            return tuple(
-                recorded(self._trace.evaluate, tensors) if self._is_recorded else self._trace.evaluate(tensors)
-            )
+            if self._is_recorded:
+                return tuple(recorded(with_grad_mode, False, evaluate, tensors))
+            return tuple(with_grad_mode(False, evaluate, tensors))
 
     def noted(self, pipeline: Pipeline) -> Pipeline:
         """`pipeline`, which applies this function, with what its iterators must know of that."""
@@ -133,6 +133,8 @@ class BoundFunction:
         def results(block: Any, numbers: list[int]) -> list[tuple[Any, Any]]:
             if type(block) is Failure:
                 return [(block, block)]
+            if not numbers:
+                return []
             whole = attempted(lambda rows: self._on_block(rows, numbers), block)
             if type(whole) is not Failure:
                 return [(block, whole)]

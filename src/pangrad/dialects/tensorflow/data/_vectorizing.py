@@ -12,6 +12,8 @@ from contextlib import nullcontext, suppress
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from pangrad import ops
 from pangrad.core.trees import leaves, mapped
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
@@ -20,14 +22,13 @@ from pangrad.dialects.tensorflow._framework.op import Op
 from pangrad.dialects.tensorflow._framework.tensor import StringTensor, ValueTensor, sizes_of
 from pangrad.dialects.tensorflow._ops.indexing import encoded_index
 from pangrad.dialects.tensorflow._runtime.function import Trace
-from pangrad.dialects.tensorflow.data._elements import rows_of, stacked
+from pangrad.dialects.tensorflow.data._elements import rows_of, stacked, tensor_around
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import FixedLenFeature
-from pangrad.graph.deferred.nodes import with_values
+from pangrad.graph.deferred.nodes import Access, with_values
 
 _BLOCK_BYTES = 1 << 20  # of the largest value, so that a block's values stay in the cache
 _FEWEST_ROWS, _MOST_ROWS, _BYTES_PER_STRING = 4, 256, 1 << 14
-_HARMLESS = {"Assert", "AssertRank", "AssertShapes", "CheckNumerics", "LookupTableFindV2"}  # though they are stateful
 
 
 class Rows:
@@ -96,7 +97,9 @@ def _leading(arguments: Arguments, _count: int) -> bool:
 
 
 def _picture(arguments: Arguments, _count: int) -> bool:
-    return (rows := _first(arguments)) is not None and len(rows.shape) == 3 and arguments.get("seed") is None
+    return (
+        (rows := _first(arguments)) is not None and len(rows.shape) == 3 and not isinstance(arguments.get("seed"), list)
+    )
 
 
 def _pixels(arguments: Arguments, _count: int) -> bool:
@@ -166,13 +169,30 @@ def _finding(arguments: Arguments, _count: int) -> bool:
 
 
 def _drawing(arguments: Arguments, count: int) -> bool:
-    """Without a seed, one draw for the block is as good as one for each element."""
+    """One draw for the block. Of the seeded ones, only a uniform one can give each element its own."""
     bounds = [arguments[name] for name in arguments if name not in ("shape", "dtype", "seed")]
     are_numbers = all(x is None or isinstance(x, int | float) or getattr(x, "ndim", 1) == 0 for x in bounds)
-    if arguments["seed"] is not None or not are_numbers or not isinstance(arguments["shape"], list | tuple):
+    seed = arguments["seed"]
+    can_draw = seed is None or (isinstance(seed, seeds.OpSeed) and "minval" in arguments)
+    if not can_draw or not are_numbers or not isinstance(arguments["shape"], list | tuple):
         return False
     arguments["shape"] = [count, *arguments["shape"]]
     return True
+
+
+def _cropped(value: Any, size: Sequence[int], seed: Any) -> Any:
+    """What `random_crop` gives for each row."""
+    array, generator = value._peek(), seeds.generator_for(seed)
+    spare = [whole - wanted for whole, wanted in zip(array.shape[1:], size, strict=True)]
+    if min(spare) < 0:
+        raise InvalidArgumentError(f"Can't crop shape {array.shape[1:]} to {size}.")
+    starts = [generator.integers(0, most + 1, (len(array),)) for most in spare]
+    windows = np.lib.stride_tricks.sliding_window_view(array, size, tuple(range(1, array.ndim)))
+    return tensor_around(windows[np.arange(len(array)), *starts])
+
+
+def _cropping(arguments: Arguments, _count: int) -> bool:
+    return _first(arguments) is not None and not isinstance(arguments["seed"], list)
 
 
 def _for_all(rule: Rule, keys: str) -> dict[str, Rule]:
@@ -201,6 +221,7 @@ _RULES: dict[str, Rule] = {
     "Tile": _prefixed("multiples", lambda count: 1),
     "strided_slice": _prefixed("parts", lambda count: encoded_index(slice(None))[0]),
     "Transpose": _transposing,
+    "random_crop": _cropping,
     "EnsureShape": _ensuring,
     "GatherV2": _gathering,
     "LookupTableFindV2": _finding,
@@ -219,24 +240,20 @@ def _rule_for(operation: Any) -> Rule | None:
 
 def is_pure(trace: Trace) -> bool:
     """Whether it can't be told when, or in which order, the function is applied to the elements."""
-
-    def is_harmless(operation: Any) -> bool:
-        declared = operation.call and operation.call[0]
-        is_known = declared and (declared.key in _HARMLESS or "seed" in declared.places)
-        return bool(is_known or operation.blocks or not operation.node.stateful)
-
     operations = trace.graph.operations
     reads = any(is_variable(x) for operation in operations for x in operation.reads)
-    return not reads and not trace.graph.seeds.any_generator and all(map(is_harmless, operations))
+    writes = any(operation.node.access is Access.WRITES for operation in operations if operation.node.stateful)
+    return not (reads or writes or trace.graph.seeds.any_generator)
 
 
 def rows_at_once(trace: Trace) -> int:
-    """How many elements to take in a block; 0 if their values may differ in shape, or are large."""
+    """How many elements to take in a block; 0 if an op's results may differ in shape, or are large."""
     largest = 1
     for operation in trace.graph.operations:
         for x in operation.outputs:
             size = x.shape.num_elements()
-            if x.dtype is dtypes.variant or (size is None and not _rule_for(operation)):
+            is_sequence = operation.node.function is None and x.shape.rank == 1 and x.dtype is not dtypes.string
+            if x.dtype is dtypes.variant or (size is None and not _rule_for(operation) and not is_sequence):
                 return 0
             largest = max(largest, (size or 0) * (_BYTES_PER_STRING if x.dtype is dtypes.string else x.dtype.size))
     rows = min(2 ** math.floor(math.log2(_BLOCK_BYTES / largest)), _MOST_ROWS)
@@ -249,29 +266,34 @@ def evaluate(trace: Trace, block: Sequence[Any], captures: Sequence[Any], number
     given = zip((*subgraph.parameters, *subgraph.captures), (*map(Rows, block), *captures), strict=True)
     values = {symbol.key: x for symbol, x in given}
     for node in subgraph.nodes:
-        results = _evaluated(node, values, numbers, trace.graph.seeds.any_seeded)
+        results = _evaluated(node, values, numbers)
         values.update(zip(node.keys, results, strict=True))
     return [spread(values[x.key], count) for x in trace.outputs]
 
 
-def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int], is_seeded: bool) -> list[Any]:
+def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int]) -> list[Any]:
     operation = node.operation
     declared: Op | None = operation.call and operation.call[0]
     varying = [x.key for x in node.inputs if type(values[x.key]) is Rows]
-    draws = node.stateful and (declared is None or declared.key not in _HARMLESS)
+    draws = node.stateful and (declared is None or "seed" in declared.places)
     if not varying and not draws:
         return node.flattened(node.compute(values))  # type: ignore[no-any-return]
     if declared and declared.key in _OF_SHAPES:
         return [node.compute({key: rows_of(values[key].whole, 1)[0] for key in varying})]
-    rule = None if draws and is_seeded else _rule_for(operation)
+    rule = _rule_for(operation)
     arguments = rule and declared and _arguments(declared, with_values(operation.call[1], values))
+    if arguments and operation.seed is not None:
+        arguments["seed"] = operation.seed
     with suppress(ValueError, InvalidArgumentError):  # the op takes no more axes, or else it will fail for a row too
         if rule and declared and arguments and rule(arguments, len(numbers)):
-            return [x if x is None else Rows(x) for x in node.flattened(declared.apply(list(arguments.values())))]
+            with seeds.for_element(numbers) if draws else nullcontext():
+                ready = list(arguments.values())
+                results = _cropped(*ready) if rule is _cropping else declared.apply(ready)
+            return [x if x is None else Rows(x) for x in node.flattened(results)]
     own, each = {x.key: values[x.key] for x in node.inputs}, []
     for row, number in enumerate(numbers):
         own.update({key: values[key].each[row] for key in varying})
-        with seeds.for_element(number) if draws and is_seeded else nullcontext():
+        with seeds.for_element(number) if draws else nullcontext():
             each.append(node.flattened(node.compute(own)))
     return [Rows(each=column) for column in zip(*each, strict=True)]
 

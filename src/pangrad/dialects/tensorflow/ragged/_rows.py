@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._ops import arrays, indexing, sorting
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 
-@op("RaggedValidate", result=lambda splits, count: splits, stateful=True, runs="on host")
+@op("RaggedValidate", result=lambda splits, count: splits, stateful=True, inert=True, runs="on host")
 def valid_splits(splits: Input, count: Int) -> Any:
     places = splits._peek()
     if places.ndim != 1 or not len(places) or places[0] != 0 or places[-1] != count or (np.diff(places) < 0).any():
@@ -36,7 +36,7 @@ def lengths_from_ids(row_ids: Input, count: Any) -> Any:
     return from_array(np.bincount(ids, minlength=count or 0), dtypes.int64)
 
 
-@op("RaggedSameRows", result=lambda *_: None, stateful=True, runs="on host")
+@op("RaggedSameRows", result=lambda *_: None, stateful=True, inert=True, runs="on host")
 def require_same_rows(first: Input, second: Input) -> None:
     if not np.array_equal(first._peek(), second._peek()):
         lengths = [np.diff(splits._peek()) for splits in (first, second)]
