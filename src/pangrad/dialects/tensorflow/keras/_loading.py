@@ -30,6 +30,7 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
     path_of,
     restore,
 )
+from pangrad.dialects.tensorflow.keras.layers import Discretization
 from pangrad.formats import keras as files
 
 
@@ -135,8 +136,11 @@ def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool,
             _compile(model, metadata["training_config"])
     status = load_weights(model, folder, False, False)
     lacks_words = not all(getattr(layer, "_has_vocabulary", True) for layer in model._flatten_layers())
-    if lacks_words or not all(map(status.has_restored, model.weights)):
+    binned = [layer for layer in model._flatten_layers() if isinstance(layer, Discretization) and layer.num_bins]
+    if lacks_words or not all(map(status.has_restored, [*model.weights, *(layer.summary for layer in binned)])):
         return ExportedModel(tf.saved_model.load(folder))
+    for layer in binned:
+        layer.finalize_state()
     return model
 
 

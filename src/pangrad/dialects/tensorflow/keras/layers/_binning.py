@@ -125,4 +125,5 @@ class HashedCrossing(Encoding):
                 "HashedCrossing takes a list of at least two tensors of one shape: (batch,) or (batch, 1)."
             )
         bins = tf.sparse.cross_hashed([tf.reshape(x, [-1, 1]) for x in parts], self.num_bins).values
-        return self._encoded(tf.reshape(bins, [-1, 1][: parts[0].shape.rank]), self.num_bins)
+        bins = tf.ensure_shape(tf.reshape(bins, [-1, 1][: parts[0].shape.rank]), parts[0].shape)
+        return self._encoded(bins, self.num_bins)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import math
+from collections.abc import Mapping
 from typing import Any, Unpack
 
 from pangrad import distributed, ops
@@ -67,7 +69,7 @@ def _weighted_moments(x: Any, weights: Any, axes: Any) -> tuple[Any, Any]:
 
 
 class _Scaled(Layer):
-    supports_masking = True
+    supports_masking, _weights_have_all_axes = True, False
 
     def __init__(
         self, axis: Axes = -1, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
@@ -87,8 +89,10 @@ class _Scaled(Layer):
     def build(self, input_shape: Shape) -> None:
         self._rank = len(input_shape)
         self._axes = tuple(sorted(axis % self._rank for axis in nest.flatten(self.axis)))
-        self._sizes = tuple(known_size(self, input_shape, axis) for axis in self._axes)
-        self.input_spec = InputSpec(ndim=self._rank, axes=dict(zip(self._axes, self._sizes, strict=True)))
+        known = {axis: known_size(self, input_shape, axis) for axis in self._axes}
+        self.input_spec, self._sizes = InputSpec(ndim=self._rank, axes=known), tuple(known.values())
+        if len(known) > 1 and self._weights_have_all_axes:
+            self._sizes = tuple(known.get(axis, 1) for axis in range(self._rank))
         self.gamma = self.beta = None
         if self.scale:
             self.gamma = self.add_weight(
@@ -104,6 +108,16 @@ class _Scaled(Layer):
                 "beta", self._sizes, None, self.beta_initializer, self.beta_regularizer, constraint=self.beta_constraint
             )
         self.built = True
+
+    def _aligned(self, x: Any) -> Any:
+        """A value for each feature, with the inputs' rank."""
+        if x is None or len(self._axes) > 1:
+            return x
+        return tf.reshape(x, [-1 if axis in self._axes else 1 for axis in range(self._rank)])
+
+    def _normalized(self, x: Any, mean: Any, variance: Any) -> Any:
+        shift, scale = self._aligned(self.beta), self._aligned(self.gamma)
+        return nn.batch_normalization(x, mean, variance, shift, scale, self.epsilon)
 
 
 class LayerNormalization(_Scaled):
@@ -133,9 +147,15 @@ class GroupNormalization(_Scaled):
 
     def call(self, inputs: AnyTensor, mask: Tensors = None) -> tf.Tensor:
         groups = self._sizes[0] if self.groups == -1 else self.groups
-        if mask is not None:
-            raise UnsupportedError("pangrad's GroupNormalization takes no mask.")
-        return _group_norm(inputs, groups, self._axes[0], self.epsilon, self.gamma, self.beta)
+        (axis,) = self._axes
+        if mask is None:
+            return _group_norm(inputs, groups, axis, self.epsilon, self.gamma, self.beta)
+        sizes = tf.shape(inputs)
+        grouped = tf.concat([sizes[:axis], [groups, self._sizes[0] // groups], sizes[axis + 1 :]], 0)
+        x, mask = (tf.reshape(each, grouped) for each in (inputs, tf.broadcast_to(mask, sizes)))
+        moments = _weighted_moments(x, mask, [other for other in range(1, self._rank + 1) if other != axis])
+        mean, variance = (tf.reshape(tf.broadcast_to(each, grouped), sizes) for each in moments)
+        return self._normalized(inputs, mean, variance)
 
 
 class BatchNormalization(_Scaled):
@@ -145,7 +165,8 @@ class BatchNormalization(_Scaled):
     whenever the layer is not `trainable`, those averages are used.
     """
 
-    synchronized = False  # for older pickles
+    synchronized = renorm = False  # for older pickles
+    _weights_have_all_axes = True
     _unstored = ("synchronized",)
     _frozen_means_inference = True  # false for 1.x's tf.layers
     _has_old_defaults = False  # in 1.x's Keras, a frozen one still uses the batch's statistics, but doesn't note them
@@ -156,16 +177,19 @@ class BatchNormalization(_Scaled):
         moving_mean_initializer: Identifier = "zeros", moving_variance_initializer: Identifier = "ones",
         beta_regularizer: Identifier = None, gamma_regularizer: Identifier = None, beta_constraint: Identifier = None,
         gamma_constraint: Identifier = None, synchronized: bool = False, *, fused: bool | None = None,
-        renorm: bool = False, **kwargs: Unpack[LayerOptions],
+        renorm: bool = False, renorm_clipping: Mapping[str, float] | None = None, renorm_momentum: float = 0.99,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        if renorm or len(nest.flatten(axis)) != 1:
-            raise UnsupportedError("pangrad's BatchNormalization has one `axis`, and no `renorm`.")
+        """With `renorm`, a batch's statistics are corrected toward their averages, within `renorm_clipping`."""
+        if unknown := set(renorm_clipping or ()) - {"rmin", "rmax", "dmax"}:
+            raise ValueError(f"`renorm_clipping` has the keys 'rmin', 'rmax' and 'dmax', not {sorted(unknown)}.")
         super().__init__(
             axis, epsilon, center, scale, beta_initializer, gamma_initializer, beta_regularizer, gamma_regularizer,
             beta_constraint, gamma_constraint, **kwargs,
         )  # fmt: skip
         self.momentum, self.fused = momentum, False if synchronized else fused
-        self.synchronized = synchronized
+        self.synchronized, self.renorm, self.renorm_momentum = synchronized, renorm, renorm_momentum
+        self._keep(renorm_clipping=dict(renorm_clipping or {}))
         self.moving_mean_initializer = initializers.get(moving_mean_initializer)
         self.moving_variance_initializer = initializers.get(moving_variance_initializer)
 
@@ -176,41 +200,71 @@ class BatchNormalization(_Scaled):
         )
         self.moving_mean = add("moving_mean", initializer=self.moving_mean_initializer)
         self.moving_variance = add("moving_variance", initializer=self.moving_variance_initializer)
+        if self.renorm:
+
+            def root(*args: Any, **kwargs: Any) -> Any:
+                return tf.sqrt(self.moving_variance_initializer(*args, **kwargs))
+
+            self.moving_stddev = add("moving_stddev", initializer=root)
+            self.renorm_mean = add("renorm_mean", initializer=self.moving_mean_initializer)
+            self.renorm_stddev = add("renorm_stddev", initializer=root)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | ({"synchronized": True} if self.synchronized else {})
+        rare = ["synchronized"] * self.synchronized + ["renorm", "renorm_clipping", "renorm_momentum"] * self.renorm
+        return super().get_config() | {name: getattr(self, name) for name in rare}
 
     def _by_batch(self, x: Any, others: tuple[int, ...], mask: Tensors) -> tuple[Any, Any, Any]:
         """The result, the mean and the variance. Masked steps count for neither."""
         if self.synchronized and replicas.gradient_weight.get() is not None and distributed.size() > 1:
-            if mask is not None:
-                raise UnsupportedError("pangrad's BatchNormalization can't be both `synchronized` and masked.")
+            if mask is not None or self.renorm or len(self._axes) > 1:
+                raise UnsupportedError("pangrad's `synchronized` normalization has one axis, and no mask or `renorm`.")
             return _standardize_over_replicas(x, others, self._axes[0], self.epsilon, self.gamma, self.beta)
-        if mask is None:
+        if mask is None and len(self._axes) == 1 and not self.renorm:
             return _standardize(x, others, self._axes, self.epsilon, self.gamma, self.beta)
-        mean, variance = (tf.squeeze(each, others) for each in _weighted_moments(x, mask[..., None], others))
-        sizes = [1 if axis in others else -1 for axis in range(self._rank)]
-        centre, squares = tf.reshape(mean, sizes), tf.reshape(variance, sizes)
-        shift, scale = (each if each is None else tf.reshape(each, sizes) for each in (self.beta, self.gamma))
-        return nn.batch_normalization(x, centre, squares, shift, scale, self.epsilon), mean, variance
+        mean, variance = _weighted_moments(x, 1 if mask is None else mask[..., None], others)
+        moments = self._corrected(mean, variance) if self.renorm else (mean, variance)
+        return self._normalized(x, *moments), tf.reshape(mean, self._sizes), tf.reshape(variance, self._sizes)
+
+    def _corrected(self, mean: Any, variance: Any) -> tuple[Any, Any]:
+        """The moments by which normalizing gives `r` times the batch's own result, plus `d`."""
+        limits = {"rmin": 0.0, "rmax": math.inf, "dmax": math.inf} | self.renorm_clipping
+        spread, usual = tf.sqrt(variance + self.epsilon), tf.maximum(self.renorm_stddev, self.epsilon**0.5)
+        r, d = spread / self._aligned(usual), (mean - self._aligned(self.renorm_mean)) / self._aligned(usual)
+        spread /= tf.stop_gradient(tf.clip_by_value(r, limits["rmin"], limits["rmax"]))
+        d = tf.stop_gradient(tf.clip_by_value(d, -limits["dmax"], limits["dmax"]))
+        return mean - d * spread, tf.square(spread) - self.epsilon
+
+    def _by_averages(self, x: Any) -> tuple[Any, Any, Any]:
+        moving = self.moving_mean, self.moving_variance
+        if len(self._axes) > 1:
+            return self._normalized(x, *moving), *moving
+        return _rescale(x, *moving, self._axes[0], self.epsilon, self.gamma, self.beta), *moving
+
+    def _renew(self, x: Any, mean: Any, variance: Any, rate: Any, training: Training) -> Any:
+        """With `renorm`, the averages are those of the standard deviation."""
+        spread, own_rate = (
+            tf.sqrt(variance + self.epsilon),
+            choose(training, lambda: 1 - self.renorm_momentum, lambda: 0.0),
+        )
+        self.add_update(_track((self.renorm_mean, self.renorm_stddev), x, mean, spread, own_rate, False))
+        with tf.control_dependencies([_track((self.moving_mean, self.moving_stddev), x, mean, spread, rate, False)]):
+            return self.moving_variance.assign(nn.relu(tf.square(self.moving_stddev) - self.epsilon))
 
     def call(self, inputs: AnyTensor, training: Training = None, mask: Tensors = None) -> tf.Tensor:
-        x, (axis,) = as_floats(self, inputs), self._axes
-        fused = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
+        x = as_floats(self, inputs)
+        fused = self.fused is not False and self._rank in (4, 5) and self._axes in ((1,), (self._rank - 1,))
         mask = None if fused or is_release_1() else mask
-        others = tuple(other for other in range(self._rank) if other != axis)
-        moving = (self.moving_mean, self.moving_variance)
+        others = tuple(other for other in range(self._rank) if other not in self._axes)
         frozen = not self._trainable and self._frozen_means_inference
         if frozen and not (self._has_old_defaults or is_release_1()):
             training = False
-        y, mean, variance = choose(
-            training,
-            lambda: self._by_batch(x, others, mask),
-            lambda: (_rescale(x, *moving, axis, self.epsilon, self.gamma, self.beta), *moving),
-        )
+        y, mean, variance = choose(training, lambda: self._by_batch(x, others, mask), lambda: self._by_averages(x))
         if not frozen and (not (training is None or isinstance(training, int)) or training):
             rate = choose(training, lambda: 1 - self.momentum, lambda: 0.0)
-            self.add_update(_track(moving, x, mean, variance, rate, fused))
+            if self.renorm:
+                self.add_update(self._renew(x, mean, variance, rate, training))
+            else:
+                self.add_update(_track((self.moving_mean, self.moving_variance), x, mean, variance, rate, fused))
         return y
 
 
