@@ -1,7 +1,9 @@
 """Keras 3's files, stored ops, ragged and sparse data, pictures of models, and Keras' rarer utilities."""
 
+import http.server
 import json
 import runpy
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -173,3 +175,39 @@ def test_a_metric_keeps_and_gives_its_state_as_a_layer_does():
     model.add_metric(keras.metrics.Sum(name="total")(x))
     model.compile("sgd", "mse")
     assert model.evaluate(np.ones((5, 1)), np.ones(5), 2, 0, return_dict=True)["total"] == 5
+
+
+@pytest.mark.parametrize("tells", [True, False])
+def test_a_model_with_a_compile_of_its_own_loads(tmp_path, tells, recwarn):
+    class Paced(keras.Sequential):
+        def compile(self, pace):
+            super().compile(keras.optimizers.SGD(pace), "mse")
+
+    class Telling(Paced):
+        def get_compile_config(self):
+            return {"pace": float(self.optimizer.learning_rate.numpy())}
+
+        def compile_from_config(self, config):
+            self.compile(**config)
+
+    model = (kind := Telling if tells else Paced)([keras.Input((1,)), layers.Dense(1)])
+    model.compile(0.5)
+    model.save(tmp_path / "model.keras")
+    optimizer = keras.models.load_model(tmp_path / "model.keras", {kind.__name__: kind}).optimizer
+    assert optimizer.learning_rate == 0.5 if tells else "not compiled" in str(recwarn.pop(UserWarning).message)
+
+
+def test_remote_monitor_posts_the_logs():
+    seen = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            seen.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+            self.send_response(200)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monitor = keras.callbacks.RemoteMonitor(f"http://127.0.0.1:{server.server_port}", "/end", send_as_json=True)
+        monitor.on_epoch_end(2, {"loss": np.float32(0.5)})
+    assert seen == [("/end", {"epoch": 2, "loss": 0.5})]

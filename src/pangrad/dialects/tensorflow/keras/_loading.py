@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +13,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow.keras import _configs, _keras3, losses, metrics, optimizers
+from pangrad.dialects.tensorflow.keras import _configs, _keras3
 from pangrad.dialects.tensorflow.keras._configs import (
     custom_object_scope,
     layer_from,
@@ -98,27 +98,6 @@ def _build(model: Any, config: dict[str, Any]) -> None:
         model.build(shape)
 
 
-def _objects(value: Any, module: Any) -> Any:
-    if isinstance(value, Mapping) and "class_name" in value:
-        owner = losses if str(value.get("module")).endswith("losses") else module
-        return owner.deserialize(value)
-    if isinstance(value, str):
-        return _configs.get_registered_object(value) or value
-    return (
-        tf.nest.like(value, [_objects(x, module) for x in tf.nest.children(value)])
-        if tf.nest.is_nested(value)
-        else value
-    )
-
-
-def _compile(model: Any, config: Mapping[str, Any]) -> None:
-    optimizer = optimizers.get(config.get("optimizer_config") or config["optimizer"])
-    measures = {name: _objects(config.get(name), metrics) for name in ("metrics", "weighted_metrics")}
-    model.compile(
-        optimizer=optimizer, loss=_objects(config["loss"], losses), loss_weights=config.get("loss_weights"), **measures
-    )
-
-
 def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool, safe_mode: bool) -> Any:
     """With its layers if their classes are at hand, and otherwise as the functions that were traced."""
     metadata = _decoded(stored_metadata(folder))
@@ -133,7 +112,7 @@ def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool,
         return ExportedModel(tf.saved_model.load(folder))
     if compile and metadata.get("training_config"):
         with _reading(folder, custom_objects, safe_mode):
-            _compile(model, metadata["training_config"])
+            model._compile_as(metadata["training_config"])
     status = load_weights(model, folder, False, False)
     lacks_words = not all(getattr(layer, "_has_vocabulary", True) for layer in model._flatten_layers())
     binned = [layer for layer in model._flatten_layers() if isinstance(layer, Discretization) and layer.num_bins]
@@ -179,7 +158,7 @@ def load_model(
         if isinstance(record, files.LayerFile):
             training = _in_our_terms(record.training_config, version)
         if compile and training:
-            _compile(model, training)
+            (model._compile_as if isinstance(record, files.LayerFile) else model.compile_from_config)(training)
         restore(model, record, source)
         if compile and training and isinstance(record, files.LayerFile):
             stored = list(record.optimizer_weights.values())

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow.keras import _configs, optimizers
+from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._exporting import export
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_version_1
@@ -30,15 +30,8 @@ def _check_overwrite(path: Any, overwrite: bool) -> None:
         raise FileExistsError(f"{path} exists already, and `overwrite` is False.")
 
 
-def _compile_config(model: Any) -> dict[str, Any] | None:
-    if not isinstance(model.optimizer, optimizers.Optimizer) or model._compile_arguments is None:
-        return None
-    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)  # scaling is for `compile` to add
-    return {"optimizer": optimizers.serialize(optimizer), **_configs.plain(model._compile_arguments)}
-
-
 def _training_config(model: Any) -> dict[str, Any] | None:
-    training = _compile_config(model)
+    training = Trainable.get_compile_config(model)
     return training and {"optimizer_config": training.pop("optimizer"), "sample_weight_mode": None, **training}
 
 
@@ -69,7 +62,7 @@ def save_model(
         return _save_layer(model, path, save_format)
     if save_format == "tf":
         return export(model, path, _training_config(model) if include_optimizer else None, signatures, save_traces)
-    config, training = _configs.serialize_keras_object(model), _compile_config(model) if include_optimizer else None
+    config, training = _configs.serialize_keras_object(model), model.get_compile_config() if include_optimizer else None
     if save_format.startswith("keras"):
         record = path_file(model)
         record.assets = assets_of(model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import warnings
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,7 +17,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion, visible_gpus
-from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
+from pangrad.dialects.tensorflow.keras import _batches, _configs, _mirroring, losses, metrics, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._composites import is_composite, joined
@@ -29,6 +30,8 @@ from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, 
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
+
+_STORED_OF_COMPILE = ("optimizer", "loss", "loss_weights", "metrics", "weighted_metrics")
 
 
 class _Steps(train.Callback):
@@ -107,6 +110,17 @@ def _length(data: Any, steps: Any) -> int | None:
     return _limit(steps) or _batches.length_of(data)
 
 
+def _stored_objects(value: Any, module: Any) -> Any:
+    if isinstance(value, Mapping) and "class_name" in value:
+        owner = losses if str(value.get("module")).endswith("losses") else module
+        return owner.deserialize(value)
+    if isinstance(value, str):
+        return _configs.get_registered_object(value) or value
+    return (
+        nest.like(value, [_stored_objects(x, module) for x in nest.children(value)]) if nest.is_nested(value) else value
+    )
+
+
 class Trainable(Layer):
     optimizer: Any = None
     compiled_loss: Any = None
@@ -162,6 +176,30 @@ class Trainable(Layer):
         self.run_eagerly = bool(run_eagerly)
         self._forget_traces()
         self._keep(_strategy=_mirroring.current_strategy() or self._strategy)
+
+    def get_compile_config(self) -> dict[str, Any] | None:
+        """The arguments of `compile`, as a .keras file keeps them."""
+        if not isinstance(self.optimizer, optimizers.Optimizer) or self._compile_arguments is None:
+            return None
+        optimizer = getattr(self.optimizer, "inner_optimizer", self.optimizer)  # scaling is for `compile` to add
+        return {"optimizer": optimizers.serialize(optimizer), **_configs.plain(self._compile_arguments)}
+
+    def compile_from_config(self, config: Mapping[str, Any]) -> None:
+        """Compile as `get_compile_config` said. A class whose `compile` takes other arguments overrides both."""
+        try:
+            inspect.signature(self.compile).bind(**dict.fromkeys(_STORED_OF_COMPILE))
+        except TypeError:
+            warnings.warn(
+                f"{self.name} is not compiled: its own `compile` needs its own `compile_from_config`.", stacklevel=2
+            )
+        else:
+            self._compile_as(config)
+
+    def _compile_as(self, config: Mapping[str, Any]) -> None:
+        optimizer = optimizers.get(config.get("optimizer_config") or config["optimizer"])
+        measures = {name: _stored_objects(config.get(name), metrics) for name in ("metrics", "weighted_metrics")}
+        loss = _stored_objects(config["loss"], losses)
+        self.compile(optimizer=optimizer, loss=loss, loss_weights=config.get("loss_weights"), **measures)
 
     @property
     def metrics(self) -> list[Any]:

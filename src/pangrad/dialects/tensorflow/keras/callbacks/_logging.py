@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import csv
+import json
 import os
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -137,3 +139,27 @@ class TensorBoard(Callback):
     def on_train_end(self, logs: Logs = None) -> None:
         while self._writers:
             self._writers.popitem()[1].close()
+
+
+class RemoteMonitor(Callback):
+    """Posts each epoch's logs to `root + path`: as JSON in the form's `field`, or as the whole body."""
+
+    def __init__(
+        self, root: str = "http://localhost:9000", path: str = "/publish/epoch/end/", field: str = "data",
+        headers: Mapping[str, str] | None = None, send_as_json: bool = False,
+    ) -> None:  # fmt: skip
+        self.root, self.path, self.field, self.headers, self.send_as_json = root, path, field, headers, send_as_json
+
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
+        import urllib.parse
+        import urllib.request
+
+        text = json.dumps({"epoch": epoch} | {name: np.asarray(x).tolist() for name, x in (logs or {}).items()})
+        body = text if self.send_as_json else urllib.parse.urlencode({self.field: text})
+        headers = {**({"Content-Type": "application/json"} if self.send_as_json else {}), **(self.headers or {})}
+        try:
+            urllib.request.urlopen(
+                urllib.request.Request(self.root + self.path, body.encode(), headers), timeout=10
+            ).close()
+        except OSError as error:
+            warnings.warn(f"RemoteMonitor could not reach {self.root}: {error}", stacklevel=2)
