@@ -148,6 +148,45 @@ def normalizing_pipeline():
     return lambda: [x.numpy() for x, _ in dataset]
 
 
+def augmenting_pipeline():
+    def augment(image):
+        image = tf.image.resize_with_crop_or_pad(tf.cast(image, tf.float32) / 255, 40, 40)
+        image = tf.image.random_flip_left_right(tf.image.random_crop(image, [32, 32, 3], seed=1), seed=2)
+        return tf.image.random_brightness(image, 0.2, seed=3)
+
+    dataset = tf.data.Dataset.from_tensor_slices(rng.randint(0, 255, (2048, 32, 32, 3), "uint8"))
+    dataset = dataset.map(augment, tf.data.AUTOTUNE).batch(64)
+    return lambda: [batch.numpy() for batch in dataset]
+
+
+def jpeg_pipeline():
+    def load(contents):
+        return tf.image.random_flip_left_right(tf.image.resize(tf.io.decode_jpeg(contents, 3), (96, 96)) / 255)
+
+    pictures = [rng.randint(0, 255, (200 + n % 37, 240 + n % 11, 3), "uint8") for n in range(200)]
+    dataset = tf.data.Dataset.from_tensor_slices([tf.io.encode_jpeg(picture).numpy() for picture in pictures])
+    dataset = dataset.map(load, tf.data.AUTOTUNE).batch(32)
+    return lambda: [batch.numpy() for batch in dataset]
+
+
+def window_pipeline():
+    windows = tf.data.Dataset.from_tensor_slices(floats(2000)).window(21, 1, drop_remainder=True)
+    dataset = windows.flat_map(lambda window: window.batch(21)).shuffle(500).map(lambda x: (x[:-1], x[-1])).batch(32)
+    return lambda: [x.numpy() for x, _ in dataset]
+
+
+def recurrent_session_loop():
+    with tf.Graph().as_default():
+        x, y = v1.placeholder(tf.float32, [None, 28, 28]), v1.placeholder(tf.int32, [None])
+        _, state = v1.nn.dynamic_rnn(v1.nn.rnn_cell.BasicLSTMCell(64), x, dtype=tf.float32)
+        v1.summary.histogram("state", state.h)
+        loss = v1.losses.sparse_softmax_cross_entropy(y, v1.layers.dense(state.h, 10))
+        fetches, session = [v1.train.AdamOptimizer().minimize(loss), v1.summary.merge_all()], v1.Session()
+        session.run(v1.global_variables_initializer())
+    feeds = {x: floats(32, 28, 28), y: rng.randint(0, 10, 32)}
+    return lambda: [session.run(fetches, feeds) for _ in range(30)]
+
+
 def small_predictions():
     model, state = perceptron(), floats(1, 8)
     return lambda: [model.predict(state, verbose=0) for _ in range(20)]
@@ -171,7 +210,8 @@ def open_ended_loop():
 
 PROGRAMS = [
     small_tape_loop, transformer_tape_loop, eager_tape_loop, gan_steps, session_loop, estimator, text_pipeline,
-    record_pipeline, normalizing_pipeline, small_predictions, small_calls, open_ended_loop,
+    record_pipeline, normalizing_pipeline, augmenting_pipeline, jpeg_pipeline, window_pipeline, recurrent_session_loop,
+    small_predictions, small_calls, open_ended_loop,
 ]  # fmt: skip
 
 if __name__ == "__main__":

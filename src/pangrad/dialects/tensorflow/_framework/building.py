@@ -58,13 +58,28 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
     options = {"like": like, "stateful": declared.stateful, "differentiable": declared.gradient}
     operation = graph.add_node(declared.type_name, compute, values, name, **options)
     operation.call, operation.seed = (declared, values), seed
-    reads_state = declared.stateful or "Opaque" in declared.kinds or any(map(is_variable, leaves(values)))
-    holds_state = any(type(x) is Variant for x in leaves(values))
-    operation.node.repeatable = declared.repeatable and not holds_state and not Machine.may_have_gpu
-    operation.node.access = Access(reads_state or holds_state) if declared.inert else Access.WRITES
+    operation.node.repeatable, operation.node.access = _is_repeatable(declared, values), _access(declared, values)
     operation.reads = [x for x in leaves([values[place] for place in declared.inputs]) if _may_be_source(x)]
     outputs = iter(operation.outputs)
     return operation if like is None else mapped(lambda outline: outline and next(outputs), like)
+
+
+def _is_repeatable(declared: Op, values: list[Any]) -> bool:
+    """What an op does with a Python object, such as a layer or a dataset, may change from run to run."""
+    if Machine.may_have_gpu or any(type(x) is Variant for x in leaves(values)):
+        return False
+    return declared.repeatable or not (declared.stateful or any(map(_is_code, leaves(values))))
+
+
+def _is_code(x: Any) -> bool:
+    return callable(x) and not isinstance(x, type)
+
+
+def _access(declared: Op, values: list[Any]) -> Access:
+    if not declared.inert:
+        return Access.WRITES
+    holds_state = "Opaque" in declared.kinds or any(is_variable(x) or type(x) is Variant for x in leaves(values))
+    return Access.READS if declared.stateful or holds_state else Access.NONE
 
 
 def is_variable(x: Any) -> bool:

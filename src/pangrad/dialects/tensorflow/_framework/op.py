@@ -383,7 +383,7 @@ def op(
 
     def declare(body: F) -> F:
         traits = moves, stateful, gradient, runs, product, elementwise
-        declared = Op(type_name, body, result, *traits, key or type_name, repeatable or not stateful, inert)
+        declared = Op(type_name, body, result, *traits, key or type_name, repeatable, inert)
         return public(declared, hints=hints)(body)
 
     return declare

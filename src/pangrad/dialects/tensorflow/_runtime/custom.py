@@ -52,7 +52,7 @@ class _CustomCall(Node):
             ]
 
 
-@op("IdentityN", key="CustomGradient", result=lambda ys, *_: ys, runs="on host")
+@op("IdentityN", key="CustomGradient", result=lambda ys, *_: ys, runs="on host", repeatable=True)
 def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque) -> Any:
     """`ys`, whose gradients `rule(grads, captures)` turns into those of `xs`."""
     results = [ops.detach(y) if isinstance(y, EagerTensor) else y for y in ys]

@@ -306,6 +306,9 @@ class Function:
         self.python_function, self._autograph = python_function, autograph
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._signature = inspect.signature(python_function, follow_wrapped=False)
+        parameters = self._signature.parameters
+        is_plain = all(x.kind is x.POSITIONAL_OR_KEYWORD for x in parameters.values())
+        self._positional = tuple(parameters) if is_plain else ()
         self._traces: dict[Any, ConcreteFunction] = {}
         self._served: dict[Any, ConcreteFunction] = {}  # which trace with unknown sizes each key has been given
         self._count, self._relaxes = [0], relaxes
@@ -338,6 +341,8 @@ class Function:
         return function(*bound.args, **bound.kwargs)
 
     def _arguments(self, args: Any, kwargs: Any) -> dict[str, Any]:
+        if not kwargs and len(args) == len(self._positional) > 0:  # the usual call, at a tenth of the cost
+            return dict(zip(self._positional, args, strict=True))
         bound = self._signature.bind(*args, **{name: kwargs[name] for name in sorted(kwargs)})
         bound.apply_defaults()
         return dict(bound.arguments)

@@ -127,7 +127,7 @@ def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Any:
     return engine.huber(y_pred, y_true, float(delta), 1.0)
 
 
-@op("Loss", key="KerasLossFormula")
+@op("Loss", key="KerasLossFormula", repeatable=True)
 def _formula(formula: Opaque, x: Alike, y: Alike = None, numbers: Any = ()) -> Any:
     """One of the engine's losses, of one or two tensors and then some numbers."""
     return formula(x, *(() if y is None else (y,)), *numbers)
