@@ -68,3 +68,16 @@ def test_a_native_pipeline_may_be_thousands_of_steps_deep():
     for _ in range(2000):
         pipeline = pipeline.map(lambda x: x + 1).take(5)
     assert list(pipeline) == [2000, 2001]
+
+
+def test_a_dataset_that_tensorflow_saved_loads():
+    rows = list(Dataset.load(Path(__file__).parent / "files" / "dataset_of_2_15").as_numpy_iterator())
+    assert [(x["a"], x["b"], y.tolist()) for x, y in rows] == [(n, b"x", [1, 1]) for n in range(7)]
+
+
+def test_a_cache_file_appears_only_after_a_whole_pass(tmp_path):
+    rows = iter(Dataset.range(4).cache(str(tmp_path / "cache")))
+    next(rows)
+    assert not (tmp_path / "cache.records").exists()
+    assert numbers(rows) == [1, 2, 3]
+    assert [path.name for path in tmp_path.iterdir()] == ["cache.records"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError, DTypeError, UnsupportedError
 from pangrad.formats.files import blaming
+from pangrad.formats.messages import read_varints
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.data_schema import ENUMS
 
@@ -108,7 +110,18 @@ def array_of(proto: Any, where: str = "A TensorProto") -> np.ndarray:
         raise DataError(f"{where} has the shape {shape}, past the limit of {MAX_FILLED_BYTES} bytes for a constant.")
     with blaming(where):
         content = proto.tensor_content
+        if content and dtype.kind == "O":
+            return _packed_strings(content, count).reshape(shape)
         return (np.frombuffer(content, dtype).copy() if content else _listed(proto, dtype, count)).reshape(shape)
+
+
+def _packed_strings(content: bytes, count: int) -> np.ndarray:
+    """All the lengths, and then all the bytes."""
+    lengths, start = read_varints(content, 0, count)
+    ends = list(itertools.accumulate(lengths, initial=start))
+    if ends[-1] != len(content):
+        raise ValueError("the strings' lengths don't add up")
+    return np.array([content[first:last] for first, last in itertools.pairwise(ends)], object)
 
 
 def _listed(proto: Any, dtype: np.dtype, count: int) -> np.ndarray:

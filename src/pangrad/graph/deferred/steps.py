@@ -111,7 +111,11 @@ class Runner:
     def _cut(self) -> list[_Stretch | Sequence[Step]]:
         while True:
             order = tuple(tidy_order(self._steps, self._live))
-            steps, runs, stretches = _freeing([self._steps[place] for place in order]), list[Any](), {}
+            steps, runs, stretches = (
+                _freeing([self._steps[place] for place in order]),
+                list[Any](),
+                dict[object, _Stretch](),
+            )
             for is_live, group in itertools.groupby(enumerate(order), lambda pair: pair[1] in self._live):
                 places, numbers = zip(*group, strict=True)
                 run: Any = steps[places[0] : places[-1] + 1]

@@ -66,7 +66,7 @@ def _mixed(words: np.ndarray) -> np.ndarray:
     words = words * np.uint64(0x9E3779B97F4A7C15)
     words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))  # type: ignore[no-any-return]
+    return words ^ (words >> np.uint64(31))
 
 
 class ElementStream(Generator):

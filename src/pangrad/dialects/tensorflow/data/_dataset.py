@@ -9,7 +9,9 @@ import functools
 import itertools
 import math
 import os
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -34,7 +36,6 @@ from pangrad.dialects.tensorflow._framework.annotations import (
 )
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
-from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.graph import inside_function
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import (
@@ -42,7 +43,6 @@ from pangrad.dialects.tensorflow._framework.shapes import (
     CompositeSpec,
     TensorShape,
     TensorSpec,
-    type_spec_from_value,
 )
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
@@ -56,12 +56,15 @@ from pangrad.dialects.tensorflow.data._elements import (
     attempted,
     choosing,
     first_failure,
+    loosest,
     normalized,
+    spec_of,
     tensors_of,
 )
-from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction, holds, passed
+from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction, holds, key_function, passed
 from pangrad.dialects.tensorflow.data._iterators import Cursor, Iterator, NumpyIterator, make_cursor, only_element
 from pangrad.dialects.tensorflow.data._options import Options
+from pangrad.dialects.tensorflow.data._padding import Padding, padded_shape
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import matching_files
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
@@ -110,32 +113,6 @@ def _generated(value: Any, wanted: Any) -> list[Any]:
     if not wanted.is_compatible_with(x):
         raise InvalidArgumentError(f"`generator` yielded shape {x.shape} where {wanted.shape} was expected.")
     return [x]
-
-
-def spec_of(element: Any) -> Any:
-    return nest.map_structure(type_spec_from_value, element)
-
-
-def loosest(first: Any, second: Any) -> Any:
-    """The spec that elements of both fit."""
-
-    def common(one: Any, other: Any) -> Any:
-        if one == other:
-            return one
-        if type(one) is not type(other) or getattr(one, "dtype", None) is not getattr(other, "dtype", 0):
-            raise TypeError(f"Incompatible dataset elements: {first} and {second}.")
-        return one.most_specific_compatible_type(other)
-
-    return nest.map_structure(common, first, second)
-
-
-def key_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
-    traced = ElementFunction(
-        lambda *args: convert_to_tensor(autograph.inner(function)(*args), dtype_hint="int64"), spec
-    )
-    if not _PLAIN.is_compatible_with(traced.result):
-        raise ValueError(f"The function must return one scalar of int64, not {traced.result!r}.")
-    return traced
 
 
 def _thinned(source: Pipeline, rest: Pipeline) -> Pipeline:
@@ -301,9 +278,11 @@ class Dataset(nest.Composite):
         """For each number in `choice_dataset`, the next element of the dataset at that place."""
         if not isinstance(choice_dataset, Dataset) or not _PLAIN.is_compatible_with(choice_dataset.element_spec):
             raise TypeError("`choice_dataset` must be a dataset of scalars of int64.")
-        return _mixed(
-            datasets, choice_dataset, lambda *parts: Pipeline(lambda: _streams.chosen(*parts, stop_on_empty_dataset))
-        )
+
+        def mix(sources: Sequence[Pipeline], choices: Pipeline) -> Pipeline:
+            return Pipeline(lambda: _streams.chosen(sources, choices, stop_on_empty_dataset))
+
+        return _mixed(datasets, choice_dataset, mix)
 
     @staticmethod
     def sample_from_datasets(
@@ -359,10 +338,14 @@ class Dataset(nest.Composite):
         if reader_func is not None or shard_func is not None:
             raise UnsupportedError("pangrad's snapshots have one shard. For more, use `save` and `load`.")
         Path(os.fsdecode(path)).mkdir(parents=True, exist_ok=True)
-        folder = tempfile.TemporaryDirectory(dir=os.fsdecode(path))
-        return self._then(
-            lambda source: self._in_file(source, Path(folder.name, "snapshot")).map(lambda x, _=folder: x)
-        )
+        folder = tempfile.mkdtemp(dir=os.fsdecode(path))
+
+        def step(source: Pipeline) -> Pipeline:
+            cached = self._in_file(source, Path(folder, "snapshot"))
+            weakref.finalize(cached, shutil.rmtree, folder, ignore_errors=True)
+            return cached
+
+        return self._then(step)
 
     def options(self) -> Options:
         """A copy of the options that `with_options` has given this dataset and those before it."""
@@ -494,7 +477,7 @@ class Dataset(nest.Composite):
         boundaries, sizes = ([int(x) for x in numbers] for numbers in (bucket_boundaries, bucket_batch_sizes))
         if len(sizes) != len(boundaries) + 1:
             raise ValueError(f"{len(boundaries)} `bucket_boundaries` need one more batch size, not {len(sizes)}.")
-        padding = None if no_padding else _Padding(self.element_spec, padded_shapes, padding_values)
+        padding = None if no_padding else Padding(self.element_spec, padded_shapes, padding_values)
 
         def batch(bucket: int, window: list[Any]) -> Any:
             if padding is None:
@@ -585,7 +568,7 @@ class Dataset(nest.Composite):
         drop_remainder: TensorLike = False, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
-        padding = _Padding(self.element_spec, padded_shapes, padding_values)
+        padding = Padding(self.element_spec, padded_shapes, padding_values)
 
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
             return _elements.batched(source, size, drop, padding.together)
@@ -602,7 +585,7 @@ class Dataset(nest.Composite):
         def step(source: Pipeline, size: int) -> Pipeline:
             return _elements.batched(source, size, False, lambda rows: _streams.as_sparse(rows, sizes))
 
-        spec = SparseTensorSpec([None, *_padded_shape(sizes)], self.element_spec.dtype)
+        spec = SparseTensorSpec([None, *padded_shape(sizes)], self.element_spec.dtype)
         return self._then(step, batch_size, spec=spec)._printed_as("_DenseToSparseBatchDataset")
 
     def rebatch(self, batch_size: TensorLike, drop_remainder: TensorLike = False, name: str | None = None) -> Dataset:
@@ -811,38 +794,9 @@ def _mixed(datasets: Sequence[Dataset], chooser: Dataset, mix: Callable[..., Pip
     return built(lambda parts: mix(parts[:-1], parts[-1]), spec, variants)._printed_as("_DirectedInterleaveDataset")
 
 
-class _Padding:
-    """How elements of a spec are padded to form a batch. `spec` is theirs afterwards."""
-
-    def __init__(self, element_spec: Any, padded_shapes: Any, padding_values: Any) -> None:
-        specs = nest.flatten(element_spec)
-        if not all(isinstance(x, TensorSpec) for x in specs):
-            raise TypeError(f"Only dense tensors can be padded, not {element_spec}.")
-        given = [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(element_spec, padded_shapes)
-        self._shapes = [_padded_shape(shape) for shape in given]
-        single = not nest.is_nested(padding_values)
-        fills = [padding_values] * len(specs) if single else nest.flatten_up_to(element_spec, padding_values)
-        self._values = [
-            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
-            for fill, x in zip(fills, specs, strict=True)
-        ]
-        padded = [TensorSpec(shape, x.dtype) for shape, x in zip(self._shapes, specs, strict=True)]
-        self.spec = nest.pack_sequence_as(element_spec, padded)
-
-    def together(self, group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
-        """Unknown sizes become `length`, or the longest in the group."""
-        shapes = [shape and [length if size is None else size for size in shape] for shape in self._shapes]
-        return _elements.padded_together(group, shapes, self._values)
-
-
 def _is_in_memory(source: Pipeline) -> bool:
     return isinstance(source, Columns) and source.order._indexed is not None
 
 
 def _static_rows(batch_size: Any, drop_remainder: Any) -> Any:
     return get_static_value(batch_size) if get_static_value(drop_remainder) else None
-
-
-def _padded_shape(shape: Any) -> Any:
-    sizes = shape.sizes if isinstance(shape, TensorShape) else [shape] if isinstance(shape, int) else shape
-    return None if sizes is None else [None if size == -1 else size for size in sizes]

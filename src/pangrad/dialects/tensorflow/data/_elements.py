@@ -18,7 +18,7 @@ from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.placement import on_host
-from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape
+from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, sizes_of
 from pangrad.dialects.tensorflow.data import _composites
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -269,3 +269,20 @@ def windows(elements: Iterator[Any], size: int, shift: int, stride: int, whole: 
         skipped = max(shift - len(held), 0)
         held = held[shift:]
         held += itertools.islice(elements, skipped, skipped + span - len(held))
+
+
+def spec_of(element: Any) -> Any:
+    return nest.map_structure(type_spec_from_value, element)
+
+
+def loosest(first: Any, second: Any) -> Any:
+    """The spec that elements of both fit."""
+
+    def common(one: Any, other: Any) -> Any:
+        if one == other:
+            return one
+        if type(one) is not type(other) or getattr(one, "dtype", None) is not getattr(other, "dtype", 0):
+            raise TypeError(f"Incompatible dataset elements: {first} and {second}.")
+        return one.most_specific_compatible_type(other)
+
+    return nest.map_structure(common, first, second)

@@ -25,18 +25,15 @@ from pangrad.dialects.tensorflow.data._dataset import (
     UNKNOWN_CARDINALITY,
     Dataset,
     built,
-    key_function,
-    loosest,
-    spec_of,
 )
-from pangrad.dialects.tensorflow.data._elements import normalized, tensors_of
+from pangrad.dialects.tensorflow.data._elements import loosest, normalized, spec_of, tensors_of
 from pangrad.dialects.tensorflow.data._files import (
     SqlDataset,
     TFRecordDataset,
     TFRecordWriter,
     shuffled_and_repeated,
 )
-from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction
+from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction, key_function
 from pangrad.dialects.tensorflow.data._iterators import Iterator
 from pangrad.dialects.tensorflow.data._options import (
     AutoShardPolicy,
@@ -370,7 +367,7 @@ def parse_example_dataset(
 @public(hints=("parser_num_threads", "sloppy_ordering"))
 def make_batched_features_dataset(
     file_pattern: Nested, batch_size: int, features: Mapping[str, Any], reader: Function | None = None,
-    label_key: str | None = None, reader_args: Sequence[object] | None = None, num_epochs: int | None = None,
+    label_key: str | None = None, reader_args: Sequence[Any] | None = None, num_epochs: int | None = None,
     shuffle: bool = True, shuffle_buffer_size: int = 10000, shuffle_seed: int | None = None,
     prefetch_buffer_size: int | None = None, reader_num_threads: int | None = None,
     parser_num_threads: int | None = None, sloppy_ordering: bool = False, drop_final_batch: bool = False,

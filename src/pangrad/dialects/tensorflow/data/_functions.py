@@ -11,9 +11,11 @@ from pangrad.core.recording import recorded, recorded_exactly
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import seeds
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.graph import inside_function
 from pangrad.dialects.tensorflow._framework.placement import Machine, on_host
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Variant
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data import _composites, _orders, _vectorizing
@@ -158,3 +160,12 @@ def holds(pair: Any) -> Any:
 
 def passed(pair: Any) -> Any:
     return pair[1] if type(pair[1]) is Failure else pair[0]
+
+
+def key_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
+    traced = ElementFunction(
+        lambda *args: convert_to_tensor(autograph.inner(function)(*args), dtype_hint="int64"), spec
+    )
+    if not TensorSpec((), "int64").is_compatible_with(traced.result):
+        raise ValueError(f"The function must return one scalar of int64, not {traced.result!r}.")
+    return traced

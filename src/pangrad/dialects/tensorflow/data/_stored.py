@@ -47,8 +47,7 @@ def cached_in_file(source: Pipeline, prefix: str, width: int) -> Pipeline:
     path = Path(f"{prefix}.records")
 
     def fill() -> Iterator[Any]:
-        if not path.parent.is_dir():
-            raise NotFoundError(f"{path.parent}; No such file or directory")
+        path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
             for element in source:
                 if type(element) is not Failure:

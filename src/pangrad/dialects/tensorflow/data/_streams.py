@@ -23,7 +23,7 @@ _DRAWS_AT_ONCE = 256
 def scanned(elements: Iterable[Any], state: Sequence[Any], function: Function) -> Iterator[Any]:
     """`function` takes the state and an element, and gives the next state and then an output."""
     for element in elements:
-        result = element if type(element) is Failure else attempted(function, (*state, *element))
+        result: Any = element if type(element) is Failure else attempted(function, (*state, *element))
         if type(result) is not Failure:
             state, result = result[: len(state)], result[len(state) :]
         yield result

@@ -277,7 +277,7 @@ def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int]) -> lis
     varying = [x.key for x in node.inputs if type(values[x.key]) is Rows]
     draws = node.stateful and (declared is None or "seed" in declared.places)
     if not varying and not draws:
-        return node.flattened(node.compute(values))  # type: ignore[no-any-return]
+        return node.flattened(node.compute(values))
     if declared and declared.key in _OF_SHAPES:
         return [node.compute({key: rows_of(values[key].whole, 1)[0] for key in varying})]
     rule = _rule_for(operation)

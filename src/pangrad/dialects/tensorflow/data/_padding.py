@@ -1,0 +1,41 @@
+"""Padding elements to one shape."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.convert import operand
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow.data import _elements
+
+
+def padded_shape(shape: Any) -> Any:
+    sizes = shape.sizes if isinstance(shape, TensorShape) else [shape] if isinstance(shape, int) else shape
+    return None if sizes is None else [None if size == -1 else size for size in sizes]
+
+
+class Padding:
+    """How elements of a spec are padded to form a batch. `spec` is theirs afterwards."""
+
+    def __init__(self, element_spec: Any, padded_shapes: Any, padding_values: Any) -> None:
+        specs = nest.flatten(element_spec)
+        if not all(isinstance(x, TensorSpec) for x in specs):
+            raise TypeError(f"Only dense tensors can be padded, not {element_spec}.")
+        given = [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(element_spec, padded_shapes)
+        self._shapes = [padded_shape(shape) for shape in given]
+        single = not nest.is_nested(padding_values)
+        fills = [padding_values] * len(specs) if single else nest.flatten_up_to(element_spec, padding_values)
+        self._values = [
+            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
+            for fill, x in zip(fills, specs, strict=True)
+        ]
+        padded = [TensorSpec(shape, x.dtype) for shape, x in zip(self._shapes, specs, strict=True)]
+        self.spec = nest.pack_sequence_as(element_spec, padded)
+
+    def together(self, group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
+        """Unknown sizes become `length`, or the longest in the group."""
+        shapes = [shape and [length if size is None else size for size in shape] for shape in self._shapes]
+        return _elements.padded_together(group, shapes, self._values)
