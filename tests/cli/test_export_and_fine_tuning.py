@@ -47,7 +47,7 @@ def test_fine_tune_grey_photos_then_export(command, photos, published, tmp_path)
 
 def test_the_documented_recipe_gives_the_predictions(command, photos, tmp_path, monkeypatch):
     train(command, photos, "--epochs", 1)
-    command("export", tmp_path / "run", tmp_path / "pets.onnx")
+    command("export", tmp_path / "run", tmp_path / "flowers.onnx")
     monkeypatch.chdir(tmp_path)
     pixels = np.random.default_rng(0).integers(0, 256, (31, 20, 4), np.uint8)
     clear, turned = Image.fromarray(pixels), Image.Exif()
