@@ -113,6 +113,13 @@ def test_an_op_with_no_rule_and_a_function_that_reads_values():
     assert (chosen[:, 0] > 0).numpy().all()
 
 
+def test_the_place_of_an_extreme_among_all_elements():
+    x = drawn((3, 2, 4), 0).detach()
+    for values in (x, pg.astype(x > 0, pg.uint16)):
+        assert pg.vmap(pg.argmin)(values).tolist() == values.numpy().reshape(3, -1).argmin(1).tolist()
+    assert pg.vmap(pg.argmax)(x[:, 0, 0]).tolist() == [0, 0, 0]
+
+
 def test_axes_trees_and_chunks():
     x, calls = drawn((2, 5), 0), []
 

@@ -21,7 +21,7 @@ from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
 from pangrad.ops.normalization import Standardize, StandardizeGrad
 from pangrad.ops.products import MatMul
-from pangrad.ops.reductions import CumulativeSum, Reduction
+from pangrad.ops.reductions import ArgMax, CumulativeSum, Reduction
 from pangrad.ops.resampling import Resample
 from pangrad.ops.searching import ArgSort
 
@@ -137,6 +137,14 @@ def _copy(batch: Batch) -> Results:
 @_rule(Reduction)
 def _reduction(batch: Batch) -> Results:
     return batch.apply(batch.operands, _shifted(batch.op.axes), *batch.plan.attrs[1:])
+
+
+@_rule(ArgMax)
+def _place_of_extreme(batch: Batch) -> Results:
+    """It looks along one axis, or else through all."""
+    if len(batch.op.axes) == 1:
+        return _reduction(batch)
+    return batch.unmerged(batch.apply([ops.reshape(batch.operands[0], (batch.size, -1))], (1,), False))
 
 
 @_rule(probabilities.Softmax, probabilities.SoftmaxGrad)
