@@ -109,7 +109,7 @@ def translated(value: Any) -> Any:
     value = nest.like(value, [translated(each) for each in nest.children(value)])
     if not isinstance(value, Mapping) or "class_name" not in value:
         return value
-    kind, options, home = value["class_name"], value.get("config"), value.get("module", "keras") or ""
+    kind, options, home = value["class_name"], value.get("config", {}), value.get("module", "keras") or ""
     if kind == "__keras_tensor__":
         return list(options["keras_history"])
     if kind in ("__slice__", "__ellipsis__"):

@@ -69,7 +69,7 @@ def _padded(x: Any, constant_values: Any = None, *, pad_width: Any, mode: str = 
     return tf.pad(x, np.broadcast_to(pad_width, (x.shape.rank, 2)).tolist(), mode.upper(), constant_values or 0)
 
 
-_BINARY = {
+_BINARY: dict[str, Callable[..., Any]] = {
     "Add": tf.add, "Subtract": tf.subtract, "Multiply": tf.multiply, "Divide": tf.divide, "TrueDivide": tf.divide,
     "FloorDivide": tf.math.floordiv, "Mod": tf.math.floormod, "Power": tf.pow, "Maximum": tf.maximum,
     "Minimum": tf.minimum, "Equal": tf.equal, "NotEqual": tf.not_equal, "Greater": tf.greater, "Less": tf.less,
@@ -88,8 +88,8 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "Erf": tf.math.erf, "Reciprocal": tf.math.reciprocal, "LogicalNot": tf.logical_not, "Copy": tf.identity,
     "Relu": tf.nn.relu, "Relu6": tf.nn.relu6, "Sigmoid": tf.sigmoid, "Softplus": tf.nn.softplus, "Silu": tf.nn.silu,
     "Softsign": tf.nn.softsign, "Selu": tf.nn.selu, "Elu": activations.elu, "Gelu": tf.nn.gelu, "Cast": tf.cast,
-    "Softmax": tf.nn.softmax, "LogSoftmax": tf.nn.log_softmax, "HardSilu": _unlisted.hard_silu, "Stack": tf.stack,
-    "HardSigmoid": _unlisted.hard_sigmoid_by_sixths, "StopGradient": tf.stop_gradient, "Squeeze": tf.squeeze,
+    "Softmax": tf.nn.softmax, "LogSoftmax": tf.nn.log_softmax, "Stack": tf.stack,
+    "StopGradient": tf.stop_gradient, "Squeeze": tf.squeeze,
     "ExpandDims": tf.expand_dims, "ZerosLike": tf.zeros_like, "OnesLike": tf.ones_like, "Repeat": tf.repeat,
     "BroadcastTo": tf.broadcast_to, "Concatenate": tf.concat, "Where": tf.where, "Split": _split, "Swapaxes": _swapped,
     "Pad": _padded, "Argmax": _place_of(tf.argmax), "Argmin": _place_of(tf.argmin),
@@ -99,6 +99,8 @@ _OTHERS: dict[str, Callable[..., Any]] = {
     "Transpose": lambda x, axes: tf.transpose(x, axes),
     "Tile": lambda x, repeats: tf.tile(x, repeats),
     "Flip": lambda x, axis: tf.reverse(x, nest.flatten(axis)),
+    "HardSilu": _unlisted.hard_silu,  # type: ignore[has-type]
+    "HardSigmoid": _unlisted.hard_sigmoid_by_sixths,  # type: ignore[has-type]
     "GetItem": lambda x, key: x[key],
     "Einsum": lambda *operands, subscripts: tf.einsum(subscripts, *operands),
 }  # fmt: skip

@@ -58,7 +58,7 @@ def save_model(
         save_format = "h5" if in_hdf5 else "keras" if path.endswith(".keras") else "tf"
     _check_overwrite(path, overwrite)
     require_built(model, "save")
-    if not isinstance(model, Trainable):
+    if not hasattr(model, "compile"):
         return _save_layer(model, path, save_format)
     if save_format == "tf":
         return export(model, path, _training_config(model) if include_optimizer else None, signatures, save_traces)

@@ -109,7 +109,8 @@ def _walk_as_keras_3(thing: Any, path: str, seen: set[int]) -> Iterator[tuple[st
         if hasattr(thing, "_query_dense"):
             attributes = {name.removeprefix("_"): x for name, x in attributes.items()}
         if isinstance(thing, Trainable):
-            attributes |= {"layers": getattr(thing, "_layers_as_stored", thing.layers), "optimizer": thing.optimizer}
+            model: Any = thing
+            attributes |= {"layers": getattr(model, "_layers_as_stored", model.layers), "optimizer": thing.optimizer}
         for name in sorted(attributes, key=lambda name: (name.startswith("_"), name)):
             yield from _walk_as_keras_3(attributes[name], f"{path}{name}/", seen)
 

@@ -118,7 +118,7 @@ class Holder(Module):
         sizes = TensorShape(() if shape is None else shape)
         if not sizes.is_fully_defined():
             raise ValueError(f"The weight {name!r} of layer {self.name!r} needs a known shape, not {sizes}.")
-        if (largest := largest_stored.get()) is not None and sizes.num_elements() > max(16 * largest, 1 << 22):
+        if (largest := largest_stored.get()) is not None and (sizes.num_elements() or 0) > max(16 * largest, 1 << 22):
             raise ValueError(f"Layer {self.name!r} wants a weight of the shape {sizes}, far more than the file holds.")
         dtype = dtypes.as_dtype(dtype or self._dtype or Settings.floatx)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))

@@ -51,7 +51,7 @@ def _start(request: Request, sides: Sequence[int], alpha: float, alphas: Sequenc
     if request.pretrained and alpha not in alphas:
         raise ValueError(f"ImageNet's weights exist for an `alpha` among {alphas}, not {alpha}.")
     first = 0 if channel_axis() == 3 else 1
-    side = request.input_shape and request.input_shape[first]
+    side: Any = request.input_shape and request.input_shape[first]
     x = request.start(side if side in sides else 224)
     rows, columns = x.shape.sizes[first + 1 : first + 3]
     if request.pretrained and (rows != columns or rows not in sides):

@@ -138,7 +138,7 @@ class MultiHeadAttention(Weighted):
         rank, heads = len(query), self.num_heads
         self.attention_axes = tuple(axis % rank for axis in self.attention_axes or range(1, rank - 1))
         kept, widths = string.ascii_lowercase[: rank - 1], tf.nest.flatten(self._output_size or query[-1])
-        first, second, third, *others = string.ascii_lowercase[rank - 1 : rank + 1 + len(widths)]
+        first, second, third, *others = list(string.ascii_lowercase[rank - 1 : rank + 1 + len(widths)])
         spread = f"{kept}{first},{first}{second}{third}->{kept}{second}{third}"
         self._query_dense = self._projection("query", spread, [heads, self.key_dim], query)
         self._key_dense = self._projection("key", spread, [heads, self.key_dim], key)

@@ -51,7 +51,7 @@ class ConvLSTMCell(LSTMCell):
         if len(copies) == 1:
             return _convolve(copies[0], kernel, bias, self._axis == -1, ops.conv, window)
         parts = zip(copies, tf.split(kernel, 4, -1), [None] * 4 if bias is None else tf.split(bias, 4), strict=True)
-        return tf.concat([self._convolved([x], *weights, window) for x, *weights in parts], self._axis)
+        return tf.concat([self._convolved([x], weights, shift, window) for x, weights, shift in parts], self._axis)
 
     def projected(self, copies: list[Any]) -> Any:
         window = {"stride": self.strides, "padding": self.padding, "dilation": self.dilation_rate}

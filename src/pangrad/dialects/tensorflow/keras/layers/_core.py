@@ -10,7 +10,14 @@ from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
-from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, is_ragged, on_values, padded
+from pangrad.dialects.tensorflow.keras._composites import (
+    as_tensor,
+    is_composite,
+    is_ragged,
+    on_values,
+    padded,
+    stored_values,
+)
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -71,7 +78,8 @@ class Dense(Weighted):
         if not is_composite(inputs):
             return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
         if is_ragged(inputs):
-            rows = inputs if inputs.flat_values.shape.rank > 1 else _with_dense_last_axis(inputs, self.kernel.shape[0])
+            has_vectors = stored_values(inputs).shape.rank > 1
+            rows = inputs if has_vectors else _with_dense_last_axis(inputs, self.kernel.shape[0])
             return on_values(self.call, rows)
         if inputs.shape.rank != 2:
             return self.call(padded(inputs))
@@ -128,11 +136,11 @@ class Embedding(Layer):
         inputs = as_tensor(inputs)
         inputs = inputs if inputs.dtype.name in ("int32", "int64") else tf.cast(inputs, "int32")
         if is_composite(inputs) and not is_ragged(inputs):  # the places that it leaves out have vectors of zeros
-            inputs = tf.SparseTensor(inputs.indices, inputs.values + 1, inputs.dense_shape)
+            inputs = on_values(lambda ids: ids + 1, inputs)
             vectors = tf.gather(tf.pad(self.embeddings, [[1, 0], [0, 0]]), padded(inputs))
         else:
             vectors = tf.gather(self.embeddings, inputs)
-        return tf.sparse.from_dense(vectors) if self.sparse else vectors
+        return tf.sparse.from_dense(vectors) if self.sparse else vectors  # type: ignore[return-value]
 
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return tf.not_equal(inputs, 0) if self.mask_zero else None

@@ -15,7 +15,7 @@ from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
-from pangrad.dialects.tensorflow.keras._composites import is_ragged, on_values
+from pangrad.dialects.tensorflow.keras._composites import is_ragged, on_values, stored_values
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -125,7 +125,7 @@ class LayerNormalization(_Scaled):
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         if is_ragged(inputs):
-            axes = tuple(axis - inputs.ragged_rank for axis in self._axes)
+            axes = tuple(axis - self._rank + stored_values(inputs).shape.rank for axis in self._axes)
             return on_values(lambda x: _standardize(x, axes, axes, self.epsilon, self.gamma, self.beta)[0], inputs)
         return _standardize(inputs, self._axes, self._axes, self.epsilon, self.gamma, self.beta)[0]
 
@@ -166,6 +166,7 @@ class BatchNormalization(_Scaled):
     """
 
     synchronized = renorm = False  # for older pickles
+    renorm_clipping: dict[str, float]
     _weights_have_all_axes = True
     _unstored = ("synchronized",)
     _frozen_means_inference = True  # false for 1.x's tf.layers
@@ -285,7 +286,8 @@ class SyncBatchNormalization(BatchNormalization):
     """The older name of `BatchNormalization(synchronized=True)`."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"synchronized": True})
+        kwargs["synchronized"] = True
+        super().__init__(*args, **kwargs)
 
     def get_config(self) -> dict[str, Any]:
         return {name: value for name, value in super().get_config().items() if name != "synchronized"}

@@ -179,7 +179,7 @@ class TextVectorization(_Vocabulary):
         numbers = self._lookup().call(tokens)
         if self.output_mode != "int" or self.ragged:
             return self._weighed(numbers)
-        rows = (
+        rows: Any = (
             numbers
             if is_ragged(numbers)
             else tf.RaggedTensor.from_tensor(tf.reshape(numbers, [-1, tf.shape(numbers)[-1]]))

@@ -95,8 +95,8 @@ class _Vocabulary(PreprocessingLayer):
             raise ValueError(
                 f"`idf_weights` goes with the `output_mode` 'tf_idf', and {self.name} has {self.output_mode!r}."
             )
-        if idf_weights is not None and np.shape(idf_weights) != (len(vocabulary),):
-            raise ValueError(f"{len(vocabulary)} terms need as many `idf_weights`, not {np.shape(idf_weights)}.")
+        if idf_weights is not None and (given := np.asarray(idf_weights).shape) != np.asarray(vocabulary).shape:
+            raise ValueError(f"Each term needs one of the `idf_weights`, whose shape is {given}.")
         self._set_terms(vocabulary)
         if idf_weights is not None:
             self._set_idf(np.asarray(idf_weights, np.float32))

@@ -331,7 +331,8 @@ class ImageDataGenerator:
         """Batches from a pandas table, whose `x_col` names files and whose `y_col` has their classes or values."""
         modes = "categorical", "binary", "sparse", "input", "raw", "multi_output"
         mode = class_mode and one_of("raw" if class_mode == "other" else class_mode, "class_mode", *modes)
-        frame, numbers = dataframe, {}
+        frame = dataframe
+        numbers: dict[Any, int] = {}
         if validate_filenames:
             valid = [
                 x.lower().endswith(_ENDINGS) and os.path.isfile(os.path.join(directory or "", x)) for x in frame[x_col]

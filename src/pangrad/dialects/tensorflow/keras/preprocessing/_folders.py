@@ -72,7 +72,7 @@ def _dataset(
         if shuffle and (name, subset) != ("validation", "both"):
             dataset = dataset.shuffle(8 * (batch_size or 128), seed)
         dataset = dataset.map(lambda path, y: (load(path), y) if mode else load(path))
-        batch = {"even": dataset.batch, "padded": dataset.padded_batch, "ragged": dataset.ragged_batch}[batching]
+        batch: Any = {"even": dataset.batch, "padded": dataset.padded_batch, "ragged": dataset.ragged_batch}[batching]
         dataset = (batch(batch_size) if batch_size else dataset).prefetch(2)
         vars(dataset).update(class_names=names, file_paths=list(paths[rows]))
         return dataset
