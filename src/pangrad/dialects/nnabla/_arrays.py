@@ -66,6 +66,7 @@ class NdArray(DeclaredOperators):
     """An array that functions compute with at once. `data` is a NumPy view of it."""
 
     __array_priority__ = 100  # so that `np.float32(2) * array` is the array's to answer
+    is_wired = False  # scripts may count on its buffer, and on its variables' flags
 
     def __init__(self, shape: Sequence[int] = ()) -> None:
         self._shape = as_sizes(shape)

@@ -57,7 +57,7 @@ class Op:
 def _building(declared: Declaration[Op]) -> Callable[..., Array]:
     """The door: a call adds the body to a graph, or runs it at once."""
     compute, op = declared.body, cast(Op, declared.traits)
-    operation, inputs = Operation(op.name, compute, op.indices, (), op.shares_memory, op.draws), op.inputs
+    operation, inputs = Operation(op.name, compute, op.indices, (), op.shares_memory, op.draws, True), op.inputs
     parameters = inspect.signature(compute).parameters.values()
     initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
     names = list(initial)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import anomalies, dtypes, tape
-from pangrad.core.device import on_device, placement
+from pangrad.core.device import CPU, on_device, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError
 from pangrad.core.shapes import Shape
@@ -23,7 +23,7 @@ from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import modes
 from pangrad.graph.deferred.inference import infer
 from pangrad.graph.deferred.outlines import Outline
-from pangrad.ops.autograd import pull_back
+from pangrad.ops.autograd import pull_back, with_grad_mode
 from pangrad.ops.random import Generator, drawing_from
 
 _READERS_PER_SWEEP = 64
@@ -39,6 +39,7 @@ class Operation:
     writes: tuple[int, ...] = ()
     shares_memory: bool = False
     draws: bool = False  # it is random, though it has no `seed` argument
+    is_closed: bool = False  # `compute` depends on its arguments alone
 
 
 class _Port(tape.Node):
@@ -55,6 +56,7 @@ class Function:
     """The link between input and output variables. It holds its outputs weakly, so that a graph has no cycles."""
 
     made_at: Place | None = None  # if anomalies were being traced
+    is_repeatable = False  # by a script
 
     def __init__(self, name: str, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
         self.name, self.inputs, self.arguments = name, list(inputs), arguments
@@ -68,7 +70,8 @@ class Function:
             if not x._consumers % _READERS_PER_SWEEP:  # an input may outlive any number of graphs
                 x._readers = [reader for reader in x._readers if reader() is not None]
             x._readers.append(reference)
-        self.rank, self.need_grad = rank, need_grad and not modes.no_grad
+        self.rank: int = rank
+        self.need_grad, self.is_dynamic = need_grad and not modes.no_grad, modes.auto_forward
         if anomalies.tracing:
             self.made_at = here()._replace(layer=name)
 
@@ -115,16 +118,19 @@ class Application(Function):
         super().__init__(operation.name, inputs, arguments)
         self.operation, self._device = operation, placement.device
         self._half = modes.half and self._device is modes.device
-        self._dtypes = _input_dtypes(operation.indices, len(inputs))
+        self.dtypes = _input_dtypes(operation.indices, len(inputs))
         self._ports: dict[int, _Port] = {}
         self._keys = random.keys_for(arguments.get("seed", -1)) if operation.draws or "seed" in arguments else None
         self._key = 0
         self._overwritten: dict[int, Any] = {}  # the inputs that the last forward changed, as they were
         self._tape: list[tape.Node | None] | None = None
         self._taped: list[bool] = []
+        self.kept: list[Any] | None = None  # in place of a tape: a script's tensors, with the inputs at `_places`
+        self._places: Sequence[int] = ()
+        self.is_repeatable = operation.is_closed and self._keys is None and self._device is CPU and not self._half
 
     def output_shapes(self) -> list[Shape]:
-        outlines = [Outline(x.shape, dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        outlines = [Outline(x.shape, dtype) for x, dtype in zip(self.inputs, self.dtypes, strict=True)]
         arguments = self.arguments if self._keys is None else self._arguments_with(Generator(0))
         results = infer(lambda tensors: as_list(self.operation.compute(*tensors, **arguments)), outlines)
         return [x.shape for x in results[: len(results) - len(self.operation.writes)]]
@@ -137,7 +143,7 @@ class Application(Function):
             self._key = self._keys()
         tensors = self._read_inputs()
         results = self._evaluate(self._ported(tensors) if taped and self.need_grad else tensors)
-        self._tape = [node_of(x) for x in results] if taped else None
+        self._tape, self.kept = [node_of(x) for x in results] if taped else None, None
         for x in results:
             x._node = x._view = None
         for place in reversed(self.operation.writes):
@@ -155,9 +161,45 @@ class Application(Function):
     def store(self, results: Sequence[Any]) -> None:
         for reference, result in zip(self._outputs, results, strict=True):
             if (x := reference()) is not None:
-                if not (self.operation.shares_memory and x._data._buffer is self.inputs[0]._data._buffer):
+                if not (self.operation.shares_memory and self._shows_input(x)):
                     x._data._assign(result)
                 x._inherits_grad = self.need_grad
+
+    def _shows_input(self, y: Variable) -> bool:
+        return y._data._buffer is self.inputs[0]._data._buffer
+
+    def targets(self) -> list[NdArray | None]:
+        """Where each of the operation's results goes, if anywhere."""
+        shares = self.operation.shares_memory
+        arrays = [None if y is None or (shares and self._shows_input(y)) else y._data for y in self.output_slots()]
+        return arrays + [self.inputs[place]._data for place in self.operation.writes]
+
+    def results(self, tensors: Sequence[Any]) -> list[Any]:
+        """For a script: the operation's results for these values of the inputs. Nothing is written."""
+        results = self._evaluate(self._fitted(tensors))
+        for x in results:
+            x._node = x._view = None
+        return results
+
+    def gradients(self, tensors: Sequence[Any], grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+        """For a script: `backward` for these values of the inputs."""
+        self._taped, self._tape = [x.need_grad for x in self.inputs], None
+        results = with_grad_mode(True, lambda: self._evaluate(self._ported(self._fitted(tensors))))
+        return self._pulled([node_of(x) for x in results], grads)
+
+    def ran_on(self, tensors: list[Any], places: Sequence[int], taped: bool) -> None:
+        """Note that a script has done the forward."""
+        self._tape, self.kept, self._places = None, tensors if taped else None, places
+        for place in self.operation.writes:
+            self._overwritten[place] = tensors[places[place]]
+
+    def _fitted(self, tensors: Sequence[Any]) -> list[Any]:
+        """As the inputs' arrays would give them."""
+        shaped = [
+            t if t._spec.shape == x.shape else ops.reshape(t, x.shape)
+            for t, x in zip(tensors, self.inputs, strict=True)
+        ]
+        return [ops.astype(t, dtype, copy=False) for t, dtype in zip(shaped, self.dtypes, strict=True)]
 
     def repeat(self, tensors: Sequence[Any]) -> list[Any]:
         """The outputs for `tensors`, with the draws and the state that the last forward had. Nothing is written."""
@@ -169,26 +211,30 @@ class Application(Function):
         wanted = [x.need_grad for x in self.inputs]
         if self._tape is None or wanted != self._taped:
             self._retape(wanted)
-        pairs = [pair for pair in zip(self._tape or (), grads, strict=False) if pair[0] and pair[1] is not None]
+        return self._pulled(self._tape or (), grads)
+
+    def _pulled(self, nodes: Sequence[tape.Node | None], grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+        pairs = [pair for pair in zip(nodes, grads, strict=False) if pair[0] and pair[1] is not None]
         seeds = [x if x._spec.device is self._device else ops.to_device(x, self._device) for _, x in pairs]
         arrived: Any = pull_back([node for node, _ in pairs], seeds, None, True)  # type: ignore[misc]
         return [(self.inputs[port.place], grad) for port, grad in arrived]
 
     def release(self) -> None:
-        self._tape = None
+        self._tape = self.kept = None
 
     def _retape(self, wanted: list[bool]) -> None:
-        if any(x._data.clear_called for x in self.inputs):
+        if self.kept is None and any(x._data.clear_called for x in self.inputs):
             raise AutogradError(
                 f"backward needs the inputs of {self.name}, which clear_buffer freed. "
                 "Call forward again, without clear_buffer=True."
             )
         self._taped = wanted
-        tensors = self._read_inputs()
+        kept = self.kept
+        tensors = self._read_inputs() if kept is None else self._fitted([kept[place] for place in self._places])
         self._tape = [node_of(x) for x in self.repeat(self._ported(tensors))]
 
     def _read_inputs(self) -> list[Any]:
-        return [x._data._read(dtype, self._device) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        return [x._data._read(dtype, self._device) for x, dtype in zip(self.inputs, self.dtypes, strict=True)]
 
     def _ported(self, tensors: Sequence[Any]) -> list[Any]:
         ported = list(tensors)

@@ -34,9 +34,9 @@ class Variable(DeclaredOperators):
     __array_priority__ = 100
     name = ""
     info: Any = None
-    persistent = False
     recompute = False  # a hint about memory, which changes no result
     parent: Function | None = None
+    _persistent = False
     _inherits_grad = False  # whether one of the parent's inputs needs a gradient
     _consumers = 0  # how many functions take this variable
     _source: Variable | None = None  # what this variable was rewired on
@@ -86,7 +86,20 @@ class Variable(DeclaredOperators):
 
     @need_grad.setter
     def need_grad(self, wanted: bool) -> None:
-        self._need_grad = wanted
+        if wanted != self._need_grad:
+            self._need_grad = wanted
+            self._note_change()
+
+    @property
+    def persistent(self) -> bool:
+        """Whether `clear_buffer` spares it."""
+        return self._persistent
+
+    @persistent.setter
+    def persistent(self, wanted: bool) -> None:
+        if wanted != self._persistent:
+            self._persistent = wanted
+            self._note_change()
 
     @property
     def data(self) -> NdArray:
@@ -96,6 +109,7 @@ class Variable(DeclaredOperators):
     def data(self, array: NdArray) -> None:
         self._data._buffer = self._fitting(array, "d")._buffer
         array._buffer.pinned = True
+        self._note_change()
 
     @property
     def grad(self) -> NdArray:
@@ -182,6 +196,7 @@ class Variable(DeclaredOperators):
 
     def reset_shape(self, shape: Sequence[int], force: bool = False) -> None:
         """Take another shape: of the same size, or with `force` of any."""
+        self._note_change()
         if force and int(np.prod(shape)) != self.size:
             self._data, self._grad = NdArray(shape), NdArray(shape)
         else:
@@ -219,7 +234,7 @@ class Variable(DeclaredOperators):
         return vars(self) | {"_readers": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_readers": []} | state)
+        vars(self).update({"_readers": [], "_persistent": state.pop("persistent", False)} | state)
 
     def __hash__(self) -> int:
         return id(self._data)
@@ -235,6 +250,10 @@ class Variable(DeclaredOperators):
 
         def __getattr__(self, name: str) -> object:
             raise unsupported_attribute(self, name)
+
+    def _note_change(self) -> None:
+        if self._data.is_wired:
+            _passes.forget_scripts()
 
     def _fitting(self, array: NdArray, numpy_name: str) -> NdArray:
         if not isinstance(array, NdArray):

@@ -167,14 +167,15 @@ class TimeProfiler:
     def to_csv(self, out_dir: str | os.PathLike[str] = "./", ignore_init: bool = True) -> None:
         """Write profile_summary.csv, with a row for each scope, and profile_detail.csv, with one for each function."""
         scopes, fields = self.average(int(ignore_init)), ("time", "scale", "num")
-        summary = [[name, *map(mean.get, fields)] for name, mean in scopes.pop("summary").items()]
+        summary: list[list[object]] = [["scope", *fields]]
+        summary += [[name, *map(mean.get, fields)] for name, mean in scopes.pop("summary").items()]
         keys = list(dict.fromkeys(key for means in scopes.values() for key in means))
         detail: list[list[object]] = [["scope", "original_key", *(f"{x}_{scope}" for scope in scopes for x in fields)]]
         for place, key in enumerate(keys):
             label = f"{key}_{sum(str(other) == str(key) for other in keys[:place])}"
             detail.append([label, key, *(means.get(key, {}).get(x) for means in scopes.values() for x in fields)])
         os.makedirs(out_dir, exist_ok=True)
-        for name, rows in {"summary": [["scope", *fields], *summary], "detail": detail}.items():
+        for name, rows in {"summary": summary, "detail": detail}.items():
             with atomic_write(os.path.join(out_dir, f"profile_{name}.csv"), "w") as file:
                 write_rows(file, rows)
 

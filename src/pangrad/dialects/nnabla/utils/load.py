@@ -12,6 +12,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla import functions as F
+from pangrad.dialects.nnabla._function import as_list
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import Context, context_scope
 from pangrad.dialects.nnabla.ext_utils import get_extension_context
@@ -58,7 +59,7 @@ def load(
 
     `context` is "cpu", "cudnn" or "cudnn:1"; by default the files choose. `extension` is for open files.
     """
-    files = list(filenames) if isinstance(filenames, list | tuple) else [filenames]
+    files = as_list(filenames)
     definitions: Message = {}
     for file in files:
         described, parameters = read_model(file, extension)

@@ -61,7 +61,7 @@ class NnpLoader:
         if callback is not None:
             callback._edit(network, self._scope)
         with blaming(self._source), parameter_scope("", self._scope):
-            network.build(np.random.RandomState(_INITIAL_SEED), callback and callback._generate)
+            network.build(np.random.RandomState(_INITIAL_SEED), callback._generate if callback else None)
         for key, param in _instances(network.parameters).items():
             set_parameter(key, param)
         return NnpNetwork(network)

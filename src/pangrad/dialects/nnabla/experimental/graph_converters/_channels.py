@@ -47,7 +47,7 @@ class _ChannelModifier(FunctionModifier):
             return None
         outputs = self._in_new_order(f, inputs)
         if outputs is None:
-            back = np.argsort(self._order)
+            back = np.argsort(self._order).tolist()
             results = as_list(
                 self._modify_as_same(f, [F.transpose(x, back) if x in self._moved else x for x in inputs])
             )

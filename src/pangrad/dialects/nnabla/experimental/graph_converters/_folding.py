@@ -36,7 +36,7 @@ class BatchNormalizationFoldingModifier(FunctionModifier):
         _, w, *bias = inputs if self._opposite else layer.inputs
         if any(param.parent is not None for param in (w, *bias, *norm.inputs[1:])):
             return None
-        old_bias = values_of(bias[0]) if bias else np.float32(0)
+        old_bias = values_of(bias[0]) if bias else np.zeros((), np.float32)
         folded = (_into_next if self._opposite else _into_last)(layer, values_of(w), old_bias, *_gain_and_shift(norm))
         if folded is None:
             return None

@@ -12,6 +12,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.nnabla._definitions import OPERATIONS, connect
 from pangrad.dialects.nnabla._function import Application, Function, as_list
+from pangrad.dialects.nnabla._passes import Plan
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import auto_forward
 from pangrad.dialects.nnabla.function import PythonCall
@@ -108,9 +109,10 @@ class GraphConverter:
         outputs = as_list(o)
         for modifier in self._modifiers:
             with auto_forward(False):
-                end = sink(*outputs)  # so that an output counts as used
+                *functions, _end = Plan([sink(*outputs)]).functions  # with an end, an output counts as used
                 try:
-                    end.visit(lambda f: f is end.parent or modifier(f))  # noqa: B023
+                    for function in functions:
+                        modifier(function)
                     outputs = [modifier._copy_of(y) for y in outputs]
                 finally:
                     modifier.finish_up()
