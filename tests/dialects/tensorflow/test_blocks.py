@@ -86,3 +86,8 @@ def test_nothing_is_made_early_that_could_be_noticed():
     assert asked == [0]
     assert [int(shift.assign_add(x)) for x in Dataset.range(1, 4).map(lambda x: x + shift).map(abs)] == [1, 4, 11]
     assert list(Dataset.counter().filter(lambda x: x < 2).map(abs).take(2).as_numpy_iterator()) == [0, 1]
+
+
+def test_errors_are_ignored_inside_a_function_too():
+    rows = Dataset.from_tensor_slices([0, 7, 1]).map(lambda index: tf.gather([10, 20], index)).ignore_errors()
+    assert tf.function(lambda: rows.reduce(0, tf.add))() == 30

@@ -391,7 +391,7 @@ class Dataset(nest.Composite):
         The function is traced once, as by `tf.function`, and runs on `num_parallel_calls` threads. If it has no effects
         and its shapes are known, it is applied to many elements at once.
         """
-        workers = min(threads.get_num_threads(), 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
+        workers = _workers() if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
         function = ElementFunction(map_func, self.element_spec)
         mapped = self._applying(
             [function], lambda source, bound: bound.mapped(source, workers), spec_of(function.result)
@@ -792,6 +792,12 @@ def _mixed(datasets: Sequence[Dataset], chooser: Dataset, mix: Callable[..., Pip
     spec = functools.reduce(loosest, (each.element_spec for each in datasets))
     variants = [each._variant for each in (*datasets, chooser)]
     return built(lambda parts: mix(parts[:-1], parts[-1]), spec, variants)._printed_as("_DirectedInterleaveDataset")
+
+
+def _workers() -> int:
+    """With one core, another thread would only cost."""
+    cores = threads.get_num_threads()
+    return min(cores, 8) if cores > 1 else 0
 
 
 def _is_in_memory(source: Pipeline) -> bool:

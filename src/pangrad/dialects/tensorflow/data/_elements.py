@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.host import adopt
+from pangrad.core.spec import spec_of as spec_for
+from pangrad.core.storage import array_over, new_storage
+from pangrad.core.tensor import new_tensor
 from pangrad.core.trees import Walker
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import count_groups, in_groups, require_count
@@ -206,10 +209,22 @@ class Blocks(Pipeline):
 
 
 def _joined(pieces: Sequence[tuple[Sequence[Any], slice]]) -> tuple[Any, ...]:
+    first, rows = pieces[0]
+    if len(pieces) == 1 and rows.indices(len(first[0])) == (0, len(first[0]), 1):
+        return tuple(first)
     columns = list(zip(*([x._peek()[rows] for x in block] for block, rows in pieces), strict=True))
     for column in columns:
         _require_one_shape(array.shape[1:] for array in column)
-    return tuple(tensor_around(np.concatenate(column)) for column in columns)
+    return tuple(map(_concatenated, columns))
+
+
+def _concatenated(arrays: Sequence[np.ndarray]) -> Any:
+    if arrays[0].dtype == object:
+        return StringTensor(np.concatenate(arrays))
+    spec = spec_for((sum(map(len, arrays)), *arrays[0].shape[1:]), arrays[0].dtype)
+    storage = new_storage(spec.nbytes)  # which is used again, where NumPy's memory would cost its page faults
+    np.concatenate(arrays, out=array_over(storage.block[0], spec, 0))
+    return new_tensor(EagerTensor, storage, spec)
 
 
 def recut(blocks: Iterable[Any], sizes: Iterator[int], drop_last: bool) -> Iterator[Any]:

@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.recorder import Recorder
+from pangrad.core.recording import unrecorded
+from pangrad.core.state import state
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
@@ -75,9 +78,17 @@ class Cursor:
             self.taken += element is not None
         return element
 
+    def _pull_now(self) -> Any:
+        """Not as part of a recording, in which an element's error would come too late to take its place."""
+        if not isinstance(state.recorder, Recorder):
+            return self._pull()
+        state.recorder.flush()
+        with unrecorded():
+            return self._pull()
+
     def take(self) -> Any:
         """The next element, or None at the end."""
-        element = letting_others_run(self._pull)
+        element = letting_others_run(self._pull_now)
         if type(element) is Failure:
             raise DataLossError(str(element.error)) if isinstance(element.error, DataError) else element.error
         return element

@@ -27,7 +27,7 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import FixedLenFeature
 from pangrad.graph.deferred.nodes import Access, with_values
 
-_BLOCK_BYTES = 1 << 20  # of the largest value, so that a block's values stay in the cache
+_BLOCK_BYTES = 2 << 20  # of the largest value, so that a block's values stay in the cache
 _FEWEST_ROWS, _MOST_ROWS, _BYTES_PER_STRING = 4, 256, 1 << 14
 
 

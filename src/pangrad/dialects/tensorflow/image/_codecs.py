@@ -42,7 +42,7 @@ def _stored_pixels(contents: bytes, picture: Image.Image, channels: Any) -> np.n
     if picture.mode.startswith("I"):
         return np.atleast_3d(np.asarray(picture)).astype(np.uint16)
     if picture.format != "PNG" and channels:
-        picture = picture.convert(_MODES[channels])
+        picture = picture if picture.mode == _MODES[channels] else picture.convert(_MODES[channels])
     elif picture.mode not in _MODES.values() or channels in (2, 4):
         grey = picture.mode in ("1", "L", "LA")
         picture = picture.convert(_MODES[(1 if grey else 3) + picture.has_transparency_data])
