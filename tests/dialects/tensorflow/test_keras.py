@@ -203,14 +203,6 @@ def test_functions_that_keras_has_only_under_other_paths():
     backend.set_session(None)
 
 
-@pytest.mark.parametrize(
-    ("name", "count"), [("ResNet101", 42658176), ("ResNet152", 58370944), ("VGG16", 14714688), ("VGG19", 20024384)]
-)
-def test_applications_have_keras_numbers_of_weights(name, count):
-    with tf.Graph().as_default():  # in which no values are drawn
-        assert getattr(keras.applications, name)(False, None, input_shape=(32, 32, 3)).count_params() == count
-
-
 def test_a_copy_of_a_model_trains_on_as_the_model_does():
     model = keras.Sequential([layers.Dense(3, kernel_regularizer="l2")])
     model.compile(keras.optimizers.Adam(0.1, use_ema=True), "mse")

@@ -120,6 +120,4 @@ keras.applications.imagenet_utils.preprocess_input(pixels(3, 2, 2), "channels_fi
 # keras.datasets.boston_housing.load_data: tests/dialects/tensorflow/test_keras_cache.py
 # keras.applications.vgg16.decode_predictions: tests/dialects/tensorflow/test_keras_cache.py
 # keras.applications.ResNet50: tests/conformance/tensorflow2/resnet50_without_download.py
-# keras.applications.ResNet101, keras.applications.ResNet152: tests/dialects/tensorflow/test_keras.py
-# keras.applications.VGG16, keras.applications.VGG19: tests/dialects/tensorflow/test_keras.py
 # keras.estimator.model_to_estimator: tests/conformance/tensorflow2/compat_v1_and_estimator.py

@@ -113,3 +113,14 @@ measured(metrics.PrecisionAtRecall(0.5)), measured(metrics.RecallAtPrecision(0.6
 measured(metrics.BinaryIoU()), measured(metrics.OneHotIoU(2, [0])), measured(metrics.OneHotMeanIoU(2)), measured(metrics.MeanRelativeError(np.ones((4, 2), "float32")))
 stepped(optimizers.Adafactor(0.1)), keras.regularizers.OrthogonalRegularizer(0.1)(T(3, 2))  # eager
 # utils.plot_model: tests/dialects/tensorflow/test_keras_extras.py
+# A.ConvNeXtBase, A.ConvNeXtLarge, A.ConvNeXtSmall, A.ConvNeXtTiny, A.ConvNeXtXLarge, A.DenseNet121: tests/dialects/tensorflow/test_keras_applications.py
+# A.DenseNet169, A.DenseNet201, A.EfficientNetB0, A.EfficientNetB1, A.EfficientNetB2, A.EfficientNetB3: tests/dialects/tensorflow/test_keras_applications.py
+# A.EfficientNetB4, A.EfficientNetB5, A.EfficientNetB6, A.EfficientNetB7, A.EfficientNetV2B0: tests/dialects/tensorflow/test_keras_applications.py
+# A.EfficientNetV2B1, A.EfficientNetV2B2, A.EfficientNetV2B3, A.EfficientNetV2L, A.EfficientNetV2M: tests/dialects/tensorflow/test_keras_applications.py
+# A.EfficientNetV2S, A.InceptionResNetV2, A.InceptionV3, A.MobileNet, A.MobileNetV2, A.MobileNetV3Large: tests/dialects/tensorflow/test_keras_applications.py
+# A.MobileNetV3Small, A.NASNetLarge, A.NASNetMobile, A.RegNetX002, A.RegNetX004, A.RegNetX006, A.RegNetX008: tests/dialects/tensorflow/test_keras_applications.py
+# A.RegNetX016, A.RegNetX032, A.RegNetX040, A.RegNetX064, A.RegNetX080, A.RegNetX120, A.RegNetX160: tests/dialects/tensorflow/test_keras_applications.py
+# A.RegNetX320, A.RegNetY002, A.RegNetY004, A.RegNetY006, A.RegNetY008, A.RegNetY016, A.RegNetY032: tests/dialects/tensorflow/test_keras_applications.py
+# A.RegNetY040, A.RegNetY064, A.RegNetY080, A.RegNetY120, A.RegNetY160, A.RegNetY320, A.ResNet101: tests/dialects/tensorflow/test_keras_applications.py
+# A.ResNet101V2, A.ResNet152, A.ResNet152V2, A.ResNet50, A.ResNet50V2, A.ResNetRS101, A.ResNetRS152: tests/dialects/tensorflow/test_keras_applications.py
+# A.ResNetRS200, A.ResNetRS270, A.ResNetRS350, A.ResNetRS420, A.ResNetRS50, A.VGG16, A.VGG19, A.Xception: tests/dialects/tensorflow/test_keras_applications.py
