@@ -45,7 +45,8 @@ def blaming_content(source: str) -> Iterator[None]:
         if isinstance(error, UnsupportedError):
             raise UnsupportedError(f"{source}: {error}") from error
         if type(error) is ValueError:
-            raise DataError(f"Can't load {source}: {error}") from error
+            is_sound = str(error).startswith("Unknown ")  # it only needs `custom_objects`
+            raise (ValueError if is_sound else DataError)(f"Can't load {source}: {error}") from error
         raise DataError(f"The model in {source} is damaged: {type(error).__name__}: {error}") from error
 
 

@@ -68,6 +68,8 @@ def function_named(name: str) -> Callable[..., Any] | None:
 @functools.cache
 def name_of(function: Callable[..., Any]) -> str | None:
     """The name under which it is stored, if it is public."""
+    if function is tf.add:  # far more often it comes from `+`
+        return "__operators__.add"
     home = getattr(function, "__module__", "")
     if ".keras." in home:
         paths = [f"keras.{each}" for each in _KERAS_MODULES]
