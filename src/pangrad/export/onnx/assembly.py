@@ -12,6 +12,7 @@ from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.export.onnx.runtime_types import use_runtimes_types
 from pangrad.export.portable.graph import Graph, Operation, Wire
 from pangrad.export.portable.sampling import Samples
 from pangrad.export.portable.translation import translate
@@ -43,6 +44,7 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
     )
     helper.set_model_props(model, dict(metadata))
     try:
+        use_runtimes_types(model)
         onnx.checker.check_model(model, full_check=True)
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
         raise UnsupportedError(f"Opset {opset} of ONNX can't express this model: {str(error).strip()}") from None

@@ -164,7 +164,8 @@ def _scatter(graph: Graph, node: Node, x: Wire, values: Wire, *indices: Wire) ->
 def _reduce(graph: Graph, node: Node, x: Wire) -> str:
     dtype, kind = node.results[0].dtype, _REDUCTIONS[type(node.op)]
     axes, keepdims = node.attribute("axes"), node.op.keepdims
-    if kind == "ReduceMean" and keepdims and x.dtype == dtype and x.rank > 2 and axes == tuple(range(2, x.rank)):
+    is_pooling = kind == "ReduceMean" and keepdims and x.rank > 2 and axes == tuple(range(2, x.rank))
+    if is_pooling and x.dtype == dtype != np.float64:
         return graph.op("GlobalAveragePool", x)
     if dtype != np.bool_:
         return graph.reduce(kind, graph.cast(x, dtype), axes, keepdims)
