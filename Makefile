@@ -2,8 +2,11 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 LIBRARIES := $(VENV)/libraries
+ARM := $(VENV)/arm
+LOWEST := $(VENV)/lowest
+UV := $(BIN)/uv
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs test-arm test-lowest test-wheels
 
 demo: $(VENV)/.demo
 	$(BIN)/pangrad train --problem digits --model lenet5 --epochs 20 --seed 0 --output runs/demo
@@ -23,6 +26,31 @@ lint: $(VENV)/.dev
 # From scratch, since a link may break in a page that didn't change.
 docs: $(VENV)/.docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --doctree-dir build/doctrees docs build/site
+
+# The kernels' tests and a short training job, on an emulated ARM processor. This needs Debian 12.
+test-arm: $(ARM)/.installed
+	PYTHONPATH=src $(ARM)/python -m pytest -q tests/platforms tests/backends/test_kernels.py -k 'neon or platforms' $(TESTS)
+
+# With the oldest release of each dependency that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest -q -n auto $(TESTS)
+
+# Whether every dependency has a wheel for each system and Python.
+test-wheels: $(UV)
+	$(BIN)/python tests/platforms/wheels.py
+
+$(ARM)/.installed: pyproject.toml tests/platforms/arm.sh | $(UV)
+	tests/platforms/arm.sh $(ARM) $(BIN)/python --requirements pyproject.toml --extra demo --extra science pytest
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml | $(UV)
+	$(UV) venv --quiet --clear --python 3.11 $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --requirements pyproject.toml --extra dev
+	$(UV) pip install --quiet --python $(LOWEST) --no-deps --editable .
+	touch $@
+
+$(UV): | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
