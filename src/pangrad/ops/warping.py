@@ -53,12 +53,15 @@ def _taps(position: Any, size: int, method: str, padding: str, align_corners: bo
 
 
 @fused
-def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, align_corners: bool) -> TensorT:
+def grid_sample(
+    x: TensorT, grid: BaseTensor, *, method: str, padding: str, align_corners: bool, channels_last: bool = False
+) -> TensorT:
     """Read (batch, channels, *space) at `grid`, (batch, *size, coordinates), whose coordinates run from -1 to 1.
 
     The first coordinate is that of the last axis. `method` is nearest, linear or cubic, and `padding` is zeros, border
     or reflection. With `align_corners`, -1 and 1 are the centres of the outer elements, else their outer edges.
     Between two elements, "nearest" takes the even place, and "nearest_away" that which is further from zero.
+    With `channels_last`, the result lies so in memory, which saves a copy.
     """
     space, grid_shape = ops.shape(x)[2:], ops.shape(grid)
     if not space or len(grid_shape) != ops.ndim(x) or (grid_shape[0], grid_shape[-1]) != (ops.shape(x)[0], len(space)):
@@ -70,7 +73,7 @@ def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, alig
         (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
         for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True)
     ]
-    return sample(x, positions, method, padding, align_corners)
+    return (_sample_channels_last if channels_last else sample)(x, positions, method, padding, align_corners)
 
 
 _plus_tap = elementwise(
@@ -108,10 +111,16 @@ def _has_kernel(x: BaseTensor, positions: Sequence[Any]) -> bool:
 
 def sample(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
     """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
+    return ops.copy(_sample_channels_last(x, positions, method, padding, align_corners))
+
+
+def _sample_channels_last(
+    x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool
+) -> TensorT:
     space = ops.shape(x)[2:]
     if method == "linear" and _has_kernel(x, positions):
         places = [_brought_inside(at, size, padding, align_corners) for at, size in zip(positions, space, strict=True)]
-        return ops.copy(ops.moveaxis(apply(BilinearSample, (ops.moveaxis(x, 1, -1), *places)), -1, 1))
+        return ops.moveaxis(apply(BilinearSample, (ops.moveaxis(x, 1, -1), *places)), -1, 1)
     taps = [_taps(at, size, method, padding, align_corners) for at, size in zip(positions, space, strict=True)]
     pixels = ops.contiguous(ops.moveaxis(x, 1, -1))  # once, not for each corner
     samples = ops.reshape(ops.arange(ops.shape(x)[0], device=ops.device(x)), (-1, *[1] * len(space)))
@@ -126,7 +135,7 @@ def sample(x: TensorT, positions: Sequence[Any], method: str, padding: str, alig
         weight = math.prod(weight for _, weight in corner)
         weight = ops.expand_dims(weight, -1) if isinstance(weight, BaseTensor) else weight
         total = _plus_tap(ops.expand_dims(inside, -1), ops.gather(pixels, indices), weight, total)
-    return ops.copy(ops.moveaxis(total, -1, 1))
+    return ops.moveaxis(total, -1, 1)
 
 
 def deformable_conv(

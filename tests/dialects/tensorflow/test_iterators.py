@@ -81,3 +81,14 @@ def test_a_cache_file_appears_only_after_a_whole_pass(tmp_path):
     assert not (tmp_path / "cache.records").exists()
     assert numbers(rows) == [1, 2, 3]
     assert [path.name for path in tmp_path.iterdir()] == ["cache.records"]
+
+
+def test_a_graph_may_compute_what_a_window_is_padded_with():
+    v1 = tf.compat.v1
+    with tf.Graph().as_default(), v1.Session() as session:
+        fill, size = v1.placeholder(tf.int64, []), v1.placeholder(tf.int64, [])
+        rows = Dataset.range(1, 3).map(tf.range)
+        batches = rows.group_by_window(lambda x: 0, lambda _, window: window.padded_batch(size, [None], fill), size)
+        iterator = v1.data.make_initializable_iterator(batches)
+        session.run(iterator.initializer, {fill: 9, size: 2})
+        assert session.run(iterator.get_next()).tolist() == [[0, 9], [0, 1]]

@@ -479,27 +479,30 @@ class Dataset(nest.Composite):
             raise ValueError(f"{len(boundaries)} `bucket_boundaries` need one more batch size, not {len(sizes)}.")
         padding = None if no_padding else Padding(self.element_spec, padded_shapes, padding_values)
 
-        def batch(bucket: int, window: list[Any]) -> Any:
+        def batch(fills: Any, bucket: int, window: list[Any]) -> Any:
             if padding is None:
                 return _elements.collate_for(self.element_spec)(window)
             if pad_to_bucket_boundary and bucket == len(boundaries):
                 raise InvalidArgumentError(f"With `pad_to_bucket_boundary`, lengths must be below {boundaries[-1]}.")
-            return padding.together(window, boundaries[bucket] - 1 if pad_to_bucket_boundary else None)
+            return padding.together(fills, window, boundaries[bucket] - 1 if pad_to_bucket_boundary else None)
 
-        def batches(key: Any, window: list[Any]) -> list[Any]:
+        def batches(fills: Any, key: Any, window: list[Any]) -> list[Any]:
             is_kept = len(window) == sizes[key[0]] or not drop_remainder
-            return [attempted(functools.partial(batch, key[0]), window)] if is_kept else []
+            return [attempted(functools.partial(batch, fills, key[0]), window)] if is_kept else []
 
-        def step(source: Pipeline, length_of: BoundFunction) -> Pipeline:
+        def step(source: Pipeline, length_of: BoundFunction, *fills: Any) -> Pipeline:
             def bucket(length: Any) -> tuple[int]:
                 return (bisect.bisect_right(boundaries, int(length[0])),)
 
             keyed = length_of.pairs(source).map(lambda pair: (pair[0], attempted(bucket, pair[1])))
-            return Pipeline(lambda: _streams.windows_by_key(keyed, lambda key: [sizes[key[0]]], batches))
+            return Pipeline(
+                lambda: _streams.windows_by_key(keyed, lambda key: [sizes[key[0]]], functools.partial(batches, fills))
+            )
 
         spec = _elements.with_rows(padding.spec if padding else self.element_spec, None)
         function = ElementFunction(element_length_func, self.element_spec)
-        return self._applying([function], step, spec)._printed_as("_GroupByWindowDataset")
+        batched = self._applying([function], step, spec, *(padding.fills if padding else ()))
+        return batched._printed_as("_GroupByWindowDataset")
 
     def rejection_resample(
         self, class_func: Callable[..., Any], target_dist: TensorLike, initial_dist: TensorLike | None = None,
@@ -570,11 +573,13 @@ class Dataset(nest.Composite):
         """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
         padding = Padding(self.element_spec, padded_shapes, padding_values)
 
-        def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
-            return _elements.batched(source, size, drop, padding.together)
+        def step(source: Pipeline, size: Any, drop: Any, *fills: Any) -> Pipeline:
+            return _elements.batched(source, int(size), bool(drop), functools.partial(padding.together, fills))
 
         spec = _elements.with_rows(padding.spec, _static_rows(batch_size, drop_remainder))
-        return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_PaddedBatchDataset")
+        return self._applying([], step, spec, batch_size, drop_remainder, *padding.fills)._printed_as(
+            "_PaddedBatchDataset"
+        )
 
     def sparse_batch(self, batch_size: TensorLike, row_shape: Sequence[int | None], name: str | None = None) -> Dataset:
         """Batches as sparse tensors, with rows of `row_shape`, in which -1 is the longest in the batch."""

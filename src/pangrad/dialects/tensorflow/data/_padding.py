@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.convert import operand
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow.data import _elements
 
 
@@ -28,14 +28,16 @@ class Padding:
         self._shapes = [padded_shape(shape) for shape in given]
         single = not nest.is_nested(padding_values)
         fills = [padding_values] * len(specs) if single else nest.flatten_up_to(element_spec, padding_values)
-        self._values = [
-            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
+        self.fills = [
+            convert_to_tensor(
+                (b"" if x.dtype is dtypes.string else x.dtype.numpy.type()) if fill is None else fill, x.dtype
+            )
             for fill, x in zip(fills, specs, strict=True)
         ]
         padded = [TensorSpec(shape, x.dtype) for shape, x in zip(self._shapes, specs, strict=True)]
         self.spec = nest.pack_sequence_as(element_spec, padded)
 
-    def together(self, group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
-        """Unknown sizes become `length`, or the longest in the group."""
+    def together(self, fills: Sequence[Any], group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
+        """`fills` has the values of `self.fills`. Unknown sizes become `length`, or the longest."""
         shapes = [shape and [length if size is None else size for size in shape] for shape in self._shapes]
-        return _elements.padded_together(group, shapes, self._values)
+        return _elements.padded_together(group, shapes, [x.numpy() for x in fills])

@@ -174,9 +174,9 @@ class RandomContrast(_Random):
 @op("ImageProjectiveTransform", result=lambda images, *_: images)
 def _warped(images: Input, matrices: Input, method: str, padding: str) -> Any:
     grid = affine_grid(matrices, ops.shape(images)[1:3], align_corners=False)
-    return ops.moveaxis(
-        grid_sample(ops.moveaxis(images, -1, 1), grid, method=method, padding=padding, align_corners=False), 1, -1
-    )
+    planes = ops.moveaxis(images, -1, 1)
+    sampled = grid_sample(planes, grid, method=method, padding=padding, align_corners=False, channels_last=True)
+    return ops.moveaxis(sampled, 1, -1)
 
 
 class _Warping(_Random):
