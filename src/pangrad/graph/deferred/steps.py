@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pangrad import ops
 from pangrad.core import anomalies, dtypes, profiling, tape
 from pangrad.core.capturing import Capture
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import node_of
 from pangrad.core.recorder import Recorder
 from pangrad.core.scripts import Script
@@ -195,11 +196,8 @@ class _Stretch:
         if len(self._misses) > 16 * _MOST_SHAPES:
             self._misses.clear()
         self._misses[specs] = misses = self._misses.get(specs, 0) + 1
-        if (
-            misses < _RUNS_BEFORE_CAPTURE * (1 + len(self._scripts))
-            or len(self._scripts) >= _MOST_SHAPES
-            or None in specs
-        ):
+        is_due = _RUNS_BEFORE_CAPTURE * (1 + len(self._scripts)) <= misses and len(self._scripts) < _MOST_SHAPES
+        if not is_due or any(spec is None or spec.device is not CPU for spec in specs):
             interpret(self._steps, values)
             return ()
         self._misses[specs] = 0
