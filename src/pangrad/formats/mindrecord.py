@@ -36,7 +36,7 @@ _PLACES = (
     "ROW_ID", "PAGE_ID_RAW", "PAGE_OFFSET_RAW", "PAGE_OFFSET_RAW_END", "ROW_GROUP_ID", "PAGE_ID_BLOB",
     "PAGE_OFFSET_BLOB", "PAGE_OFFSET_BLOB_END",
 )  # fmt: skip
-_SHIFTS = np.uint8([6, 4, 2, 0])  # of the four 2-bit widths in a byte
+_SHIFTS = np.array([6, 4, 2, 0], np.uint8)  # of the four 2-bit widths in a byte
 
 
 class Schema:

@@ -87,7 +87,7 @@ def where(self: Tensor, condition: Tensor, y: Operand) -> Tensor:
 def index_add(self: Tensor, *args: Any, axis: int | None = None, alpha: float = 1) -> Tensor:
     """A copy with slices added: either `(dim, index, source)` or `(indices, y, axis)`."""
     dim, index, source = args if isinstance(args[0], int) else (args[2] if axis is None else axis, *args[:2])
-    return ops.scatter(self, [index], source * alpha, axis=dim, mode="add")
+    return ops.scatter(self, [as_tensor(index)], source * alpha, axis=dim, mode="add")
 
 
 @public.method()

@@ -156,11 +156,14 @@ def joint_histogram(
 ) -> TensorT:
     """The weights of the points in each cell of a grid, whose last bins are closed. Points outside it don't count."""
     shape, first = [ops.size(marks) - 1 for marks in edges], coordinates[0]
-    cells, volumes = ops.zeros_like(first, dtype=dtypes.int64), ops.ones_like(first[0])
+    cells, volumes = (
+        ops.zeros_like(first, dtype=dtypes.int64),
+        ops.ones((), dtype=ops.dtype(first), device=ops.device(first)),
+    )
     for x, marks, count in zip(coordinates, edges, shape, strict=True):
         bins = ops.where(x == ops.select(marks, 0, -1), count, ops.searchsorted(marks, x, side="right")) - 1
         cells = ops.where((cells < 0) | (bins < 0) | (bins >= count), -1, cells * count + bins)
         volumes = ops.expand_dims(volumes, -1) * ops.diff(marks)
-    amounts = ops.ones_like(first) if weights is None else ops.astype(ops.reshape(weights, -1), ops.dtype(first))
+    amounts = ops.multiply(ops.ones_like(first), 1 if weights is None else ops.reshape(weights, -1))
     counts = ops.reshape(segment_reduce(amounts, cells, math.prod(shape)), shape)
-    return counts / ops.sum(counts) / volumes if density else counts
+    return ops.divide(counts, ops.sum(counts) * volumes) if density else counts

@@ -33,7 +33,7 @@ def resize_linearly(image: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def adjust_saturation(image: np.ndarray, factor: float) -> np.ndarray:
     grey = (image @ np.array([9798, 19235, 3735]) + (1 << 14)) >> 15
-    own, rest = np.float64(np.float32([factor, 1 - np.float32(factor)]))  # only one product is rounded by itself
+    own, rest = float(np.float32(factor)), float(1 - np.float32(factor))  # only one product is rounded by itself
     return (
         np.rint((image * own + (grey[..., None] * rest).astype(np.float32)).astype(np.float32))
         .clip(0, 255)

@@ -182,7 +182,7 @@ def randint(
 ) -> Tensor:
     """Integers from a low bound, or else 0, up to a high one. The last argument is the shape."""
     *bounds, shape = args if size is None else (*args, size)
-    low, high = (0, *bounds)[-2:]
+    low, high = sizes((0, *bounds)[-2:])
     with drawing_from(generator):
         return _random.randint(low, high, shape, dtype=dtype)
 

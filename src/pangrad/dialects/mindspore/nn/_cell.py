@@ -86,7 +86,7 @@ class Cell(tree.BaseModule):
         if isinstance(value, Parameter):
             if value.name == UNNAMED:
                 value.name = name
-        elif isinstance(value, Tensor) and name in vars(self).get("_parameters", ()):
+        elif isinstance(value, Tensor | int | float) and name in vars(self).get("_parameters", ()):
             self._parameters[name].set_data(value)
             return
         elif isinstance(value, tuple | list) and value and all(isinstance(x, Parameter) for x in value):

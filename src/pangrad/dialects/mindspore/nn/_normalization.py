@@ -11,6 +11,7 @@ from pangrad.dialects.mindspore._types import DTypeLike, float32
 from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._layers import new_parameter
+from pangrad.dialects.mindspore.ops import _primitives
 from pangrad.nn import functional as F
 from pangrad.ops import norms
 
@@ -208,6 +209,11 @@ class LayerNorm(Cell):
         self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
         self.gamma = new_parameter(gamma_init, normalized_shape, dtype)
         self.beta = new_parameter(beta_init, normalized_shape, dtype)
+
+    @property
+    def layer_norm(self) -> _primitives.LayerNorm:
+        """The operator, for a subclass's own `construct`."""
+        return _primitives.LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
 
     def construct(self, input_x: Tensor) -> Tensor:
         if input_x.shape[self.begin_params_axis :] != self.gamma.shape:

@@ -11,7 +11,7 @@ from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._gradients import GradOperation, differentiate
 from pangrad.dialects.mindspore._parameter import Parameter
-from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
 from pangrad.dialects.mindspore._types import float32, int32
 from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.context import get_auto_parallel_context
@@ -189,7 +189,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     @hints("status")
     def get_overflow_status(self, status: object, compute_output: Sequence[Tensor]) -> Tensor:
         """Whether any of these gradients is infinite or NaN."""
-        return ~all_finite(compute_output)
+        return as_tensor(~all_finite(compute_output))
 
     def process_loss_scale(self, overflow: Tensor) -> Tensor:
         """Update the scale after a step, and pass on whether that overflowed."""
@@ -202,7 +202,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         scale = self.scale_sense.value()
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=scale)
         grads = self.grad_reducer(grads)
-        overflow = self.process_loss_scale(~all_finite(grads))
+        overflow = self.process_loss_scale(self.get_overflow_status(None, grads))
         if not overflow:
             self.optimizer([grad / scale for grad in grads])
         return loss, overflow, scale

@@ -179,7 +179,7 @@ def randint(
 @public
 def indices(dimensions: Sizes, dtype: DTypeLike = dtypes.int32, sparse: bool = False) -> Tree:
     """The coordinates of every point of a grid, a tensor for each axis. If `sparse`, they only broadcast to it."""
-    grid = np.indices(sizes(dimensions), sparse=sparse)
+    grid = np.meshgrid(*map(np.arange, sizes(dimensions)), indexing="ij", sparse=sparse)
     return tuple(Tensor(axis, dtype) for axis in grid)
 
 

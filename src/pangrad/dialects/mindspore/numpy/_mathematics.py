@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -157,7 +158,7 @@ def diff(
 ) -> Tensor:
     """The differences between neighbours along an axis, taken `n` times over."""
     slab = ops.slice_axis(a, axis, 0, 1)
-    ends = [x if x is None or np.ndim(x) else ops.full_like(slab, x) for x in (prepend, append)]
+    ends: list[Any] = [x if x is None or np.ndim(x) else ops.full_like(slab, x) for x in (prepend, append)]
     return summaries.differences(a, axis=axis, n=n, prepend=ends[0], append=ends[1])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from pangrad import ops
 from pangrad.core.trees import Tree
@@ -171,7 +172,7 @@ def histogram2d(
     weights: Tensor | None = None, density: bool = False,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """`histogram` of points in a plane, and the edges along each axis."""
-    each = bins if isinstance(bins, int) or len(bins) == 2 else [bins, bins]
+    each: Any = bins if isinstance(bins, int) or len(bins) == 2 else [bins, bins]
     counts, (across, down) = histogramdd(_arrays.stack([inexact(x), inexact(y)], 1), each, range, weights, density)
     return counts, across, down
 

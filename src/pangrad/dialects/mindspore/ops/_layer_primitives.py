@@ -11,7 +11,7 @@ from pangrad.core import dtypes
 from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, per_axis, refuse, sizes
 from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor
 from pangrad.dialects.mindspore._types import DTypeLike
-from pangrad.dialects.mindspore.ops import _arrays, _math, _neural, _primitives, _random
+from pangrad.dialects.mindspore.ops import _arrays, _neural, _primitives, _random
 from pangrad.dialects.mindspore.ops._primitive import Builtin, Drawing, attributes
 from pangrad.nn import functional as F
 from pangrad.nn.functional.sequences import Weights, recurrent_layers
@@ -252,20 +252,6 @@ class MaxPoolWithArgmaxV2(Builtin):
 
 
 @attributes
-class LayerNorm(Builtin):
-    """Standardizes from an axis on, then scales and shifts. It also gives the means and the variances."""
-
-    begin_norm_axis: int = 1
-    begin_params_axis: int = 1
-    epsilon: float = 1e-7
-
-    def __call__(self, input_x: Tensor, gamma: Tensor, beta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        along = tuple(range(input_x.ndim)[self.begin_norm_axis :])
-        result = F.layer_norm(input_x, input_x.shape[along[0] :], None, None, self.epsilon) * gamma + beta
-        return result, input_x.mean(along, True), _math.var(input_x, along, 0, True)
-
-
-@attributes
 class NLLLoss(Builtin):
     """The loss of log-probabilities against labels, and the sum of the labels' weights."""
 
@@ -296,13 +282,8 @@ class LSTM(Builtin):
         refuse(self.name, proj_size=self.proj_size > 0, num_layers=self.num_layers > 1)
         count, rows = 1 + self.bidirectional, 4 * self.hidden_size
         lengths = [count * rows * width for width in (self.input_size, self.hidden_size, int(self.has_bias))]
-        inputs, hidden, biases = (
-            part.reshape(count, rows, -1) if part.size else None
-            for part in ops.split(w.ravel()[: sum(lengths)], lengths)
-        )
-        layer = [
-            Weights(inputs[way], hidden[way], None if biases is None else biases[way, :, 0]) for way in range(count)
-        ]
+        parts = [part.reshape(count, rows, -1) for part in ops.split(w.ravel()[: sum(lengths)], lengths) if part.size]
+        layer = [Weights(parts[0][way], parts[1][way], *(x[way, :, 0] for x in parts[2:])) for way in range(count)]
         outputs, state = recurrent_layers("LSTM", input, (h, c), [layer])
         return outputs, *state, _arrays.zeros(0), _arrays.zeros(0)
 

@@ -12,7 +12,7 @@ from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, per
 from pangrad.dialects.mindspore._tensor import Operand, Tensor
 from pangrad.dialects.mindspore._types import DTypeLike
 from pangrad.dialects.mindspore.ops import _arrays, _composite, _math, _neural, _random
-from pangrad.dialects.mindspore.ops._primitive import Builtin, Drawing
+from pangrad.dialects.mindspore.ops._primitive import Builtin, Drawing, attributes
 from pangrad.ops.composites.lengths import of_unit_length
 from pangrad.ops.composites.scans import scanned
 from pangrad.ops.resampling import resize
@@ -462,6 +462,20 @@ class ResizeNearestNeighbor(Builtin):
 
     def __call__(self, input_x: Tensor) -> Tensor:
         return resize_images("nearest", input_x, self.size, self.align_corners, self.half_pixel_centers)
+
+
+@attributes
+class LayerNorm(Builtin):
+    """Standardizes from an axis on, then scales and shifts. It also gives the means and the variances."""
+
+    begin_norm_axis: int = 1
+    begin_params_axis: int = 1
+    epsilon: float = 1e-7
+
+    def __call__(self, input_x: Tensor, gamma: Tensor, beta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        along = tuple(range(input_x.ndim)[self.begin_norm_axis :])
+        result = ops.standardize(input_x, along, eps=self.epsilon)[0] * gamma + beta
+        return result, input_x.mean(along, True), _math.var(input_x, along, 0, True)
 
 
 class SparseSoftmaxCrossEntropyWithLogits(Builtin):
