@@ -73,6 +73,7 @@ K.temporal_padding(T(1, 2, 1), (1, 2)), K.spatial_2d_padding(T(1, 1, 2, 1)), K.s
 K.ctc_batch_cost(C([[0, 1]], "int32"), tf.nn.softmax(T(1, 4, 3)), C([[4]], "int32"), C([[2]], "int32"))  # loose
 K.ctc_decode(tf.nn.softmax(T(2, 5, 3)), C([5, 4], "int32"))  # no gradient
 x = K.ctc_label_dense_to_sparse(C([[1, 2], [3, 4]], "int32"), C([2, 1], "int32")); K.is_sparse(x), K.to_dense(x)  # eager
+K.is_sparse(K.to_dense(K.placeholder((2, 2), sparse=True)))
 K.eye(2) + 0, K.random_normal_variable((2,), 1, 0) + 0, K.random_uniform_variable((2,), 1, 1) + 0  # eager
 K.foldl(lambda a, x: 2 * a + x, T(3)), K.foldr(lambda a, x: 2 * a + x, T(3), C(1.0))
 tf.function(lambda x: K.gradients(x * x, [x]))(C(3.0))  # eager

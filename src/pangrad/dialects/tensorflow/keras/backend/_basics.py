@@ -270,7 +270,7 @@ def is_sparse(tensor: AnyTensor) -> bool:
 @public
 def to_dense(tensor: AnyTensor) -> Any:
     """A sparse tensor as a dense one. Any other stays as it is."""
-    return tf.sparse.to_dense(tensor) if isinstance(tensor, tf.SparseTensor) else tensor
+    return tf.sparse.to_dense(tensor) if is_sparse(tensor) else tensor  # type: ignore[arg-type]
 
 
 @public
