@@ -312,7 +312,7 @@ def sampling(rng):
 
     def forward(x):
         options = {"method": "linear", "padding": str(padding), "align_corners": False}
-        return grid_sample(ops.detach(x), ops.asarray(grid), **options) + ops.mean(x)
+        return grid_sample(ops.detach(x), ops.asarray(grid, device=x.device), **options) + ops.mean(x)
 
     return forward, floats(rng, batch, channels, *rng.integers(1, 12, 2))
 

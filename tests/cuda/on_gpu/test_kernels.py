@@ -5,7 +5,19 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from backends.families import CASES, attention, convolution, indexing, network, resampling
+from backends.families import (
+    CASES,
+    attention,
+    convolution,
+    indexing,
+    mirrors,
+    network,
+    resampling,
+    sampling,
+    scan,
+    take_along,
+    top_few,
+)
 
 import pangrad as pg
 from pangrad import ops
@@ -14,7 +26,7 @@ from pangrad.core.device import CPU
 from pangrad.core.spec import spec_of
 from pangrad.core.tensor import new_tensor
 
-LEFT_TO_CUPY = (indexing, resampling)
+LEFT_TO_CUPY = (indexing, mirrors, resampling, sampling, scan, take_along, top_few)
 
 
 def with_same_strides(array, device):

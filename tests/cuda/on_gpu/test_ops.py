@@ -10,7 +10,7 @@ from ops.checks import as_list, few_downloads
 import pangrad as pg
 from pangrad import linalg, ops
 from pangrad.core.device import CPU, on_device
-from pangrad.ops import complexes, ctc, fft, patches, resampling, sampling, special, statistics, warping
+from pangrad.ops import complexes, ctc, decompositions, fft, patches, resampling, sampling, special, statistics, warping
 from pangrad.ops.random import Generator
 
 RNG = np.random.default_rng(0)
@@ -64,9 +64,15 @@ CASES = {
     "counts": (lambda x: [statistics.bincount(x, x, minlength=5), *statistics.runs(x)], WHOLE[:, 0]),
     "histogram": (lambda x: [*statistics.histogram(x, 3, weights=x), *statistics.histogram(x, [-1, 0, 2])], X),
     "fft": (lambda x: [fft.irfft(fft.rfft(x)), fft.fftn(x, s=(4, 4)), fft.hfft(x)], X.astype(np.float32)),
-    "stft": (lambda x: fft.short_time_fft(x, UNIT, 2, onesided=True), X),
+    "stft": (lambda x, window: fft.short_time_fft(x, window, 2, onesided=True), X, UNIT),
     "special": (lambda x: [special.erfinv(x), special.polygamma(1, x), slope(special.lgamma)(x)], UNIT),
     "inverses": (lambda a: [linalg.inv(ops.stack([a, a.T])), linalg.pinv(a), linalg.matrix_power(a, -2)], SQUARE),
+    "lu": (lambda a, b: [*decompositions.lu_factor(a), *decompositions.lu_factor(b.T)], X, COMPLEX),
+    "lu-singular": (decompositions.lu_factor, np.array([[0.0, 1, 2], [0, 2, 4], [0, 1, 5]])),
+    "lu-gradient": (slope(lambda a: decompositions.lu_factor(a)[0]), X),
+    "reflectors": (decompositions.reflectors, X.T),
+    "vmap": (pg.vmap(lambda x, place: [ops.softmax(x) @ x, x[place], ops.sort(x)], in_axes=(1, 0)), X, PLACES[:6] % 3),
+    "vmap-of-gradients": (pg.vmap(slope(lambda w, x: ops.conv(x[None], w)), in_axes=(None, 0)), IMAGES, IMAGES),
     "singular-det": (slope(lambda a: linalg.det(a) + 1), np.ones((2, 2))),
     "ctc": (lambda x, labels: ctc.ctc_loss(x, labels, TIMES, LENGTHS), SCORES, LABELS),
     "ctc-joined": (slope(lambda x, y: ctc.ctc_loss(x, y, TIMES, LENGTHS)), SCORES, np.array([1, 1, 2, 2, 1, 1, 1])),
@@ -160,6 +166,20 @@ def test_new_tensors_go_to_the_given_or_default_device(make, gpu):
         by_default, on_cpu = make(), make(device="cpu")
     assert (by_default.device, make(device=gpu).device, on_cpu.device) == (gpu, gpu, CPU)
     assert by_default.tolist() == on_cpu.tolist()
+
+
+def test_check_numerics_names_the_op(gpu):
+    x = pg.tensor(abs(X), device=gpu, requires_grad=True)
+    with pg.check_numerics():
+        ops.sum(ops.log(x)).backward()
+    with pytest.raises(pg.NonFiniteError, match="log made an infinity"), pg.check_numerics():
+        ops.log(x * 0)
+
+
+def test_a_quantized_layer_moves_to_the_gpu(gpu):
+    model, x = pg.quantize(pg.nn.Sequential(pg.nn.Linear(256, 256))), pg.ones((2, 256))
+    want = model(x).tolist()
+    np.testing.assert_allclose(model.to(gpu)(x.to_device(gpu)).tolist(), want, atol=1e-4)
 
 
 def test_printing_copying_and_pickling(gpu):

@@ -42,7 +42,7 @@ class Copies:
         result = new_tensor(BaseTensor._result, storage, spec)
         if not spec.size:
             return result
-        if not x._spec.same_layout(spec):
+        if x._spec.private or not x._spec.same_layout(spec):
             x = ops.copy(ops.borrow(x), spec.order)
         catch_up(x)
         copy = storage.address, x._storage.address + x._offset, spec.nbytes
