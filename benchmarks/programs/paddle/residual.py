@@ -5,7 +5,7 @@ import paddle
 from paddle.vision import models
 
 rng = np.random.default_rng(0)
-images, labels = rng.standard_normal((1280, 3, 32, 32), dtype="float32"), rng.integers(0, 10, (1280, 1))
+images, labels = rng.standard_normal((640, 3, 32, 32), dtype="float32"), rng.integers(0, 10, (640, 1))
 model = models.resnet18(num_classes=10)
 for weight in model.parameters():
     if weight.ndim > 1:

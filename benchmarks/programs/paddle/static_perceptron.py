@@ -1,4 +1,4 @@
-"""A perceptron as a static program, with an executor and a clone for testing."""
+"""A perceptron as a static program, with an executor and a clone that only tests."""
 
 import numpy as np
 import paddle
@@ -13,7 +13,7 @@ for width, activation in (200, "relu"), (200, "relu"), (10, None):
     first = paddle.nn.initializer.Assign(rng.standard_normal((hidden.shape[1], width), dtype="float32") * 0.05)
     hidden = static.nn.fc(hidden, width, weight_attr=paddle.ParamAttr(initializer=first), activation=activation)
 loss, accuracy = paddle.nn.functional.cross_entropy(hidden, label), paddle.metric.accuracy(hidden, label)
-test = static.default_main_program().clone(for_test=True)
+test = static.default_main_program().clone()
 paddle.optimizer.Adam(0.001).minimize(loss)
 executor = static.Executor(paddle.CPUPlace())
 executor.run(static.default_startup_program())

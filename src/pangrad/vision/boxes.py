@@ -96,10 +96,17 @@ def paired_overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None
     return near - ops.detach(unlike / (1 - share + unlike + eps)) * unlike
 
 
-def encoded(boxes: TensorT, anchors: BaseTensor, weights: Sequence[float]) -> TensorT:
-    """What a detector learns for each anchor: the shift of the centre in sizes, and the logarithms of the stretch."""
+def encoded(boxes: TensorT, anchors: BaseTensor, weights: Sequence[float], *, unsigned: bool = False) -> TensorT:
+    """What a detector learns for each anchor: the shift of the centre in sizes, and the logarithms of the stretch.
+
+    If the stretch is `unsigned`, a box whose corners are swapped has one too.
+    """
     (x, y, w, h), (ax, ay, aw, ah) = (corners(converted(each, "xyxy", "cxcywh")) for each in (boxes, anchors))
-    changes = ((x - ax) / aw, (y - ay) / ah, ops.log(w / aw), ops.log(h / ah))
+    changes = (
+        (x - ax) / aw,
+        (y - ay) / ah,
+        *(ops.log(ops.abs(each) if unsigned else each) for each in (w / aw, h / ah)),
+    )
     return ops.stack([weight * change for weight, change in zip(weights, changes, strict=True)], axis=-1)
 
 

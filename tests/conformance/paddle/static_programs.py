@@ -19,6 +19,7 @@ with static.program_guard(main, startup):
     scores = static.nn.fc(paddle.concat([hidden, frozen * paddle.ones([1])], 1), 3, weight_attr=waves(6, 3))
     loss = nn.functional.cross_entropy(scores, y)
     best = static.nn.cond(loss > 1.0, lambda: scores.max(), lambda: scores.min())
+    accuracy = paddle.metric.accuracy(scores, y)
     schedule = paddle.optimizer.lr.StepDecay(0.1, 2)
     paddle.optimizer.AdamW(schedule, grad_clip=nn.ClipGradByNorm(0.5)).minimize(loss)
 
@@ -26,7 +27,7 @@ executor = static.Executor(paddle.CPUPlace())
 executor.run(startup)
 feed = {"x": np.cos(np.arange(12)).reshape(3, 4).astype("float32"), "y": np.array([[0], [2], [1]])}
 for _ in range(4):
-    print(*executor.run(main, feed, [loss, best]))
+    print(*executor.run(main, feed, [loss, best, accuracy]))
     schedule.step()
 print(list(scores.shape))
 

@@ -90,3 +90,13 @@ def test_a_damaged_program_loads_or_is_named(tmp_path, name):
 def test_the_release_and_the_places_that_programs_ask_for():
     assert paddle.__version__ in inference.get_version()
     assert len(paddle.static.cuda_places([0, 1])) == 1
+
+
+@pytest.mark.parametrize("shape", [[None, 3], [None, 2, 3, 4], [None, 1, 2, 3, 4]])
+def test_a_saved_padding_avoids_the_operator_that_crashes_paddles_predictor(tmp_path, shape):
+    model, x = nn.Pad1D([1, 2], value=0.5), paddle.rand([2, *shape[1:]])
+    jit.save(model, tmp_path / "model", [InputSpec(shape)])
+    assert '"1.pad"' not in (tmp_path / "model.json").read_text()
+    for suffix in "json", "pdmodel":
+        (got,) = predicted(inference.Config(f"{tmp_path}/model.{suffix}", f"{tmp_path}/model.pdiparams"), x.numpy())
+        np.testing.assert_array_equal(got, model(x))

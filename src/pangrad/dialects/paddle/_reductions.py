@@ -282,9 +282,12 @@ def histogramdd(
     weights: Tensor | None = None,
 ) -> tuple[Tensor, list[Tensor]]:
     """The counts of points, whose coordinates are on the last axis, in a grid of bins; and the edges on each axis."""
+    grid: Any = (
+        bins if isinstance(bins, int) else [each if isinstance(each, int) else np.asarray(each) for each in bins]
+    )
     counts, edges = np.histogramdd(
         x.numpy().reshape(-1, x.shape[-1]),
-        bins if isinstance(bins, int) else [each if isinstance(each, int) else np.asarray(each) for each in bins],
+        grid,
         None if ranges is None else np.reshape(ranges, (-1, 2)).tolist(),
         density,
         None if weights is None else weights.numpy().ravel(),

@@ -126,7 +126,7 @@ class SparseTensor:
 
     def __repr__(self) -> str:
         parts = {"crows": self.crows(), "cols": self.cols()} if self._compressed else {"indices": self._places}
-        body = ", \n".join(f"       {key}={x.tolist()}" for key, x in {**parts, "values": self._values}.items())
+        body = ", \n".join(f"       {key}={ops.tolist(x)}" for key, x in {**parts, "values": self._values}.items())
         head = f"shape={self.shape}, dtype={self.dtype}, place={self.place}, stop_gradient={self.stop_gradient}"
         return f"Tensor({head}, \n{body})"
 

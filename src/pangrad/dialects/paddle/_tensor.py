@@ -185,8 +185,12 @@ class Tensor(TensorProtocols):
             )
         self._grad, self._cleared = None if value is None else to_tensor(value, self._spec.dtype, self.place), False
 
-    def gradient(self) -> np.ndarray | None:
-        return None if self.grad is None else self.grad.numpy()
+    def gradient(self) -> np.ndarray | tuple[np.ndarray, np.ndarray] | None:
+        """`grad` as an array. For a sparse table, the rows that aren't zero, and their ids."""
+        if self.grad is None or not self._sparse:
+            return None if self.grad is None else self.grad.numpy()
+        ids = np.flatnonzero(self.grad.numpy().any(axis=1))
+        return self.grad.numpy()[ids], ids
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         if set_to_zero and self._grad is not None and "_marked" in vars(self._grad):  # the program may have kept it

@@ -11,7 +11,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError, UnsupportedError
-from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._declaring import public
 from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.ops.composites import metrics
 
@@ -54,7 +54,7 @@ def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
 
 
 @public
-def accuracy(input: Tensor, label: Tensor, k: int = 1, name: str | None = None) -> Tensor:
+def accuracy(input: Tensor, label: Tensor, k: int = 1) -> Tensor:
     """The share of samples whose label is among the `k` highest scores."""
     return ops.mean(ops.sum(_hits(input, label, k), axis=-1))
 

@@ -159,5 +159,9 @@ from pangrad.dialects.paddle.nn.clip import ClipGradByGlobalNorm, ClipGradByNorm
 
 publish("paddle.nn", *(value for value in vars().copy().values() if isinstance(value, type)))
 
+# Paddle 3 has PyTorch's names too.
+Module, ModuleDict, ModuleList = Layer, LayerDict, LayerList
+Conv1d, Conv2d, Conv3d = Conv1D, Conv2D, Conv3D
+
 _PARTS = ("activation", "common", "container", "conv", "layers", "loss", "norm", "pooling", "rnn", "transformer")
 paths(__name__, dict.fromkeys(["layer", "loss", *(f"layer.{part}" for part in _PARTS)], "."))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import builtins
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -184,9 +183,13 @@ def divide(x: SparseTensor, y: SparseTensor | float, name: str | None = None) ->
 @public
 def matmul(x: SparseTensor, y: SparseTensor | Tensor, name: str | None = None) -> SparseTensor | Tensor:
     """The product of matrices or of batches of them, which is sparse if `y` is."""
-    if isinstance(y, SparseTensor):
-        product = to_sparse_coo(matmul(x, y.to_dense()), x.ndim)
-        return product.to_sparse_csr() if x._compressed else product
+    if not isinstance(y, SparseTensor):
+        return _times_dense(x, y)
+    product = to_sparse_coo(_times_dense(x, y.to_dense()), x.ndim)
+    return product.to_sparse_csr() if x._compressed else product
+
+
+def _times_dense(x: SparseTensor, y: Tensor) -> Tensor:
     if x.shape[:-2] + x.shape[-1:] != y.shape[:-1]:
         raise ShapeError(f"Can't multiply matrices of shapes {x.shape} and {y.shape}.")
     *batch, rows, columns = ops.unstack(x._places)
@@ -198,7 +201,7 @@ def matmul(x: SparseTensor, y: SparseTensor | Tensor, name: str | None = None) -
 @public
 def mv(x: SparseTensor, vec: Tensor, name: str | None = None) -> Tensor:
     """A sparse matrix times a dense vector."""
-    return ops.squeeze(own(matmul(x, ops.expand_dims(vec, -1))), -1)
+    return ops.squeeze(_times_dense(x, ops.expand_dims(vec, -1)), -1)
 
 
 @public
@@ -235,7 +238,7 @@ def reshape(x: SparseTensor, shape: Ints, name: str | None = None) -> SparseTens
     leading = sizes[: len(sizes) - x.dense_dim()]
     if sizes[len(leading) :] != x.shape[count:]:
         raise ShapeError(f"Shape {sizes} doesn't keep the dense axes of shape {x.shape}.")
-    flat = builtins.sum(row * math.prod(x.shape[axis + 1 : count]) for axis, row in enumerate(ops.unstack(x._places)))
+    flat = _elementwise.add_n([row * math.prod(x.shape[axis + 1 : count]) for axis, row in enumerate(x._places)])
     return SparseTensor(ops.stack(selecting.unravel_index(flat, leading)), x._values, sizes, x._compressed, x._merged)
 
 

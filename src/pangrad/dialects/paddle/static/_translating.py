@@ -208,7 +208,14 @@ def _gather(w: Writer, x: Name, index: Any, axis: int = 0) -> Name:
 def _pad(w: Writer, x: Name, pads: Name, value: Name) -> Name:
     if pads not in w.constants:
         raise UnsupportedError("Can't export a padding that changes with a free axis. Export it with that axis fixed.")
-    return w.op("pad", x, float(w.known(value)), paddings=w.constants[pads].reshape(2, -1).T.ravel().tolist())
+    pairs, fill = w.constants[pads].reshape(2, -1).T, float(w.known(value))
+    if len(pairs) > 5 or pairs[:-3].any() or w.dtype(x).kind != "f":
+        return w.op("pad", x, fill, paddings=pairs.ravel().tolist())
+    # Paddle's oneDNN kernel for `pad` corrupts the heap, and its predictor picks that by default.
+    added, borders = list(range(5 - len(pairs))), [*pairs[::-1].ravel().tolist(), 0, 0, 0, 0][:6]
+    volume = w.op("unsqueeze", x, added) if added else x
+    padded = w.op("pad3d", volume, borders, mode="constant", pad_value=fill, data_format="NCDHW")
+    return w.op("squeeze", padded, added) if added else padded
 
 
 @_rule("ScatterND")

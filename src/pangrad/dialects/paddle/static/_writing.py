@@ -135,6 +135,8 @@ def with_named_slots(added: Added, declared: dict[str, Declared]) -> list[Operat
     kind = operator.old_kind
     if kind == "cast":
         attributes["in_dtype"] = declared[inputs["X"][0]].dtype
+    elif kind == "reshape2" and "Shape" in inputs:
+        attributes["shape"] = [0]  # or a oneDNN pass fuses it by this attribute, and never reads the tensor
     elif kind.startswith("reduce_"):
         attributes |= {"reduce_all": False, "in_dtype": -1, "out_dtype": -1}
     elif kind.startswith("elementwise_"):
@@ -147,7 +149,11 @@ def with_named_slots(added: Added, declared: dict[str, Declared]) -> list[Operat
 
 
 def for_release_1(operation: Operation) -> Operation:
-    """It has only the earlier of two operators for products."""
+    """It has only the earlier of two operators for products, and no `pad3d`."""
+    if operation.kind == "pad3d":
+        pairs = np.reshape([*operation.attributes["paddings"], 0, 0, 0, 0], (5, 2))[::-1]
+        settings = {"paddings": pairs.ravel().tolist(), "pad_value": operation.attributes["value"]}
+        return Operation("pad", {"X": operation.inputs["X"]}, operation.outputs, settings)
     if operation.kind != "matmul_v2":
         return operation
     flags = {"transpose_X": operation.attributes["trans_x"], "transpose_Y": operation.attributes["trans_y"]}

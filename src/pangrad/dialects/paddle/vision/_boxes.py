@@ -81,7 +81,7 @@ def box_coder(
     if encodes:
         # As in Paddle, a target's last pixel adds to its size, but doesn't move its centre.
         targets = continuous(target_box, box_normalized) - (not box_normalized) / 2
-        return engine.encoded(ops.expand_dims(ops.detach(targets), 1), priors, (1, 1, 1, 1)) / spread
+        return engine.encoded(ops.expand_dims(ops.detach(targets), 1), priors, (1, 1, 1, 1), unsigned=True) / spread
     if axis:
         priors, spread = ops.expand_dims(priors, 1), ops.expand_dims(spread, 1) if spread.ndim == 2 else spread
     boxes = engine.decoded(ops.detach(target_box) * spread, priors, (1, 1, 1, 1), math.inf)

@@ -94,9 +94,9 @@ def beam_search_decode(
             for source, (start, stop) in enumerate(pairwise(_rows_by_source(words.lengths))):
                 sources[source] = paths[start:stop] or sources[source]
         ranked = [path for beams in sources for path in sorted(beams, key=lambda path: -path[-1][1])]
-        words, totals = zip(*(entry for path in ranked for entry in path), strict=True)
+        all_words, all_totals = zip(*(entry for path in ranked for entry in path), strict=True)
         lengths = np.array(list(map(len, sources))), np.array(list(map(len, ranked)))
-        return to_tensor(words, "int64"), to_tensor(totals, scores.dtype), lengths
+        return to_tensor(all_words, "int64"), to_tensor(all_totals, scores.dtype), lengths
 
     like = outline_for([None], "int64"), outline_for([None], scores.dtype), ANY_VALUE
     words, totals, lengths = append(trace, (ids, scores), like=like)

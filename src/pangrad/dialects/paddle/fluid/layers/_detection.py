@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,8 @@ from pangrad.dialects.paddle.vision import _boxes
 from pangrad.dialects.paddle.vision import ops as vision
 from pangrad.vision import boxes as engine
 
-prior_box = operation.alias("prior_box", vision.prior_box)
-box_coder = operation.alias("box_coder", vision.box_coder)
+prior_box: Callable[..., Any] = operation.alias("prior_box", vision.prior_box)
+box_coder: Callable[..., Any] = operation.alias("box_coder", vision.box_coder)
 yolo_box = operation.alias("yolo_box", vision.yolo_box)
 
 
@@ -91,7 +91,7 @@ def detection_output(
     nms_eta: float = 1.0,
 ) -> Variable:
     """`multiclass_nms` of what SSD predicts: codes against its priors, and logits."""
-    boxes: Any = box_coder(prior_box, prior_box_var, loc, "decode_center_size")
+    boxes = box_coder(prior_box, prior_box_var, loc, "decode_center_size")
     chances = apply(lambda logits: ops.softmax(logits).mT, scores)
     return multiclass_nms(
         boxes, chances, score_threshold, nms_top_k, keep_top_k, nms_threshold, True, nms_eta, background_label

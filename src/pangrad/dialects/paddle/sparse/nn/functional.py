@@ -57,7 +57,7 @@ class _Windows:
         )
         before, steps, sizes = window.before, window.stride, window.outputs
         if same_places:
-            before, steps, sizes = np.floor_divide(window.kernel, 2), [1] * len(space), space
+            before, steps, sizes = tuple(side // 2 for side in window.kernel), (1,) * len(space), tuple(space)
         stored = x._places.numpy().T.astype(np.int64)
         taps = np.indices(window.kernel).reshape(len(space), -1).T * window.dilation
         outputs, rest = np.divmod(stored[None, :, 1:] + before - taps[:, None], steps)

@@ -25,7 +25,7 @@ class BaseTransform:
     """A subclass defines `_apply_image`, or another key's method, and perhaps `_get_params` for a shared draw."""
 
     # Older pickles keep their settings in one of the engine's transforms. This gives them under our names.
-    _older_settings: ClassVar[Callable[[Any], dict[str, Any]] | None] = None
+    _older_settings: ClassVar[staticmethod[[Any], dict[str, Any]] | None] = None
 
     def __init__(self, keys: Sequence[str] | None = None) -> None:
         self.keys = keys or ("image",)
