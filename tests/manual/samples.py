@@ -109,6 +109,8 @@ class Reader:
 def follow(page, samples, folder):
     os.chdir(folder)
     furnish()
+    if page.parent.name != "guides":  # a guide must say all that its reader has to do
+        pangrad.dialects.install()
     reader = Reader()
     for sample in samples:
         try:
