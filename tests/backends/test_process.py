@@ -58,6 +58,7 @@ def test_training_gives_the_same_bits_on_any_number_of_threads():
     assert len(set(digests)) == 1
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_pool_survives_fork_and_two_callers_and_exit():
     body = """
         want = work()
@@ -80,6 +81,7 @@ def test_pool_survives_fork_and_two_callers_and_exit():
     assert (finished.stdout, finished.stderr) == ("True\n", "")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't send Ctrl-C to one process")
 def test_ctrl_c_stops_a_long_program_and_leaves_the_engine_working():
     body = """
         want, big = work(), pg.ones((2000, 2000))

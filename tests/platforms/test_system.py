@@ -4,12 +4,16 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import pangrad as pg
 from pangrad.data import DataLoader, TensorDataset
+from pangrad.formats.folders import atomic_files
 
 ODD_NAME = "rün 猫 1"
 
@@ -74,3 +78,36 @@ def test_a_file_that_was_loaded_can_be_replaced_and_deleted(suffix, tmp_path):
     new = pg.load(path)
     path.unlink()
     assert (pg.mean(old["x"]).item(), pg.mean(new["x"]).item()) == (1, 2)
+
+
+def test_threads_that_save_to_one_folder_take_turns(tmp_path):
+    def save(text):
+        with atomic_files(tmp_path) as draft:
+            for name in "ab":
+                (draft / name).write_text(text)
+                time.sleep(0.02)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(save, "123"))
+    assert sorted(os.listdir(tmp_path)) == ["a", "b"]
+    assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
+
+
+def test_a_pytorch_program_spawns_workers_that_use_its_own_classes(tmp_path):
+    program = tmp_path / f"{ODD_NAME}.py"
+    text = """
+        import torch
+
+        class Squares(torch.utils.data.Dataset):
+            def __len__(self):
+                return 4
+
+            def __getitem__(self, place):
+                return torch.tensor(place) ** 2  # 平方
+
+        if __name__ == "__main__":
+            print(*torch.utils.data.DataLoader(Squares(), 2, num_workers=1, multiprocessing_context="spawn"))
+    """
+    program.write_text(textwrap.dedent(text), encoding="utf-8", newline="\r\n")
+    status, output = run("-m", "pangrad", "run", program)
+    assert (status, output.strip()) == (0, "tensor([0, 1]) tensor([4, 9])")

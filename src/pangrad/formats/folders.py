@@ -7,6 +7,8 @@ each name first becomes a symbolic link through `.replacing/current`, which lead
 
 from __future__ import annotations
 
+import ctypes
+import hashlib
 import os
 import shutil
 import sys
@@ -45,7 +47,15 @@ def atomic_files(folder: str | os.PathLike[str], outdated: Collection[str] = ())
 def _one_writer(folder: Path) -> Iterator[None]:
     """Ranks and threads that save to one folder take turns, where the file system has locks."""
     with ExitStack() as stack:
-        if sys.platform != "win32":
+        if sys.platform == "win32":  # where a folder can't be locked
+            kernel = ctypes.WinDLL("kernel32")
+            kernel.CreateMutexW.restype = ctypes.c_void_p
+            name = hashlib.sha256(os.fsencode(os.path.normcase(folder.resolve()))).hexdigest()
+            mutex = ctypes.c_void_p(kernel.CreateMutexW(None, False, f"pangrad-{name}"))
+            stack.callback(kernel.CloseHandle, mutex)
+            kernel.WaitForSingleObject(mutex, -1)  # for as long as it takes
+            stack.callback(kernel.ReleaseMutex, mutex)
+        else:
             import fcntl
 
             descriptor = os.open(folder, os.O_RDONLY)
@@ -69,9 +79,7 @@ def _switch(work: Path, names: list[Path]) -> None:
             link_or_copy((folder / name).resolve(), old / name)
             if (new / name).exists():
                 shutil.copymode(old / name, new / name)
-    try:
-        (work / "current").symlink_to("old", target_is_directory=True)
-    except OSError:  # this file system has no symbolic links
+    if not _made_link(work / "current", "old"):
         _replace_in_turn(work, names)
         return
     _sync_parents(old, names)
@@ -80,6 +88,16 @@ def _switch(work: Path, names: list[Path]) -> None:
     _sync_parents(folder, names)
     _point(work / "current", "new", work)
     sync_folder(work)
+
+
+def _made_link(path: Path, folder: str) -> bool:
+    if sys.platform == "win32":  # which can't rename one link to a folder over another
+        return False
+    try:
+        path.symlink_to(folder, target_is_directory=True)
+    except OSError:  # this file system has no symbolic links
+        return False
+    return True
 
 
 def _link_text(work: Path, name: Path) -> str:
