@@ -197,3 +197,11 @@ def test_a_damaged_sound_file_is_named(tmp_path):
                 assert paddle.audio.load(path)[0].ndim == 2
             except DataError as error:
                 assert "sound.wav" in str(error)
+
+
+def test_blocks_and_distributions_of_the_first_release_open_and_work(opened):
+    stored = opened("paddle_parts.pkl")
+    for layer, y in zip(stored["layers"], stored["y"], strict=True):
+        np.testing.assert_allclose(layer(stored["x"]), y, 1e-5, 1e-6)
+    entropies = [each.entropy().item() for each in stored["distributions"]]
+    np.testing.assert_allclose(entropies, np.log([2 * np.sqrt(2 * np.pi * np.e), 2, 4]), 1e-5)

@@ -213,7 +213,7 @@ def test_names_count_afresh_under_a_guard(capsys):
 
 
 def test_a_residual_network_is_made_of_paddle_layers(monkeypatch):
-    monkeypatch.setitem(paddle.vision.models._STAGES, 18, (1, 1, 1, 1))  # one block in each stage
+    monkeypatch.setitem(paddle.vision.models._classic._STAGES, 18, (1, 1, 1, 1))  # one block in each stage
     network = paddle.vision.models.resnet18(num_classes=3)
     assert all(isinstance(layer, nn.Layer) for layer in network.sublayers(include_self=True))
     assert network.state_dict()["fc.weight"].shape == [512, 3]

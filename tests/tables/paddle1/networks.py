@@ -146,3 +146,9 @@ detected(T(2, 2, 2, 2), T(2, 2, 1, 1))
 L.ssd_loss(free(T(2, 12, 4)), free(T(2, 12, 3)), seq(boxes(C([[0.1, 0.2, 0.5, 0.6], [0.8, 0.7, 0.4, 0.3], [0.5, 0.5, 0.5, 0.6]])), (0, 2, 3)), seq(C([[1], [2], [2]], "int32"), (0, 2, 3)), boxes(L.sigmoid(L.reshape(L.sin(L.range(0, 48, 1, "float32")), [12, 4]))), L.fill_constant([12, 4], "float32", 0.2), neg_pos_ratio=1.5)  # by value
 x = T(2, 1, 6, 6); rois = seq(C([[0, 0, 4, 3], [1, 2.4, 5, 5], [2, 1, 5, 4]]), (0, 1, 3)); L.roi_pool(x, rois, 2, 1), L.roi_align(x, rois, 1, 2, 0.9, 2)  # by value
 # L.beam_search, L.beam_search_decode: tests/conformance/paddle/fluid_beam_search.py
+L.im2sequence(T(2, 2, 3, 4), [2, 3], [1, 2], [1, 0, 0, 1])  # by value, no gradient
+L.warpctc(seq(T(7, 4), (0, 4, 7)), seq(C([[1], [0], [2]], "int32"), (0, 2, 3)), 3, True)  # by value
+L.warpctc(T(4, 2, 3), C([[1, 2], [2, 0]], "int32"), 0, False, C([4, 3], "int64"), C([2, 1], "int64"))  # by value
+x = L.ctc_greedy_decoder(seq(T(9, 3), (0, 5, 9)), 2); x, L.edit_distance(x, seq(I(2, 5, 1), (0, 2, 5)))  # by value, no gradient
+L.ctc_greedy_decoder(T(2, 5, 3), 0, C([[5], [3]], "int64"), 9), L.edit_distance(I(3, 2, 4), I(3, 2, 3), False, None, C([4, 2], "int64"), C([2, 3], "int64"))  # by value, no gradient
+L.edit_distance(seq(I(4, 7, 1), (0, 4, 7)), seq(I(4, 6, 1), (0, 2, 6)), False, [0])  # by value

@@ -6,6 +6,7 @@ matrix has a row for each true class and a column for each predicted one. A rati
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -171,3 +172,13 @@ def in_top_k(scores: Array, labels: Array, k: int, *, ties: Literal["lower class
     return xp.logical_and(
         xp.less(xp.count_nonzero(ahead, axis=-1), k), xp.logical_not(xp.isnan(xp.squeeze(own, axis=-1)))
     )
+
+
+def edit_count(first: Sequence[Any], second: Sequence[Any]) -> int:
+    """The fewest insertions, deletions and changes that turn one sequence into the other."""
+    costs = list(range(len(second) + 1))
+    for item in first:
+        before, costs = costs, [costs[0] + 1]
+        for place, other in enumerate(second):
+            costs.append(min(costs[-1] + 1, before[place + 1] + 1, before[place] + (item != other)))
+    return costs[-1]

@@ -8,7 +8,29 @@ import numpy as np
 
 from pangrad.dialects.paddle import metric
 
-__all__ = ["Accuracy", "Auc", "Precision", "Recall"]
+__all__ = [
+    "Accuracy", "Auc", "EditDistance", "Precision", "Recall",
+]  # fmt: skip
+
+
+class EditDistance:
+    """The mean of the distances so far, and the share of them that aren't zero."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.total_distance, self.seq_num, self.instance_error = 0.0, 0, 0
+
+    def update(self, distances: np.ndarray, seq_num: Any) -> None:
+        self.total_distance += np.sum(distances)
+        self.seq_num += seq_num
+        self.instance_error += seq_num - np.sum(distances == 0)
+
+    def eval(self) -> tuple[Any, Any]:
+        if not self.seq_num:
+            raise ValueError("There is no distance before the first update.")
+        return self.total_distance / self.seq_num, self.instance_error / float(np.sum(self.seq_num))
 
 
 class Accuracy:

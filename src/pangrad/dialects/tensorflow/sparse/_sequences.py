@@ -21,17 +21,9 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse._arranging import packed_rows, rows_of
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensor, as_sparse, to_dense
 from pangrad.ops import ctc
+from pangrad.ops.composites.metrics import edit_count
 
 _LABELS = [TensorSpec([None, 2], dtypes.int64), TensorSpec([None], dtypes.int64), TensorSpec([2], dtypes.int64)]
-
-
-def _edits(first: Sequence[Any], second: Sequence[Any]) -> int:
-    costs = list(range(len(second) + 1))
-    for item in first:
-        before, costs = costs, [costs[0] + 1]
-        for place, other in enumerate(second):
-            costs.append(min(costs[-1] + 1, before[place + 1] + 1, before[place] + (item != other)))
-    return costs[-1]
 
 
 def _sequences(parts: InputList) -> dict[tuple[int, ...], list[Any]]:
@@ -46,7 +38,7 @@ def _edit_distance(hypothesis: InputList, truth: InputList, normalize: bool, nam
     guesses, answers = _sequences(hypothesis), _sequences(truth)
     distances = np.zeros(np.maximum(hypothesis[2]._peek(), truth[2]._peek())[:-1], np.float32)
     for place in guesses.keys() | answers.keys():
-        count, length = _edits(guesses[place], answers[place]), len(answers[place])
+        count, length = edit_count(guesses[place], answers[place]), len(answers[place])
         distances[place] = count if not normalize else count / length if length else math.inf
     return from_array(distances)
 

@@ -214,6 +214,7 @@ from pangrad.dialects.paddle.fluid.layers._tensors import (
     zeros,
     zeros_like,
 )
+from pangrad.dialects.paddle.fluid.layers._transcribing import ctc_greedy_decoder, edit_distance, im2sequence, warpctc
 from pangrad.dialects.paddle.fluid.layers.learning_rate_scheduler import (
     autoincreased_step_counter,
     cosine_decay,

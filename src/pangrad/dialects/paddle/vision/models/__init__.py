@@ -8,6 +8,7 @@ from pangrad.dialects.paddle.vision.models._classic import (
     LeNet,
     MobileNetV2,
     ResNet,
+    _InvertedResidual,  # pickles from earlier releases name it here
     make_layers,
     mobilenet_v2,
     resnet18,
