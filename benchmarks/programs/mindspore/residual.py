@@ -46,7 +46,7 @@ def train_step(images, labels):
 
 
 net.set_train()
-for step in range(40):
+for step in range(20):
     batch = rng.standard_normal((64, 3, 32, 32), dtype="float32"), rng.integers(0, 10, 64, dtype="int32")
     loss = train_step(*map(ms.Tensor, batch))
     if step < 3 or step % 10 == 0:

@@ -85,9 +85,10 @@ def where(self: Tensor, condition: Tensor, y: Operand) -> Tensor:
 
 @public.method()
 def index_add(self: Tensor, *args: Any, axis: int | None = None, alpha: float = 1) -> Tensor:
-    """A copy with slices added: either `(dim, index, source)` or `(indices, y, axis)`."""
-    dim, index, source = args if isinstance(args[0], int) else (args[2] if axis is None else axis, *args[:2])
-    return ops.scatter(self, [as_tensor(index)], source * alpha, axis=dim, mode="add")
+    """Given `(dim, index, source)`, a copy with slices added. Given `(indices, y, axis)`, `ops.index_add`, in place."""
+    if isinstance(args[0], int):
+        return ops.scatter(self, [args[1]], args[2] * alpha, axis=args[0], mode="add")
+    return _scattering.index_add(self, args[0], args[1], args[2] if axis is None else axis)
 
 
 @public.method()
