@@ -249,6 +249,7 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.tensorflow._runtime.function import function
     from pangrad.dialects.tensorflow._runtime.optional import OptionalSpec
+    from pangrad.dialects.tensorflow._runtime.overrides import RegisterGradient
     from pangrad.dialects.tensorflow.config import get_logger
     from pangrad.dialects.tensorflow.io._parsing import make_ndarray, make_tensor_proto
     from pangrad.dialects.tensorflow.keras import initializers, losses, metrics, optimizers

@@ -112,3 +112,6 @@ def flatten_up_to(shallow_tree: Tree, input_tree: Tree) -> list[Any]:
 def map_structure_up_to(shallow_tree: Tree, func: Callable[..., Any], *inputs: Tree) -> Tree:
     columns = zip(*(flatten_up_to(shallow_tree, each) for each in inputs), strict=True)
     return _WALKER.filled(shallow_tree, [func(*leaves) for leaves in columns])
+
+
+is_sequence = is_nested

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
@@ -36,6 +37,7 @@ class _Place(threading.local):
         self.collectors = [outermost]  # the last is that of the branch or loop being built
         self.controls: list[Any] = []
         self.scope = ""
+        self.overrides: dict[str, Callable[..., Any]] = {}  # what adds an op of a type in place of `add_op`
 
 
 class Graph:
@@ -78,7 +80,36 @@ class Graph:
         self.finalized = True
 
     def add_op(self, declared: Op, values: list[Any], name: str | None) -> Any:
-        return building.add_op(self, declared, values, name)
+        if (override := self._place.overrides.get(declared.type_name)) is None:
+            return building.add_op(self, declared, values, name)
+        with self._overriding({}):
+            return override(declared, values, name)
+
+    @contextmanager
+    def _overriding(self, overrides: dict[str, Callable[..., Any]]) -> Iterator[None]:
+        before, self._place.overrides = self._place.overrides, overrides
+        try:
+            yield
+        finally:
+            self._place.overrides = before
+
+    def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
+        """A block in which new ops of these types have the gradients that are registered under those names."""
+        from pangrad.dialects.tensorflow._runtime.overrides import add_overridden
+
+        added = {kind: functools.partial(add_overridden, self, gradient) for kind, gradient in op_type_map.items()}
+        return self._overriding(self._place.overrides | added)
+
+    @hints("container_name")
+    def container(self, container_name: str) -> AbstractContextManager[str]:
+        """Sessions share no state, so there is nothing to keep apart."""
+        return nullcontext(container_name)
+
+    def get_all_collection_keys(self) -> list[str]:
+        return [key for key in self._collections if isinstance(key, str) and not key.startswith("__")]
+
+    def _unsafe_unfinalize(self) -> None:
+        self.finalized = False
 
     @contextmanager
     def collecting(self) -> Iterator[None]:

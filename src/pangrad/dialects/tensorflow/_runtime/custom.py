@@ -89,12 +89,12 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
             return [*(found[place] for place in tensors), *of_variables]
 
         ys, xs = [convert_to_tensor(y) for y in nest.flatten(result)], [given[place] for place in tensors] + variables
-        return nest.pack_sequence_as(result, _attach(ys, xs, rule))
+        return nest.pack_sequence_as(result, attach_rule(ys, xs, rule))
 
     return decorated
 
 
-def _attach(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]]) -> Any:
+def attach_rule(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]], name: str | None = None) -> Any:
     if executing_eagerly():
         return _with_rule(ys, xs, [], rule)
     trace = Trace(rule, [symbolic(y) for y in ys], autograph=get_default_graph().converter is not None)
@@ -103,7 +103,7 @@ def _attach(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]]) -> Any
         found = iter(trace.evaluate([*grads, *captures]))
         return [None if output is None else next(found) for output in trace.structured_outputs]
 
-    return _with_rule(ys, xs, trace.subgraph.captures, traced_rule)
+    return _with_rule(ys, xs, trace.subgraph.captures, traced_rule, name=name)
 
 
 @public

@@ -172,10 +172,16 @@ class Estimator:
     def _call_model_fn(self, features: Any, labels: Any, mode: str, config: RunConfig) -> EstimatorSpec:
         if labels is not None and "labels" not in _parameters(self._model_fn):
             raise ValueError("model_fn does not take labels, but input_fn returns labels.")
-        spec = call_with(self._model_fn, features=features, labels=labels, mode=mode, params=self.params, config=config)
-        if not isinstance(spec, EstimatorSpec):
-            raise ValueError(f"model_fn should return an EstimatorSpec, not {spec!r:.200}.")
-        return spec
+        given = {"features": features, "labels": labels, "params": self._params_in(mode), "config": config}
+        return self._as_spec(call_with(self._model_fn, mode=mode, **given))
+
+    def _params_in(self, mode: str) -> Any:
+        return self.params
+
+    def _as_spec(self, returned: object) -> EstimatorSpec:
+        if not isinstance(returned, EstimatorSpec):
+            raise ValueError(f"model_fn should return an EstimatorSpec, not {returned!r:.200}.")
+        return returned
 
     @contextmanager
     def _built(self, input_fn: Callable[..., Any], mode: str) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
@@ -185,7 +191,7 @@ class Estimator:
             if self._config.tf_random_seed is not None:
                 v1.set_random_seed(self._config.tf_random_seed)
             v1.train.create_global_step()
-            batch, hooks = call_with(input_fn, mode=mode, params=self.params, config=self._config), []
+            batch, hooks = call_with(input_fn, mode=mode, params=self._params_in(mode), config=self._config), []
             batch = own_batches(batch) if mirrored else batch
             if isinstance(batch, tf.data.Dataset):
                 iterator = v1.data.make_initializable_iterator(batch)

@@ -19,7 +19,7 @@ __all__ = [
     "DNNLinearCombinedRegressor", "DNNRegressor", "LinearClassifier", "LinearRegressor",
 ]  # fmt: skip
 
-paths(__name__, {"inputs": "._inputs"})
+paths(__name__, {"inputs": "._inputs", "tpu": "._tpu"})
 paths("pangrad.dialects.tensorflow.estimator", {"_version_1": "."})  # for all other names
 
 

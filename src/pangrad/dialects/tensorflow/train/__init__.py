@@ -14,6 +14,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.train._checkpoint import Checkpoint, CheckpointManager, CheckpointOptions
     from pangrad.dialects.tensorflow.train._coordinator import Coordinator
     from pangrad.dialects.tensorflow.train._objects import TrackableView
+    from pangrad.dialects.tensorflow.train._watching import checkpoints_iterator
     from pangrad.formats.tensorflow.protos import (
         BytesList,
         Example,

@@ -2,17 +2,15 @@
 
 from pangrad.dialects.kit import paths
 
-_V1 = __name__.rpartition(".")[0]
-_MNIST = f"{_V1}.examples.tutorials.mnist.input_data"
+_TF = "pangrad.dialects.tensorflow"
 paths(
     __name__,
     {
-        "learn.datasets.mnist": _MNIST,
-        "learn.python.learn.datasets.mnist": _MNIST,
-        "layers.python.layers": ".layers",
-        "rnn.python.ops.rnn_cell": ".rnn",
-        "framework.python.ops": ".framework",
         "distributions": "..distributions",
-        "keras": "pangrad.dialects.tensorflow.keras",
+        "keras": f"{_TF}.keras",
+        "tpu": f"{_TF}.estimator._tpu",
+        "tpu.python.tpu.tpu_config": f"{_TF}.estimator._tpu",
+        "tpu.python.tpu.tpu_estimator": f"{_TF}.estimator._tpu",
+        "tpu.python.tpu.tpu_optimizer": f"{_TF}.estimator._tpu",
     },
 )

@@ -71,3 +71,14 @@ def apply_regularization(regularizer: TensorFunction, weights_list: Sequence[Ten
     total = tf.add_n([tf.constant(0.0) if x is None else x for x in map(regularizer, weights_list)])
     v1.add_to_collection(v1.GraphKeys.REGULARIZATION_LOSSES, total)
     return total
+
+
+@public(hints=("scope",))
+def sum_regularizer(regularizer_list: Sequence[TensorFunction | None], scope: str | None = None) -> TensorFunction:
+    """The sum of several penalties."""
+
+    def total(weights: Tensor) -> Any:
+        penalties = [x for each in regularizer_list if each is not None and (x := each(weights)) is not None]
+        return tf.add_n(penalties) if penalties else None
+
+    return total

@@ -11,10 +11,9 @@ from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLik
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
-from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collection, get_collection
 from pangrad.dialects.tensorflow._sessions.scopes import variable_scope
-from pangrad.dialects.tensorflow.compat.v1 import train
-from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
+from pangrad.dialects.tensorflow.compat.v1 import summary, train
 from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
 
 _OPTIMIZERS: dict[str, Callable[..., train.Optimizer]] = {
@@ -30,13 +29,48 @@ _Multipliers: TypeAlias = Mapping[Any, float]  # by variable, or by its name
 _Pairs: TypeAlias = list[tuple[Any, Variable]]
 
 
-def _multiplied(pairs: _Pairs, multipliers: _Multipliers | None) -> _Pairs:
+@public
+def multiply_gradients(grads_and_vars: _Pairs, gradient_multipliers: _Multipliers | None) -> _Pairs:
+    """The pairs, with the gradients of the variables that are named multiplied by their factors."""
+    multipliers = gradient_multipliers
+
     def scaled(grad: Any, variable: Variable) -> Any:
         keys = (variable, variable.name, variable._name)
         factor = next((multipliers[key] for key in keys if key in multipliers), None) if multipliers else None
         return grad if grad is None or factor is None else tf.scalar_mul(factor, grad)
 
-    return [(scaled(grad, variable), variable) for grad, variable in pairs]
+    return [(scaled(grad, variable), variable) for grad, variable in grads_and_vars]
+
+
+@public
+def clip_gradient_norms(gradients_to_variables: _Pairs, max_norm: TensorLike) -> _Pairs:
+    """The pairs, with each gradient scaled down to a norm of at most `max_norm`."""
+    return [(None if grad is None else tf.clip_by_norm(grad, max_norm), x) for grad, x in gradients_to_variables]
+
+
+@public
+def clip_gradient_norms_fn(max_norm: TensorLike) -> Callable[[_Pairs], _Pairs]:
+    """`clip_gradient_norms`, as a function of the pairs alone."""
+    return lambda pairs: clip_gradient_norms(pairs, max_norm)
+
+
+@public
+def add_gradients_summaries(grads_and_vars: _Pairs) -> list[Tensor]:
+    """A histogram of each gradient, and a summary of its norm."""
+    found = [(x.op.name, getattr(grad, "values", grad)) for grad, x in grads_and_vars if grad is not None]
+    return [
+        made
+        for name, grad in found
+        for made in (
+            summary.histogram(f"{name}_gradient", grad),
+            summary.scalar(f"{name}_gradient_norm", tf.norm(grad)),
+        )
+    ]
+
+
+def _with_noise(grad: Any, scale: float) -> Tensor | None:
+    dense = None if grad is None else tf.convert_to_tensor(grad)
+    return None if dense is None else dense + scale * tf.random.truncated_normal(tf.shape(dense), dtype=dense.dtype)
 
 
 def _step(
@@ -52,13 +86,13 @@ def _step(
 def optimize_loss(
     loss: TensorLike, global_step: Variable | None, learning_rate: TensorLike | None,
     optimizer: str | train.Optimizer | Any, gradient_noise_scale: float | None = None,
-    gradient_multipliers: _Multipliers | None = None, clip_gradients: float | None = None,
+    gradient_multipliers: _Multipliers | None = None,
+    clip_gradients: float | Callable[[_Pairs], _Pairs] | None = None,
     learning_rate_decay_fn: Callable[..., Any] | None = None, update_ops: Nested = None, variables: Nested = None,
     name: str | None = None, summaries: Collection[str] | None = None, colocate_gradients_with_ops: bool = False,
     increment_global_step: bool = True,
 ) -> Tensor:  # fmt: skip
     """A tensor that takes a step and gives the loss. `optimizer` is one, its name, or a function of the rate."""
-    only_default("optimize_loss", gradient_noise_scale=gradient_noise_scale or None)
     global_step = train.get_global_step() if global_step is None else global_step
     with variable_scope(name, "OptimizeLoss"):
         if isinstance(learning_rate, float):
@@ -70,25 +104,34 @@ def optimize_loss(
         made: Any = _OPTIMIZERS[optimizer] if isinstance(optimizer, str) else optimizer
         if callable(made):
             made = made() if learning_rate is None else made(learning_rate)
-        pairs = _multiplied(made.compute_gradients(loss, variables), gradient_multipliers)
-        if clip_gradients is not None:
+        pairs = made.compute_gradients(loss, variables)
+        if gradient_noise_scale:
+            pairs = [(_with_noise(grad, gradient_noise_scale), variable) for grad, variable in pairs]
+        pairs = multiply_gradients(pairs, gradient_multipliers)
+        if callable(clip_gradients):
+            pairs = clip_gradients(pairs)
+        elif clip_gradients is not None:
             grads, _ = tf.clip_by_global_norm([grad for grad, _ in pairs], clip_gradients)
             pairs = [(grad, variable) for grad, (_, variable) in zip(grads, pairs, strict=True)]
         return _step(loss, made, pairs, global_step if increment_global_step else None, update_ops, None)
 
 
-@public(hints=("summarize_gradients", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops"))
+@public(hints=("gate_gradients", "aggregation_method", "colocate_gradients_with_ops"))
 def create_train_op(
     total_loss: TensorLike, optimizer: train.Optimizer, global_step: Variable | Any = ..., update_ops: Nested = None,
-    variables_to_train: Nested = None, clip_gradient_norm: float = 0, summarize_gradients: bool = False,
-    gate_gradients: int = 1, aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
-    gradient_multipliers: _Multipliers | None = None, check_numerics: bool = True,
+    variables_to_train: Nested = None, transform_grads_fn: Callable[[_Pairs], _Pairs] | None = None,
+    summarize_gradients: bool = False, gate_gradients: int = 1, aggregation_method: int | None = None,
+    colocate_gradients_with_ops: bool = False, check_numerics: bool = True,
 ) -> Tensor:  # fmt: skip
     """A tensor that runs the update ops, takes a step and gives the loss."""
     global_step = train.get_or_create_global_step() if global_step is ... else global_step
-    pairs = _multiplied(optimizer.compute_gradients(total_loss, variables_to_train), gradient_multipliers)
-    if clip_gradient_norm > 0:
-        pairs = [(tf.clip_by_norm(grad, clip_gradient_norm), x) for grad, x in pairs if grad is not None]
+    pairs = optimizer.compute_gradients(total_loss, variables_to_train)
+    pairs = transform_grads_fn(pairs) if transform_grads_fn else pairs
+    if summarize_gradients:
+        with tf.name_scope("summarize_grads"):
+            add_gradients_summaries(pairs)
     if check_numerics:
         total_loss = tf.debugging.check_numerics(total_loss, "LossTensor is inf or nan")
-    return _step(total_loss, optimizer, pairs, global_step, update_ops, "train_op")
+    step = _step(total_loss, optimizer, pairs, global_step, update_ops, "train_op")
+    add_to_collection(GraphKeys.TRAIN_OP, step)
+    return step

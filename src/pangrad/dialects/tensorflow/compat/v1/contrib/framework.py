@@ -3,19 +3,36 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import placement
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Nested, Sizes, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    InitializerLike,
+    Nested,
+    Sizes,
+    TensorFunction,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
-from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collection, get_collection
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, VariableScope
+from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.compat.v1 import train
+from pangrad.dialects.tensorflow.compat.v1._control import cond
+from pangrad.dialects.tensorflow.compat.v1._sources import placeholder
 from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
 from pangrad.dialects.tensorflow.compat.v1.train import (
     create_global_step,
@@ -28,10 +45,13 @@ from pangrad.dialects.tensorflow.compat.v1.train import (
 )
 
 __all__ = [
-    "add_arg_scope", "arg_scope", "assign_from_checkpoint_fn", "create_global_step", "get_global_step",
-    "get_model_variables", "get_or_create_global_step", "get_trainable_variables", "get_variables",
-    "get_variables_by_name", "get_variables_to_restore", "init_from_checkpoint", "list_variables", "load_checkpoint",
-    "load_variable", "model_variable", "nest", "variable",
+    "add_arg_scope", "add_model_variable", "arg_scope", "argsort", "assign_from_checkpoint",
+    "assign_from_checkpoint_fn", "assign_from_values", "assign_from_values_fn", "create_global_step",
+    "current_arg_scope", "filter_variables", "get_global_step", "get_local_variables", "get_model_variables",
+    "get_name_scope", "get_or_create_global_step", "get_trainable_variables", "get_unique_variable", "get_variables",
+    "get_variables_by_name", "get_variables_by_suffix", "get_variables_to_restore", "has_arg_scope",
+    "init_from_checkpoint", "is_tensor", "list_variables", "load_checkpoint", "load_variable", "local_variable",
+    "model_variable", "nest", "smart_cond", "sort", "variable",
 ]  # fmt: skip
 
 _Defaults = dict[Callable[..., Any], dict[str, Any]]
@@ -158,3 +178,114 @@ def assign_from_checkpoint_fn(
         named = {name: x for name, x in named.items() if reader.has_tensor(name)}
     saver = train.Saver(named, reshape=reshape_variables, allow_empty=ignore_missing_vars)
     return lambda session: saver.restore(session, model_path)
+
+
+@public
+def current_arg_scope() -> _Defaults:
+    """The defaults that `arg_scope`s give here, by function."""
+    return _defaults.get({})
+
+
+@public
+def has_arg_scope(func: Callable[..., Any]) -> bool:
+    """Whether an `arg_scope` can give defaults to a function."""
+    return hasattr(func, "takes_arg_scope")
+
+
+@public
+def add_model_variable(var: Variable) -> None:
+    """Put a variable in the collection of model variables."""
+    if not any(var is x for x in get_model_variables()):
+        add_to_collection(GraphKeys.MODEL_VARIABLES, var)
+
+
+@public(hints=("use_resource",))
+def local_variable(
+    initial_value: TensorLike, validate_shape: bool = True, name: str | None = None, use_resource: bool | None = None
+) -> Variable:
+    """A variable that is neither trained nor saved."""
+    return Variable(
+        initial_value, False, name=name, validate_shape=validate_shape, collections=[GraphKeys.LOCAL_VARIABLES]
+    )
+
+
+@public
+def get_local_variables(scope: Scope | None = None, suffix: str | None = None) -> list[Variable]:
+    """The local variables whose names have this prefix and suffix."""
+    return get_variables(scope, suffix, GraphKeys.LOCAL_VARIABLES)
+
+
+@public
+def get_variables_by_suffix(suffix: str, scope: Scope | None = None) -> list[Variable]:
+    """The variables whose names end so."""
+    return get_variables(scope, suffix)
+
+
+@public
+def get_unique_variable(var_op_name: str) -> Variable:
+    """The variable of this full name."""
+    for x in get_variables(var_op_name):
+        if x.op.name == var_op_name:
+            return x
+    raise ValueError(f"Couldn't find variable {var_op_name}")
+
+
+@public
+def filter_variables(
+    var_list: Iterable[Variable], include_patterns: Collection[str] | None = None,
+    exclude_patterns: Collection[str] | None = None, reg_search: bool = True,
+) -> list[Variable]:  # fmt: skip
+    """The variables whose names fit a pattern to include, if there are any, and none to exclude."""
+
+    def fits(x: Variable, patterns: Collection[str]) -> bool:
+        return any((re.search if reg_search else re.match)(pattern, x.name) for pattern in patterns)
+
+    included = var_list if include_patterns is None else [x for x in var_list if fits(x, include_patterns)]
+    return [x for x in included if not fits(x, exclude_patterns or ())]
+
+
+@public
+def assign_from_values(var_names_to_values: Mapping[str, Any]) -> tuple[Operation, dict[Tensor, Any]]:
+    """An op that gives these variables their values, and what to feed it."""
+    return _assigning([(get_unique_variable(name.removesuffix(":0")), x) for name, x in var_names_to_values.items()])
+
+
+def _assigning(pairs: Sequence[tuple[Variable, Any]]) -> tuple[Operation, dict[Tensor, Any]]:
+    feeds = {placeholder(x.dtype, x.shape): np.reshape(value, x.shape.as_list()) for x, value in pairs}
+    return tf.group([x.assign(fed) for (x, _), fed in zip(pairs, feeds, strict=True)]), feeds
+
+
+@public
+def assign_from_values_fn(var_names_to_values: Mapping[str, Any]) -> Callable[[Session], object]:
+    """A function of a session that gives these variables their values."""
+    assign, feeds = assign_from_values(var_names_to_values)
+    return lambda session: session.run(assign, feeds)
+
+
+@public
+def assign_from_checkpoint(
+    model_path: str, var_list: Nested, ignore_missing_vars: bool = False
+) -> tuple[Operation, dict[Tensor, Any]]:
+    """An op that gives these variables their values in a checkpoint, and what to feed it."""
+    reader, pairs = load_checkpoint(model_path), []
+    for name, x in (var_list if isinstance(var_list, dict) else {x.op.name: x for x in var_list}).items():
+        if reader.has_tensor(name):
+            x.shape.assert_is_compatible_with((value := reader.get_tensor(name)).shape)
+            pairs.append((x, value))
+        elif not ignore_missing_vars:
+            raise ValueError(f"Checkpoint is missing variable [{name}]")
+    return _assigning(pairs)
+
+
+@public
+def smart_cond(
+    pred: TensorLike, true_fn: Callable[[], Nested], false_fn: Callable[[], Nested], name: str | None = None
+) -> Nested:
+    """`tf.cond`, which builds only one branch if the condition is known already."""
+    known = tf.get_static_value(pred)
+    return cond(pred, true_fn, false_fn, name=name) if known is None else true_fn() if known else false_fn()
+
+
+is_tensor, sort, argsort, get_name_scope = tf.is_tensor, tf.sort, tf.argsort, tf.get_current_name_scope
+paths(__name__, dict.fromkeys(["python.ops.variables", "python.framework.checkpoint_utils"], ".framework"))
+paths(__name__, {"python.ops": ".framework"})

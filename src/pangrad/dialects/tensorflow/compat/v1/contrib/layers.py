@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow._framework.annotations import (
     InitializerLike,
     Input,
@@ -23,11 +24,13 @@ from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1 import initializers, layers
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
+from pangrad.dialects.tensorflow.compat.v1.contrib._outputs import collect_named_outputs
 from pangrad.dialects.tensorflow.compat.v1.contrib._regularizing import (
     apply_regularization,
     l1_l2_regularizer,
     l1_regularizer,
     l2_regularizer,
+    sum_regularizer,
     variance_scaling_initializer,
     xavier_initializer,
 )
@@ -37,11 +40,12 @@ from pangrad.dialects.tensorflow.compat.v1.contrib.framework import add_arg_scop
 from pangrad.dialects.tensorflow.compat.v1.layers._classes import DepthwiseConv2D
 
 __all__ = [
-    "apply_regularization", "avg_pool2d", "batch_norm", "conv1d", "conv2d", "conv2d_transpose", "convolution2d",
-    "convolution2d_transpose", "dropout", "embed_sequence", "flatten", "fully_connected", "instance_norm",
-    "l1_l2_regularizer", "l1_regularizer", "l2_regularizer", "layer_norm", "linear", "max_pool2d", "one_hot_encoding",
-    "optimize_loss", "repeat", "separable_conv2d", "separable_convolution2d", "softmax", "stack",
-    "variance_scaling_initializer", "xavier_initializer", "xavier_initializer_conv2d",
+    "apply_regularization", "avg_pool2d", "avg_pool3d", "batch_norm", "bias_add", "conv1d", "conv2d",
+    "conv2d_transpose", "conv3d", "convolution", "convolution2d", "convolution2d_transpose", "convolution3d", "dropout",
+    "embed_sequence", "flatten", "fully_connected", "group_norm", "instance_norm", "l1_l2_regularizer",
+    "l1_regularizer", "l2_regularizer", "layer_norm", "linear", "max_pool2d", "max_pool3d", "one_hot_encoding",
+    "optimize_loss", "relu", "repeat", "separable_conv2d", "separable_convolution2d", "softmax", "stack",
+    "sum_regularizer", "unit_norm", "variance_scaling_initializer", "xavier_initializer", "xavier_initializer_conv2d",
 ]  # fmt: skip
 
 _Collections: TypeAlias = Collection[str] | Mapping[str, Collection[str]] | None  # for all variables, or by name
@@ -64,10 +68,7 @@ def _slim_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> 
 
 def _finished(outputs: Any, activation_fn: Any, collections: Any) -> Any:
     outputs = outputs if activation_fn is None else activation_fn(outputs)
-    if collections:
-        outputs.aliases = [*getattr(outputs, "__dict__", {}).get("aliases", ()), v1.get_variable_scope().name]
-        v1.add_to_collections(collections, outputs)
-    return outputs
+    return collect_named_outputs(collections, v1.get_variable_scope().name, outputs)
 
 
 def _weighted(
@@ -150,6 +151,17 @@ def _convolution(public_name: str, cls: Callable[..., Any], doc: str) -> Callabl
 
 convolution1d = _convolution("convolution1d", layers.Conv1D, "Convolve sequences, and go on as `fully_connected` does.")
 convolution2d = _convolution("convolution2d", layers.Conv2D, "Convolve pictures, and go on as `fully_connected` does.")
+convolution3d = _convolution("convolution3d", layers.Conv3D, "Convolve volumes, and go on as `fully_connected` does.")
+
+
+@public
+@add_arg_scope
+def convolution(inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
+    """The convolution of as many axes as the inputs have between their batch and their channels."""
+    rank = tf.convert_to_tensor(inputs).shape.rank
+    if rank not in (3, 4, 5):
+        raise ValueError(f"Convolution not supported for input with rank {rank}")
+    return (convolution1d, convolution2d, convolution3d)[rank - 3].__wrapped__(inputs, *args, **kwargs)
 
 
 @public
@@ -305,6 +317,79 @@ def instance_norm(
         return _finished(outputs, activation_fn, outputs_collections)
 
 
+@public(hints=("mean_close_to_zero",))
+@add_arg_scope
+def group_norm(
+    inputs: TensorLike, groups: int = 32, channels_axis: int = -1, reduction_axes: Sequence[int] = (-3, -2),
+    center: bool = True, scale: bool = True, epsilon: float = 1e-6, activation_fn: TensorFunction | None = None,
+    param_initializers: Mapping[str, Any] | None = None, reuse: Reuse | None = None,
+    variables_collections: _Collections = None, outputs_collections: str | Collection[str] | None = None,
+    trainable: bool = True, scope: Scope | None = None, mean_close_to_zero: bool = False,
+) -> Tensor:  # fmt: skip
+    """Normalize each group of channels of each sample, over `reduction_axes` too."""
+    x = tf.convert_to_tensor(inputs)
+    at, channels = channels_axis % x.shape.rank, int(x.shape[channels_axis])
+    if channels % groups:
+        raise ValueError(f"{channels} channels is not commensurate with {groups} groups.")
+    sizes = [size or tf.shape(x)[axis] for axis, size in enumerate(x.shape.sizes)]
+    grouped = tf.reshape(x, [*sizes[:at], groups, channels // groups, *sizes[at + 1 :]])
+    axes = [at + 1, *(axis + (axis > at) for axis in (each % x.shape.rank for each in reduction_axes))]
+    with v1.variable_scope(scope, "GroupNorm", reuse=reuse):
+        starts = param_initializers or {}
+        beta, gamma = (
+            None if each is None else tf.reshape(each, [groups, -1, *[1] * (x.shape.rank - at - 1)])
+            for each in _scale_and_shift(x, [channels], center, scale, starts, variables_collections, trainable)
+        )
+        outputs = tf.reshape(_normalized(grouped, axes, beta, gamma, epsilon), sizes)
+        return _finished(outputs, activation_fn, outputs_collections)
+
+
+@public
+@add_arg_scope
+def bias_add(
+    inputs: TensorLike, activation_fn: TensorFunction | None = None, initializer: InitializerLike = initializers.zeros,
+    regularizer: TensorFunction | None = None, reuse: Reuse | None = None, variables_collections: _Collections = None,
+    outputs_collections: str | Collection[str] | None = None, trainable: bool = True, data_format: str = "NHWC",
+    scope: Scope | None = None,
+) -> Tensor:  # fmt: skip
+    """Add a learned bias to each channel."""
+    x = tf.convert_to_tensor(inputs)
+    with _slim_scope(scope, "BiasAdd", reuse, variables_collections):
+        shape = [x.shape[1 if data_format == "NCHW" else -1]]
+        biases = v1.get_variable("biases", shape, x.dtype, initializer, regularizer, trainable)
+        return _finished(tf.nn.bias_add(x, biases, data_format), activation_fn, outputs_collections)
+
+
+@public(hints=("scope",))
+def unit_norm(inputs: TensorLike, dim: int, epsilon: float = 1e-7, scope: Scope | None = None) -> Tensor:
+    """Divide by the length along an axis."""
+    return inputs / tf.sqrt(epsilon + tf.reduce_sum(tf.square(inputs), dim, keepdims=True))
+
+
+@public
+@add_arg_scope
+def max_pool3d(
+    inputs: TensorLike, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NDHWC",
+    outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None,
+) -> Tensor:  # fmt: skip
+    """The greatest value in each window of a volume."""
+    with v1.variable_scope(scope, "MaxPool3D"):
+        outputs = layers.max_pooling3d(inputs, kernel_size, stride, padding, _channels(data_format))
+        return _finished(outputs, None, outputs_collections)
+
+
+@public
+@add_arg_scope
+def avg_pool3d(
+    inputs: TensorLike, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NDHWC",
+    outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None,
+) -> Tensor:  # fmt: skip
+    """The mean of each window of a volume."""
+    with v1.variable_scope(scope, "AvgPool3D"):
+        outputs = layers.average_pooling3d(inputs, kernel_size, stride, padding, _channels(data_format))
+        return _finished(outputs, None, outputs_collections)
+
+
 @public
 @add_arg_scope
 def max_pool2d(
@@ -406,5 +491,12 @@ def repeat(
         return inputs
 
 
-conv1d, conv2d, conv2d_transpose = convolution1d, convolution2d, convolution2d_transpose
+conv1d, conv2d, conv3d, conv2d_transpose = convolution1d, convolution2d, convolution3d, convolution2d_transpose
+relu = fully_connected
 separable_conv2d = separable_convolution2d
+
+paths(
+    __name__,
+    dict.fromkeys(["python.layers.layers", "python.layers.initializers", "python.layers.regularizers"], ".layers"),
+)
+paths(__name__, {"python.layers": ".layers", "python.layers.utils": "._outputs", "utils": "._outputs"})

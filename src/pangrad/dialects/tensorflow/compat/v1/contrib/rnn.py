@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope
@@ -91,3 +92,6 @@ def stack_bidirectional_dynamic_rnn(
             inputs = tf.concat(outputs, 2)
             states.append(state)
     return inputs, *zip(*states, strict=True)  # type: ignore[return-value]
+
+
+paths(__name__, dict.fromkeys(["python.ops.rnn_cell", "python.ops.core_rnn_cell", "python.ops.rnn"], ".rnn"))

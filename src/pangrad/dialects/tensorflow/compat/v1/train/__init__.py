@@ -1,6 +1,6 @@
 """`tf.train` of 1.x."""
 
-from pangrad.dialects.kit import ON_FIRST_USE
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader as NewCheckpointReader
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import (
     checkpoint_exists,
@@ -75,12 +75,19 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.tensorflow.compat.v1.train._queues import (
         batch,
+        batch_join,
+        input_producer,
+        limit_epochs,
         match_filenames_once,
         range_input_producer,
         shuffle_batch,
+        shuffle_batch_join,
         slice_input_producer,
         string_input_producer,
     )
     from pangrad.dialects.tensorflow.compat.v1.train._runners import QueueRunner, add_queue_runner, start_queue_runners
+    from pangrad.dialects.tensorflow.compat.v1.train._supervisor import LooperThread, Supervisor
     from pangrad.dialects.tensorflow.compat.v1.train._warm_start import warm_start
     from pangrad.formats.tensorflow.protos import CheckpointState, SaverDef
+
+paths(__name__, {"queue_runner": "._runners"})

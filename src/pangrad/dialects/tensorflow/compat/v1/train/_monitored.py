@@ -201,6 +201,15 @@ class SingularMonitoredSession(MonitoredSession):
         return self._session
 
 
+def refuse_worker(is_chief: bool) -> None:
+    require_cluster()
+    if not is_chief:
+        raise UnsupportedError(
+            "is_chief=False makes this process one worker of several, which would train alone. "
+            "Use an Estimator or a mirrored strategy, and start it with `pangrad run --ranks N SCRIPT`."
+        )
+
+
 _UNSET: Any = object()
 
 
@@ -225,12 +234,7 @@ def MonitoredTrainingSession(
         while not session.should_stop():
             session.run(train_op)
     """
-    require_cluster()
-    if not is_chief:
-        raise UnsupportedError(
-            "is_chief=False makes this process one worker of several, which would train alone. "
-            "Use an Estimator or a mirrored strategy, and start it with `pangrad run --ranks N SCRIPT`."
-        )
+    refuse_worker(is_chief)
     scaffold, own = scaffold or Scaffold(), list(chief_only_hooks or ())
     if summary_dir := summary_dir or checkpoint_dir:
         summary_dir = os.fsdecode(summary_dir)

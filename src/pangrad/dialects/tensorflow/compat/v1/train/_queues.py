@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Nested, Opaque, TensorLike
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import Nested, Opaque, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
@@ -25,6 +31,26 @@ def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
     return list(element)
 
 
+@op("QueueDequeueMany", key="DequeueBatchV1", result=lambda queue, *_: queue.specs, stateful=True, gradient=False)
+def _dequeue_batch(queue: Opaque, size: int, keep_rest: bool, padded: bool, name: str | None = None) -> list[Any]:
+    elements = letting_others_run(queue.take_many, size)
+    if len(elements) < (1 if keep_rest else size):
+        raise tf.errors.OutOfRangeError(f"The queue is closed and has insufficient elements (requested {size}).")
+    columns = zip(zip(*elements, strict=True), queue.specs, strict=True)
+    return [from_array(_stacked(column, spec.dtype, padded), spec.dtype) for column, spec in columns]
+
+
+def _stacked(column: Sequence[Any], dtype: tf.DType, padded: bool) -> np.ndarray:
+    shapes = {np.shape(x) for x in column}
+    if len(shapes) > 1 and not padded:
+        raise tf.errors.InvalidArgumentError(f"The elements of a batch have different shapes: {sorted(shapes)}.")
+    largest = map(max, zip(*shapes, strict=True))
+    batch = np.full((len(column), *largest), b"" if dtype is tf.string else 0, dtype.numpy)
+    for row, x in enumerate(column):
+        batch[(row, *map(slice, np.shape(x)))] = x
+    return batch
+
+
 class _Queue:
     """`start` makes a dataset, or any other iterable of flat elements, at the first use in each session."""
 
@@ -35,6 +61,16 @@ class _Queue:
     def take(self) -> Any:
         with self._lock:
             return next(self.elements(), None)
+
+    def take_many(self, count: int) -> list[Any]:
+        with self._lock:
+            return list(itertools.islice(self.elements(), count))
+
+    def dequeue_many(self, n: TensorLike, name: str | None = None) -> Nested:
+        return batch(nest.flatten(self.dequeue()), n, name=name)
+
+    def dequeue_up_to(self, n: TensorLike, name: str | None = None) -> Nested:
+        return batch(nest.flatten(self.dequeue()), n, allow_smaller_final_batch=True, name=name)
 
     def elements(self) -> Iterator[Any]:
         state = context.session.state
@@ -87,6 +123,27 @@ def range_input_producer(
     return _rows([tf.range(limit)], num_epochs, shuffle, seed)
 
 
+@public(hints=("element_shape", "capacity", "shared_name", "summary_name", "cancel_op"))
+def input_producer(
+    input_tensor: TensorLike, element_shape: Sizes | None = None, num_epochs: int | None = None, shuffle: bool = True,
+    seed: int | None = None, capacity: int = 32, shared_name: str | None = None, summary_name: str | None = None,
+    name: str | None = None, cancel_op: Operation | None = None,
+) -> _Queue:  # fmt: skip
+    """A queue of the rows of a tensor."""
+    return _rows([input_tensor], num_epochs, shuffle, seed)
+
+
+@public
+def limit_epochs(tensor: TensorLike, num_epochs: int | None = None, name: str | None = None) -> TensorLike:
+    """The tensor for so many runs, and then an OutOfRangeError."""
+    if num_epochs is None:
+        return tensor
+    if num_epochs <= 0:
+        raise ValueError(f"num_epochs must be > 0 not {num_epochs}.")
+    with tf.control_dependencies([_rows([[0]], num_epochs, False, None).dequeue()]):
+        return tf.identity(tensor, name=name)
+
+
 @public
 def match_filenames_once(pattern: Nested, name: str | None = None) -> Tensor:
     """The paths that match a pattern."""
@@ -94,7 +151,7 @@ def match_filenames_once(pattern: Nested, name: str | None = None) -> Tensor:
 
 
 def _batches(
-    tensors: Any,
+    sources: Sequence[Any],
     size: Any,
     many: bool,
     shapes: Any,
@@ -103,7 +160,13 @@ def _batches(
     mix: Callable[[Any], Any],
     name: Any,
 ) -> Any:
-    flat = [tf.convert_to_tensor(x) for x in (tensors.values() if isinstance(tensors, dict) else tensors)]
+    """`sources` are alike, and take turns to give an element."""
+    tensors = sources[0]
+    flats = [
+        [tf.convert_to_tensor(x) for x in ([each[key] for key in tensors] if isinstance(each, dict) else each)]
+        for each in sources
+    ]
+    flat = flats[0]
     specs = [tf.TensorSpec(x.shape[1:] if many else x.shape, x.dtype) for x in flat]
     specs = (
         specs
@@ -115,20 +178,22 @@ def _batches(
         session = context.session
 
         def produce() -> Iterator[Any]:
-            while True:
+            waiting = deque(flats)
+            while waiting:
                 try:
-                    element = session.tensors(flat)
+                    element = session.tensors(source := waiting.popleft())
                 except tf.errors.OutOfRangeError:
-                    return
+                    continue
+                waiting.append(source)
                 arrays = tuple(x.numpy() for x in element)
                 yield from zip(*arrays, strict=True) if many else [arrays]
 
         elements = mix(tf.data.Dataset.from_generator(produce, output_signature=tuple(specs)))
-        count = int(session.tensors([size])[0]) if tf.is_tensor(size) else size
-        return (elements.padded_batch if padded else elements.batch)(count, drop_remainder=not keep_rest)
+        return ([x.numpy() for x in element] for element in elements)
 
     rows = tf.TensorShape([None if keep_rest else tf.get_static_value(size)])
-    results = _dequeue(_Queue(start, [tf.TensorSpec(rows.concatenate(x.shape), x.dtype) for x in specs]), name=name)
+    queue = _Queue(start, [tf.TensorSpec(rows.concatenate(x.shape), x.dtype) for x in specs])
+    results = _dequeue_batch(queue, size, keep_rest, padded, name=name)
     if isinstance(tensors, dict):
         return dict(zip(tensors, results, strict=True))
     return results[0] if len(results) == 1 else results
@@ -142,7 +207,19 @@ def batch(
 ) -> Nested:  # fmt: skip
     """Batches of what `tensors` are in `batch_size` runs of their own."""
     return _batches(
-        tensors, batch_size, enqueue_many, shapes, allow_smaller_final_batch, dynamic_pad, lambda x: x, name
+        [tensors], batch_size, enqueue_many, shapes, allow_smaller_final_batch, dynamic_pad, lambda x: x, name
+    )
+
+
+@public(hints=("capacity", "shared_name"))
+def batch_join(
+    tensors_list: Sequence[Nested], batch_size: TensorLike, capacity: int = 32, enqueue_many: bool = False,
+    shapes: Nested | None = None, dynamic_pad: bool = False, allow_smaller_final_batch: bool = False,
+    shared_name: str | None = None, name: str | None = None,
+) -> Nested:  # fmt: skip
+    """Like `batch`, from several sources in turn."""
+    return _batches(
+        tensors_list, batch_size, enqueue_many, shapes, allow_smaller_final_batch, dynamic_pad, lambda x: x, name
     )
 
 
@@ -153,11 +230,24 @@ def shuffle_batch(
     allow_smaller_final_batch: bool = False, shared_name: str | None = None, name: str | None = None,
 ) -> Nested:  # fmt: skip
     """Like `batch`, but drawn at random from a buffer of more than `min_after_dequeue` elements."""
+    return shuffle_batch_join(
+        [tensors], batch_size, capacity, min_after_dequeue, seed, enqueue_many, shapes, allow_smaller_final_batch,
+        name=name,
+    )  # fmt: skip
+
+
+@public(hints=("capacity", "shared_name"))
+def shuffle_batch_join(
+    tensors_list: Sequence[Nested], batch_size: TensorLike, capacity: int, min_after_dequeue: int,
+    seed: int | None = None, enqueue_many: bool = False, shapes: Nested | None = None,
+    allow_smaller_final_batch: bool = False, shared_name: str | None = None, name: str | None = None,
+) -> Nested:  # fmt: skip
+    """Like `shuffle_batch`, from several sources in turn."""
 
     def mix(elements: Any) -> Any:
         return elements.shuffle(min_after_dequeue + 1, seed)
 
-    return _batches(tensors, batch_size, enqueue_many, shapes, allow_smaller_final_batch, False, mix, name)
+    return _batches(tensors_list, batch_size, enqueue_many, shapes, allow_smaller_final_batch, False, mix, name)
 
 
 class _Reader:
@@ -172,11 +262,21 @@ class _Reader:
     def _key(self, path: bytes, place: int) -> bytes:
         return b"%s:%d" % (path, place)
 
-    def read(self, queue: _Queue, name: str | None = None) -> Any:
+    def read_up_to(self, queue: Any, num_records: TensorLike, name: str | None = None) -> tuple[Tensor, ...]:
+        return tuple(batch(self.read(queue), num_records, allow_smaller_final_batch=True, name=name))
+
+    def read(self, queue: Any, name: str | None = None) -> Any:
+        file = queue.dequeue()
+
+        def records_in(session: Any) -> Iterator[Any]:
+            with suppress(tf.errors.OutOfRangeError):
+                while True:
+                    path = session.tensors([file])[0].numpy()
+                    for place, record in enumerate(self._records(path)):
+                        yield from_array(self._key(path, place)), from_array(record)
+
         def start() -> Iterator[Any]:
-            for (file,) in queue.elements():
-                for place, record in enumerate(self._records(path := file.numpy())):
-                    yield from_array(self._key(path, place)), from_array(record)
+            return records_in(context.session)
 
         records = self._queues.setdefault(queue, _Queue(start, [tf.TensorSpec((), tf.string)] * 2))
         return tuple(records.dequeue(name))

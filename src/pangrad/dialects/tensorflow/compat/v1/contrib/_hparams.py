@@ -7,7 +7,7 @@ import numbers
 import re
 from typing import TYPE_CHECKING, Any
 
-from pangrad.dialects.kit import publish
+from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.train.registry import suggest
 
 _SETTING = re.compile(r"\s*([A-Za-z][\w.]*)\s*=\s*(?:\[([^\]]*)\]|([^,\[]*))(?:$|,)")
@@ -18,7 +18,9 @@ _ACCEPTED = {int: numbers.Integral, float: numbers.Real}
 class HParams:
     """Settings as attributes, each of which keeps the type of its first value."""
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, hparam_def: None = None, model_structure: object = None, **values: Any) -> None:
+        only_default("HParams", hparam_def=hparam_def)
+        self._model_structure = model_structure
         self._kinds: dict[str, type] = {}  # of a list, the type of its items
         for name, value in values.items():
             self.add_hparam(name, value)
@@ -64,11 +66,20 @@ class HParams:
             self.set_hparam(name, value)
         return self
 
+    set_from_map = override_from_dict
+
     def parse_json(self, values_json: str) -> HParams:
         return self.override_from_dict(json.loads(values_json))
 
     def to_json(self, indent: Any = None, separators: Any = None, sort_keys: bool = False) -> str:
-        return json.dumps(self.values(), indent=indent, separators=separators, sort_keys=sort_keys)
+        values = {name: value for name, value in self.values().items() if not callable(value)}
+        return json.dumps(values, indent=indent, separators=separators, sort_keys=sort_keys)
+
+    def set_model_structure(self, model_structure: object) -> None:
+        self._model_structure = model_structure
+
+    def get_model_structure(self) -> object:
+        return self._model_structure
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._kinds}
@@ -94,6 +105,8 @@ class HParams:
 def _cast(name: str, kind: type, value: Any) -> Any:
     if kind is type(None):
         return value
+    if kind in (str, bytes) and isinstance(value, str | bytes):
+        return value
     if not isinstance(value, _ACCEPTED.get(kind, kind)) or isinstance(value, bool) != (kind is bool):
         raise ValueError(f"Could not cast hparam {name!r} of type {kind.__name__} from value {value!r}.")
     return kind(value) if kind in _ACCEPTED else value
@@ -104,6 +117,3 @@ def _parse(name: str, kind: type, text: str) -> Any:
         return _TRUTHS[text.lower()] if kind is bool else kind(text)
     except (KeyError, TypeError, ValueError):
         raise ValueError(f"Could not parse hparam {name!r} of type {kind.__name__} with value {text!r}.") from None
-
-
-publish("tensor2tensor.utils.hparam", HParams)
