@@ -17,7 +17,10 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.formats import events
 
-__all__ = ["SummaryWriter", "create_file_writer", "flush", "histogram", "image", "record_if", "scalar", "text"]
+__all__ = [
+    "SummaryWriter", "create_file_writer", "create_noop_writer", "flush", "histogram", "image", "record_if", "scalar",
+    "text",
+]  # fmt: skip
 
 _defaults: dict[str, Any] = {"writer": None, "step": None, "condition": True}
 
@@ -35,9 +38,12 @@ def _setting(**values: Any) -> Iterator[None]:
 class SummaryWriter:
     """An event file, to which summaries go while it is the default."""
 
-    def __init__(self, logdir: str | os.PathLike[str], suffix: str) -> None:
-        self._events = events.EventWriter(logdir, suffix)
-        self.close = self._events.close
+    def __init__(self, logdir: str | os.PathLike[str] | None, suffix: str) -> None:
+        self._events = None if logdir is None else events.EventWriter(logdir, suffix)
+
+    def close(self) -> None:
+        if self._events is not None:
+            self._events.close()
 
     @contextmanager
     def as_default(self, step: Any = None) -> Iterator[SummaryWriter]:
@@ -63,6 +69,12 @@ def create_file_writer(
 ) -> SummaryWriter:
     """A writer of a new event file in `logdir`."""
     return SummaryWriter(logdir, filename_suffix or ".v2")
+
+
+@public
+def create_noop_writer() -> SummaryWriter:
+    """A writer that writes nothing."""
+    return SummaryWriter(None, "")
 
 
 @public(hints=("writer",))

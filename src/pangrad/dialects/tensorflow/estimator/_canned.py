@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -12,7 +13,13 @@ from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorF
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
-from pangrad.dialects.tensorflow.estimator._heads import ClassHead, RegressionHead, example_weights
+from pangrad.dialects.tensorflow.estimator._heads import (
+    BinaryClassHead,
+    Head,
+    MultiClassHead,
+    RegressionHead,
+    SingleHead,
+)
 from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys, WarmStart
 from pangrad.dialects.tensorflow.keras.optimizers import legacy
 
@@ -93,18 +100,24 @@ class _Canned(Estimator):
     _release = 2
 
     def __init__(
-        self, parts: Sequence[_Part], head: Any, weight_column: str | Any, reduction: str | None,
-        model_dir: PathLike | None, config: RunConfig | None, warm_start_from: WarmStart | None = None,
+        self, parts: Sequence[_Part], head: Head, model_dir: PathLike | None, config: RunConfig | None,
+        warm_start_from: WarmStart | None = None,
     ) -> None:  # fmt: skip
         if not parts:
             raise ValueError("Either linear_feature_columns or dnn_feature_columns must be defined.")
-        self._parts, self._head, self._weight_column = parts, head, weight_column
-        head.interpolates = self._release == 2
-        default = "weighted_sum" if self._release == 1 else "weighted_sum_over_batch_size"
-        self._reduction = {"sum": "weighted_sum", "sum_over_batch_size": "weighted_sum_over_batch_size"}.get(
-            reduction or "", reduction or default
-        )
+        self._parts, self._head = parts, head
         super().__init__(self._spec, model_dir, config, warm_start_from=warm_start_from)
+
+    def _reduction(self, given: str | None) -> str:
+        return given or ("sum" if self._release == 1 else "sum_over_batch_size")
+
+    def _classifying(
+        self, count: int, weights: str | Any, vocabulary: Sequence[str] | None, reduction: str | None
+    ) -> Head:
+        kind: Any = BinaryClassHead if count == 2 else functools.partial(MultiClassHead, count)
+        head = kind(weights, label_vocabulary=vocabulary, loss_reduction=self._reduction(reduction))
+        head.interpolates = self._release == 2
+        return head
 
     def _spec(self, features: Any, labels: Any, mode: str) -> EstimatorSpec:
         if not isinstance(features, dict):
@@ -112,21 +125,12 @@ class _Canned(Estimator):
         head, shares = self._head, []
         for part in self._parts:
             with v1.variable_scope(part.scope):
-                shares.append(part.logits(features, head.units, mode == ModeKeys.TRAIN))
+                shares.append(part.logits(features, head.logits_dimension, mode == ModeKeys.TRAIN))
         logits = tf.add_n(shares)
-        predictions = head.predictions(logits)
-        if mode == ModeKeys.PREDICT:
-            return EstimatorSpec(mode, predictions, export_outputs=head.export_outputs(predictions))
-        if labels is None:
-            raise ValueError("You must provide a labels Tensor. The input_fn should give (features, labels).")
-        targets, weights = head.targets(labels), example_weights(features, self._weight_column)
-        losses = head.losses(targets, logits)
-        loss = v1.losses.compute_weighted_loss(losses, 1.0 if weights is None else weights, reduction=self._reduction)
-        self._name_for_hooks(loss, losses, weights)
-        if mode == ModeKeys.EVAL:
-            metrics = head.metrics(targets, predictions, weights) | {"average_loss": v1.metrics.mean(losses, weights)}
-            return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
-        return EstimatorSpec(mode, predictions, loss, self._train_op(loss))
+        spec = head.create_estimator_spec(features, mode, logits, labels, train_op_fn=self._train_op)
+        if mode != ModeKeys.PREDICT and isinstance(head, SingleHead):
+            self._name_for_hooks(spec.loss, *head.weighed(labels, logits, features)[1:])
+        return spec
 
     def _name_for_hooks(self, loss: Any, losses: Any, weights: Any) -> None:
         """Programs log these two tensors by the names that TensorFlow 1 gives them."""
@@ -171,8 +175,8 @@ class LinearClassifier(_Canned):
         loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
-        head = ClassHead(n_classes, label_vocabulary)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = self._classifying(n_classes, weight_column, label_vocabulary, loss_reduction)
+        super().__init__(parts, head, model_dir, config, warm_start_from)
 
 
 class LinearRegressor(_Canned):
@@ -184,8 +188,8 @@ class LinearRegressor(_Canned):
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
-        head = RegressionHead(label_dimension)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
+        super().__init__(parts, head, model_dir, config, warm_start_from)
 
 
 class DNNClassifier(_Canned):
@@ -204,8 +208,8 @@ class DNNClassifier(_Canned):
     ) -> None:  # fmt: skip
         layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
         parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
-        head = ClassHead(n_classes, label_vocabulary)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = self._classifying(n_classes, weight_column, label_vocabulary, loss_reduction)
+        super().__init__(parts, head, model_dir, config, warm_start_from)
 
 
 class DNNRegressor(_Canned):
@@ -219,8 +223,8 @@ class DNNRegressor(_Canned):
     ) -> None:  # fmt: skip
         layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
         parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
-        head = RegressionHead(label_dimension)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
+        super().__init__(parts, head, model_dir, config, warm_start_from)
 
 
 class BaselineClassifier(_Canned):
@@ -232,8 +236,8 @@ class BaselineClassifier(_Canned):
         config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
         parts = [_baseline_part(optimizer)]
-        head = ClassHead(n_classes, label_vocabulary)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config)
+        head = self._classifying(n_classes, weight_column, label_vocabulary, loss_reduction)
+        super().__init__(parts, head, model_dir, config)
 
 
 class BaselineRegressor(_Canned):
@@ -244,8 +248,8 @@ class BaselineRegressor(_Canned):
         optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
         parts = [_baseline_part(optimizer)]
-        head = RegressionHead(label_dimension)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config)
+        head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
+        super().__init__(parts, head, model_dir, config)
 
 
 class DNNLinearCombinedClassifier(_Canned):
@@ -264,8 +268,8 @@ class DNNLinearCombinedClassifier(_Canned):
         parts = _both_parts(
             dnn_feature_columns, layers, linear_feature_columns, linear_optimizer, linear_sparse_combiner
         )
-        head = ClassHead(n_classes, label_vocabulary)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = self._classifying(n_classes, weight_column, label_vocabulary, loss_reduction)
+        super().__init__(parts, head, model_dir, config, warm_start_from)
 
 
 class DNNLinearCombinedRegressor(_Canned):
@@ -284,5 +288,59 @@ class DNNLinearCombinedRegressor(_Canned):
         parts = _both_parts(
             dnn_feature_columns, layers, linear_feature_columns, linear_optimizer, linear_sparse_combiner
         )
-        head = RegressionHead(label_dimension)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+        head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
+        super().__init__(parts, head, model_dir, config, warm_start_from)
+
+
+class BaselineEstimator(_Canned):
+    """Learns only a bias for each logit of any head."""
+
+    def __init__(
+        self, head: Head, model_dir: PathLike | None = None, optimizer: OptimizerLike = "Ftrl",
+        config: RunConfig | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__([_baseline_part(optimizer)], head, model_dir, config)
+
+
+class LinearEstimator(_Canned):
+    """A weighted sum of feature columns, under any head."""
+
+    def __init__(
+        self, head: Head, feature_columns: Iterable[Any], model_dir: PathLike | None = None,
+        optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, sparse_combiner: str = "sum",
+        warm_start_from: WarmStart | None = None,
+    ) -> None:  # fmt: skip
+        parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
+        super().__init__(parts, head, model_dir, config, warm_start_from)
+
+
+class DNNEstimator(_Canned):
+    """Dense layers of the sizes `hidden_units`, under any head."""
+
+    def __init__(
+        self, head: Head, hidden_units: Sequence[int], feature_columns: Iterable[Any],
+        model_dir: PathLike | None = None, optimizer: OptimizerLike = "Adagrad",
+        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None, config: RunConfig | None = None,
+        warm_start_from: WarmStart | None = None, batch_norm: bool = False,
+    ) -> None:  # fmt: skip
+        layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
+        super().__init__(
+            [_deep_part(feature_columns, *layers, self._deep_rate)], head, model_dir, config, warm_start_from
+        )
+
+
+class DNNLinearCombinedEstimator(_Canned):
+    """The sum of a linear model and a deep one, under any head."""
+
+    def __init__(
+        self, head: Head, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
+        dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None,
+        config: RunConfig | None = None, batch_norm: bool = False, linear_sparse_combiner: str = "sum",
+    ) -> None:  # fmt: skip
+        layers = dnn_hidden_units, dnn_optimizer, dnn_activation_fn, dnn_dropout, batch_norm
+        parts = _both_parts(
+            dnn_feature_columns, layers, linear_feature_columns, linear_optimizer, linear_sparse_combiner
+        )
+        super().__init__(parts, head, model_dir, config)

@@ -6,6 +6,7 @@ import itertools
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -119,3 +120,39 @@ class FinalExporter(LatestExporter):
 
     def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
         return is_the_final_export
+
+
+def _has_less_loss(best_eval_result: Mapping[str, Any], current_eval_result: Mapping[str, Any]) -> bool:
+    return bool(current_eval_result["loss"] < best_eval_result["loss"])
+
+
+class BestExporter(LatestExporter):
+    """Exports whenever an evaluation is better than all before it, those in the folder's event files included."""
+
+    def __init__(
+        self, name: str = "best_exporter", serving_input_receiver_fn: Any = None,
+        event_file_pattern: str | None = "eval/*.tfevents.*", compare_fn: Callable[..., bool] = _has_less_loss,
+        assets_extra: Any = None, as_text: bool = False, exports_to_keep: int | None = 5,
+    ) -> None:  # fmt: skip
+        super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, exports_to_keep)
+        self._pattern, self._is_better = event_file_pattern, compare_fn
+        self._best: Mapping[str, Any] | None = None
+
+    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+        if self._best is not None and not self._is_better(best_eval_result=self._best, current_eval_result=eval_result):
+            return False
+        self._best = eval_result
+        return True
+
+    def export(
+        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
+    ) -> bytes | None:
+        if self._best is None and self._pattern:
+            earlier: dict[int, dict[str, float]] = defaultdict(dict)
+            for file in Path(estimator.model_dir).glob(self._pattern):
+                for event in v1.train.summary_iterator(file):
+                    earlier[event.step] |= {x.tag: x.simple_value for x in event.summary.value}
+            for step, result in earlier.items():
+                if result and step != eval_result["global_step"]:
+                    self._wants(result, False)
+        return super().export(estimator, export_path, checkpoint_path, eval_result, is_the_final_export)

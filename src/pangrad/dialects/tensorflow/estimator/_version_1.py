@@ -15,8 +15,9 @@ from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._specs import WarmStart
 
 __all__ = [
-    "BaselineClassifier", "BaselineRegressor", "DNNClassifier", "DNNLinearCombinedClassifier",
-    "DNNLinearCombinedRegressor", "DNNRegressor", "LinearClassifier", "LinearRegressor",
+    "BaselineClassifier", "BaselineEstimator", "BaselineRegressor", "DNNClassifier", "DNNEstimator",
+    "DNNLinearCombinedClassifier", "DNNLinearCombinedEstimator", "DNNLinearCombinedRegressor", "DNNRegressor",
+    "LinearClassifier", "LinearEstimator", "LinearRegressor",
 ]  # fmt: skip
 
 paths(__name__, {"inputs": "._inputs", "tpu": "._tpu"})
@@ -152,3 +153,27 @@ class DNNLinearCombinedRegressor(_canned.DNNLinearCombinedRegressor):
             dnn_activation_fn, dnn_dropout, label_dimension, weight_column, config, warm_start_from, loss_reduction,
             batch_norm, linear_sparse_combiner,
         )  # fmt: skip
+
+
+class BaselineEstimator(_canned.BaselineEstimator):
+    """Only a bias, under any head. Optimizers' names stand for those of 1.x."""
+
+    _release = 1
+
+
+class LinearEstimator(_canned.LinearEstimator):
+    """A weighted sum of feature columns, under any head. Optimizers' names stand for those of 1.x."""
+
+    _release = 1
+
+
+class DNNEstimator(_canned.DNNEstimator):
+    """Dense layers, under any head. Optimizers' names stand for those of 1.x."""
+
+    _release = 1
+
+
+class DNNLinearCombinedEstimator(_canned.DNNLinearCombinedEstimator):
+    """The sum of a linear model and a deep one, under any head. Optimizers' names stand for those of 1.x."""
+
+    _release = 1

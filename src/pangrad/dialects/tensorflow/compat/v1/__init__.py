@@ -76,6 +76,10 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow import batch_to_space as batch_to_space_nd
     from pangrad.dialects.tensorflow import linspace as lin_space
     from pangrad.dialects.tensorflow import reverse as reverse_v2
+    from pangrad.dialects.tensorflow import stack as parallel_stack
+    from pangrad.dialects.tensorflow import tensor_scatter_nd_add as tensor_scatter_add
+    from pangrad.dialects.tensorflow import tensor_scatter_nd_sub as tensor_scatter_sub
+    from pangrad.dialects.tensorflow import tensor_scatter_nd_update as tensor_scatter_update
     from pangrad.dialects.tensorflow import where as where_v2
     from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import div, placeholder_with_default, where
     from pangrad.dialects.tensorflow._sessions import logging
@@ -148,6 +152,19 @@ if ON_FIRST_USE:
         while_loop,
     )
     from pangrad.dialects.tensorflow.compat.v1._control import tuple_of as tuple
+    from pangrad.dialects.tensorflow.compat.v1._dropped import (
+        clip_by_average_norm,
+        container,
+        convert_to_tensor_or_indexed_slices,
+        convert_to_tensor_or_sparse_tensor,
+        dimension_at_index,
+        dimension_value,
+        fixed_size_partitioner,
+        op_scope,
+        setdiff1d,
+        to_complex64,
+        variable_op_scope,
+    )
     from pangrad.dialects.tensorflow.compat.v1._reductions import (
         arg_max,
         arg_min,
@@ -195,7 +212,18 @@ if ON_FIRST_USE:
         TFRecordReader,
         WholeFileReader,
     )
-    from pangrad.dialects.tensorflow.debugging import check_numerics
+    from pangrad.dialects.tensorflow.debugging import (
+        assert_integer,
+        assert_negative,
+        assert_non_positive,
+        assert_rank_at_least,
+        assert_rank_in,
+        assert_same_float_dtype,
+        assert_scalar,
+        assert_type,
+        check_numerics,
+        is_numeric_tensor,
+    )
     from pangrad.dialects.tensorflow.errors import OpError
     from pangrad.dialects.tensorflow.image import random_crop
     from pangrad.dialects.tensorflow.io import (
@@ -229,6 +257,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.linalg import diag as matrix_diag
     from pangrad.dialects.tensorflow.linalg import diag_part as matrix_diag_part
     from pangrad.dialects.tensorflow.linalg import eigh as self_adjoint_eig
+    from pangrad.dialects.tensorflow.linalg import eigvalsh as self_adjoint_eigvals
     from pangrad.dialects.tensorflow.linalg import inv as matrix_inverse
     from pangrad.dialects.tensorflow.linalg import lstsq as matrix_solve_ls
     from pangrad.dialects.tensorflow.linalg import set_diag as matrix_set_diag
@@ -315,6 +344,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.sparse import slice as sparse_slice
     from pangrad.dialects.tensorflow.sparse import softmax as sparse_softmax
     from pangrad.dialects.tensorflow.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
+    from pangrad.dialects.tensorflow.sparse import split as sparse_split
     from pangrad.dialects.tensorflow.sparse import to_dense as sparse_tensor_to_dense
     from pangrad.dialects.tensorflow.sparse import to_indicator as sparse_to_indicator
     from pangrad.dialects.tensorflow.sparse import transpose as sparse_transpose
@@ -324,7 +354,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.strings import to_hash_bucket as string_to_hash_bucket
     from pangrad.dialects.tensorflow.strings import to_hash_bucket_fast as string_to_hash_bucket_fast
     from pangrad.dialects.tensorflow.strings import to_hash_bucket_strong as string_to_hash_bucket_strong
-    from pangrad.formats.tensorflow.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef
+    from pangrad.formats.tensorflow.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef, TensorInfo
 
 VERSION = __version__
 
@@ -361,6 +391,7 @@ paths(
     __name__,
     {
         "estimator": f"{_V2}.estimator._version_1",
+        "manip": ".",
         "flags": "absl.flags",
         "spectral": f"{_V2}.signal",
         "logging": f"{_V2}._sessions.logging",

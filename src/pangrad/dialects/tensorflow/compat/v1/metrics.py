@@ -21,10 +21,11 @@ from pangrad.ops.composites import metrics as formulas
 
 __all__ = [
     "accuracy", "auc", "false_negatives", "false_negatives_at_thresholds", "false_positives",
-    "false_positives_at_thresholds", "mean", "mean_absolute_error", "mean_iou", "mean_squared_error", "mean_tensor",
-    "percentage_below", "precision", "precision_at_thresholds", "recall", "recall_at_thresholds",
-    "root_mean_squared_error", "true_negatives", "true_negatives_at_thresholds", "true_positives",
-    "true_positives_at_thresholds",
+    "false_positives_at_thresholds", "mean", "mean_absolute_error", "mean_cosine_distance", "mean_iou",
+    "mean_per_class_accuracy", "mean_relative_error", "mean_squared_error", "mean_tensor", "percentage_below",
+    "precision", "precision_at_k", "precision_at_thresholds", "precision_at_top_k", "recall", "recall_at_k",
+    "recall_at_thresholds", "recall_at_top_k", "root_mean_squared_error", "sparse_precision_at_k", "true_negatives",
+    "true_negatives_at_thresholds", "true_positives", "true_positives_at_thresholds",
 ]  # fmt: skip
 
 Streamed: TypeAlias = tuple[Tensor, Tensor]  # the value so far, and the value after adding a batch
@@ -306,3 +307,96 @@ def mean_iou(
     with _scope(name, "mean_iou"):
         shares = {"total_confusion_matrix": _confusions(labels, predictions, num_classes, weights)}
         return _streamed(shares, _mean_iou, metrics_collections, updates_collections, updates_to_sum=True)
+
+
+@public
+def mean_per_class_accuracy(
+    labels: TensorLike, predictions: TensorLike, num_classes: int, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The mean over classes of how often each is recognized. The update gives each class's share."""
+    with _scope(name, "mean_per_class_accuracy", "mean_accuracy"):
+        matrix = _float(_confusions(labels, predictions, num_classes, weights))
+        shares = {"count": tf.linalg.diag_part(matrix), "total": tf.reduce_sum(matrix, 1)}
+        each, update = _streamed(shares, _ratio, None, updates_collections)
+        add_to_collections(metrics_collections or (), value := tf.reduce_mean(each, name="mean_accuracy"))
+        return value, update
+
+
+@public
+def mean_relative_error(
+    labels: TensorLike, predictions: TensorLike, normalizer: TensorLike, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The weighted mean of the absolute errors over `normalizer`; where that is 0, so is the error."""
+    errors = _ratio(*_same_rank(tf.abs(_errors(labels, predictions)), normalizer))
+    return mean(errors, weights, metrics_collections, updates_collections, name or "mean_relative_error")
+
+
+@public
+def mean_cosine_distance(
+    labels: TensorLike, predictions: TensorLike, dim: int, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """1 minus the weighted mean product of unit vectors."""
+    with _scope(name, "mean_cosine_distance"):
+        shares = _totals(tf.reduce_sum(tf.multiply(*_same_rank(labels, predictions)), dim, keepdims=True), weights)
+        return _streamed(shares, lambda *sums: 1 - _ratio(*sums), metrics_collections, updates_collections)
+
+
+def _top_counts(labels: Any, chosen: Tensor, class_id: int | None, weights: TensorLike | None) -> _Sums:
+    """Each example has a set of labels, and one of chosen classes."""
+    chosen = tf.cast(chosen, tf.int64)
+    if isinstance(labels, tf.SparseTensor):
+        given = tf.sparse.to_dense(labels.with_values(tf.ones_like(labels.values, tf.bool)))
+        labels = tf.sparse.to_dense(labels)
+    else:
+        labels = tf.reshape(labels, tf.concat([tf.shape(chosen)[:-1], [-1]], 0))
+        given = tf.ones_like(labels, tf.bool)
+    labels = tf.cast(labels, tf.int64)
+    places = tf.range(tf.shape(labels)[-1])
+    repeats = tf.equal(labels[..., None], labels[..., None, :]) & (places[:, None] > places) & given[..., None, :]
+    given &= ~tf.reduce_any(repeats, -1)
+    picked = tf.ones_like(chosen, tf.bool)
+    if class_id is not None:
+        given, picked = given & tf.equal(labels, class_id), tf.equal(chosen, class_id)
+    found = given & tf.reduce_any(tf.equal(labels[..., None], chosen[..., None, :]), -1)
+    hits, true, predicted = (tf.reduce_sum(_float(x), -1) for x in (found, given, picked))
+    counts = {"true_positive": hits, "false_positive": predicted - hits, "false_negative": true - hits}
+    return {kind: tf.cast(_totals(x, weights)["total"], tf.float64) for kind, x in counts.items()}
+
+
+def _among_top(metric: str, mistake: str, doc: str) -> tuple[Callable[..., Streamed], Callable[..., Streamed]]:
+    @public(name=f"{metric}_at_top_k", doc=f"{doc} The chosen classes are given.")
+    def at_top_k(
+        labels: TensorLike, predictions_idx: TensorLike, k: int | None = None, class_id: int | None = None,
+        weights: TensorLike | None = None, metrics_collections: Collection[str] | None = None,
+        updates_collections: Collection[str] | None = None, name: str | None = None,
+    ) -> Streamed:  # fmt: skip
+        with _scope(name, f"{metric}_at_{k or 'k'}"):
+            counts = _top_counts(labels, tf.convert_to_tensor(predictions_idx), class_id, weights)
+            shares = {f"{kind}_at_{k or 'k'}": counts[kind] for kind in ("true_positive", mistake)}
+            return _streamed(
+                shares, lambda hits, wrong: hits / (hits + wrong), metrics_collections, updates_collections
+            )
+
+    @public(name=f"{metric}_at_k", doc=f"{doc} The classes with the `k` greatest scores are chosen.")
+    def at_k(
+        labels: TensorLike, predictions: TensorLike, k: int, class_id: int | None = None,
+        weights: TensorLike | None = None, metrics_collections: Collection[str] | None = None,
+        updates_collections: Collection[str] | None = None, name: str | None = None,
+    ) -> Streamed:  # fmt: skip
+        chosen = tf.nn.top_k(predictions, k)[1]
+        return at_top_k(labels, chosen, k, class_id, weights, metrics_collections, updates_collections, name)
+
+    return at_top_k, at_k
+
+
+precision_at_top_k, precision_at_k = _among_top(
+    "precision", "false_positive", "The share of chosen classes that are true."
+)
+recall_at_top_k, recall_at_k = _among_top("recall", "false_negative", "The share of true classes that are chosen.")
+sparse_precision_at_k = precision_at_k

@@ -7,6 +7,9 @@ paths(
     __name__,
     {
         "distributions": "..distributions",
+        "estimator": f"{_TF}.estimator._contrib",
+        "feature_column": f"{_TF}.compat.v1.feature_column",
+        "util": f"{_TF}.compat.v1",
         "keras": f"{_TF}.keras",
         "tpu": f"{_TF}.estimator._tpu",
         "tpu.python.tpu.tpu_config": f"{_TF}.estimator._tpu",

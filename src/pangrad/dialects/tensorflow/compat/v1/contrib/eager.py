@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow import GradientTape, Variable, custom_gradient, executing_eagerly
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import visible_gpus
 from pangrad.dialects.tensorflow._sessions.scopes import storing_in
+from pangrad.dialects.tensorflow._sessions.session import TASK, described_devices
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._modes import enable_eager_execution
 from pangrad.dialects.tensorflow.compat.v1._variables import make_template
@@ -20,12 +22,13 @@ from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow.train import Checkpoint
 
 __all__ = [
-    "Checkpoint", "EagerVariableStore", "GradientTape", "Iterator", "Network", "Saver", "Variable", "custom_gradient",
-    "defun", "enable_eager_execution", "executing_eagerly", "gradients_function", "implicit_gradients",
-    "implicit_value_and_gradients", "in_eager_mode", "make_template", "num_gpus", "py_func",
-    "value_and_gradients_function",
+    "Checkpoint", "EagerVariableStore", "GradientTape", "Iterator", "Network", "Saver", "Sequential", "TensorSpec",
+    "Variable", "custom_gradient", "defun", "enable_eager_execution", "executing_eagerly", "function",
+    "get_optimizer_variables", "gradients_function", "implicit_gradients", "implicit_value_and_gradients",
+    "in_eager_mode", "list_devices", "make_template", "num_gpus", "py_func", "value_and_gradients_function",
 ]  # fmt: skip
 
+function, TensorSpec = tf.function, tf.TensorSpec
 defun, py_func, in_eager_mode = tf.function, tf.py_function, tf.executing_eagerly
 
 
@@ -33,6 +36,18 @@ defun, py_func, in_eager_mode = tf.function, tf.py_function, tf.executing_eagerl
 def num_gpus() -> int:
     """How many GPUs can be used."""
     return len(visible_gpus())
+
+
+@public
+def list_devices() -> list[str]:
+    """The names of this machine's devices."""
+    return [device.name for device in described_devices(None, TASK)]
+
+
+@public
+def get_optimizer_variables(optimizer: train.Optimizer) -> list[Variable]:
+    """An optimizer's state."""
+    return optimizer.variables()
 
 
 @public
@@ -140,3 +155,25 @@ class Network(Layer):
     def track_layer(self, layer: Any) -> Any:
         self.layers.append(layer)
         return layer
+
+
+class Sequential(Network):
+    """A network of layers and functions, each of which takes the result of the one before."""
+
+    def __init__(self, layers_funcs: Iterable[Callable[..., Any]] | None = None, name: str | None = None) -> None:
+        super().__init__(name)
+        self._steps: list[Callable[..., Any]] = []
+        for step in layers_funcs or ():
+            self.add(step)
+
+    def add(self, layer_func: Callable[..., Any]) -> None:
+        self._steps.append(self.track_layer(layer_func) if isinstance(layer_func, Layer) else layer_func)
+
+    def call(self, inputs: Any, training: bool | None = None) -> Any:
+        for step in self._steps:
+            takes = training is not None and "training" in inspect.signature(getattr(step, "call", step)).parameters
+            inputs = step(inputs, training=training) if takes else step(inputs)
+        return inputs
+
+
+paths(__name__, {"metrics": "._eager_metrics", "python.tfe": ".eager"})

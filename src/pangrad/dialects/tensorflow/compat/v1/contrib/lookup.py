@@ -12,6 +12,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.collections import tables_initializer
 from pangrad.dialects.tensorflow.compat.v1._spellings import either, only_default
 from pangrad.dialects.tensorflow.lookup import DenseHashTable as MutableDenseHashTable
 from pangrad.dialects.tensorflow.lookup import (
@@ -28,7 +29,7 @@ __all__ = [
     "MutableDenseHashTable", "MutableHashTable", "TextFileIndex", "TextFileInitializer", "index_table_from_file",
     "index_table_from_tensor", "index_to_string", "index_to_string_table_from_file",
     "index_to_string_table_from_tensor", "string_to_index", "string_to_index_table_from_file",
-    "string_to_index_table_from_tensor",
+    "string_to_index_table_from_tensor", "tables_initializer",
 ]  # fmt: skip
 
 

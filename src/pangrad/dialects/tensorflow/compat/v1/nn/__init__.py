@@ -43,6 +43,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.compat.v1.nn._loops import (
         bidirectional_dynamic_rnn,
         dynamic_rnn,
+        raw_rnn,
         static_bidirectional_rnn,
         static_rnn,
     )

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, get_variable_scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import Cell, runs_whole
 
 
-def _swapped(x: Any) -> Any:
+def swapped(x: Any) -> Any:
     x = tf.convert_to_tensor(x)
     if x.shape.rank is None or x.shape.rank < 2:
         raise ValueError(f"A recurrent network needs inputs with batch and time axes, not the shape {x.shape}.")
     return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
 
 
-def _size(x: Any, axis: int) -> Any:
+def size_along(x: Any, axis: int) -> Any:
     return x.shape.sizes[axis] or tf.shape(x)[axis]
 
 
@@ -38,20 +39,12 @@ def _first_state(cell: Any, initial_state: Any, batch_size: Any, dtype: Any) -> 
 def _masked_step(cell: Any, inputs: Any, state: Any, live: Any) -> tuple[Any, Any]:
     """Past its length, a sample gives zeros and keeps its state."""
     outputs, new_state = cell(inputs, state)
-    if live is None:
-        return outputs, new_state
-    kept = [
-        where(live, new, old) if tf.is_tensor(new) and new.shape.rank else new
-        for new, old in zip(nest.flatten(new_state), nest.flatten(state), strict=True)
-    ]
-    return nest.map_structure(lambda y: where(live, y, tf.zeros_like(y)), outputs), nest.pack_sequence_as(
-        new_state, kept
-    )
+    return (outputs, new_state) if live is None else held_once_finished(~live, outputs, state, new_state)
 
 
 def _step_by_step(cell: Any, inputs: Any, state: Any, mask: Any) -> tuple[Any, Any]:
     flat = nest.flatten(inputs)
-    steps = _size(flat[0], 0)
+    steps = size_along(flat[0], 0)
     sources = [tf.TensorArray(x.dtype, steps).unstack(x) for x in flat]
     first: list[Any] = []
 
@@ -63,19 +56,23 @@ def _step_by_step(cell: Any, inputs: Any, state: Any, mask: Any) -> tuple[Any, A
         return time + 1, new_state, record.write_record(time, nest.flatten(outputs))
 
     # A state may start with a batch size that is known only at run time, and get a known one from the inputs, or back.
-    shapes = nest.map_structure(_any_batch, state)
+    shapes = nest.map_structure(any_batch, state)
     start = (0, state, tf.TensorArray(flat[0].dtype, steps))
     _, last, record = tf.while_loop(lambda time, *_: time < steps, step, start, (None, shapes, None))
     for before, after in zip(nest.flatten(state), nest.flatten(last), strict=True):
-        if tf.is_tensor(before):
+        if is_dense(before):
             after.set_shape(before.shape)
     length = flat[0].shape.sizes[0]
     stacked = [record.stack_field(place, y.dtype, y.shape, length) for place, y in enumerate(nest.flatten(first[0]))]
     return nest.pack_sequence_as(first[0], stacked), last
 
 
-def _any_batch(x: Any) -> Any:
-    if not tf.is_tensor(x):
+def is_dense(x: object) -> bool:
+    return tf.is_tensor(x) and not isinstance(x, nest.Composite)
+
+
+def any_batch(x: Any) -> Any:
+    if not is_dense(x):
         return None
     return tf.TensorShape([None]).concatenate(x.shape[1:]) if x.shape.rank else x.shape
 
@@ -93,26 +90,26 @@ def dynamic_rnn(
     Past its `sequence_length`, a sample gives zeros and keeps its state.
     """
     with variable_scope(scope or "rnn"):
-        inputs = nest.map_structure(tf.convert_to_tensor if time_major else _swapped, inputs)
+        inputs = nest.map_structure(tf.convert_to_tensor if time_major else swapped, inputs)
         lead = nest.flatten(inputs)[0]
         lead.shape.with_rank_at_least(3)
-        state = nest.map_structure(_as_state, _first_state(cell, initial_state, _size(lead, 1), dtype))
-        lengths = None if sequence_length is None else tf.reshape(sequence_length, [_size(lead, 1)])  # or an error
-        mask = None if lengths is None else _swapped(tf.sequence_mask(lengths, _size(lead, 0)))
+        state = nest.map_structure(_as_state, _first_state(cell, initial_state, size_along(lead, 1), dtype))
+        lengths = None if sequence_length is None else tf.reshape(sequence_length, [size_along(lead, 1)])  # or an error
+        mask = None if lengths is None else swapped(tf.sequence_mask(lengths, size_along(lead, 0)))
         if runs_whole(cell) and inputs is lead:
             cell(lead[0], state)  # only to make the variables, under the names that they have in a loop
             outputs, state = cell._sequence(lead, state, mask)
             outputs = outputs if mask is None else tf.where(mask[..., None], outputs, tf.zeros((), outputs.dtype))
         else:
             outputs, state = _step_by_step(cell, inputs, state, mask)
-        return outputs if time_major else nest.map_structure(_swapped, outputs), state
+        return outputs if time_major else nest.map_structure(swapped, outputs), state
 
 
 def _as_state(x: Any) -> Any:
     return x if isinstance(x, nest.Composite) else tf.convert_to_tensor(x)
 
 
-def _reversed(values: Any, lengths: Any, time_axis: int) -> Any:
+def reversed_in_time(values: Any, lengths: Any, time_axis: int) -> Any:
     def reverse(x: Any) -> Any:
         if lengths is None:
             return tf.reverse(x, [time_axis])
@@ -133,9 +130,9 @@ def bidirectional_dynamic_rnn(
     options: dict[str, Any] = {"dtype": dtype, "time_major": time_major}
     with variable_scope(scope or "bidirectional_rnn"):
         forward, state_fw = dynamic_rnn(cell_fw, inputs, sequence_length, initial_state_fw, scope="fw", **options)
-        inputs = _reversed(inputs, sequence_length, time_axis)
+        inputs = reversed_in_time(inputs, sequence_length, time_axis)
         backward, state_bw = dynamic_rnn(cell_bw, inputs, sequence_length, initial_state_bw, scope="bw", **options)
-    return (forward, _reversed(backward, sequence_length, time_axis)), (state_fw, state_bw)
+    return (forward, reversed_in_time(backward, sequence_length, time_axis)), (state_fw, state_bw)
 
 
 @public
@@ -152,7 +149,7 @@ def static_rnn(
         return tf.unstack(stacked, len(inputs)), state
     outputs = []
     with variable_scope(scope or "rnn"):
-        state = _first_state(cell, initial_state, _size(tf.convert_to_tensor(nest.flatten(inputs)[0]), 0), dtype)
+        state = _first_state(cell, initial_state, size_along(tf.convert_to_tensor(nest.flatten(inputs)[0]), 0), dtype)
         for time, current in enumerate(inputs):
             if time:
                 get_variable_scope().reuse_variables()
@@ -173,9 +170,52 @@ def static_bidirectional_rnn(
     def backwards(steps: Sequence[Any]) -> list[Any]:
         if sequence_length is None:
             return list(steps)[::-1]
-        return list(tf.unstack(_reversed(tf.stack(list(steps)), sequence_length, 0), len(steps)))
+        return list(tf.unstack(reversed_in_time(tf.stack(list(steps)), sequence_length, 0), len(steps)))
 
     with variable_scope(scope or "bidirectional_rnn"):
         forward, state_fw = static_rnn(cell_fw, inputs, initial_state_fw, dtype, sequence_length, "fw")
         backward, state_bw = static_rnn(cell_bw, backwards(inputs), initial_state_bw, dtype, sequence_length, "bw")
     return [tf.concat(pair, -1) for pair in zip(forward, backwards(backward), strict=True)], state_fw, state_bw
+
+
+def _where_finished(finished: Tensor, stays: Nested, moves: Nested) -> Nested:
+    """Scalars and TensorArrays belong to the whole batch, and always move on."""
+    pairs = zip(nest.flatten(stays), nest.flatten(moves), strict=True)
+    chosen = [where(finished, old, new) if is_dense(new) and new.shape.rank != 0 else new for old, new in pairs]
+    return nest.pack_sequence_as(moves, chosen)
+
+
+def held_once_finished(finished: Tensor, outputs: Nested, state: Nested, new_state: Nested) -> tuple[Nested, Nested]:
+    """Zeros for outputs, and the old state, for the samples that have finished."""
+    zeros = nest.map_structure(tf.zeros_like, outputs)
+    return _where_finished(finished, zeros, outputs), _where_finished(finished, state, new_state)
+
+
+@public(hints=("parallel_iterations", "swap_memory"))
+def raw_rnn(
+    cell: Cell, loop_fn: Callable[..., Nested], parallel_iterations: int | None = None, swap_memory: bool = False,
+    scope: Scope | None = None,
+) -> tuple[Nested, Nested, Nested]:  # fmt: skip
+    """Run a cell until every sample has finished. Gives TensorArrays of what was emitted, and the last states.
+
+    `loop_fn(time, output, state, loop_state)` gives what has finished, the next inputs and state, what to emit, and
+    its own state. Its first call, with time 0, gets None for the rest.
+    """
+    with variable_scope(scope or "rnn"):
+        finished, inputs, state, emitted, own = loop_fn(tf.constant(0), None, None, None)
+        like = cell.output_size if emitted is None else emitted
+        kinds = [getattr(x, "dtype", nest.flatten(state)[0].dtype) for x in nest.flatten(like)]
+        arrays = [tf.TensorArray(kind, 0, dynamic_size=True) for kind in kinds]
+
+        def step(time: Any, finished: Any, inputs: Any, state: Any, own: Any, arrays: Any) -> Any:
+            ended, inputs, new_state, emitted, new_own = loop_fn(time + 1, *cell(inputs, state), own)
+            emitted, new_state = held_once_finished(finished, emitted, state, new_state)
+            arrays = [array.write(time, x) for array, x in zip(arrays, nest.flatten(emitted), strict=True)]
+            return time + 1, finished | ended, inputs, new_state, own if new_own is None else new_own, arrays
+
+        start = nest.map_structure(
+            lambda x: x if x is None else _as_state(x), (0, finished, inputs, state, own, arrays)
+        )
+        shapes = nest.map_structure(any_batch, start)
+        *_, state, own, arrays = tf.while_loop(lambda _, finished, *__: ~tf.reduce_all(finished), step, start, shapes)
+        return nest.pack_sequence_as(like, arrays), state, own

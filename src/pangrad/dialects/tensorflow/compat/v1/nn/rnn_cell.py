@@ -32,8 +32,8 @@ from pangrad.dialects.tensorflow.keras.layers._options import known_size
 from pangrad.ops import recurrent
 
 __all__ = [
-    "BasicLSTMCell", "BasicRNNCell", "DropoutWrapper", "GRUCell", "LSTMCell", "LSTMStateTuple", "MultiRNNCell",
-    "RNNCell", "ResidualWrapper",
+    "BasicLSTMCell", "BasicRNNCell", "DeviceWrapper", "DropoutWrapper", "GRUCell", "LSTMCell", "LSTMStateTuple",
+    "MultiRNNCell", "RNNCell", "ResidualWrapper",
 ]  # fmt: skip
 
 
@@ -317,6 +317,25 @@ class ResidualWrapper(Wrapper):
         return self._residual_fn(inputs, outputs), state
 
 
+class DeviceWrapper(Wrapper):
+    """A cell that runs on a certain device."""
+
+    def __init__(self, cell: Cell, device: str) -> None:
+        super().__init__(cell)
+        self._device = device
+
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
+        with tf.device(self._device):
+            return self._cell(inputs, state, scope=scope)
+
+    def _has_sequence(self) -> bool:
+        return runs_whole(self._cell)
+
+    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+        with tf.device(self._device):
+            return self._cell._sequence(inputs, state, mask)
+
+
 def _keeps_all(keep_prob: Any) -> bool:
     return not tf.is_tensor(keep_prob) and keep_prob == 1
 
@@ -372,3 +391,12 @@ def _memories(state: Nested) -> list[Tensor]:
     """The cell memories of LSTMs, which dropout leaves alone."""
     parts = Walker(is_leaf=lambda part: isinstance(part, LSTMStateTuple)).leaves(state)
     return [part.c for part in parts if isinstance(part, LSTMStateTuple)]
+
+
+# Programs that write their own cells import these.
+def assert_like_rnncell(cell_name: str, cell: object) -> None:
+    if not (callable(cell) and hasattr(cell, "state_size") and hasattr(cell, "output_size")):
+        raise TypeError(f"The argument {cell_name!r} ({cell}) is not an RNNCell.")
+
+
+_zero_state_tensors, LayerRNNCell = zeros_for, RNNCell

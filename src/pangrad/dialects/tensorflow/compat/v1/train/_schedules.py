@@ -1,15 +1,15 @@
-"""Learning rates that follow the global step. They are made of ops, since any argument may be a tensor."""
+"""Learning rates that follow the global step. Any of their numbers may be a tensor."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, TensorLike
-from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.annotations import AlikeList, Input, TensorLike
+from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.optim import schedules
 
 Rate: TypeAlias = Tensor | Callable[[], Tensor]
 
@@ -23,29 +23,52 @@ def _now_or_later(rate: Callable[[], Any], name: str) -> Rate:
     return named if tf.executing_eagerly() else named()
 
 
-def _scheduled(
-    formula: Callable[[Any, Any], Any], learning_rate: TensorLike, step: TensorLike, period: TensorLike, name: str,
-    staircase: bool = False,
-) -> Rate:  # fmt: skip
-    """`formula` gets the first rate, and how many periods have passed, in that rate's type."""
-    if step is None:
+@op("ExponentialDecay")
+def _exponential(numbers: AlikeList, staircase: bool) -> Any:
+    return schedules.exponential(*numbers, staircase=staircase)
+
+
+@op("InverseTimeDecay")
+def _inverse_time(numbers: AlikeList, staircase: bool) -> Any:
+    return schedules.inverse_time(*numbers, staircase=staircase)
+
+
+@op("PolynomialDecay")
+def _polynomial(numbers: AlikeList, cycle: bool) -> Any:
+    step, start, end, steps, power = numbers
+    return schedules.polynomial(step, start, end, steps, power=power, cycle=cycle)
+
+
+@op("CosineDecay")
+def _cosine(numbers: AlikeList) -> Any:
+    step, start, alpha, steps = numbers
+    return schedules.cosine(step, start, start * alpha, steps)
+
+
+@op("SGDRDecay")
+def _cosine_restarts(numbers: AlikeList, growth: float) -> Any:
+    step, start, alpha, steps, decay = numbers
+    return schedules.cosine_restarts(step, start, start * alpha, steps, growth=growth, decay=decay)
+
+
+@op("LinearCosineDecay")
+def _linear_cosine(numbers: AlikeList) -> Any:
+    step, start, steps, periods, alpha, beta = numbers
+    progress = schedules.polynomial(step, 0, 1, steps)
+    return start * ((alpha + 1 - progress) * schedules.cosine_between(1, 0, 2 * periods * progress) + beta)
+
+
+def _scheduled(formula: Callable[..., Tensor], name: str, numbers: Sequence[TensorLike], *options: object) -> Rate:
+    """`numbers` start with the step and the first rate. The formula gets them all in that rate's type."""
+    if numbers[0] is None:
         raise ValueError(f"global_step is required for {name}.")
 
-    def rate() -> Any:
-        start = tf.convert_to_tensor(learning_rate)
-        start = start if start.dtype.is_floating else tf.cast(start, tf.float32)
-        periods = _like(start, step) / _like(start, period)
-        return formula(start, tf.floor(periods) if staircase else periods)
+    def rate() -> Tensor:
+        dtype = tf.convert_to_tensor(numbers[1]).dtype
+        dtype = dtype if dtype.is_floating else tf.float32
+        return formula([tf.cast(tf.convert_to_tensor(x, dtype_hint=dtype), dtype) for x in numbers], *options)
 
     return _now_or_later(rate, name)
-
-
-def _like(rate: Any, x: TensorLike) -> Any:
-    return tf.cast(tf.convert_to_tensor(x, dtype_hint=rate.dtype), rate.dtype)
-
-
-def _half_cosine(progress: Any) -> Any:
-    return 0.5 * (1 + tf.cos(math.pi * progress))
 
 
 @public
@@ -58,11 +81,8 @@ def exponential_decay(
     rate = tf.train.exponential_decay(0.1, step, 1000, 0.5)
     train_op = tf.train.GradientDescentOptimizer(rate).minimize(loss, step)
     """
-
-    def rate(start: Any, periods: Any) -> Any:
-        return start * _like(start, decay_rate) ** periods
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "exponential_decay", staircase)
+    numbers = global_step, learning_rate, decay_rate, decay_steps
+    return _scheduled(_exponential, name or "exponential_decay", numbers, staircase)
 
 
 @public
@@ -71,11 +91,8 @@ def natural_exp_decay(
     staircase: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """`learning_rate * exp(-decay_rate * global_step / decay_steps)`."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        return start * tf.exp(-_like(start, decay_rate) * periods)
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "natural_exp_decay", staircase)
+    numbers = global_step, learning_rate, tf.exp(-tf.cast(decay_rate, tf.float64)), decay_steps
+    return _scheduled(_exponential, name or "natural_exp_decay", numbers, staircase)
 
 
 @public
@@ -84,11 +101,8 @@ def inverse_time_decay(
     staircase: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """`learning_rate / (1 + decay_rate * global_step / decay_steps)`."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        return start / (1 + _like(start, decay_rate) * periods)
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "inverse_time_decay", staircase)
+    numbers = global_step, learning_rate, decay_rate, decay_steps
+    return _scheduled(_inverse_time, name or "inverse_time_decay", numbers, staircase)
 
 
 @public
@@ -97,13 +111,8 @@ def polynomial_decay(
     power: TensorLike = 1.0, cycle: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that reaches its end after `decay_steps` or, with `cycle`, aims anew at each multiple of them."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        progress = periods / tf.maximum(tf.math.ceil(periods), 1.0) if cycle else tf.minimum(periods, 1.0)
-        end = _like(start, end_learning_rate)
-        return (start - end) * (1 - progress) ** _like(start, power) + end
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "polynomial_decay")
+    numbers = global_step, learning_rate, end_learning_rate, decay_steps, power
+    return _scheduled(_polynomial, name or "polynomial_decay", numbers, cycle)
 
 
 @public
@@ -112,11 +121,8 @@ def cosine_decay(
     name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that falls along half a cosine to the share `alpha` of itself."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        return start * ((1 - alpha) * _half_cosine(tf.minimum(periods, 1.0)) + alpha)
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "cosine_decay")
+    numbers = global_step, learning_rate, alpha, decay_steps
+    return _scheduled(_cosine, name or "cosine_decay", numbers)
 
 
 @public
@@ -125,18 +131,8 @@ def cosine_decay_restarts(
     m_mul: float = 1.0, alpha: Input = 0.0, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """Cosine decays one after another, each `t_mul` times as long as the last and `m_mul` times as high."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        growth = _like(start, t_mul)
-        if t_mul == 1:
-            restarts = tf.floor(periods)
-            progress = periods - restarts
-        else:
-            restarts = tf.floor(tf.math.log(1 - periods * (1 - growth)) / tf.math.log(growth))
-            progress = (periods - (1 - growth**restarts) / (1 - growth)) / growth**restarts
-        return start * ((1 - alpha) * m_mul**restarts * _half_cosine(progress) + alpha)
-
-    return _scheduled(rate, learning_rate, global_step, first_decay_steps, name or "cosine_decay_restarts")
+    numbers = global_step, learning_rate, alpha, first_decay_steps, m_mul
+    return _scheduled(_cosine_restarts, name or "cosine_decay_restarts", numbers, t_mul)
 
 
 @public
@@ -145,12 +141,8 @@ def linear_cosine_decay(
     alpha: Input = 0.0, beta: Input = 0.001, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that falls along a line, times a cosine of `num_periods` periods."""
-
-    def rate(start: Any, periods: Any) -> Any:
-        progress = tf.minimum(periods, 1.0)
-        return start * ((alpha + 1 - progress) * _half_cosine(2 * num_periods * progress) + beta)
-
-    return _scheduled(rate, learning_rate, global_step, decay_steps, name or "linear_cosine_decay")
+    numbers = global_step, learning_rate, decay_steps, num_periods, alpha, beta
+    return _scheduled(_linear_cosine, name or "linear_cosine_decay", numbers)
 
 
 @public

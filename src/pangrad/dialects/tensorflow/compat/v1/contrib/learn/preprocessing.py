@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import itertools
 import os
 import pickle
@@ -22,6 +21,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats import atomic
+from pangrad.formats.pickles import RestrictedUnpickler
 
 __all__ = ["TOKENIZER_RE", "ByteProcessor", "CategoricalVocabulary", "VocabularyProcessor", "tokenizer"]
 
@@ -108,18 +108,17 @@ class VocabularyProcessor:
         return (" ".join(map(self.vocabulary_.reverse, ids)) for ids in documents)
 
     def save(self, filename: PathLike) -> None:
-        with atomic.writing(os.fsdecode(filename)) as file:
+        with atomic.atomic_write(os.fsdecode(filename)) as file:
             pickle.dump(self, file, protocol=2)
 
     @classmethod
     def restore(cls, filename: PathLike) -> VocabularyProcessor:
         """What `save` wrote. No code in the file is run; a tokenizer must be a function of the running program."""
-        with tf.io.gfile.GFile(filename, "rb") as file:
-            try:
-                processor = _VocabularyUnpickler(file, encoding="utf-8").load()
-                processor._tokenizer = processor._tokenizer.resolved()
-            except (pickle.UnpicklingError, EOFError, AttributeError, TypeError, ValueError, IndexError) as error:
-                raise DataError(f"{os.fsdecode(filename)} is not a saved VocabularyProcessor: {error}") from None
+        with open(filename, "rb") as file:
+            processor = RestrictedUnpickler(file, os.fsdecode(filename), admit=_admitted, encoding="utf-8").load()
+        if not isinstance(processor, VocabularyProcessor):
+            raise DataError(f"{os.fsdecode(filename)} is not a saved VocabularyProcessor.")
+        processor._tokenizer = _Mentioned(*vars(processor)["_tokenizer"]).resolved()
         return processor
 
 
@@ -139,15 +138,13 @@ class _Mentioned(NamedTuple):
         function = getattr(sys.modules.get(self.module), self.name, None)
         libraries = tuple(sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib"))
         if not isinstance(function, FunctionType) or function.__code__.co_filename.startswith((*libraries, "<frozen")):
-            raise ValueError(f"its tokenizer {self.module}.{self.name} is no function of this program.")
+            raise DataError(f"The saved tokenizer {self.module}.{self.name} is no function of this program.")
         return function
 
 
-class _VocabularyUnpickler(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        classes = {"VocabularyProcessor": VocabularyProcessor, "CategoricalVocabulary": CategoricalVocabulary}
-        harmless = {"defaultdict": collections.defaultdict, "int": int, "long": int}
-        return (classes | harmless).get(name) or _Mentioned(module, name)
+def _admitted(module: str, name: str) -> type | _Mentioned:
+    classes = {"VocabularyProcessor": VocabularyProcessor, "CategoricalVocabulary": CategoricalVocabulary}
+    return classes.get(name) or _Mentioned(module, name)
 
 
 class ByteProcessor:
