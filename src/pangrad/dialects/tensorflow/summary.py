@@ -90,6 +90,7 @@ def record_if(condition: TensorLike | Callable[[], TensorLike]) -> AbstractConte
 
 @op("WriteSummary", result=lambda *_: TensorSpec((), "bool"), stateful=True, gradient=False)
 def _write(writer: Opaque, encode: Opaque, data: Input, step: int, wanted: bool) -> Any:
+    wanted = wanted and writer._events is not None
     for summary in encode(data._peek()) if wanted else ():
         writer._events.write(summary, step)
     return from_array(bool(wanted))

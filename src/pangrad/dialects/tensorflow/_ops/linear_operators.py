@@ -63,7 +63,7 @@ class LinearOperatorLowerTriangular(LinearOperatorFullMatrix):
         super().__init__(tril, *args, **kwargs)  # type: ignore[arg-type]
 
     def to_dense(self, name: str | None = None) -> Tensor:
-        return diagonals.band_part(self._given, -1, 0, name=name)
+        return linalg.band_part(self._given, -1, 0, name=name)
 
 
 class LinearOperatorDiag(LinearOperatorFullMatrix):
