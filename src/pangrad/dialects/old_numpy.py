@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -31,8 +34,26 @@ def restore_names() -> None:
         setattr(np, name, removed[name])
         _changes.callback(delattr, np, name)
     if np.reshape is _reshape:
-        np.reshape = reshape  # type: ignore[assignment]
-        _changes.callback(setattr, np, "reshape", _reshape)
+        for name, older in {"reshape": reshape, "array": _lenient(np.array), "asarray": _lenient(np.asarray)}.items():
+            _changes.callback(setattr, np, name, getattr(np, name))
+            setattr(np, name, older)
+
+
+def _lenient(make: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """`make`, for which uneven rows give an array of objects if the program itself asks, and names no dtype."""
+
+    @functools.wraps(make)
+    def array(*args: Any, **options: Any) -> np.ndarray:
+        try:
+            return make(*args, **options)
+        except ValueError as error:
+            caller = sys._getframe(1).f_globals
+            is_library = caller.get("__name__", "").startswith("pangrad.") or "-packages" in caller.get("__file__", "")
+            if is_library or len(args) != 1 or "dtype" in options or "inhomogeneous" not in str(error):
+                raise
+        return make(*args, dtype=object, **options)
+
+    return array
 
 
 def undo() -> None:

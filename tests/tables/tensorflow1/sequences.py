@@ -33,7 +33,7 @@ def attended(mechanisms, x, **options):
 def searched(memory, table, end, **options):
     tiled, lengths = seq2seq.tile_batch((memory, tf.constant([4, 2])), 3)
     cell = seq2seq.AttentionWrapper(rnn.LSTMCell(3), seq2seq.LuongAttention(3, tiled, lengths), 3, True)
-    decoder = seq2seq.BeamSearchDecoder(cell, table * 3, [1, 2], end, cell.zero_state(6, tf.float32), 3, tf.layers.Dense(5), **options)
+    decoder = seq2seq.BeamSearchDecoder(cell, table * 3, tf.placeholder_with_default([1, 2], [None]), end, cell.zero_state(6, tf.float32), 3, tf.layers.Dense(5), **options)
     outputs, state, lengths = seq2seq.dynamic_decode(decoder, maximum_iterations=5)
     return outputs, state.log_probs, state.lengths, state.cell_state.alignment_history, lengths
 

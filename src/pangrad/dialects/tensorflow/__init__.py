@@ -180,6 +180,7 @@ from pangrad.dialects.tensorflow._ops.unary import (
 )
 from pangrad.dialects.tensorflow._runtime.gradients import AggregationMethod, UnconnectedGradients, gradients
 from pangrad.dialects.tensorflow._runtime.module import Module
+from pangrad.dialects.tensorflow._runtime.overrides import RegisterGradient
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.dialects.tensorflow._runtime.variables import Variable, VariableAggregation, VariableSynchronization
 
@@ -249,7 +250,6 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.tensorflow._runtime.function import function
     from pangrad.dialects.tensorflow._runtime.optional import OptionalSpec
-    from pangrad.dialects.tensorflow._runtime.overrides import RegisterGradient
     from pangrad.dialects.tensorflow.config import get_logger
     from pangrad.dialects.tensorflow.io._parsing import make_ndarray, make_tensor_proto
     from pangrad.dialects.tensorflow.keras import initializers, losses, metrics, optimizers

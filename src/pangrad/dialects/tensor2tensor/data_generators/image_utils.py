@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public

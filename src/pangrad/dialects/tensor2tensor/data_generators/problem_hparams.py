@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor.data_generators.problem import Problem
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["test_problem_hparams"]

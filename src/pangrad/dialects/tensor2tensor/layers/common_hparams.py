@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["basic_params1"]

@@ -6,8 +6,8 @@ import math
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensorflow._framework.annotations import TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor

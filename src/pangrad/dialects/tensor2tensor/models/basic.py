@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects.kit import publish
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensor2tensor.layers.common_layers import dropped
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["BasicFcRelu", "basic_fc_small"]

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.kit import publish
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers
 from pangrad.dialects.tensor2tensor.layers.common_layers import dense, dropped, flatten4d3d, shape_list
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = [

@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor.utils import registry
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["add_problem_hparams", "copy_hparams", "create_hparams"]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.train import registry as native
 

@@ -7,7 +7,7 @@ import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any
+from typing import Any, ClassVar
 
 from pangrad.core.errors import DataError
 from pangrad.core.locks import fork_safe_lock
@@ -42,6 +42,8 @@ class _Place(threading.local):
 
 class Graph:
     """A 1.x graph or, with `building_function`, the trace of a function."""
+
+    add_overridden: ClassVar[Callable[..., Any]]  # set by `_runtime.overrides`, as it traces the gradient's function
 
     def __init__(self, *, building_function: bool = False) -> None:
         self.building_function = building_function
@@ -95,9 +97,9 @@ class Graph:
 
     def gradient_override_map(self, op_type_map: Mapping[str, str]) -> AbstractContextManager[None]:
         """A block in which new ops of these types have the gradients that are registered under those names."""
-        from pangrad.dialects.tensorflow._runtime.overrides import add_overridden
-
-        added = {kind: functools.partial(add_overridden, self, gradient) for kind, gradient in op_type_map.items()}
+        added = {
+            kind: functools.partial(Graph.add_overridden, self, gradient) for kind, gradient in op_type_map.items()
+        }
         return self._overriding(self._place.overrides | added)
 
     @hints("container_name")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pangrad.core.trees import leaves
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior, default_session, entered, executing_eagerly
@@ -56,7 +57,13 @@ class Operation:
 
     @property
     def inputs(self) -> list[Symbol]:
-        return self.node.inputs
+        """The graph's tensors and variables that it takes. `node.inputs` leaves the variables out."""
+        if self.call is None or self.type == "VariableV2":
+            return self.node.inputs
+        taken = (
+            x if isinstance(x, Symbol) else getattr(x, "__dict__", {}).get("_snapshot") for x in leaves(self.call[1])
+        )
+        return [x for x in taken if x is not None]
 
     @property
     def control_inputs(self) -> list[Operation]:

@@ -133,7 +133,8 @@ class Reader:
         with graph.control_dependencies(controls), graph.name_scope(f"{name}/"):
             self._make(node, record, specs, f"{name}/")
         operation = self._operations[node.name] = graph.get_operation_by_name(name)
-        for place, (x, spec) in enumerate(zip(operation.outputs, specs, strict=True)):
+        outputs = operation.outputs if specs else []  # an initializer had none
+        for place, (x, spec) in enumerate(zip(outputs, specs, strict=True)):
             x.set_shape(spec.shape)
             self._tensors.setdefault(f"{node.name}:{place}", x)
 

@@ -174,7 +174,7 @@ class Writer(Builder):
         operation: Any
         for operation in reversed(members):
             if operation in needed or (self._keeps_order and operation.node.stateful):
-                needed.update([operation, *(x.op for x in operation.inputs), *operation.control_inputs])
+                needed.update([operation, *(x.op for x in operation.node.inputs), *operation.control_inputs])
         for operation in members:
             if operation in needed and operation.node.function is not None:
                 self._write(operation)
@@ -218,7 +218,7 @@ class Writer(Builder):
             return self._branch(operation) if len(operation.blocks[0][1]) == 0 else self._loop(operation)
         if operation.node.function is None and operation.outputs[0].dtype is not dtypes.variant:
             return self.op("Placeholder", dtype=operation.outputs[0].dtype, shape=operation.outputs[0].shape.sizes)
-        if operation.outputs or operation.inputs:
+        if operation.outputs or operation.node.inputs:
             raise Unwritable("it runs Python.")
         return None
 

@@ -83,12 +83,12 @@ class _Ancestry:
             self.keys.add(x.key)
             operation = x.op
             if x.key in stops or not passes(operation):
-                if x.dtype.is_floating and (operation.inputs or operation.reads):
+                if x.dtype.is_floating and (operation.node.inputs or operation.reads):
                     self.fence.append(x)
             elif operation not in seen and operation.node.differentiable:
                 seen.add(operation)
-                pending += operation.inputs
-                for used in operation.inputs:
+                pending += operation.node.inputs
+                for used in operation.node.inputs:
                     self.users.setdefault(used.key, []).append(operation)
                 for source in operation.reads:
                     self.readers.setdefault(id(source), []).append(operation)

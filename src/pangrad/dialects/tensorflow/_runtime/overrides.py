@@ -64,3 +64,6 @@ def add_overridden(graph: Graph, gradient: str, declared: Op, values: list[Any],
 
     sources = [_STAND_INS[gradient](*inputs)] if gradient in _STAND_INS else inputs
     return nest.pack_sequence_as(result, attach_rule(outputs, sources, rule, name or declared.type_name))
+
+
+Graph.add_overridden = add_overridden

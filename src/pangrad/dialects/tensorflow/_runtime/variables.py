@@ -156,7 +156,7 @@ class Variable(HasValue):
             raise ValueError(f"The initial value of {self._name} must have a known shape, not {self._shape}.")
         self._snapshot = _read(self, name=self._name + "/")
         self._request = self._snapshot.op.request
-        self.initializer = _initialize(self, self.initial_value, name="Assign")
+        self.initializer = _initialize(self, self.initial_value, name="Assign").op
 
     @property
     def _tensor(self) -> Any:
@@ -436,9 +436,10 @@ def _read(variable: Input, name: str | None = None) -> Any:
     return variable
 
 
-@op("Assign", key="InitializeVariable", result=lambda variable, value: None, stateful=True, gradient=False)
-def _initialize(variable: Opaque, value: Input, name: str | None = None) -> None:
+@op("Assign", key="InitializeVariable", result=lambda variable, value: variable, stateful=True, gradient=False)
+def _initialize(variable: Opaque, value: Input, name: str | None = None) -> Any:
     variable._replace(value)
+    return value
 
 
 @op("Assign", result=_assigned_spec, stateful=True, repeatable=True, gradient=False)

@@ -251,7 +251,7 @@ def start_from(variable: Variable, value: np.ndarray) -> None:
         return
     with variable._graph.as_default(), tf.init_scope(), name_scope(f"{variable._name}/"):
         variable.initial_value = tf.constant(value, variable.dtype, name="checkpoint_initializer")
-        variable.initializer = _initialize(variable, variable.initial_value)
+        variable.initializer = _initialize(variable, variable.initial_value).op
 
 
 @public

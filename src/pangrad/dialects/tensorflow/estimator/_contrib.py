@@ -41,6 +41,9 @@ class multi_label_head(_heads.MultiLabelHead):
 
     interpolates = False
 
+    def _predictions(self, logits: Tensor) -> dict[str, Tensor]:
+        return {key: x for key, x in super()._predictions(logits).items() if key != "classes"}
+
 
 multi_class_head, multi_head, regression_head = _heads.MultiClassHead, _heads.MultiHead, _heads.RegressionHead
 logistic_regression_head, poisson_regression_head = _heads.LogisticRegressionHead, _heads.PoissonRegressionHead

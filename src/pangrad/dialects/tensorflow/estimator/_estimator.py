@@ -16,6 +16,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime import replicas
@@ -175,6 +176,7 @@ class Estimator:
         given = {"features": features, "labels": labels, "params": self._params_in(mode), "config": config}
         return self._as_spec(call_with(self._model_fn, mode=mode, **given))
 
+    @hints("mode")
     def _params_in(self, mode: str) -> Any:
         return self.params
 

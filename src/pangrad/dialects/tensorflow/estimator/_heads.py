@@ -249,6 +249,9 @@ class _Classes:
             raise ValueError(f"Labels dtype should be integer, not {labels.dtype}, or `label_vocabulary` be given.")
         return _within(tf.cast(labels, tf.int64) if labels.dtype is tf.bool else labels, self.count - 1)
 
+    def for_each(self, rows: Tensor) -> Tensor:
+        return tf.tile(tf.constant([self.names]), [tf.shape(rows)[0], 1])
+
     def predicted(self, scores: Tensor) -> _Named:
         names, rows = tf.constant(self.names), [tf.shape(scores)[0], 1]
         best = tf.argmax(scores, -1)[..., None]
@@ -257,7 +260,7 @@ class _Classes:
             "class_ids": best,
             "classes": tf.gather(names, best),
             "all_class_ids": tf.tile(tf.range(self.count)[None], rows),
-            "all_classes": tf.tile(names[None], rows),
+            "all_classes": self.for_each(scores),
         }
 
 
@@ -346,11 +349,10 @@ class MultiLabelHead(SingleHead):
         super().__init__(n_classes, weight_column, loss_reduction, loss_fn, name)
 
     def _predictions(self, logits: Tensor) -> _Named:
-        classes = tf.tile(tf.constant([self._classes.names]), [tf.shape(logits)[0], 1])
-        return {"logits": logits, "probabilities": tf.sigmoid(logits), "classes": classes}
+        return {"logits": logits, "probabilities": tf.sigmoid(logits), "classes": self._classes.for_each(logits)}
 
     def _export_outputs(self, predictions: _Named) -> _Named:
-        return _classifying(predictions, predictions["classes"])
+        return _classifying(predictions, self._classes.for_each(predictions["logits"]))
 
     def _targets(self, labels: Nested) -> Tensor:
         if isinstance(labels, tf.SparseTensor):

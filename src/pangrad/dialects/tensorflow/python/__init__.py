@@ -53,6 +53,7 @@ paths(
         "ops.lookup_ops": f"{_V1}.contrib.lookup",
         "ops.image_ops": f"{_V1}.image",
         "ops.losses.losses": f"{_V1}.losses",
+        "ops.metrics_impl": f"{_V1}.metrics",
         "ops.metrics": f"{_V1}.metrics",
         "ops.ragged.ragged_tensor": _TF,
         "data": f"{_V1}.data",
@@ -77,7 +78,6 @@ paths(
         "tools.inspect_checkpoint": "._checkpoints",
         "training.moving_averages": f"{_TF}._sessions.averages",
         "util.compat": f"{_TF}.compat",
-        "util.deprecation": {"silence": nullcontext},  # nothing here warns of deprecation
         "util.nest": f"{_TF}.nest",
     },
 )

@@ -21,9 +21,10 @@ def _comparing(check: _Check, holds: Callable[..., Tensor]) -> _Check:
         x: TensorLike, y: TensorLike, data: Sequence[TensorLike] | None = None, summarize: int | None = None,
         message: str | None = None, name: str | None = None,
     ) -> Operation | None:  # fmt: skip
-        if data is None:
-            return check(x, y, summarize=summarize, message=message, name=name)
-        return debugging.Assert(holds(x, y), data, summarize, name)
+        with tf.name_scope(name or check.__name__):
+            if data is None:
+                return check(x, y, summarize=summarize, message=message)
+            return debugging.Assert(holds(x, y), data, summarize)
 
     return comparing
 

@@ -20,6 +20,10 @@ class _ParsedOnUse:
             _absl.FLAGS(sys.argv, known_only=True)
         return getattr(_absl.FLAGS, name)
 
+    def _parse_flags(self, args: Sequence[str] | None = None) -> list[str]:
+        """Programs for TensorFlow 1.4 and earlier call this."""
+        return _absl.FLAGS(sys.argv if args is None else [sys.argv[0], *args], known_only=True)[1:]
+
     def __setattr__(self, name: str, value: Any) -> None:
         setattr(_absl.FLAGS, name, value)
 

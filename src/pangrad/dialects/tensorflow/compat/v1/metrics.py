@@ -309,6 +309,15 @@ def mean_iou(
         return _streamed(shares, _mean_iou, metrics_collections, updates_collections, updates_to_sum=True)
 
 
+def _streaming_confusion_matrix(
+    labels: TensorLike, predictions: TensorLike, num_classes: int, weights: TensorLike | None = None
+) -> Streamed:
+    """Programs import this from `metrics_impl`, to build metrics of their own."""
+    return _streamed(
+        {"total_confusion_matrix": _confusions(labels, predictions, num_classes, weights)}, tf.identity, (), ()
+    )
+
+
 @public
 def mean_per_class_accuracy(
     labels: TensorLike, predictions: TensorLike, num_classes: int, weights: TensorLike | None = None,

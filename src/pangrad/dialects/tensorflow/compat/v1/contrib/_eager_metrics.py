@@ -81,7 +81,8 @@ class Mean(Metric):
         return passed[0] if len(passed) == 1 else passed
 
     def call(self, values: TensorLike, weights: TensorLike | None = None) -> Nested:
-        return self._added(values, weights, values)
+        total = tf.reduce_sum(tf.cast(values, self.dtype) * (1 if weights is None else tf.cast(weights, self.dtype)))
+        return self._added(values, weights, total)
 
     def result(self, write_summary: bool = True) -> Tensor:
         mean = self.numer / self.denom

@@ -14,6 +14,8 @@ from pangrad.dialects.tensorflow._sessions.collections import add_to_collection
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 
+__all__ = ["QueueRunner", "add_queue_runner", "start_queue_runners"]
+
 
 class QueueRunner:
     """Runs each of `enqueue_ops` over and over in a thread of its own, and closes the queue when all inputs end."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
@@ -136,6 +137,7 @@ class BeamSearchDecoder(Decoder):
         state = BeamSearchDecoderState(cell_state, log_probs, finished, tf.zeros_like(ids, tf.int64), covered)
         return finished, self._embedding_fn(ids), state
 
+    @hints("time")
     def step(self, time: Tensor, inputs: Nested, state: BeamSearchDecoderState, name: str | None = None) -> Nested:
         outputs, cell_state = _batched(self._split, self._cell(*_batched(self._merged, (inputs, state.cell_state))))
         steps = tf.nn.log_softmax(self._output_layer(outputs))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, Sizes, TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -112,9 +113,11 @@ class TrainingHelper(Helper):
     def initialize(self, name: str | None = None) -> Nested:
         return self._at(tf.constant(0))
 
+    @hints("time", "state")
     def sample(self, time: Tensor, outputs: Nested, state: Nested = None, name: str | None = None) -> Tensor:
         return tf.argmax(outputs, -1, tf.int32)
 
+    @hints("outputs", "sample_ids")
     def next_inputs(
         self, time: Tensor, outputs: Nested, state: Nested, sample_ids: Any = None, name: str | None = None
     ) -> Nested:
@@ -188,9 +191,11 @@ class InferenceHelper(Helper):
     def initialize(self, name: str | None = None) -> Nested:
         return tf.fill([self._batch_size], False), self._start_inputs
 
+    @hints("time", "state")
     def sample(self, time: Tensor, outputs: Nested, state: Nested, name: str | None = None) -> Tensor:
         return self._sample_fn(outputs)
 
+    @hints("time", "outputs")
     def next_inputs(
         self, time: Tensor, outputs: Nested, state: Nested, sample_ids: Tensor, name: str | None = None
     ) -> Nested:
