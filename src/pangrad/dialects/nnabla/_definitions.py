@@ -52,12 +52,14 @@ class Op:
     indices: tuple[int, ...] = ()  # inputs that are read as integers
     shares_memory: bool = False
     draws: bool = False  # it is random, though it has no `seed` argument
+    communicates: bool = False  # with other ranks, so no rank may compute it again by itself
 
 
 def _building(declared: Declaration[Op]) -> Callable[..., Array]:
     """The door: a call adds the body to a graph, or runs it at once."""
     compute, op = declared.body, cast(Op, declared.traits)
-    operation, inputs = Operation(op.name, compute, op.indices, (), op.shares_memory, op.draws, True), op.inputs
+    operation = Operation(op.name, compute, op.indices, (), op.shares_memory, op.draws, not op.communicates)
+    inputs = op.inputs
     parameters = inspect.signature(compute).parameters.values()
     initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
     names = list(initial)

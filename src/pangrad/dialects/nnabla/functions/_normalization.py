@@ -76,7 +76,7 @@ def _running(
         return [mean, _blend(variance, ops.reshape(new_variance, shape), keep, gain * count / max(count - 1, 1))]
 
 
-@function(Op("SyncBatchNormalization", 5, writes=lambda _: (3, 4)))
+@function(Op("SyncBatchNormalization", 5, writes=lambda _: (3, 4), communicates=True))
 def _sync_batch_normalization(
     x: Array, beta: Array, gamma: Array, mean: Array, variance: Array, comm: Communicator, group: str, axes: Axes,
     decay_rate: float, eps: float,
