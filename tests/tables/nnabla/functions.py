@@ -203,3 +203,4 @@ F.min_max_quantize(T(3, 4), C([[0] * 4]), C([[0] * 4]), C([[0] * 4]), C([[3] * 4
 F.warp_by_flow(T(1, 2, 3, 4), U(1, 2, 3, 4) * 3 - 1.5)  # no gradient
 F.nms_detection2d(U(2, 6, 7), 0.15, 0.2)  # no gradient
 F.nms_detection2d(U(2, 6, 7), 0.15, 0.2, False)  # no gradient
+F.deformable_convolution(T(1, 2, 3, 3), T(2, 2, 3, 3), U(1, 18, 3, 3), U(1, 9, 3, 3), T(2), pad=(1, 1))

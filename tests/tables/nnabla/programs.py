@@ -50,6 +50,7 @@ layer(PF.multi_head_attention, T(2, 2, 4), T(3, 2, 2), T(3, 2, 2), 2, add_attn_b
 layer(PF.transformer_encode, T(3, 1, 4), 4, 2, 5, 0.0, F.tanh, T(3, 3))
 layer(PF.transformer_decode, T(2, 1, 4), T(3, 1, 4), 4, 2, 5, 0.0)
 layer(PF.transformer, T(3, 1, 4), T(2, 1, 4), 4, 2, 1, 1, 5, 0.0)
+layer(PF.deformable_convolution, T(1, 2, 3, 3), 2, (3, 3), U(1, 18, 3, 3), pad=(1, 1))
 layer(PF.embed, J(3, 2), 3, 2)
 layer(PF.prelu, T(2, 3), shared=False)
 layer(PF.batch_normalization, T(4, 2))

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import DataError, ShapeError
+from pangrad.core.extras import import_extra
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._variable import Variable
@@ -167,8 +168,7 @@ def plot_time_elapsed(
 
 def _plot_column(path: str | os.PathLike[str], column: int, unit: int, style: Mapping[str, Any] | None) -> None:
     """The program owns the figure, as it adds more lines and a legend, and shows or saves it."""
-    from matplotlib import pyplot
-
+    pyplot = import_extra("matplotlib.pyplot", "demo", "A monitor's plot")
     indices, values = [], []
     for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
         if cells := line.partition("#")[0].split():

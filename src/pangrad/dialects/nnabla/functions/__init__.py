@@ -192,6 +192,7 @@ from pangrad.dialects.nnabla.functions._windows import (
     average_pooling,
     convolution,
     deconvolution,
+    deformable_convolution,
     depthwise_convolution,
     depthwise_deconvolution,
     global_average_pooling,

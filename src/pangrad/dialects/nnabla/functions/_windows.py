@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import adopt
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, Sizes, function
 from pangrad.ops.resampling import resize
+from pangrad.ops.warping import deformable_conv
 
 
 def _each_axis(value: int) -> Callable[..., list[int]]:
@@ -92,6 +93,30 @@ def deconvolution(
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": group}
     operation = partial(ops.conv_transpose, output_padding=output_padding)
     return _convolved(operation, x, weight, bias, base_axis, channel_last, **geometry)
+
+
+@function(Op("DeformableConvolution", 5, defaults=_GEOMETRY))
+def _deformable_convolution(
+    x: Array, weight: Array, offset: Array, mask: Array | None = None, bias: Array | None = None, base_axis: int = 1,
+    pad: Defaulted = None, stride: Defaulted = None, dilation: Defaulted = None,
+) -> Array:  # fmt: skip
+    if bias is None and mask is not None and ops.ndim(mask) == 1:  # absent inputs are left out, so the bias moves up
+        mask, bias = None, mask
+    if base_axis != 1 or ops.ndim(x) != 4:
+        raise ShapeError(f"DeformableConvolution takes (batch, channels, height, width), not {ops.shape(x)}.")
+    return deformable_conv(x, offset, weight, bias, mask, stride=stride, padding=pad, dilation=dilation)
+
+
+@public(hints=("group", "deformable_group"))  # the shapes of the weights and the offsets say both
+def deformable_convolution(
+    x: Array, weight: Array, offset: Array, mask: Array | None = None, bias: Array | None = None, base_axis: int = 1,
+    pad: Sizes | None = None, stride: Sizes | None = None, dilation: Sizes | None = None, group: int = 1,
+    deformable_group: int = 1, channel_last: bool = False,
+) -> Array:  # fmt: skip
+    """A convolution of images, each of whose taps is moved by its `offset` and scaled by its `mask`."""
+    if channel_last:
+        raise UnsupportedError("deformable_convolution has no form for channels last, in NNabla either.")
+    return _deformable_convolution(x, weight, offset, mask, bias, base_axis, pad, stride, dilation)
 
 
 @function(Op("DepthwiseConvolution", 3, defaults=_GEOMETRY))

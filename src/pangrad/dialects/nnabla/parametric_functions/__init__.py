@@ -6,6 +6,7 @@ from pangrad.dialects.nnabla.parametric_functions._layers import (
     affine,
     convolution,
     deconvolution,
+    deformable_convolution,
     depthwise_convolution,
     depthwise_deconvolution,
     embed,

@@ -125,6 +125,23 @@ def convolution(
     return F.convolution(inp, w, b, base_axis, pad, stride, dilation, group, channel_last)
 
 
+@layer("deformable_conv")
+def deformable_convolution(
+    inp: Array, outmaps: int, kernel: Sizes, offset: Array, mask: Array | None = None, pad: Sizes | None = None,
+    stride: Sizes | None = None, dilation: Sizes | None = None, group: int = 1, deformable_group: int = 1,
+    channel_last: bool = False, w_init: Init | None = None, b_init: Init | None = None, base_axis: int = 1,
+    fix_parameters: bool = False, rng: Rng = None, with_bias: bool = True, apply_w: Transform | None = None,
+    apply_b: Transform | None = None,
+) -> Array:  # fmt: skip
+    """`F.deformable_convolution` with learned filters."""
+    inmaps = inp.shape[base_axis]
+    initializer = glorot(w_init, inmaps, outmaps, kernel, rng)
+    w = trainable("W", (outmaps, inmaps // group, *kernel), initializer, fix_parameters, apply_w)
+    b = trainable("b", (outmaps,), b_init, fix_parameters, apply_b) if with_bias else None
+    geometry = base_axis, pad, stride, dilation, group, deformable_group, channel_last
+    return F.deformable_convolution(inp, w, offset, mask, b, *geometry)
+
+
 @layer("deconv")
 def deconvolution(
     inp: Array,
