@@ -6,10 +6,11 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes, locks
+from pangrad.core.allocator import HOST
 from pangrad.core.device import CPU
 from pangrad.core.host import peek
 from pangrad.core.spec import QUANTIZED_BLOCK, QuantizedSpec, quantized_spec
-from pangrad.core.storage import new_storage, quantized_parts
+from pangrad.core.storage import Storage, quantized_parts
 from pangrad.core.tensor import BaseTensor
 
 _BLOCKS_AT_A_TIME = 1 << 13
@@ -30,7 +31,7 @@ def quantize(x: BaseTensor) -> None:
     if is_quantized(x):
         return
     spec = quantized_spec(x._spec.shape, x._spec.dtype)
-    storage = new_storage(spec.nbytes)
+    storage = Storage(HOST.allocate_once(spec.nbytes))  # a cached block may be half as large again
     levels, scales = quantized_parts(storage.block[0], spec)
     source = ops.contiguous(ops.borrow(x))
     blocks = peek(source).reshape(-1, QUANTIZED_BLOCK)
