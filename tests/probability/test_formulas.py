@@ -56,8 +56,7 @@ def test_formulas_are_scipys(name):
     close(ours.log_density(tensor(x)), log_density(theirs, x))
     close(ours.mean(), theirs.mean())
     close(ours.variance(), np.inf if name == "cauchy" else theirs.var())
-    if name not in ("binomial", "poisson"):
-        close(ours.entropy(), theirs.entropy())
+    close(ours.entropy(), theirs.entropy())
     if name not in NO_CDF:
         close(ours.cdf(tensor(x)), theirs.cdf(x))
     if name not in {*NO_CDF, "gamma"}:
