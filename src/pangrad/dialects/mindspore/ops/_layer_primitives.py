@@ -267,7 +267,7 @@ class NLLLoss(Builtin):
 class LSTM(Builtin):
     """Layers over (time, batch, inputs), whose weights are one vector, as MindSpore lays them out on a CPU.
 
-    It gives the outputs, both last states, and two zeros in place of MindSpore's work space.
+    It gives the outputs, both last states, and two ones in place of MindSpore's work space.
     """
 
     input_size: int
@@ -285,7 +285,7 @@ class LSTM(Builtin):
         parts = [part.reshape(count, rows, -1) for part in ops.split(w.ravel()[: sum(lengths)], lengths) if part.size]
         layer = [Weights(parts[0][way], parts[1][way], *(x[way, :, 0] for x in parts[2:])) for way in range(count)]
         outputs, state = recurrent_layers("LSTM", input, (h, c), [layer])
-        return outputs, *state, _arrays.zeros((1, 1)), _arrays.zeros((1, 1))
+        return outputs, *state, _arrays.ones((1, 1)), _arrays.ones((1, 1))
 
 
 @attributes
