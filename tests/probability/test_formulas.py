@@ -133,6 +133,6 @@ def test_bijections_invert_and_know_their_slopes(bijection):
 
 def test_what_has_no_closed_form_says_so():
     with pytest.raises(NotImplementedError, match="NegativeBinomial has no entropy"):
-        P.NegativeBinomial(tensor(3), probs=tensor(0.5)).entropy()
+        P.NegativeBinomial(tensor(3), trial(0.5)).entropy()
     with pytest.raises(NotImplementedError, match="from Normal to Laplace"):
         P.kl_divergence(both("normal")[0], both("laplace")[0])
