@@ -15,6 +15,7 @@ from pangrad.backends.cpu import linking, regions, runtime, target
 from pangrad.backends.cpu.compiler import object_code
 from pangrad.backends.cpu.kernels.elements import OPERATIONS
 from pangrad.core import dispatch
+from pangrad.ops import quantizing
 
 # Each with the bytes that name the processor in its objects' header. On Windows, LLVM loads only ELF.
 ELF_ARM, ELF_X86 = (18, b"\xb7\x00"), (18, b"\x3e\x00")
@@ -50,7 +51,9 @@ def use_every_kind_of_kernel(seed):
     with pg.no_grad():
         ops.linear(*(pg.ones((64, 64), dtype=pg.bfloat16),) * 2)
         nn.Conv2d(32, 32, 3).requires_grad_(False)(pg.ones((8, 32, 32, 32)))
-        pg.quantize(nn.Sequential(nn.Linear(256, 256)))(pg.ones((1, 256)))
+        weight = pg.asarray(np.ones((256, 256), np.float32))
+        quantizing.quantize(weight)
+        ops.linear(pg.ones((1, 256)), weight)
 
 
 @pytest.mark.parametrize("system", SYSTEMS)

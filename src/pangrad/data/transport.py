@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import pickle
-import sys
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 _SMALL_BYTES = 1 << 16  # fits a socket's buffer
+_HAS_MEMORY_FILES = hasattr(os, "memfd_create")  # not all builds of Python for Linux do, such as conda's
 
 
 def pack(value: Any) -> list[memoryview]:
@@ -24,13 +24,13 @@ def pack(value: Any) -> list[memoryview]:
             arrays.append(buffer)
         return small
 
-    body = pickle.dumps(value, 5, buffer_callback=set_aside if sys.platform == "linux" else None)
+    body = pickle.dumps(value, 5, buffer_callback=set_aside if _HAS_MEMORY_FILES else None)
     return [memoryview(body), *(array.raw() for array in arrays)]
 
 
 def send(connection: Connection, parts: list[memoryview]) -> None:
     sizes = [part.nbytes for part in parts]
-    if sys.platform != "linux" or sum(sizes) < _SMALL_BYTES:
+    if not _HAS_MEMORY_FILES or sum(sizes) < _SMALL_BYTES:
         connection.send(bytes(parts[0]))
         return
     with open(os.memfd_create("pangrad-batch"), "wb") as file:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ import onnx
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
+import pangrad
 from pangrad.core.errors import UnsupportedError
 from pangrad.export.onnx.runtime_types import use_runtimes_types
 from pangrad.export.portable.graph import Graph, Operation, Wire
@@ -40,7 +40,7 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
         opset_imports=opsets,
         ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="pangrad",
-        producer_version=_own_version(),
+        producer_version=pangrad.__version__,
     )
     helper.set_model_props(model, dict(metadata))
     try:
@@ -49,13 +49,6 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
         raise UnsupportedError(f"Opset {opset} of ONNX can't express this model: {str(error).strip()}") from None
     return model
-
-
-def _own_version() -> str | None:
-    try:
-        return version("pangrad")
-    except PackageNotFoundError:  # a checkout that isn't installed
-        return None
 
 
 def evaluate(model: onnx.ModelProto, arrays: Sequence[np.ndarray]) -> Any:
