@@ -44,7 +44,7 @@ def test_weights_pass_through_every_format_unchanged(tmp_path):
     for format in FORMATS:
         target = target_in(tmp_path, format)
         assert main(["convert", str(source), str(target), "--to", format.family]) == 0
-        source = target if format.family == "tensorflow" else target.rename(tmp_path / "misnamed.pth")
+        source = target if format.family == "tensorflow" else target.replace(tmp_path / "misnamed.pth")
         found, contents = weights.read_weights(source)
         assert (found, summary(contents.arrays)) == (format, summary(ARRAYS))
 

@@ -91,7 +91,7 @@ def write_npz(path: str, arrays: Arrays) -> None:
         for name, array in arrays.items():
             if array.dtype.isbuiltin == 2:
                 raise DTypeError(f"NumPy has no {array.dtype}, the type of {name!r}. Choose the dtype float32.")
-            if "\0" in name:
+            if zipfile.ZipInfo(name).filename != name:  # it ends at a NUL, and on Windows loses its backslashes
                 raise DataError(f"An .npz file can't hold a tensor named {name!r}. Rename it.")
             with archive.open(f"{name}.npy", "w", force_zip64=True) as stream:
                 np.lib.format.write_array(stream, array)
