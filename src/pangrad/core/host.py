@@ -45,7 +45,7 @@ def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
     if for_writing and (device := x._spec.device) is not CPU:
         raise DeviceError(f"A tensor on {device} can't share its memory with NumPy; move it to the CPU first.")
     storage, spec, offset = x._storage, x._spec, x._offset
-    if storage.recorder is not None or state.recorder is not None or background.job is not None:
+    if for_writing or storage.recorder is not None or state.recorder is not None or background.job is not None:
         catch_up(x, for_writing=for_writing)
         if x._storage is not storage:  # another thread has changed its layout
             return peek(x, for_writing=for_writing)

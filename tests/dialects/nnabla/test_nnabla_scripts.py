@@ -77,3 +77,12 @@ def test_scripts_change_no_result(change, monkeypatch):
         for wanted, got in zip(plain, scripted, strict=True):
             np.testing.assert_allclose(got, wanted, rtol=1e-3, atol=1e-5)
     assert len(runs) >= 10
+
+
+def test_prepared_weights_follow_what_is_assigned_to_d():
+    x, weight = nn.Variable.from_numpy_array(np.ones((1, 64, 8, 8), "float32")), nn.Variable((64, 64, 3, 3))
+    y = F.convolution(x, weight)
+    for value in range(3):
+        weight.d = np.full(weight.shape, value, "float32")
+        y.forward()
+        np.testing.assert_allclose(y.d, 576 * value, rtol=1e-5)
