@@ -91,3 +91,13 @@ def test_nothing_is_made_early_that_could_be_noticed():
 def test_errors_are_ignored_inside_a_function_too():
     rows = Dataset.from_tensor_slices([0, 7, 1]).map(lambda index: tf.gather([10, 20], index)).ignore_errors()
     assert tf.function(lambda: rows.reduce(0, tf.add))() == 30
+
+
+def test_each_element_sees_tables_and_sizes_as_they_are_by_then():
+    table, depth = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, -1), tf.Variable(0)
+    for turn, found in enumerate(Dataset.range(6).map(lambda x: table.lookup(x * 0))):
+        assert found == turn - 1
+        table.insert([0], [turn])
+    for turn, found in enumerate(Dataset.range(6).map(lambda x: tf.one_hot(x, depth))):
+        assert found.shape == [turn]
+        depth.assign_add(1)

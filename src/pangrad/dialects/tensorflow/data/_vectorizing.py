@@ -25,6 +25,7 @@ from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data._elements import rows_of, stacked, tensor_around
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import FixedLenFeature
+from pangrad.dialects.tensorflow.lookup import MutableHashTable
 from pangrad.graph.deferred.nodes import Access, with_values
 
 _BLOCK_BYTES = 2 << 20  # of the largest value, so that a block's values stay in the cache
@@ -241,7 +242,8 @@ def _rule_for(operation: Any) -> Rule | None:
 def is_pure(trace: Trace) -> bool:
     """Whether it can't be told when, or in which order, the function is applied to the elements."""
     operations = trace.graph.operations
-    reads = any(is_variable(x) for operation in operations for x in operation.reads)
+    arguments = leaves([operation.call[1] if operation.call else operation.reads for operation in operations])
+    reads = any(is_variable(x) or isinstance(x, MutableHashTable) for x in arguments)
     writes = any(operation.node.access is Access.WRITES for operation in operations if operation.node.stateful)
     return not (reads or writes or trace.graph.seeds.any_generator)
 
