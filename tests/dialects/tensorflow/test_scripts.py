@@ -160,3 +160,36 @@ def test_host_steps_make_way_but_see_the_same_state(interpreted):
         interpreted.clear()
         assert [int(x.numpy()) for x in step(tf.constant("one"))] == [turn, 2 * turn, turn + 1]
     assert "gradient_tape" not in interpreted
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_gradient_sees_what_a_statistic_was_before_its_update(compiled):
+    weight, scale = tf.Variable(2.0), tf.Variable(0.0, trainable=False)
+
+    def step():
+        with tf.GradientTape() as tape:
+            loss = weight * scale
+            scale.assign_add(1.0)
+        return tape.gradient(loss, weight)
+
+    step = tf.function(step) if compiled else step
+    assert [float(step()) for _ in range(RUNS)] == list(range(RUNS))
+
+
+def test_a_script_spares_a_statistic_that_a_tape_outside_needs():
+    weight, scale = tf.Variable(2.0), tf.Variable(0.0, trainable=False)
+    count = tf.function(lambda: scale.assign((scale + 1) * 1).read_value())
+    for _ in range(RUNS):
+        count()
+    with tf.GradientTape() as tape:
+        loss = weight * scale
+    count()
+    assert float(tape.gradient(loss, weight)) == RUNS
+
+
+def test_a_label_out_of_range_is_an_invalid_argument_in_every_run():
+    loss = tf.function(lambda x: tf.nn.sparse_softmax_cross_entropy_with_logits(x + 1, tf.ones((1, 2))) * 2)
+    for _ in range(RUNS):
+        loss(tf.constant([0]))
+        with pytest.raises(tf.errors.InvalidArgumentError, match="Label 3"):
+            loss(tf.constant([2]))

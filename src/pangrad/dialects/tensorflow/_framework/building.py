@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import AxisError, DTypeError, ShapeError
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import filled, leaves, mapped
 from pangrad.dialects.tensorflow import nest
@@ -95,7 +96,10 @@ def _may_be_source(x: Any) -> bool:
 
 
 def _memory_of(x: Any) -> Any:
-    return x._tensor if is_variable(x) else x
+    if not is_variable(x):
+        return x
+    x._is_taped |= state.grad_enabled
+    return x._tensor
 
 
 def _input(value: Any, dtype: Any = None) -> Any:

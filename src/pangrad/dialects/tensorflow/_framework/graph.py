@@ -261,9 +261,13 @@ class Graph:
             with reporting_exhaustion():
                 yield
         except (*BAD_ARGUMENTS, DataError) as error:
-            raise InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
+            raise as_invalid_argument(error) from None
         finally:
             context.session, context.gradients_ahead, context.taping, context.scopes = before
+
+
+def as_invalid_argument(error: Exception) -> InvalidArgumentError:
+    return InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())]))
 
 
 def symbols_to_run(things: Any) -> list[Any]:

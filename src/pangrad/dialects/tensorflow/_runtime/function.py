@@ -21,7 +21,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, context, entered, executing_eagerly
-from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.graph import Graph, as_invalid_argument, get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
@@ -226,8 +226,11 @@ class ConcreteFunction(Trace):
     def run(self, tensors: Sequence[Any]) -> Any:
         if Machine.may_have_gpu:
             tensors = [placed(x) for x in tensors]
-        with reporting_exhaustion():
-            results = recorded(self.evaluate, tensors)
+        try:
+            with reporting_exhaustion():
+                results = recorded(self.evaluate, tensors)
+        except IndexError as error:  # kernels check indices when the recording runs, which is after the graph has
+            raise as_invalid_argument(error) from None
         return with_tensors(self.structured_outputs, results)
 
     def _bound(self, args: Any, kwargs: Any) -> tuple[Any, Any]:

@@ -80,6 +80,7 @@ class Variable(HasValue):
 
     _graph: Any = None
     _request: Any = None  # of the device scopes in which it was made
+    _is_taped = False  # whether a graph's gradient may need its values: it gets one, or a taped op has read it
     initializer: Any = None
     dtype: dtypes.DType
 
@@ -180,6 +181,7 @@ class Variable(HasValue):
         return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
 
     def _tracked(self, tensor: Any) -> Any:
+        self._is_taped |= self.dtype.is_floating
         return ops.set_requires_grad(tensor) if self.dtype.is_floating else tensor
 
     def _replace(self, value: Any) -> None:
@@ -394,10 +396,10 @@ def _evaluated(x: SymbolicTensor) -> Any:
 
 def before_write(variables: Sequence[Variable]) -> None:
     """Move variables to fresh memory if a gradient that is yet to be taken may need their present values."""
-    if (capture := state.capture) is not None and any(getattr(x._tensor, "_node", None) for x in variables):
+    if (capture := state.capture) is not None:
         taken = sum(call is count_gradient for _, call in capture.script.calls)
-        capture.assume(lambda: not unspent_tapes and context.gradients_ahead <= taken)
-        if unspent_tapes or context.gradients_ahead > 0:
+        capture.assume(lambda: _may_stay(variables, context.gradients_ahead - taken))
+        if not _may_stay(variables, context.gradients_ahead):
             capture.refuse()
     if not unspent_tapes and context.gradients_ahead <= 0:
         return
@@ -405,8 +407,12 @@ def before_write(variables: Sequence[Variable]) -> None:
     for variable in variables:
         tensor = variable._tensor
         needed = [tape._note_move(variable) for tape in tapes]
-        if getattr(tensor, "_node", None) is not None and (any(needed) or context.gradients_ahead > 0):
+        if type(tensor) is VariableMemory and (any(needed) or (variable._is_taped and context.gradients_ahead > 0)):
             ops.rebind(tensor, ops.copy(ops.borrow(tensor)))
+
+
+def _may_stay(variables: Sequence[Variable], gradients_ahead: int) -> bool:
+    return not unspent_tapes and (gradients_ahead <= 0 or not any(x._is_taped for x in variables))
 
 
 def _written(variable: Variable) -> Any:
