@@ -23,6 +23,7 @@ from pangrad.core.state import state
 from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Trace, inlined
+from pangrad.core.whereabouts import is_interrupting
 
 R = TypeVar("R")
 _MOST_OPS = 6000  # planning takes longer than a longer script could save
@@ -103,6 +104,11 @@ class Capture:
     def refuse(self) -> None:
         self.refusals += 1
 
+    def _note_effect(self) -> None:
+        """What a signal's handler does meanwhile is no part of the code, and must not be repeated with it."""
+        if is_interrupting(Capture.watch):
+            self.refuse()
+
     def _own(self, x: BaseTensor) -> BaseTensor:
         """An input in a storage that nothing else has: it might also be a constant of the code's, or another input."""
         if x._storage.recorder is None or self._known(x._storage):
@@ -166,6 +172,7 @@ class Capture:
         self.script.assumptions.append(holds)
 
     def call_anew(self, function: Callable[[], R]) -> R:
+        self._note_effect()
         result = self._aside(function)
         register = self._add(result, "drawn", None).register if isinstance(result, BaseTensor) else None
         self.script.calls.append((register, function))
@@ -176,6 +183,7 @@ class Capture:
             function(given)
             return ()
 
+        self._note_effect()
         self._aside(look, values)
         if state.recorder is self:
             self._ops.append(_Op(look, [self._handle(x) if isinstance(x, BaseTensor) else x for x in values], []))
@@ -218,6 +226,8 @@ class Capture:
         handles = [self._handle(x) if isinstance(x, BaseTensor) else x for x in operands]
         used = [self._memory(x).follows for x in operands if isinstance(x, BaseTensor)]
         follows = None if None in used else _CONSTANT.union(*used)  # type: ignore[arg-type]
+        if plan.op.writes or plan.op.may_fail:
+            self._note_effect()
         for place in plan.op.writes:
             memory = self._memory(operands[place])
             memory.follows = follows

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
@@ -46,3 +47,13 @@ def here() -> Place:
 
 def _noted(work: object) -> Place | None:
     return work.made_at if hasattr(type(work), "made_at") else None  # type: ignore[attr-defined]
+
+
+def is_interrupting(function: Callable[..., object]) -> bool:
+    """Whether a signal's handler or a finalizer has struck in the midst of `function`, which calls only our code."""
+    for frame, _ in traceback.walk_stack(sys._getframe(1)):
+        if frame.f_code is function.__code__:
+            break
+        if not frame.f_globals.get("__name__", "").startswith("pangrad."):
+            return True
+    return False

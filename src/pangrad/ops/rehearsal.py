@@ -8,7 +8,6 @@ that form are walked as usual. Either way the same kernels run, so the bits don'
 from __future__ import annotations
 
 import copy
-import traceback
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -23,6 +22,7 @@ from pangrad.core.storage import PendingStorage
 from pangrad.core.tape import Call, Fence, Node
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
+from pangrad.core.whereabouts import is_interrupting
 
 Arrivals = list[tuple[Node, BaseTensor]]
 Walk = Callable[[Sequence[Node], Sequence[Any], set[Node] | None, bool, Fence], Arrivals]
@@ -242,7 +242,7 @@ class _Rehearsal:
         return Given(position, position)
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
-        if _is_interrupted():
+        if is_interrupting(pull_back):
             return self._outer.record(plan, operands) if self._outer else launch(plan, operands)
         sources = [self._source(x) for x in operands]
         if any(type(sources[place]) is Given for place in plan.op.writes):
@@ -258,21 +258,11 @@ class _Rehearsal:
         raise _Improvised
 
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
-        if not _is_interrupted():
+        if not is_interrupting(pull_back):
             raise _Improvised
         if self._outer:
             self._outer.settle(tensor, for_writing=for_writing)
 
     def on_failure(self, undo: Callable[[], None]) -> None:
-        if not _is_interrupted():
+        if not is_interrupting(pull_back):
             raise _Improvised
-
-
-def _is_interrupted() -> bool:
-    """Whether the caller is no gradient rule, but a signal's handler or a finalizer that struck in the midst of one."""
-    for frame, _ in traceback.walk_stack(None):
-        if frame.f_code is pull_back.__code__:
-            break
-        if not frame.f_globals.get("__name__", "").startswith("pangrad."):
-            return True
-    return False

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pangrad.core import capturing
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import Sequential, layers
 from pangrad.graph.deferred import steps
@@ -20,6 +21,7 @@ def interpreted(monkeypatch):
         interpret(some, values)
 
     monkeypatch.setattr(steps, "interpret", noting)
+    monkeypatch.setattr(capturing, "is_interrupting", lambda _: False)  # or `noting` is taken for a signal's handler
     return labels
 
 
@@ -193,3 +195,18 @@ def test_a_label_out_of_range_is_an_invalid_argument_in_every_run():
         loss(tf.constant([0]))
         with pytest.raises(tf.errors.InvalidArgumentError, match="Label 3"):
             loss(tf.constant([2]))
+
+
+def test_what_a_handler_does_during_a_capture_is_not_repeated(monkeypatch):
+    total, alarms, note = tf.Variable(0.0), tf.Variable(0.0), capturing.Capture._add
+    step, one, pending = tf.function(lambda x: total.assign_add(x * 2 + 1).read_value()), tf.ones(()), [True]
+
+    def interrupted(capture, x, kind, follows):
+        if kind == "computed" and pending and pending.pop():
+            alarms.assign_add(one)
+        return note(capture, x, kind, follows)
+
+    monkeypatch.setattr(capturing.Capture, "_add", interrupted)
+    for _ in range(RUNS):
+        step(one)
+    assert (float(alarms), float(total)) == (1, 3 * RUNS)
