@@ -83,7 +83,9 @@ def as_type(arrays, name):
     def converted(x):
         if name == "bool":
             return x > 0
-        return x.astype(name) if "float" in name else (3 * (abs(x) if name[0] == "u" else x)).astype(name)
+        if "float" in name:
+            return x.astype(name)
+        return np.nan_to_num(3 * (abs(x) if name[0] == "u" else x), posinf=9, neginf=-9).clip(-99, 99).astype(name)
 
     return [converted(x) if dtypes.is_floating(x.dtype) else x for x in arrays]
 
@@ -100,3 +102,9 @@ def test_the_op_table(name, references_only):
 def test_odd_shapes(family, references_only):
     cases = [family(np.random.default_rng(seed)) for seed in range(8)]
     assert any([check(function, arrays, OPSETS[at % 4]) for at, (function, *arrays) in enumerate(cases)])  # noqa: C419
+
+
+@pytest.mark.parametrize("name", ["uint32", "int64"])
+def test_integers_past_31_bits_are_ordered(name):
+    x = np.tile([0, 2**31, 5, 2**32 - 1], 4).astype(name)
+    assert check(lambda a, b: [ops.maximum(a, b), ops.minimum(a, b), ops.max(a), ops.argmax(a)], [x, np.roll(x, 1)], 17)

@@ -12,14 +12,14 @@ from pangrad.core.errors import UnsupportedError
 _USUAL = {TensorProto.FLOAT, TensorProto.INT64, TensorProto.INT32}
 _ONLY_MOVE = {"Cast", "Identity", "Shape", "Reshape", "Transpose", "Squeeze", "Unsqueeze", "Gather", "Slice", "Concat"}
 _SUMS = {"CumSum", "ReduceSum", "ReduceProd", "MatMul", "Where", "Pad"}  # whose bits don't depend on the sign's meaning
-_ON_INTEGERS = _SUMS | {"ArgMax", "ArgMin", "Max", "Min", "ReduceMax", "ReduceMin", "TopK", "Pow"}
+_CHOICES = {"ArgMax", "ArgMin", "Max", "Min", "ReduceMax", "ReduceMin", "TopK"}
 _SHORT_INTEGERS = (TensorProto.INT8, TensorProto.UINT8, TensorProto.INT16, TensorProto.UINT16)
-_WIDER = {
-    **dict.fromkeys(_SHORT_INTEGERS, (TensorProto.INT32, _ON_INTEGERS)),
-    TensorProto.UINT32: (TensorProto.INT64, _ON_INTEGERS),
-    TensorProto.UINT64: (TensorProto.INT64, _SUMS),
-    TensorProto.FLOAT16: (TensorProto.FLOAT, {"ScatterND"}),
-    TensorProto.BOOL: (TensorProto.INT32, {"ScatterND"}),
+_WIDER: dict[int, dict[str, int]] = {
+    **{narrow: dict.fromkeys((*_SUMS, *_CHOICES, "Pow"), TensorProto.INT32) for narrow in _SHORT_INTEGERS},
+    TensorProto.UINT32: dict.fromkeys((*_SUMS, "Pow"), TensorProto.INT64) | dict.fromkeys(_CHOICES, TensorProto.DOUBLE),
+    TensorProto.UINT64: dict.fromkeys(_SUMS, TensorProto.INT64),
+    TensorProto.FLOAT16: {"ScatterND": TensorProto.FLOAT},
+    TensorProto.BOOL: {"ScatterND": TensorProto.INT32},
 }
 _NOT_IN_FLOAT64 = {
     *("Conv", "ConvTranspose", "AveragePool", "GlobalAveragePool", "GlobalMaxPool", "LSTM", "Resize", "Softplus"),
@@ -47,10 +47,9 @@ def _widened(node: onnx.NodeProto, types: Mapping[str, int]) -> Iterator[onnx.No
     kind, narrow = node.op_type, types.get(node.input[node.op_type == "Where"], TensorProto.UNDEFINED)
     if narrow == TensorProto.DOUBLE and kind in _NOT_IN_FLOAT64:
         raise UnsupportedError(f"ONNX Runtime has no {kind} in float64. Convert the model to float32.")
-    wide, kinds = _WIDER.get(narrow, (narrow, set()))
-    if narrow == TensorProto.BFLOAT16 and kind not in _ONLY_MOVE:
-        wide = TensorProto.FLOAT
-    elif kind not in kinds:
+    is_bfloat16 = narrow == TensorProto.BFLOAT16 and kind not in _ONLY_MOVE
+    wide = TensorProto.FLOAT if is_bfloat16 else _WIDER.get(narrow, {}).get(kind)
+    if wide is None:
         yield node
         return
 
