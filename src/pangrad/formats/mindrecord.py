@@ -17,15 +17,16 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import msgpack
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats.atomic import atomic_path, atomic_write
 from pangrad.formats.files import blaming, require, size_of
-from pangrad.formats.flat_maps import Scalar, decode_map, encode_map
 
 __all__ = ["Layout", "Schema", "Shard", "ShardWriter", "open_shards"]
 
+Scalar = int | float | str
 Value = Scalar | bytes | np.ndarray
 Columns = Mapping[str, Mapping[str, Any]]  # each a "type", and for an array a "shape"
 
@@ -95,7 +96,7 @@ class Schema:
         return _narrowed(array) if kind.startswith("int") else array.tobytes()
 
     def decode(self, raw: bytes, blob: bytes) -> dict[str, Value]:
-        scalars = decode_map(raw)
+        scalars = msgpack.unpackb(raw)
         row: dict[str, Value] = {name: self._scalar(name, scalars[name]) for name in self.scalars}
         end = 0
         for name in self.blobs:
@@ -247,7 +248,7 @@ class ShardWriter:
         self._entries: list[tuple[Scalar, ...]] = []
 
     def add(self, scalars: Mapping[str, Scalar], blob: bytes) -> None:
-        raw, blob = _with_length(encode_map(scalars)), _with_length(blob)
+        raw, blob = _with_length(msgpack.packb(scalars)), _with_length(blob)
         if (size := max(len(raw), len(blob))) > (room := self._layout.page_size):
             raise ValueError(f"A row of {size} bytes doesn't fit in a page of {room}. Set a larger page size.")
         if self._group and max(self._last["BLOB_DATA"]["page_size"] + len(blob), self._group_size + len(raw)) > room:
