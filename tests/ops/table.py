@@ -11,7 +11,19 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, ndimage, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import checks, ctc, decompositions, expr, fft, regions, resampling, statistics, twister, warping
+from pangrad.ops import (
+    checks,
+    complexes,
+    ctc,
+    decompositions,
+    expr,
+    fft,
+    regions,
+    resampling,
+    statistics,
+    twister,
+    warping,
+)
 
 B = 5
 _random = np.random.default_rng(0)
@@ -547,6 +559,11 @@ def spectral(name, size, *inputs, **options):
     return Row(f"{name}-{size}", on(ops, fft), on(np, np.fft), *inputs)
 
 
+def turned_pairs(x, y):
+    pairs = ops.astype(ops.stack([x, y], axis=-1), np.float64)
+    return ops.astype(complexes.as_pairs(complexes.from_pairs(pairs) * 1j), ops.dtype(x))
+
+
 SPECTRA = [
     spectral("fft", "padded", X, Y, n=24),
     spectral("fftn", "real", CUBE, axes=(1, 2), norm="ortho"),
@@ -557,6 +574,7 @@ SPECTRA = [
     spectral("irfftn", "even", CUBE, reals(3, 4), axes=(2, 1)),
     spectral("hfft", "even", X, Y),
     spectral("ihfft", "odd", X),
+    Row("complex_pairs", turned_pairs, lambda x, y: np.stack([-y, x], axis=-1), X, Y),
 ]
 
 STATISTICS = [

@@ -9,16 +9,16 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, accelerator
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.state import state
+from pangrad.core.primitive import ViewPrimitive, primitive
+from pangrad.core.shapes import Shape
+from pangrad.core.spec import Spec
+from pangrad.core.state import is_exporting
+from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr, mapped_files
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import binary
-
-
-def _needs_ops(x: BaseTensor) -> bool:
-    """Whether a view of the bytes would lose something: a gradient, or the step of a trace."""
-    return (ops.is_grad_enabled() and ops.requires_grad(x)) or state.tracer is not None
+from pangrad.ops.views import Layout, view
 
 
 def reinterpret(x: TensorT, dtype: DType) -> TensorT:
@@ -42,19 +42,48 @@ def _joined(real: Expr, imag: Expr) -> Expr:
 from_parts = binary("complex", _joined, "The complex numbers with these real and imaginary parts.")
 
 
+@primitive
+class AsPairs(ViewPrimitive):
+    def infer(self, x: Spec) -> Spec:
+        return x.like((*x.shape, 2), np.finfo(x.dtype).dtype)
+
+    def restride(self, x: Spec, shape: Shape) -> Layout:
+        return (*(2 * stride for stride in x.strides), 1), 0
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return np.stack([x.real, x.imag], axis=-1)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (from_pairs(grad),)
+
+
+@primitive
+class FromPairs(ViewPrimitive):
+    def infer(self, x: Spec) -> Spec:
+        return x.like(x.shape[:-1], np.result_type(x.dtype, np.complex64))
+
+    def restride(self, x: Spec, shape: Shape) -> Layout | None:
+        *strides, last = x.strides
+        is_paired = last == 1 and not any(stride % 2 for stride in strides)
+        return (tuple(stride // 2 for stride in strides), 0) if is_paired else None
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(x).view(np.result_type(x.dtype, np.complex64))[..., 0]
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (as_pairs(grad),)
+
+
 def as_pairs(x: TensorT) -> TensorT:
-    """The real and imaginary parts along a new last axis: a view, unless a gradient is to pass."""
+    """A view of the real and imaginary parts, along a new last axis."""
     if x._spec.dtype.kind != "c":
         raise DTypeError(f"Only a complex tensor has real and imaginary parts, not {x._spec.dtype}.")
-    if _needs_ops(x) or ops.lacks_values(x):
-        return ops.stack([ops.real(x), ops.imag(x)], axis=-1)
-    return reinterpret(ops.expand_dims(x, -1), np.finfo(x._spec.dtype).dtype)
+    return ops.stack([ops.real(x), ops.imag(x)], axis=-1) if is_exporting() else view(AsPairs, x)
 
 
 def from_pairs(x: TensorT) -> TensorT:
-    """The inverse of `as_pairs`."""
+    """The inverse of `as_pairs`: a view, if each pair lies side by side."""
     if x._spec.shape[-1:] != (2,) or x._spec.dtype not in (dtypes.float32, dtypes.float64):
         raise ShapeError(f"Complex numbers need float32 or float64 pairs along the last axis, not {x._spec}.")
-    if _needs_ops(x) or ops.lacks_values(x):
-        return from_parts(*ops.unstack(x, axis=-1))
-    return ops.squeeze(reinterpret(x, np.result_type(x._spec.dtype, np.complex64)), -1)
+    joined = None if is_exporting() else view(FromPairs, x)
+    return from_parts(*ops.unstack(x, axis=-1)) if joined is None else joined

@@ -186,6 +186,10 @@ class Tensor(DeclaredMethods):
         """The imaginary parts of a complex tensor."""
         return ops.select(complexes.as_pairs(self), -1, 1)
 
+    @imag.setter
+    def imag(self, value: Tensor | float) -> None:
+        ops.write(self.imag, value)
+
     @property
     def requires_grad(self) -> bool:
         """Whether gradients are found for this tensor."""
