@@ -11,7 +11,7 @@ from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import operand_beside
 
 
-def _promoted(x1: Any, x2: Any) -> tuple[Any, Any]:
+def _promoted(x1: BaseTensor, x2: BaseTensor) -> tuple[Any, Any]:
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)):
         x1, x2 = operand_beside(x1, x2), operand_beside(x2, x1)
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)) or x1._spec.dtype == x2._spec.dtype:

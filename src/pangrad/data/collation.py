@@ -75,7 +75,7 @@ class Collator:
             return type(sample)(*fields) if hasattr(sample, "_fields") else fields
         return sample
 
-    def _numbers(self, samples: Sequence[Any]) -> Any:
+    def _numbers(self, samples: Sequence[Any]) -> BaseTensor:
         values = np.array(samples)
         if values.dtype.kind == "f":
             # An integer in first place makes the whole field take the default type.

@@ -130,7 +130,7 @@ class Subset(Dataset[Sample]):
     def __len__(self) -> int:
         return len(self.indices)
 
-    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> Any:
+    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> list[BaseTensor] | None:
         if isinstance(self.indices, BaseTensor | np.ndarray):
             chosen = as_array(self.indices)[indices]
         else:

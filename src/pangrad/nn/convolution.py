@@ -84,7 +84,7 @@ class _Conv(_Convolution):
     def forward(self, input: BaseTensor) -> Any:
         return self._conv_forward(input, self.weight, self.bias)
 
-    def _conv_forward(self, input: BaseTensor, weight: BaseTensor, bias: BaseTensor | None) -> Any:
+    def _conv_forward(self, input: BaseTensor, weight: BaseTensor, bias: BaseTensor | None) -> BaseTensor:
         rank, padding = self._rank, self.padding
         if self.padding_mode != "zeros":
             widths = [(0, 0)] * (ops.ndim(input) - rank) + self._padding_for(ops.shape(input)[-rank:])

@@ -21,7 +21,7 @@ class _Loss(Module):
         super().__init__()
         self.reduction = reduction
 
-    def _loss(self, *tensors: Any) -> Any:
+    def _loss(self, *tensors: Any) -> BaseTensor:
         settings = {name: getattr(self, name) for name in self._settings}
         return self._function(*tensors, reduction=self.reduction, **settings)
 

@@ -30,11 +30,11 @@ class PackedSequence(NamedTuple):
     unsorted_indices: Any = None
 
 
-def _indices(values: Any, like: BaseTensor) -> Any:
+def _indices(values: Any, like: BaseTensor) -> BaseTensor:
     return ops.from_numpy(np.array(values, np.int64), like._result)
 
 
-def _rows(x: BaseTensor, rows: np.ndarray) -> Any:
+def _rows(x: BaseTensor, rows: np.ndarray) -> BaseTensor:
     return ops.take(x, ops.asarray(rows.ravel(), device=ops.device(x)), axis=0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -57,7 +58,7 @@ def summary(model: tree.BaseModule, *inputs: Any, **named_inputs: Any) -> Summar
     layers = [(name, layer) for name, layer in tree.named_modules(model) if layer._parameters or not layer._modules]
     calls: list[tuple[str, Any, Any, Any]] = []
 
-    def note(name: str, layer: tree.BaseModule, args: Any, output: Any) -> None:
+    def note(name: str, layer: tree.BaseModule, args: Sequence[BaseTensor], output: BaseTensor) -> None:
         calls.append((name, layer, _shapes(args), _shapes(output)))
 
     if inputs or named_inputs:

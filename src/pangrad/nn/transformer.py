@@ -45,17 +45,19 @@ class _Layer(_Composite):
             self.add_module(f"dropout{number}", layers.Dropout(dropout))
         self.activation = getattr(layers.functional, activation) if isinstance(activation, str) else activation
 
-    def _residual(self, x: BaseTensor, norm: Module, branch: Callable[..., Any], *args: Any) -> Any:
+    def _residual(self, x: BaseTensor, norm: Module, branch: Callable[..., Any], *args: Any) -> BaseTensor:
         return x + branch(norm(x), *args) if self.norm_first else norm(x + branch(x, *args))
 
-    def _sa_block(self, x: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False) -> Any:
+    def _sa_block(self, x: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False) -> BaseTensor:
         return self.dropout1(_attended(self.self_attn, x, x, attn_mask, key_padding_mask, is_causal))
 
-    def _feed_forward(self, x: BaseTensor) -> Any:
+    def _feed_forward(self, x: BaseTensor) -> BaseTensor:
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
 
 
-def _attended(attention: Module, x: BaseTensor, source: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> Any:
+def _attended(
+    attention: Module, x: BaseTensor, source: BaseTensor, mask: Mask, padding: Mask, causal: bool
+) -> BaseTensor:
     return attention(x, source, source, attn_mask=mask, key_padding_mask=padding, need_weights=False, is_causal=causal)[
         0
     ]
@@ -85,7 +87,7 @@ class TransformerEncoderLayer(_Layer):
         x = self._residual(src, self.norm1, self._sa_block, src_mask, src_key_padding_mask, is_causal)
         return self._residual(x, self.norm2, self._ff_block)
 
-    def _ff_block(self, x: BaseTensor) -> Any:
+    def _ff_block(self, x: BaseTensor) -> BaseTensor:
         return self.dropout2(self._feed_forward(x))
 
 
@@ -107,10 +109,10 @@ class TransformerDecoderLayer(_Layer):
 
     def _mha_block(
         self, x: BaseTensor, mem: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False
-    ) -> Any:
+    ) -> BaseTensor:
         return self.dropout2(_attended(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal))
 
-    def _ff_block(self, x: BaseTensor) -> Any:
+    def _ff_block(self, x: BaseTensor) -> BaseTensor:
         return self.dropout3(self._feed_forward(x))
 
 
@@ -120,7 +122,7 @@ class _Stack(_Composite):
         self.layers = self._nn.ModuleList(deepcopy(layer) for _ in range(num_layers))
         self.num_layers, self.norm = num_layers, norm
 
-    def _finish(self, x: BaseTensor) -> Any:
+    def _finish(self, x: BaseTensor) -> BaseTensor:
         return x if self.norm is None else self.norm(x)
 
 
@@ -135,7 +137,7 @@ class TransformerEncoder(_Stack):
     ) -> Any:
         return self._finish(self._encode(src, mask, src_key_padding_mask, bool(is_causal)))
 
-    def _encode(self, src: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> Any:
+    def _encode(self, src: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> BaseTensor:
         for layer in self.layers:
             src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=causal)
         return src

@@ -178,7 +178,7 @@ class BaseModule:
         """A parameter of this module's dialect, whose values are still to be set."""
         return self._parameter_class._sharing(ops.empty(shape, device=device, dtype=dtype))
 
-    def _as_own(self, fresh: BaseTensor) -> Any:
+    def _as_own(self, fresh: BaseTensor) -> BaseTensor:
         """A new tensor, such as a buffer, as one of this module's dialect."""
         return ops.as_class(fresh, self._parameter_class._result)
 
@@ -302,7 +302,7 @@ def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = 
     return unmatched
 
 
-def _as_tensor(value: Any) -> Any:
+def _as_tensor(value: Any) -> BaseTensor:
     return value if isinstance(value, BaseTensor) else ops.asarray(value, device=CPU)
 
 

@@ -278,7 +278,7 @@ def _refuse_nans(node: Node, grads: Sequence[Any]) -> None:
             raise anomalies.nan_error(node.name, place, node.made_at)
 
 
-def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> Any:
+def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> BaseTensor:
     """The gradient as a tensor of its own, laid out like its owner. Most are so already, and need no copy."""
     wanted, spec = owner._spec.public, grad._spec
     if not wanted.dense:

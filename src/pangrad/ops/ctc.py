@@ -69,7 +69,7 @@ class ConnectionistLoss(Primitive):
                 losses[part] = xp.where(times[part] > 0, self._align(*given, slopes[:time, part]), losses[part])
         return losses, slopes
 
-    def _states(self, labels: Any, lengths: Any) -> Any:
+    def _states(self, labels: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Each sequence's labels, with blanks between and after them."""
         xp, count = self.xp, len(lengths)
         if labels.ndim == 1:
@@ -87,17 +87,19 @@ class ConnectionistLoss(Primitive):
         states[:, 1::2] = xp.where(given, labels.ravel()[(starts[:, None] + steps) * given], self.blank)
         return states
 
-    def _align(self, scores: Any, states: Any, times: Any, lengths: Any, slopes: Any) -> Any:
+    def _align(
+        self, scores: np.ndarray, states: np.ndarray, times: np.ndarray, lengths: np.ndarray, slopes: np.ndarray
+    ) -> np.ndarray:
         """The sequences' losses. Their derivatives are added to `slopes`."""
         xp, count = self.xp, len(states)
         moments, rows = xp.arange(len(scores))[:, None, None], xp.arange(count)[:, None]
         # Where each time and state lies if its sequence is read backwards; negative in the padding.
         back, across = times[:, None] - 1 - moments, 2 * lengths[:, None] - xp.arange(states.shape[1])
 
-        def unpadded(x: Any) -> Any:
+        def unpadded(x: Any) -> np.ndarray:
             return xp.where((back >= 0) & (across >= 0), x, -np.inf) if count > 1 else x
 
-        def mirrored(x: Any) -> Any:
+        def mirrored(x: Any) -> np.ndarray:
             return x[back, rows, across] if count > 1 else x[::-1, :, ::-1]
 
         emitted = unpadded(scores[:, rows, states].astype(np.float64))

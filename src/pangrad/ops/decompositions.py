@@ -44,7 +44,7 @@ def _row(x: TensorT) -> TensorT:
     return ops.expand_dims(x, -2)
 
 
-def _or_zeros(grad: BaseTensor | None, value: BaseTensor) -> Any:
+def _or_zeros(grad: BaseTensor | None, value: BaseTensor) -> BaseTensor:
     return ops.zeros_like(value) if grad is None else grad
 
 
@@ -179,7 +179,7 @@ class SymmetricEigen(MatrixOp):
     def results(self, a: Spec) -> tuple[Spec, ...]:
         return a.like(a.shape[:-1], _real(a)), a.like(a.shape)
 
-    def vjp(self, call: Call, to_values: Any, to_vectors: Any) -> tuple[Any, ...]:
+    def vjp(self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None) -> tuple[Any, ...]:
         values, vectors = call.output(0), call.output(1)
         left = vectors * _row(_or_zeros(to_values, values))
         if to_vectors is not None:
@@ -207,7 +207,7 @@ class Eigen(MatrixOp):
                 raise
             raise UnsupportedError("eig on a GPU needs a newer cuSOLVER; move the tensor to the CPU.") from None
 
-    def vjp(self, call: Call, to_values: Any, to_vectors: Any) -> tuple[Any, ...]:
+    def vjp(self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None) -> tuple[Any, ...]:
         values, vectors = call.output(0), call.output(1)
         back = adjoint(vectors)
         inner = ops.expand_dims(_or_zeros(to_values, values), -1) * back
@@ -243,7 +243,9 @@ class SingularValues(Factors):
     def compute(self, a: np.ndarray) -> Any:
         return np.linalg.svd(a, self.full)
 
-    def vjp(self, call: Call, to_u: Any, to_s: Any, to_vh: Any) -> tuple[Any, ...]:
+    def vjp(
+        self, call: Call, to_u: BaseTensor | None, to_s: BaseTensor | None, to_vh: BaseTensor | None
+    ) -> tuple[Any, ...]:
         s = call.output(1)
 
         def leading(x: TensorT) -> TensorT:
@@ -278,7 +280,7 @@ class QR(Factors):
     def compute(self, a: np.ndarray) -> Any:
         return np.linalg.qr(a, "complete" if self.full else "reduced")
 
-    def vjp(self, call: Call, to_q: Any, to_r: Any) -> tuple[Any, ...]:
+    def vjp(self, call: Call, to_q: BaseTensor | None, to_r: BaseTensor | None) -> tuple[Any, ...]:
         q, r = call.output(0), call.output(1)
         to_q, to_r = _or_zeros(to_q, q), _or_zeros(to_r, r)
         k, columns = r._spec.shape[-2:]

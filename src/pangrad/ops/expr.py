@@ -276,7 +276,7 @@ def _turned(x: Expr) -> Expr:
     return x * make("constant", (), x.dtype, 1j)
 
 
-def _join(real: np.ndarray, imag: np.ndarray) -> Any:
+def _join(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
     """A sum with `1j * imag` would turn an infinite part into NaN."""
     joined = namespace(real).empty(np.broadcast_shapes(real.shape, imag.shape), real.dtype)
     joined.real, joined.imag = real.real, imag.real

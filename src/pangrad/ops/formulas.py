@@ -162,10 +162,10 @@ def elementwise(
     """A function of tensors and numbers, broadcast against each other, that runs `body` as one kernel."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
 
-    def plain(*operands: Any) -> Any:
+    def plain(*operands: Any) -> BaseTensor:
         return apply(Elementwise, operands, attrs)
 
-    def widening(*operands: Any) -> Any:
+    def widening(*operands: Any) -> BaseTensor:
         return apply(Elementwise, widened_on_gpu(operands) if state.autocast else operands, attrs)
 
     doc = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
@@ -184,10 +184,10 @@ def unary(
     """`elementwise`, for a public function of one operand."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
 
-    def plain(x: Operand, /) -> Any:
+    def plain(x: Operand, /) -> BaseTensor:
         return apply(Elementwise, (x,), attrs)
 
-    def widening(x: Operand, /) -> Any:
+    def widening(x: Operand, /) -> BaseTensor:
         return apply(Elementwise, widened_on_gpu((x,)) if state.autocast else (x,), attrs)
 
     return _named(widening if name in WIDENED else plain, attrs, doc)
@@ -199,7 +199,7 @@ def binary(
     """`elementwise`, for a public function of two operands."""
     attrs = (Formula(name, body, takes, conditions),)
 
-    def plain(x1: Operand, x2: Operand, /) -> Any:
+    def plain(x1: Operand, x2: Operand, /) -> BaseTensor:
         return apply(Elementwise, (x1, x2), attrs)
 
     def widening(x1: Operand, x2: Operand, /) -> Any:

@@ -89,7 +89,7 @@ def batch_norm(
     return result
 
 
-def _equal_share(steps: Optional, like: BaseTensor) -> Any:
+def _equal_share(steps: Optional, like: BaseTensor) -> BaseTensor:
     if steps is None:
         raise ValueError("A cumulative average of batch statistics needs `steps`, the count of batches.")
     return 1 / (ops.astype(steps, ops.dtype(like)) + 1)

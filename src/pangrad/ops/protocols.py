@@ -124,5 +124,5 @@ def _restore(x: TensorT, requires_grad: bool, attributes: dict[str, Any]) -> Ten
     return ops.set_requires_grad(x, requires_grad)
 
 
-def _unpickle(cls: type[BaseTensor], array: np.ndarray, requires_grad: bool, attributes: dict[str, Any]) -> Any:
+def _unpickle(cls: type[BaseTensor], array: np.ndarray, requires_grad: bool, attributes: dict[str, Any]) -> BaseTensor:
     return _restore(from_host(array, cls=cls), requires_grad, attributes)

@@ -100,7 +100,9 @@ class LSTMSequence(Recurrence):
         found = (to_projected, to_hidden, to_cell, to_weight)
         return [grad if needed else None for grad, needed in zip(found, call.needs, strict=False)]
 
-    def _composite(self, projected: Any, hidden: Any, cell: Any, weight: Any, mask: Any) -> tuple[BaseTensor, ...]:
+    def _composite(
+        self, projected: BaseTensor, hidden: BaseTensor, cell: BaseTensor, weight: BaseTensor, mask: BaseTensor | None
+    ) -> tuple[BaseTensor, ...]:
         step = partial(_lstm_step, weight=weight, activation=ops.tanh, gate=ops.sigmoid)
         outputs, last = scan(step, projected, (hidden, cell), mask=mask, reverse=self.reverse)
         return outputs, *last
@@ -272,7 +274,7 @@ def _gates(x: TensorT, count: int, axis: int = -1) -> list[TensorT]:
     return list(ops.split(x, [ops.shape(x)[axis] // count] * count, axis=axis))
 
 
-def _reordered(x: Any, order: str, wanted: str, axis: int) -> Any:
+def _reordered(x: BaseTensor | None, order: str, wanted: str, axis: int) -> Any:
     if order == wanted or x is None:
         return x
     if sorted(order) != sorted(wanted):
@@ -282,8 +284,8 @@ def _reordered(x: Any, order: str, wanted: str, axis: int) -> Any:
 
 
 def _lstm_step(
-    projected: Any, hidden: Any, cell: Any, *, weight: Any, activation: Activation, gate: Activation,
-    projection: Any = None, cell_clip: float | None = None,
+    projected: BaseTensor, hidden: BaseTensor, cell: BaseTensor, *, weight: BaseTensor, activation: Activation,
+    gate: Activation, projection: BaseTensor | None = None, cell_clip: float | None = None,
 ) -> State:  # fmt: skip
     admit, forget, candidate, emit = _gates(projected + ops.linear(hidden, weight), 4)
     cell = gate(forget) * cell + gate(admit) * activation(candidate)
@@ -335,8 +337,16 @@ def _gru_update(
     return candidate + expr.sigmoid(keep + hidden_keep) * (hidden - candidate)
 
 
-def _gru_by_steps(projected: Any, hidden: Any, weight: Any, bias: Any, mask: Any, *, reverse: bool) -> tuple[Any, Any]:
-    def step(inputs: Any, hidden: Any) -> State:
+def _gru_by_steps(
+    projected: BaseTensor,
+    hidden: BaseTensor,
+    weight: BaseTensor,
+    bias: BaseTensor | None,
+    mask: BaseTensor | None,
+    *,
+    reverse: bool,
+) -> tuple[Any, Any]:
+    def step(inputs: BaseTensor, hidden: BaseTensor) -> State:
         return (_gru_update(*_gates(inputs, 3), *_gates(ops.linear(hidden, weight, bias), 3), hidden),)
 
     outputs, (last,) = scan(step, projected, (hidden,), mask=mask, reverse=reverse)
@@ -382,7 +392,7 @@ def gru(
         return outputs, (last,)
     layers = list(zip(_gates(weight, 3, 0), [None] * 3 if bias is None else _gates(bias, 3), strict=True))
 
-    def step(inputs: Any, hidden: Any) -> State:
+    def step(inputs: BaseTensor, hidden: BaseTensor) -> State:
         reset, keep, new = _gates(inputs, 3)
         reset, keep = gate(reset + ops.linear(hidden, *layers[0])), gate(keep + ops.linear(hidden, *layers[1]))
         recalled = reset * ops.linear(hidden, *layers[2]) if reset_after else ops.linear(reset * hidden, *layers[2])
@@ -405,7 +415,7 @@ def rnn(
     projected, state = _checked("RNN", 1, projected, state, weight, mask)
     squash = activation or ops.tanh
 
-    def step(inputs: Any, hidden: Any) -> State:
+    def step(inputs: BaseTensor, hidden: BaseTensor) -> State:
         return (squash(inputs + ops.linear(hidden, weight)),)
 
     return scan(step, projected, tuple(state), mask=mask, reverse=reverse)

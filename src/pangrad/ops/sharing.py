@@ -95,7 +95,7 @@ def _reduce(x: BaseTensor) -> Any:
 
 def _over(
     part: _Part, cls: type[BaseTensor], dtype: DType, shape: Shape, strides: Shape, offset: int, requires_grad: bool
-) -> Any:
+) -> BaseTensor:
     storage, _ = storage_around(part.memory(), shared=True)
     _parts[storage] = part
     return ops.set_requires_grad(new_tensor(cls, storage, spec_of(shape, dtype, strides), offset), requires_grad)

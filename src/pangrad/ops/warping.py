@@ -24,7 +24,7 @@ from pangrad.ops.fusing import fused
 from pangrad.ops.resampling import cubic_kernel
 
 
-def _brought_inside(position: Any, size: int, padding: str, align_corners: bool) -> Any:
+def _brought_inside(position: BaseTensor, size: int, padding: str, align_corners: bool) -> Any:
     if padding == "zeros":
         return position
     low, span = (0.0, size - 1) if align_corners else (-0.5, size)
@@ -33,7 +33,7 @@ def _brought_inside(position: Any, size: int, padding: str, align_corners: bool)
     return activations.hardtanh(position, 0, size - 1)
 
 
-def _taps(position: Any, size: int, method: str, padding: str, align_corners: bool) -> list[tuple[Any, Any]]:
+def _taps(position: BaseTensor, size: int, method: str, padding: str, align_corners: bool) -> list[tuple[Any, Any]]:
     """The whole positions to read along one axis, and their weights."""
     if method != "cubic":
         position = _brought_inside(position, size, padding, align_corners)

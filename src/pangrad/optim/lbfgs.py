@@ -92,7 +92,7 @@ class LBFGS(Optimizer):
         grads = [ops.zeros_like(param) if param._grad is None else param._grad for param in self._parameters()]
         return loss, ops.item(loss) if isinstance(loss, BaseTensor) else float(loss), _joined(grads)
 
-    def _position(self) -> Any:
+    def _position(self) -> BaseTensor:
         return _joined(self._parameters())
 
     def _place(self, origin: BaseTensor, length: float, direction: BaseTensor) -> None:
@@ -114,7 +114,7 @@ class LBFGS(Optimizer):
         return found
 
     @staticmethod
-    def _direction(grad: BaseTensor, state: dict[str, Any], history_size: int) -> Any:
+    def _direction(grad: BaseTensor, state: dict[str, Any], history_size: int) -> BaseTensor:
         """Remember the last move, and apply the estimated inverse Hessian to -grad by the two-loop recursion."""
         if state["n_iter"]:
             change, move = grad - state["prev_flat_grad"], state["d"] * state["t"]
@@ -134,5 +134,5 @@ class LBFGS(Optimizer):
         return direction
 
 
-def _joined(tensors: list[BaseTensor]) -> Any:
+def _joined(tensors: list[BaseTensor]) -> BaseTensor:
     return ops.concat([ops.reshape(x, (-1,)) for x in tensors])

@@ -126,7 +126,7 @@ class Optimizer:
             return [self._fitted(param, item) for item in value]
         return value
 
-    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
+    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> BaseTensor:
         dtype = ops.dtype(param) if dtypes.is_inexact(ops.dtype(value)) else ops.dtype(value)
         own = ops.asarray(ops.borrow(value), dtype=dtype, device=ops.device(param), copy=True)
         return ops.as_class(own, param._result)

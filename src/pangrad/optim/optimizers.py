@@ -263,7 +263,7 @@ class SparseAdam(RuleOptimizer):
             (used,) = ops.nonzero(self._used_rows(row[0], row[1]))
             rules.on_rows(rules.adam, row, used, step=step, eps_before_debias=True, **options, **_common(group))
 
-    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> Any:
+    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> BaseTensor:
         return ops.any(grad, axis=tuple(range(1, ops.ndim(grad))))
 
 

@@ -127,7 +127,7 @@ def lamb(
         rules.sgd([(param, direction)], lr=lr * (ops.where(ops.equal(length, 0), 1, trust) if moves_zeros else trust))
 
 
-def _root_mean_square(x: BaseTensor) -> Any:
+def _root_mean_square(x: BaseTensor) -> BaseTensor:
     return ops.sqrt(ops.mean(ops.square(x)))
 
 

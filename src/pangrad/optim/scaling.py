@@ -58,7 +58,7 @@ class LossScale:
         with ops.no_grad():
             return recorded(lambda: [self._unscale_together(group) for group in by_device.values()])
 
-    def _unscale_together(self, gradients: list[BaseTensor]) -> Any:
+    def _unscale_together(self, gradients: list[BaseTensor]) -> BaseTensor:
         scale_(gradients, 1 / self.factor if self.factor else float("inf"))
         return all_finite(gradients)
 

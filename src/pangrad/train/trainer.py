@@ -281,7 +281,7 @@ class Trainer:
         self._last_own_step = self.loop.step + 1
         return {"loss": loss}
 
-    def _run_update(self, parts: list[Part], mass: float) -> Any:
+    def _run_update(self, parts: list[Part], mass: float) -> BaseTensor:
         self.optimizer.zero_grad()
         total: Any = None
         for fields, share in parts:
@@ -323,7 +323,7 @@ class Trainer:
         if weights:
             set_random_state(self._group.broadcast_object(random_state()))
 
-    def _run_forward(self, inputs: list[Any]) -> Any:
+    def _run_forward(self, inputs: list[Any]) -> BaseTensor:
         with self._at_precision():
             outputs = self.model(*[as_input(self.model, x) for x in inputs])
         return outputs if self.precision == "float32" else map_tensors(_widened, outputs)

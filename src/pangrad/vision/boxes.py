@@ -161,7 +161,7 @@ def unsuppressed(boxes: BaseTensor, scores: TensorT, threshold: float) -> Tensor
     )
 
 
-def _survivors(xp: Any, sides: Any, threshold: float, most: float) -> Any:
+def _survivors(xp: Any, sides: np.ndarray, threshold: float, most: float) -> np.ndarray:
     """Of (4, count) boxes, best first. A block of the best is held against all that are left at once."""
     left, kept = xp.arange(sides.shape[1]), list[int]()
     while left.size and len(kept) < most:

@@ -15,6 +15,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Shape
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla._declared_operators import DeclaredOperators
 
 FLOAT = dtypes.float32
@@ -187,7 +188,7 @@ class NdArray(DeclaredOperators):
     def __reduce__(self) -> tuple[Any, ...]:
         return NdArray.from_numpy_array, (self.get_data("r"),)
 
-    def _read(self, dtype: DType = FLOAT, device: Device | None = None) -> Any:
+    def _read(self, dtype: DType = FLOAT, device: Device | None = None) -> BaseTensor:
         """The tensor, which the caller must not write, on `device` or else the current context's."""
         buffer, device = self._buffer, device or placement.device
         tensor = buffer.tensor
@@ -206,7 +207,7 @@ class NdArray(DeclaredOperators):
             tensor = ops.reshape(tensor, self._shape)
         return tensor if buffer.dtype == dtype else ops.astype(tensor, dtype)
 
-    def _writable(self, dtype: DType = FLOAT, device: Device | None = None) -> Any:
+    def _writable(self, dtype: DType = FLOAT, device: Device | None = None) -> BaseTensor:
         """The tensor, in row-major memory of its own. As in NNabla, `backward` sees what is written to it."""
         buffer, device = self._buffer, device or placement.device
         if not buffer.owned or buffer.dtype != dtype:
@@ -217,7 +218,7 @@ class NdArray(DeclaredOperators):
         tensor._unversioned = buffer.tensor._unversioned = True
         return tensor
 
-    def _assign(self, tensor: Any) -> None:
+    def _assign(self, tensor: BaseTensor) -> None:
         """Take a tensor's values, in such a way that a NumPy view which the program still holds shows them."""
         buffer = self._buffer
         if buffer.watched and buffer.dtype == tensor._spec.dtype:
@@ -225,7 +226,7 @@ class NdArray(DeclaredOperators):
         else:
             buffer.replace(tensor)
 
-    def _add(self, tensor: Any) -> None:
+    def _add(self, tensor: BaseTensor) -> None:
         buffer = self._buffer
         if buffer.tensor is None and not isinstance(buffer.pending, float):
             buffer.replace(tensor)

@@ -62,7 +62,7 @@ def grad(
     return results
 
 
-def _seed(y: Variable, seed: Any) -> Variable:
+def _seed(y: Variable, seed: Variable | None) -> Variable:
     if seed is None or np.isscalar(seed):
         return F.constant(1 if seed is None else cast(float, seed), y.shape)
     if not isinstance(seed, Variable):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla import functions as F
 from pangrad.dialects.nnabla._arrays import NdArray, tensor_of
 from pangrad.dialects.nnabla._definitions import apply
@@ -68,7 +69,7 @@ def _indexed(name: str, compute: Any, inputs: list[Any], entries: Sequence[Any])
     arrays = [entry for entry in entries if isinstance(entry, Array)]
     count = len(inputs)
 
-    def with_index(*tensors: Any) -> Any:
+    def with_index(*tensors: Any) -> BaseTensor:
         remaining = iter(tensors[count:])
         return compute(*tensors[:count], tuple(next(remaining) if isinstance(x, Array) else x for x in entries))
 
@@ -77,7 +78,7 @@ def _indexed(name: str, compute: Any, inputs: list[Any], entries: Sequence[Any])
 
 
 def _setitem(self: Array, index: Any, value: Any) -> None:
-    def compute(x: Any, *rest: Any) -> Any:
+    def compute(x: Any, *rest: Any) -> BaseTensor:
         result = ops.copy(x)
         ops.setitem(result, rest[-1], rest[0] if isinstance(value, Array) else tensor_of(value))
         return result

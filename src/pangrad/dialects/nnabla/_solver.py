@@ -12,6 +12,7 @@ from pangrad import ops
 from pangrad.core.device import get_default_device
 from pangrad.core.errors import DataError, ShapeError
 from pangrad.core.recording import recorded
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
@@ -170,7 +171,7 @@ class Solver:
         """Update rows of (parameter, gradient, *states), which have all been updated `step - 1` times."""
         raise NotImplementedError
 
-    def _read(self, array: NdArray) -> Any:
+    def _read(self, array: NdArray) -> BaseTensor:
         return array._read(FLOAT, self._device)
 
     def _signed(self, slot: str, values: Any) -> Any:

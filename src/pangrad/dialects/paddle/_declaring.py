@@ -41,7 +41,7 @@ def _door(declared: Declaration[Shown]) -> Callable[..., Any]:
     if shown is CREATES:
         body = _placing(body)
 
-    def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
+    def function(*args: Any, name: str | None = None, out: Tensor | None = None, **kwargs: Any) -> Any:
         if kwargs and not synonyms.keys().isdisjoint(kwargs):
             kwargs = {synonyms.get(key, key): value for key, value in kwargs.items()}
         if mode.builder is not None and gives_tensors:

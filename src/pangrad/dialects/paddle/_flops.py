@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle._creation import zeros
@@ -16,7 +17,7 @@ _Counter = Callable[[Any, Any, Any], None]  # a forward hook that adds to its la
 _TITLES = ("Layer Name", "Input Shape", "Output Shape", "Params", "Flops")
 
 
-def _convolution(layer: nn.Layer, x: Any, _y: Any) -> int:
+def _convolution(layer: nn.Layer, x: Any, _y: BaseTensor) -> int:
     return x.shape[1] // layer._groups * math.prod(layer.weight.shape[2:]) + (layer.bias is not None)
 
 

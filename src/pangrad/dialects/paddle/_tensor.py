@@ -436,7 +436,7 @@ def _subscript(index: Any) -> Any:
 def unmixed(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
     """`function`, refusing a tensor of integers beside one of floats, as Paddle's arithmetic does."""
 
-    def checked(x: Any, y: Any) -> Any:
+    def checked(x: Any, y: Any) -> Tensor:
         if isinstance(x, Tensor) and isinstance(y, Tensor) and x._spec.dtype != y._spec.dtype:
             kinds = {dtypes.KINDS[operand._spec.dtype] for operand in (x, y) if operand._spec.rank}
             if kinds == {dtypes.INTEGER, dtypes.FLOATING}:

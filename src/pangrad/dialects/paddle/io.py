@@ -158,7 +158,7 @@ class DistributedBatchSampler(data.BatchSampler):
             yield np.reshape(joint, (self.nranks, -1))[self.local_rank].tolist()
 
 
-def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Any:
+def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Tensor:
     return default_collate_fn.convert(collate_fn(samples))
 
 

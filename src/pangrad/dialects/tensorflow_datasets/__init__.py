@@ -88,7 +88,7 @@ def as_numpy(dataset: Nested, graph: Graph | None = None) -> Nested:
     return nest.map_structure(converted, dataset)
 
 
-def _fetched(session: Any, start: Any, element: Any) -> Iterator[Any]:
+def _fetched(session: Session, start: Any, element: Any) -> Iterator[Any]:
     # No `with`: between elements, the program's own session must stay the default.
     try:
         session.run(start)

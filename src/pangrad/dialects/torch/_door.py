@@ -50,7 +50,7 @@ def _with_common_keywords(body: Function, args: tuple[Any, ...], kwargs: dict[st
     return result if kwargs.get("out") is None else _stored(result, kwargs["out"])
 
 
-def _stored(result: Any, out: Any) -> Any:
+def _stored(result: Any, out: BaseTensor) -> Any:
     if not isinstance(out, BaseTensor):
         return type(result)([_stored(part, target) for part, target in zip(result, out, strict=True)])
     if ops.requires_grad(result):

@@ -133,7 +133,7 @@ def _elementwise(graph: Graph, node: Node, *operands: Any) -> str:
     return name
 
 
-def _batch_normalization(graph: Graph, x: Any, *statistics: Any) -> str | None:
+def _batch_normalization(graph: Graph, x: Wire, *statistics: Any) -> str | None:
     """`(x - mean) * gain + shift` along axis 1, in the form that runtimes fold into the convolution before it."""
     if len(statistics) != 3 or not all(isinstance(each, Wire) and each.constant is not None for each in statistics):
         return None

@@ -111,7 +111,7 @@ def _trial_sizes(size: int, name: str) -> tuple[int, int, int]:
     return (2, 3, 5) if size <= 5 or "batch" in name.lower() else (size, size - 1, size // 2 + 1)
 
 
-def _resized(x: BaseTensor, axes: Mapping[int, str], sizes: Mapping[str, int]) -> Any:
+def _resized(x: BaseTensor, axes: Mapping[int, str], sizes: Mapping[str, int]) -> BaseTensor:
     """The example cut short or repeated, so that ids and masks stay valid."""
     array = ops.to_numpy(x, copy=True)
     for axis, name in axes.items():

@@ -13,6 +13,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.tensor import BaseTensor
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, require, size_of
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
 from pangrad.formats.pth import scripts
@@ -272,7 +273,7 @@ class _TorchUnpickler(RestrictedUnpickler):
         parameter = self.hooks.parameter(require(tensor, self._tensor_class), require(requires_grad, bool))
         return self._with_state(parameter, state)
 
-    def _sparse(self, layout: str, parts: tuple) -> Any:
+    def _sparse(self, layout: str, parts: tuple) -> BaseTensor:
         if (tensor := self.hooks.sparse(require(layout, str), require(parts, tuple))) is None:
             raise UnsupportedError(f"{self.name} holds a sparse tensor ({layout}), which can't be loaded here.")
         return tensor

@@ -75,7 +75,7 @@ def _project(query: BaseTensor, key: BaseTensor, value: BaseTensor, projections:
     return tuple(map(ops.linear, (query, key, value), matrices, biases))
 
 
-def _bias(q: BaseTensor, k: BaseTensor, mask: Mask, padding: Mask) -> Any:
+def _bias(q: BaseTensor, k: BaseTensor, mask: Mask, padding: Mask) -> BaseTensor | None:
     """Both masks as one bias for the scores (batch, heads, L, S), or None."""
     (batch, heads, queries, _), keys, masks = ops.shape(q), ops.shape(k)[2], []
     if mask is not None:
@@ -90,7 +90,7 @@ def _bias(q: BaseTensor, k: BaseTensor, mask: Mask, padding: Mask) -> Any:
     return reduce(ops.add, [hiding_bias(each, ops.dtype(q)) for each in masks]) if masks else None
 
 
-def _extended(x: BaseTensor, extra: BaseTensor | None, add_zeros: bool) -> Any:
+def _extended(x: BaseTensor, extra: BaseTensor | None, add_zeros: bool) -> BaseTensor:
     batch, heads, _, width = ops.shape(x)
     shape = (batch, heads, 1, width)
     learned = [] if extra is None else [ops.broadcast_to(split_heads(extra, heads), shape)]

@@ -49,7 +49,7 @@ def _channel_dropout(name: str, rank: int) -> Function:
 dropout1d, dropout2d, dropout3d = for_each_rank(_channel_dropout, "dropout{}d")
 
 
-def _alpha_dropout(x: BaseTensor, p: float, shape: Shape | None = None) -> Any:
+def _alpha_dropout(x: BaseTensor, p: float, shape: Shape | None = None) -> BaseTensor:
     gain = 0.0 if p == 1 else ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
     keep = ops.random.mask_for(x, 1 - p, shape=shape)
     return _alpha_dropped(keep, x, gain, -gain * p * _SELU_FLOOR)

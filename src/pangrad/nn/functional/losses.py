@@ -280,7 +280,7 @@ def triplet_margin_loss(
 ) -> Any:
     """`triplet_margin_with_distance_loss` by the p-norm."""
 
-    def distance(a: BaseTensor, b: BaseTensor) -> Any:
+    def distance(a: BaseTensor, b: BaseTensor) -> BaseTensor:
         return pairwise_distance(a, b, p, eps)
 
     return triplet_margin_with_distance_loss(

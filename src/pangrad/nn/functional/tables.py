@@ -48,7 +48,7 @@ def _limit_norms(table: BaseTensor, ids: BaseTensor, limit: float, p: float) -> 
         ops.setitem(table, used, limited)
 
 
-def _inverse_frequencies(ids: BaseTensor, table: BaseTensor) -> Any:
+def _inverse_frequencies(ids: BaseTensor, table: BaseTensor) -> BaseTensor:
     counts = ops.scatter(ops.zeros(ops.shape(table)[:1], device=ops.device(table)), [ids], 1, mode="add")
     return ops.astype(ops.expand_dims(ops.reciprocal(ops.take(counts, ids)), -1), ops.dtype(table))
 
@@ -125,7 +125,7 @@ def embedding_bag(
     return ops.astype(pooled, ops.dtype(weight), copy=False)
 
 
-def _first_largest(rows: BaseTensor, bags: BaseTensor, count: int) -> Any:
+def _first_largest(rows: BaseTensor, bags: BaseTensor, count: int) -> BaseTensor:
     """The rows, with zeros for all but the first of the largest values in each column of each bag."""
 
     def best(values: BaseTensor, worst: float, mode: str) -> Any:

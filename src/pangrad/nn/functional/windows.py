@@ -80,7 +80,7 @@ def _avg_pool(name: str, rank: int) -> Function:
         ceil_mode: bool = False,
         count_include_pad: bool = True,
         divisor_override: int | None = None,
-    ) -> Any:
+    ) -> BaseTensor:
         """The mean of each window. The stride defaults to the kernel's size."""
         return spatial(
             name, rank, ops.avg_pool, input, kernel_size, stride=stride or None, padding=padding, ceil_mode=ceil_mode,
@@ -116,7 +116,7 @@ def _target_size(x: BaseTensor, size: Target, rank: int) -> list[int]:
 
 
 def _adaptive_avg_pool(name: str, rank: int) -> Function:
-    def adaptive_avg_pool(input: BaseTensor, output_size: Target) -> Any:
+    def adaptive_avg_pool(input: BaseTensor, output_size: Target) -> BaseTensor:
         """The means of windows that are placed to give `output_size`."""
         return spatial(name, rank, resampling.adaptive_avg_pool, input, _target_size(input, output_size, rank))
 
@@ -140,7 +140,7 @@ def _max_unpool(name: str, rank: int) -> Function:
         stride: Sizes | None = None,
         padding: Sizes = 0,
         output_size: Sequence[int] | None = None,
-    ) -> Any:
+    ) -> BaseTensor:
         """Zeros, with each value back at the place where max pooling found it."""
         shape = ops.shape(input)
         if ops.shape(indices) != shape or len(shape) - rank not in (1, 2):

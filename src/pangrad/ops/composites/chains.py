@@ -77,7 +77,7 @@ def peephole_lstm(
     (hidden, cell), (gate, squash_candidate, squash_cell) = state, activations
     width, hiddens, cells = ops.shape(weight)[0], [], []
 
-    def opened(total: Any, place: int) -> Any:
+    def opened(total: BaseTensor, place: int) -> BaseTensor:
         return gate(total if peepholes is None else total + cell * peepholes[place])
 
     for step in ops.unstack(projected, axis=1):

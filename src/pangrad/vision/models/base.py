@@ -31,7 +31,7 @@ class Part:
         """Numbers as a tensor on the default device, for a parameter or a buffer."""
         return ops.as_class(ops.asarray(values), Tensor)
 
-    def _zeros_to_learn(self, *shape: int) -> Any:
+    def _zeros_to_learn(self, *shape: int) -> BaseTensor:
         return self._nn.Parameter(ops.copy(ops.broadcast_to(self._tensor(0.0), shape)))
 
     def _older_names(self) -> Mapping[str, str]:
@@ -57,7 +57,7 @@ class Network(Part, nn.Module):
 class Classifier(Network):
     """(batch, 3, height, width) -> (batch, classes), by way of `features`, `avgpool` and `classifier`."""
 
-    def _forward_impl(self, x: BaseTensor) -> Any:
+    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
         return self.classifier(ops.flatten(self.avgpool(self.features(x)), 1))
 
     def forward(self, x: BaseTensor) -> Any:

@@ -73,7 +73,7 @@ class ConvNeXt(Network):
         fill = partial(nn.init.trunc_normal_, std=0.02)
         initialize(self, fill, fill)
 
-    def _forward_impl(self, x: BaseTensor) -> Any:
+    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
         return self.classifier(self.avgpool(self.features(x)))
 
     def forward(self, x: BaseTensor) -> Any:

@@ -54,7 +54,7 @@ class SqueezeExcitation(Network):
         self.fc2 = self._nn.Conv2d(squeeze_channels, input_channels, 1)
         self.activation, self.scale_activation = self._own(activation)(), self._own(scale_activation)()
 
-    def _scale(self, input: BaseTensor) -> Any:
+    def _scale(self, input: BaseTensor) -> BaseTensor:
         return self.scale_activation(self.fc2(self.activation(self.fc1(self.avgpool(input)))))
 
     def forward(self, input: BaseTensor) -> Any:

@@ -11,7 +11,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.vision.models.base import Network, Part
 
 
-def _to_size_of(x: BaseTensor, like: BaseTensor) -> Any:
+def _to_size_of(x: BaseTensor, like: BaseTensor) -> BaseTensor:
     return nn.functional.interpolate(x, ops.shape(like)[-2:], mode="bilinear", align_corners=False)
 
 

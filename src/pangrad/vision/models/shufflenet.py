@@ -63,7 +63,7 @@ class ShuffleNetV2(Network):
         self.conv5 = layers.Sequential(*_pointwise(layers, widths[3], widths[4]))
         self.fc = layers.Linear(widths[4], num_classes)
 
-    def _forward_impl(self, x: BaseTensor) -> Any:
+    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
         x = self.stage4(self.stage3(self.stage2(self.maxpool(self.conv1(x)))))
         return self.fc(ops.mean(self.conv5(x), axis=(2, 3)))
 

@@ -88,7 +88,7 @@ class ShiftedWindowAttention(Network):
         index = (down + height - 1) * (2 * width - 1) + across + width - 1
         self.register_buffer("relative_position_index", self._tensor(index.ravel()))
 
-    def _for_each_pair(self, table: BaseTensor) -> Any:
+    def _for_each_pair(self, table: BaseTensor) -> BaseTensor:
         pixels = math.prod(self.window_size)
         pairs = ops.reshape(ops.embedding(table, self.relative_position_index), (1, pixels, pixels, -1))
         return ops.permute_dims(pairs, (0, 3, 1, 2))
@@ -97,10 +97,10 @@ class ShiftedWindowAttention(Network):
         """(1, heads, pixels, pixels)"""
         return self._for_each_pair(self.relative_position_bias_table)
 
-    def _projected(self, windows: BaseTensor) -> Any:
+    def _projected(self, windows: BaseTensor) -> BaseTensor:
         return functional.linear(windows, self.qkv.weight, self.qkv.bias)
 
-    def _scores(self, queries: Any, keys: Any) -> Any:
+    def _scores(self, queries: BaseTensor, keys: BaseTensor) -> BaseTensor:
         return ops.matmul(queries * ops.shape(queries)[-1] ** -0.5, ops.matrix_transpose(keys))
 
     def forward(self, x: BaseTensor) -> Any:
@@ -159,7 +159,7 @@ class ShiftedWindowAttentionV2(ShiftedWindowAttention):
         bias = ops.concat([for_queries, ops.zeros_like(for_keys), for_values])
         return functional.linear(windows, self.qkv.weight, bias)
 
-    def _scores(self, queries: Any, keys: Any) -> Any:
+    def _scores(self, queries: BaseTensor, keys: BaseTensor) -> BaseTensor:
         queries, keys = functional.normalize(queries, dim=-1), functional.normalize(keys, dim=-1)
         return ops.matmul(queries, ops.matrix_transpose(keys)) * ops.exp(ops.clip(self.logit_scale, max=math.log(100)))
 

@@ -128,7 +128,7 @@ class VisionTransformer(Network):
         stem.add_module("conv_last", self._nn.Conv2d(inputs, self.hidden_dim, 1))
         return stem
 
-    def _process_input(self, x: BaseTensor) -> Any:
+    def _process_input(self, x: BaseTensor) -> BaseTensor:
         """The patches, as (batch, count, hidden_dim)."""
         if ops.shape(x)[2:] != (self.image_size, self.image_size):
             raise ShapeError(f"This model takes images of {self.image_size} x {self.image_size}, not {ops.shape(x)}.")

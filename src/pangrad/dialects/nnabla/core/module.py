@@ -16,7 +16,7 @@ __all__ = ["Module"]
 
 def _in_own_scope(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
-    def scoped(self: Module, *args: Any, **kwargs: Any) -> Any:
+    def scoped(self: Module, *args: Any, **kwargs: Any) -> Variable | None:
         with parameter.parameter_scope("", self.parameter_scope):
             return method(self, *args, **kwargs)
 

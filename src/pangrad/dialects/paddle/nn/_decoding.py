@@ -46,7 +46,7 @@ class BeamSearchDecoder:
         self.embedding_fn, self.output_fn = embedding_fn or (lambda x: x), output_fn or (lambda x: x)
 
     @staticmethod
-    def _apply(function: Callable[..., Tensor], /, *args: Any, **kwargs: Any) -> Any:
+    def _apply(function: Callable[..., Tensor], /, *args: Any, **kwargs: Any) -> Tensor:
         return function(*args, **kwargs)
 
     @classmethod

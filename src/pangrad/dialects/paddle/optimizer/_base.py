@@ -126,7 +126,7 @@ class Optimizer:
         """The numbers that stand for the step count in a saved state. The last is a power that gives it back."""
         return {f"{beta}_pow_acc": group[beta] ** (steps + 1) for beta in ("beta1", "beta2") if beta in group}
 
-    def _progress_shape(self, parameter: Any) -> list[int]:
+    def _progress_shape(self, parameter: Tensor) -> list[int]:
         return parameter.shape if self._progress_per_element else [1]
 
     def _steps_at(self, group: dict[str, Any], power: float) -> int:
@@ -243,7 +243,9 @@ class Optimizer:
             self._learning_rate.set_state_dict(saved["LR_Scheduler"])
         self._states = states
 
-    def _saved_state(self, saved: Mapping[str, Any], parameter: Any, group: dict[str, Any], name: str) -> _State | None:
+    def _saved_state(
+        self, saved: Mapping[str, Any], parameter: Tensor, group: dict[str, Any], name: str
+    ) -> _State | None:
         master, progress = saved.get("master_weights", {}).get(name), list(self._progress(group, 0))
         keys = {part: f"{name}{'' if master is None else _MASTER}_{part}_0" for part in (*self._slots, *progress)}
         if master is None and not any(key in saved for key in keys.values()):

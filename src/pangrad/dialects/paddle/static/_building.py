@@ -11,6 +11,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import trees
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import _tensor
 from pangrad.dialects.paddle._mode import mode
@@ -78,7 +79,9 @@ def _in_mode(body: Callable[..., Any], /, *, training: bool, **kwargs: Any) -> A
     return body(**kwargs, training=is_training(training))
 
 
-def _with_weights(layer: Any, modes: list[Any], slots: list[Any], args: Any, kwargs: Any, weights: list[Any]) -> Any:
+def _with_weights(
+    layer: Any, modes: list[Any], slots: list[Any], args: Sequence[BaseTensor], kwargs: Any, weights: list[Any]
+) -> BaseTensor:
     """Call a layer with the scope's weights in the place of its own, and in the mode that it was added in."""
 
     def install(values: list[Any], flags: list[bool]) -> None:

@@ -99,7 +99,7 @@ def append_owner(drive: Callable[..., Tree], bodies: Sequence[Body], args: Seque
     return results
 
 
-def _is_static(x: Any) -> bool:
+def _is_static(x: Sequence[Variable]) -> bool:
     return belongs_to_program(x, static=mode.static)
 
 

@@ -185,7 +185,7 @@ def _fed(program: Program, variable: Variable, value: Any) -> dict[Symbol, Any]:
     return feeds | {symbol: array}
 
 
-def _result(value: BaseTensor | tuple[BaseTensor, ...], lengths: Any) -> Any:
+def _result(value: BaseTensor | tuple[BaseTensor, ...], lengths: Sequence[np.ndarray] | None) -> Any:
     if isinstance(value, tuple):
         return [_result(x, None) for x in value]
     tensor = lod_tensor(ops.to_numpy(value, copy=True), lengths or ())

@@ -285,8 +285,8 @@ def _grid_sample(
     ("Out", "DropoutState", "State*"), spare=("Reserve",),
 )  # fmt: skip
 def _rnn(
-    x: Tensor, state: list[Tensor], weights: list[Tensor], counts: Tensor | None, _generator: Any, *, mode: str,
-    num_layers: int, is_bidirec: bool = False, dropout_prob: float = 0.0, is_test: bool = True,
+    x: Tensor, state: list[Tensor], weights: list[Tensor], counts: Tensor | None, _generator: Tensor | None, *,
+    mode: str, num_layers: int, is_bidirec: bool = False, dropout_prob: float = 0.0, is_test: bool = True,
 ) -> Any:  # fmt: skip
     """All cells' two weights come before all their two biases."""
     ways, half = 1 + is_bidirec, len(weights) // 2

@@ -213,7 +213,7 @@ def _full(shape: Any, value: Any, *, dtype: Any = 5, str_value: str = "") -> Ten
 
 
 @operator("full_with_tensor", (), ("value", "shape"))
-def _full_with_tensor(value: Tensor, shape: Any, *, dtype: Any) -> Tensor:
+def _full_with_tensor(value: Tensor, shape: Tensor, *, dtype: Any) -> Tensor:
     return _full(shape, value, dtype=dtype)
 
 
@@ -306,7 +306,7 @@ def _split(x: Tensor, sections: Any, axis: Any, *, num: int = 0) -> list[Tensor]
 
 
 @operator("split_with_num", (), ("X", "axis"), ("Out*",))
-def _split_evenly(x: Tensor, axis: Any, *, num: int) -> list[Tensor]:
+def _split_evenly(x: Tensor, axis: Tensor, *, num: int) -> list[Tensor]:
     return list(_joining.split(x, num, scalar(axis)))
 
 

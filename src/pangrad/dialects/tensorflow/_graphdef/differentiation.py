@@ -16,6 +16,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef import formulas
 from pangrad.dialects.tensorflow._graphdef.builder import ARGUMENT, Block, Builder, Step, Unwritable, Wire, needed_steps
 from pangrad.dialects.tensorflow._graphdef.signatures import signature_of
@@ -130,7 +131,7 @@ def _by_the_engine(out: Any, step: Step, grads: list[Wire | None], wanted: list[
         given = dict(zip(varying, tensors, strict=False))
         sources = [given[x] for x, want in zip(step.inputs, wanted, strict=True) if want]
 
-        def results(_: Any) -> list[Any]:
+        def results(_: Sequence[Tensor]) -> list[Any]:
             outputs = nest.flatten(
                 read(*(given[x] if x in given else constant(np.asarray(x.value)) for x in step.inputs))
             )
@@ -188,7 +189,9 @@ def _replayed(out: Builder, block: Block, arguments: Sequence[Wire]) -> list[Wir
     return [wires[x] for x in block.results]
 
 
-def _through(out: Builder, block: Block, arguments: Sequence[Wire], grads: Any, places: Sequence[int]) -> list[Wire]:
+def _through(
+    out: Builder, block: Block, arguments: Sequence[Wire], grads: Sequence[Wire | None], places: Sequence[int]
+) -> list[Wire]:
     """The gradients by the arguments at some places, from those of the results."""
     arguments = [out.op("Identity", x).like(x) for x in arguments]
     results = _replayed(out, block, arguments)

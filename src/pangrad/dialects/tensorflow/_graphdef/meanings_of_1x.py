@@ -63,7 +63,7 @@ def _selected_spec(condition: Tensor, x: Tensor, y: Tensor, strict: bool) -> Any
 
 
 @op("Select", result=_selected_spec, moves=True)
-def _select(condition: Input, x: Alike, y: Alike, strict: bool = False, name: str | None = None) -> Any:
+def _select(condition: Input, x: Alike, y: Alike, strict: bool = False, name: str | None = None) -> Tensor:
     """Stored graphs that lack `strict` may rely on broadcasting."""
     if strict and not ops.shape(condition) == ops.shape(x) == ops.shape(y):
         _selected_shape(condition.shape, x.shape, y.shape)

@@ -50,7 +50,7 @@ def _from_start(out: Builder, x: Wire, indices: Wire, axis: int) -> Wire:
     return out.where(indices < 0, indices + out.tensor(out.size(x, axis), indices.dtype), indices)
 
 
-def _expand(out: Builder, x: Wire, sizes: Wire) -> Any:
+def _expand(out: Builder, x: Wire, sizes: Wire) -> Wire:
     return out.op("BroadcastTo", x, out.op("BroadcastArgs", out.shape(x), out.cast(sizes, dtypes.int32)))
 
 
@@ -65,13 +65,13 @@ def _slice(out: Builder, x: Wire, start: Wire, stop: Wire, axes: Any, step: Wire
     return out.subscript(x, *[_ALL] * int(axes.value[0]), slice(*(out.tensor(each, dtypes.int64) for each in bounds)))
 
 
-def _pad(out: Builder, x: Wire, widths: Wire, value: Wire) -> Any:
+def _pad(out: Builder, x: Wire, widths: Wire, value: Wire) -> Wire:
     if widths.value is not None:
         return out.op("PadV2", x, widths.value.reshape(2, -1).T, value)
     return out.op("PadV2", x, out.op("Transpose", out.op("Reshape", widths, [2, -1]), [1, 0]), value)
 
 
-def _scatter(out: Builder, x: Wire, places: Wire, values: Wire, reduction: str = "set") -> Any:
+def _scatter(out: Builder, x: Wire, places: Wire, values: Wire, reduction: str = "set") -> Wire:
     places = _from_start(out, x, places, 0)
     if reduction in ("set", "add"):
         return out.op("TensorScatterUpdate" if reduction == "set" else "TensorScatterAdd", x, places, values)
@@ -89,7 +89,7 @@ def _top_k(out: Builder, x: Wire, count: Wire, axis: int, largest: int) -> list[
     return [None, out.cast(out.op("Transpose", places, swap), dtypes.int64)]
 
 
-def _gemm(out: Builder, a: Wire, b: Wire, bias: Wire | None = None, *, transA: int = 0, transB: int = 0) -> Any:
+def _gemm(out: Builder, a: Wire, b: Wire, bias: Wire | None = None, *, transA: int = 0, transB: int = 0) -> Wire:
     product = out.op("MatMul", a, b, transpose_a=transA, transpose_b=transB)
     return product if bias is None else product + bias
 

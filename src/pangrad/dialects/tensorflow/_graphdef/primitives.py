@@ -17,7 +17,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import filled, leaves, mapped
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import Op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._graphdef import formulas, portable
 from pangrad.dialects.tensorflow._graphdef.builder import Unwritable, Wire, is_known
 from pangrad.dialects.tensorflow._graphdef.parcels import Parcel
@@ -89,7 +89,7 @@ def _described(x: Any) -> Any:
     return f"variable {x.dtype.name}{x.shape}" if is_variable(x) else x
 
 
-def _stand_in(variable: Variable, tensor: Any) -> Variable:
+def _stand_in(variable: Variable, tensor: Tensor) -> Variable:
     twin = object.__new__(Variable)
     vars(twin).update(vars(variable), _graph=None, _memory=tensor, _shape=tensor.shape, _differentiable=False)
     return twin

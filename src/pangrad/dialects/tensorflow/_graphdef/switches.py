@@ -12,6 +12,7 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.references import producer, tensor_name
 
 SWITCHES, MERGES = ("Switch", "RefSwitch"), ("Merge", "RefMerge")
@@ -61,7 +62,7 @@ class _Dead(list[Any]):
         return tf.constant(False)
 
 
-def _hold(conditions: Conditions, value: Callable[[str], Any]) -> Any:
+def _hold(conditions: Conditions, value: Callable[[str], Any]) -> Tensor:
     terms = [value(name) if wanted else tf.logical_not(value(name)) for name, wanted in sorted(conditions)]
     return functools.reduce(tf.logical_and, terms) if terms else tf.constant(True)
 
@@ -75,7 +76,7 @@ def _merged(chosen: Sequence[Any], inputs: Sequence[Any], place: int) -> list[An
     )
 
 
-def _guarded(holds: Any, read: Callable[..., Any], inputs: list[Any]) -> list[Any]:
+def _guarded(holds: Tensor, read: Callable[..., Any], inputs: list[Any]) -> list[Any]:
     made: list[Any] = []
 
     def live() -> list[Any]:

@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import entered
 from pangrad.dialects.tensorflow._framework.op import Op
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor
 from pangrad.dialects.tensorflow._graphdef import ops  # noqa: F401  (they fill the table)
 from pangrad.dialects.tensorflow._graphdef.builder import Block, Builder, Step, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.differentiation import backward, zeros_for
@@ -265,7 +265,9 @@ class Writer(Builder):
             shapes,
         )
 
-    def _gradients(self, ys: Any, sources: Any, seeds: Any, fence: Any) -> list[Wire]:
+    def _gradients(
+        self, ys: Sequence[Tensor], sources: Any, seeds: Sequence[Tensor | None], fence: Sequence[Tensor]
+    ) -> list[Wire]:
         xs = [self.block.local(self.handle(x) if is_variable(x) else self.wire(x)) for x in sources]
         found = backward(self, self._flat(ys), [self.wire(seed) for seed in seeds], xs, self._flat(fence))
         return [zeros_for(self, x) if grad is None else grad for x, grad in zip(xs, found, strict=True)]

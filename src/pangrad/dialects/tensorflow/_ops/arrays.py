@@ -110,7 +110,7 @@ def rank(input: Input, name: str | None = None) -> Tensor:
     return from_array(len(sizes_of(input)), dtypes.int32)
 
 
-def _merged_spec(x: Any, shape: Any) -> TensorSpec:
+def _merged_spec(x: Tensor, shape: Any) -> TensorSpec:
     return TensorSpec(x.shape.merge_with(shape), x.dtype)
 
 
@@ -228,7 +228,7 @@ def meshgrid(*args: TensorLike, indexing: str = "xy", name: str | None = None) -
 
 
 @op("meshgrid")
-def _meshgrid(arrays: AlikeList, indexing: str, name: str | None = None) -> Any:
+def _meshgrid(arrays: AlikeList, indexing: str, name: str | None = None) -> list[Tensor]:
     return list(ops.meshgrid(*(ops.reshape(x, -1) for x in arrays), indexing=indexing))
 
 
@@ -244,7 +244,7 @@ def expand_dims(input: Alike, axis: Int, name: str | None = None) -> Tensor:
     return ops.expand_dims(input, axis)
 
 
-def _squeezed_spec(input: Any, axis: Any) -> Any:
+def _squeezed_spec(input: Tensor, axis: Any) -> Any:
     unsure = axis in (None, []) and not input.shape.is_fully_defined()  # an unknown size may turn out to be 1
     return TensorSpec(None, input.dtype) if unsure else NotImplemented
 
@@ -281,7 +281,7 @@ def broadcast_static_shape(shape_x: Ints, shape_y: Ints) -> TensorShape:
 
 
 @op("concat", moves=True)
-def _concat(values: AlikeList, axis: int, name: str | None = None) -> Any:
+def _concat(values: AlikeList, axis: int, name: str | None = None) -> Tensor:
     return values[0] if len(values) == 1 else ops.concat(values, axis=axis)
 
 
@@ -314,7 +314,7 @@ def tile(input: Alike, multiples: Ints, name: str | None = None) -> Tensor:
     return ops.tile(input, multiples)
 
 
-def _repeated_spec(input: Any, repeats: Any, axis: Any) -> Any:
+def _repeated_spec(input: Tensor, repeats: Any, axis: Any) -> Any:
     if input.shape.rank is not None and None not in np.ravel(repeats) and input.shape.is_fully_defined():
         return NotImplemented
     sizes = [input.shape.num_elements()] if axis is None else input.shape.sizes and input.shape.as_list()

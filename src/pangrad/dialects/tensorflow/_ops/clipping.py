@@ -29,7 +29,7 @@ def clip_by_norm(t: Alike, clip_norm: Operand, axes: Axes = None, name: str | No
 
 
 @op("global_norm")
-def _global_norm(tensors: AlikeList, name: str | None = None) -> Any:
+def _global_norm(tensors: AlikeList, name: str | None = None) -> Tensor:
     squares = [ops.sum(ops.square(x)) for x in tensors]
     return ops.sqrt(sum(squares[1:], squares[0]))
 
@@ -48,7 +48,7 @@ _clipping_scale = ops.formula(lambda norm, limit: ops.expr.minimum(limit / norm,
 
 
 @op("clip_by_global_norm")
-def _scale_for(norm: Alike, limit: Operand) -> Any:
+def _scale_for(norm: Alike, limit: Operand) -> Tensor:
     return _clipping_scale(norm, limit)
 
 

@@ -23,6 +23,7 @@ from pangrad.dialects.tensorflow._framework.graph import (
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, stop_gradient
 from pangrad.dialects.tensorflow._ops.debugging import Assert
 from pangrad.dialects.tensorflow._ops.logic import equal
@@ -47,14 +48,14 @@ def with_tensors(structure: Any, tensors: Sequence[Any]) -> Any:
     """The inverse of `symbols_in`."""
     remaining = iter(tensors)
 
-    def replace(x: Any) -> Any:
+    def replace(x: Any) -> Tensor | None:
         return None if x is None else group(next(remaining)) if isinstance(x, Operation) else next(remaining)
 
     return nest.map_structure(replace, structure, expand_composites=True)
 
 
 def _adopt_owner(
-    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Any, blocks: Any
+    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Sequence[Tensor], blocks: Any
 ) -> list[Any]:
     """Name the node that the engine has just made for a branch or loop. It reads whatever its insides do."""
     reads = {id(x): x for inner in graph.operations[first_inner:] for x in inner.reads}
@@ -224,7 +225,7 @@ def while_loop(
     """
     cond, body, count = converted(cond), converted(body), len(loop_vars)
 
-    def test(state: list[Any]) -> Any:
+    def test(state: list[Any]) -> Tensor:
         return cond(*state) if maximum_iterations is None else (state[-1] < maximum_iterations) & cond(*state[:-1])
 
     def advance(state: list[Any]) -> list[Any]:

@@ -89,7 +89,7 @@ def _subscript_spec(tensor: Any, parts: list[Any]) -> Any:
 
 
 @op("strided_slice", result=_subscript_spec, moves=True)
-def _subscript(tensor: Alike, parts: Any) -> Any:
+def _subscript(tensor: Alike, parts: Any) -> Tensor:
     return ops.getitem(tensor, decoded_index(parts))
 
 
@@ -99,7 +99,7 @@ def getitem(tensor: Any, key: Any) -> Any:
     return _subscript(tensor, encoded_index(key))
 
 
-def _slice_spec(input_: Any, begin: Any, size: Any) -> Any:
+def _slice_spec(input_: Tensor, begin: Any, size: Any) -> Any:
     if begin is not None and size is not None and None not in (*begin, *size) and input_.shape.is_fully_defined():
         return NotImplemented
     if begin is None or size is None:
@@ -122,7 +122,7 @@ def slice(input_: Alike, begin: Ints, size: Ints, name: str | None = None) -> Te
     return input_
 
 
-def _strided_spec(input_: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
+def _strided_spec(input_: Tensor, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
     if begin is None or end is None:
         return TensorSpec(None, input_.dtype)
     return _subscript_spec(input_, _strided_index(begin, end, strides, *masks[:-1]))
@@ -207,11 +207,11 @@ def _gathered_spec(params: Tensor, indices: Tensor, _batch_dims: int) -> TensorS
 
 
 @op("GatherNd", result=_gathered_spec, moves=True)
-def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0, name: str | None = None) -> Any:
+def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0, name: str | None = None) -> Tensor:
     return coordinates.gather_at(params, indices, batch_dims)
 
 
-def _masked_spec(tensor: Any, mask: Any, axis: Any) -> TensorSpec:
+def _masked_spec(tensor: Tensor, mask: Tensor, axis: Any) -> TensorSpec:
     sizes, rank, axis = tensor.shape.sizes, mask.shape.rank, axis or 0
     return TensorSpec(None if None in (sizes, rank) else (*sizes[:axis], None, *sizes[axis + rank :]), tensor.dtype)
 
@@ -226,12 +226,12 @@ def boolean_mask(tensor: Alike, mask: Input, axis: Int = None, name: str | None 
 
 
 @op("Where", result=lambda condition: TensorSpec([None, condition.shape.rank], dtypes.int64))
-def _nonzero(condition: Input, name: str | None = None) -> Any:
+def _nonzero(condition: Input, name: str | None = None) -> Tensor:
     return argwhere(condition)
 
 
 @op("SelectV2", moves=True)
-def _select(condition: Input, x: Operand, y: Operand, name: str | None = None) -> Any:
+def _select(condition: Input, x: Operand, y: Operand, name: str | None = None) -> Tensor:
     return ops.where(condition, x, y)
 
 
@@ -246,7 +246,7 @@ def where(
 
 
 @op("one_hot", moves=True)
-def _one_hot(indices: Input, depth: int, on: Alike, off: Alike, axis: int, name: str | None = None) -> Any:
+def _one_hot(indices: Input, depth: int, on: Alike, off: Alike, axis: int, name: str | None = None) -> Tensor:
     hot = ops.equal(ops.expand_dims(indices, -1), ops.arange(depth))
     return ops.moveaxis(ops.where(hot, on, off), -1, axis)
 
@@ -269,7 +269,7 @@ def one_hot(
     return _one_hot(indices, depth, on, off, -1 if axis is None else axis, name=name)
 
 
-def _mask_spec(lengths: Any, maxlen: Any, dtype: Any) -> TensorSpec:
+def _mask_spec(lengths: Tensor, maxlen: Any, dtype: Any) -> TensorSpec:
     return TensorSpec(lengths.shape.concatenate([maxlen if isinstance(maxlen, int) else None]), dtype)
 
 

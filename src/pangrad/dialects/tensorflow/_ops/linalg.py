@@ -64,7 +64,7 @@ def tensordot(a: Alike, b: Alike, axes: Axes, name: str | None = None) -> Tensor
 
 
 @op("Einsum", product=True)
-def _contract(equation: str, inputs: AlikeList, name: str | None = None) -> Any:
+def _contract(equation: str, inputs: AlikeList, name: str | None = None) -> Tensor:
     return contract(equation, *inputs)
 
 
@@ -126,7 +126,7 @@ class Qr(NamedTuple):
     r: Any
 
 
-def _factor_specs(x: Any, full_matrices: bool) -> list[TensorSpec]:
+def _factor_specs(x: Tensor, full_matrices: bool) -> list[TensorSpec]:
     """Of the singular values, the left and the right vectors, and the triangle of a QR decomposition."""
     if x.shape.rank is None:
         return [TensorSpec(None, x.dtype.real_dtype), *[TensorSpec(None, x.dtype)] * 3]
@@ -137,7 +137,7 @@ def _factor_specs(x: Any, full_matrices: bool) -> list[TensorSpec]:
     return [TensorSpec([*batch, fewer], x.dtype.real_dtype), *factors]
 
 
-def _svd_specs(x: Any, full_matrices: bool, compute_uv: bool) -> Any:
+def _svd_specs(x: Tensor, full_matrices: bool, compute_uv: bool) -> Any:
     specs = _factor_specs(x, full_matrices)
     return tuple(specs[:3]) if compute_uv else specs[0]
 

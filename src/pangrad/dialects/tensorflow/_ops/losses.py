@@ -20,7 +20,7 @@ def l2_loss(t: Input, name: str | None = None) -> Tensor:
     return ops.multiply(ops.sum(ops.square(t)), 0.5)
 
 
-def _require_same_shape(labels: Any, sizes: Any) -> None:
+def _require_same_shape(labels: Tensor, sizes: Any) -> None:
     if not labels.shape.is_compatible_with(sizes):
         raise ShapeError(f"The labels must have shape {sizes} to match the logits, not {labels.shape}.")
 

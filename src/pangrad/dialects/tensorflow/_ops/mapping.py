@@ -15,6 +15,7 @@ from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import converted
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, TypeSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, repeat, shape, stop_gradient
 from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
 from pangrad.dialects.tensorflow._ops.logic import equal
@@ -34,7 +35,7 @@ def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
     return count, known, lambda index: nest.map_structure(lambda x: _row(x, index), elems)
 
 
-def _row(x: Any, index: Any) -> Any:
+def _row(x: Any, index: Any) -> Tensor:
     return x._row(index) if isinstance(x, nest.Composite) else x[index]
 
 
@@ -69,7 +70,7 @@ def _stacked_composites(result_for: Callable[[Any], Tree], count: Any, signature
     specs = [x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in nest.flatten(signature)]
     layout: list[list[Any]] = [[] for _ in specs]
 
-    def advance(index: Any, rows: TensorArray) -> Any:
+    def advance(index: Tensor, rows: TensorArray) -> Any:
         for place, (spec, x) in enumerate(zip(specs, nest.flatten_up_to(signature, result_for(index)), strict=True)):
             layout[place] = spec._as_row(x) if isinstance(spec, CompositeSpec) else [convert_to_tensor(x)[None]]
         return index + 1, rows.write_record(index, nest.flatten(layout))
@@ -122,12 +123,14 @@ class _NotNumbers(Exception):
     """A result is of strings, ragged or sparse."""
 
 
-def _stacked_steps(step: Any, carry: Any, count: Any, known: Any, reverse: bool = False, signature: Any = None) -> Any:
+def _stacked_steps(
+    step: Any, carry: Any, count: Any, known: Any, reverse: bool = False, signature: Any = None
+) -> Tensor:
     """Run `carry, output = step(carry, index)` for each index, and stack the outputs."""
     template = signature
     specs: list[Any] = [(getattr(x, "dtype", x), None) for x in nest.flatten(signature)]
 
-    def advance(turn: Any, carry: Any, rows: TensorArray) -> Any:
+    def advance(turn: Tensor, carry: Any, rows: TensorArray) -> Any:
         nonlocal template, specs
         index = count - 1 - turn if reverse else turn
         carry, template = step(carry, index)
@@ -156,7 +159,7 @@ def scan(
     count, known, row = _rows(elems)
     fn, first = converted(fn), count - 1 if reverse else 0
 
-    def step(total: Any, index: Any) -> Any:
+    def step(total: Tensor, index: Tensor) -> Any:
         if initializer is None:
             before = total
             total = cond(equal(index, first), lambda: before, lambda: fn(before, row(index)))
@@ -168,11 +171,11 @@ def scan(
     return _with_gradients(totals, back_prop)
 
 
-def _fold(fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree, reverse: bool) -> Any:
+def _fold(fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree, reverse: bool) -> Tensor:
     count, _, row = _rows(elems)
     fn = converted(fn)
 
-    def taken(turn: Any) -> Any:
+    def taken(turn: Any) -> Tensor:
         return row(count - 1 - turn if reverse else turn)
 
     state = [1, taken(0)] if initializer is None else [0, initializer]

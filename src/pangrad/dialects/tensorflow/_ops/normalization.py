@@ -32,7 +32,7 @@ def _batch_normalization(
     scale: Input,
     variance_epsilon: float,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     factor = ops.multiply(ops.rsqrt(ops.add(variance, variance_epsilon)), scale)
     return ops.add(ops.multiply(ops.subtract(x, mean), factor), offset)
 

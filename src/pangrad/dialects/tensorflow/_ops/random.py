@@ -86,7 +86,7 @@ def uniform(
 
 
 @op("random_normal", result=_spec, stateful=True, repeatable=True)
-def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
+def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Tensor:
     def draws() -> Any:
         if (stream := stream_for(seed)) is not None:
             return from_array(stream.normal(as_sizes(shape), engine_dtype(dtype)))
@@ -96,7 +96,9 @@ def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, na
 
 
 @op("truncated_normal", result=_spec, stateful=True, repeatable=True)
-def _truncated_normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
+def _truncated_normal(
+    shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None
+) -> Tensor:
     def draws() -> Any:
         if (stream := stream_for(seed)) is not None:
             return from_array(stream.truncated_normal(as_sizes(shape), engine_dtype(dtype)))
@@ -189,7 +191,7 @@ def shuffle(value: Alike, seed: Seed = None, name: str | None = None) -> Tensor:
     return ops.take(value, order, axis=0)
 
 
-def _samples_spec(logits: Any, count: Any, dtype: Any, _seed: Any) -> TensorSpec:
+def _samples_spec(logits: Tensor, count: Any, dtype: Any, _seed: Any) -> TensorSpec:
     return TensorSpec(logits.shape.with_rank(2)[:1].concatenate([count]), dtype or dtypes.int64)
 
 

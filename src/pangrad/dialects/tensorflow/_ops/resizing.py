@@ -38,7 +38,7 @@ def _fitted(sides: Any, size: Any) -> list[int]:
     return np.rint(whole * (np.array(size, np.float32) / whole).min()).astype(int).tolist()
 
 
-def _resized_spec(images: Any, size: Any, method: str, keep_ratio: bool, *_: Any) -> TensorSpec:
+def _resized_spec(images: Tensor, size: Any, method: str, keep_ratio: bool, *_: Any) -> TensorSpec:
     height, width = size or (None, None)
     if keep_ratio:
         sides = (images.shape.sizes or [None] * 3)[-3:-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
-from pangrad.dialects.tensorflow._framework.tensor import Operators
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.arrays import expand_dims
 from pangrad.dialects.tensorflow._ops.scattering import scatter_nd
 
@@ -38,17 +39,17 @@ class IndexedSlices(Operators, nest.Composite):
     def with_values(self, values: Any) -> IndexedSlices:
         return IndexedSlices(values, self.indices, self.dense_shape)
 
-    def _dense(self) -> Any:
+    def _dense(self) -> Tensor:
         if self.dense_shape is None:
             raise ValueError("IndexedSlices with no `dense_shape` can't become a tensor.")
         return scatter_nd(expand_dims(self.indices, -1), self.values, self.dense_shape)
 
     _operand = _dense
 
-    def _components(self) -> Any:
+    def _components(self) -> list[Tensor]:
         return [self.values, self.indices, self.dense_shape]
 
-    def _rebuilt(self, components: Any) -> IndexedSlices:
+    def _rebuilt(self, components: Sequence[Tensor]) -> IndexedSlices:
         return IndexedSlices(*components)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

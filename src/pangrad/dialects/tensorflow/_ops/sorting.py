@@ -60,7 +60,7 @@ class UniqueWithCounts(NamedTuple):
     count: Any
 
 
-def _unique_specs(x: Any, out_idx: Any) -> UniqueWithCounts:
+def _unique_specs(x: Tensor, out_idx: Any) -> UniqueWithCounts:
     return UniqueWithCounts(TensorSpec([None], x.dtype), TensorSpec(x.shape, out_idx), TensorSpec([None], out_idx))
 
 
@@ -84,7 +84,7 @@ class TopKV2(NamedTuple):
     indices: Any
 
 
-def _top_specs(input: Any, k: Any, _sorted: bool, index_type: Any) -> Any:
+def _top_specs(input: Tensor, k: Any, _sorted: bool, index_type: Any) -> Any:
     shape = input.shape[:-1].concatenate([None])
     return TopKV2(TensorSpec(shape, input.dtype), TensorSpec(shape, index_type)) if k is None else NotImplemented
 

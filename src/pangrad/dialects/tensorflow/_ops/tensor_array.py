@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
@@ -50,15 +51,15 @@ class TensorArray(nest.Composite):
     def element_shape(self) -> TensorShape:
         return self._shape[0]
 
-    def _components(self) -> Any:
+    def _components(self) -> Tensor:
         return self.flow
 
-    def _rebuilt(self, components: Any) -> TensorArray:
+    def _rebuilt(self, components: Tensor) -> TensorArray:
         successor = copy.copy(self)
         successor.flow = components
         return successor
 
-    def _changed(self, flow: Any) -> TensorArray:
+    def _changed(self, flow: Tensor) -> TensorArray:
         if isinstance(flow, Variant):  # eager code may drop the result, and use the old array again
             self.flow = flow
         return self._rebuilt(flow)
@@ -153,7 +154,7 @@ def _split(value: Input, lengths: Ints) -> Variant:
     return Variant([[part] for part in arrays.split(value, lengths)])
 
 
-def _field(record: Any, place: int, spec: TensorSpec, records: list[Any]) -> Any:
+def _field(record: Sequence[Tensor], place: int, spec: TensorSpec, records: list[Any]) -> Any:
     """An element that was never written counts as zeros."""
     if record is not None:
         return record[place]
@@ -164,14 +165,14 @@ def _field(record: Any, place: int, spec: TensorSpec, records: list[Any]) -> Any
 
 
 @op("TensorListGetItem", result=lambda flow, index, spec: spec)
-def _read(flow: Held, index: Int, spec: Opaque, name: str | None = None) -> Any:
+def _read(flow: Held, index: Int, spec: Opaque, name: str | None = None) -> Tensor:
     if not 0 <= index < len(flow.value):
         raise InvalidArgumentError(f"Tried to read index {index} of a TensorArray of size {len(flow.value)}.")
     return _field(flow.value[index], 0, spec, flow.value)
 
 
 @op("TensorListLength", result=lambda flow: TensorSpec((), dtypes.int32))
-def _size(flow: Held, name: str | None = None) -> Any:
+def _size(flow: Held, name: str | None = None) -> Tensor:
     return from_array(len(flow.value), dtypes.int32)
 
 

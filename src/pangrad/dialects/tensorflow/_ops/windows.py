@@ -331,7 +331,7 @@ def atrous_conv2d_transpose(
     return conv2d_transpose(value, filters, output_shape, 1, padding, dilations=rate, name=name)
 
 
-def _taps(x: Any, kernel: Sequence[int], strides: Ints, padding: str, dilations: Ints) -> Any:
+def _taps(x: Tensor, kernel: Sequence[int], strides: Ints, padding: str, dilations: Ints) -> Any:
     """The values under each window of (batch, height, width, channels), along a new axis before the channels."""
     layout = _Layout(x, "NHWC")
     batch, channels, *space = ops.shape(layout.x)

@@ -19,6 +19,7 @@ from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import entered
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.data._dataset import AUTOTUNE, Dataset
 from pangrad.dialects.tensorflow.data._files import _FileDataset, files_matching, shuffled_and_repeated
 from pangrad.dialects.tensorflow.io import decode_csv
@@ -62,7 +63,7 @@ class CsvDataset(Dataset):
             records = itertools.islice(_records(file, use_quote_delim), int(bool(header)), None)
             return (record or b'""' if use_quote_delim else record for record in records)
 
-        def fields(record: Any) -> tuple[Any, ...]:
+        def fields(record: Tensor) -> tuple[Any, ...]:
             return tuple(decode_csv(record, record_defaults, field_delim, use_quote_delim, na_value, columns))
 
         columns = _columns(len(record_defaults), select_cols, exclude_cols)
@@ -80,7 +81,7 @@ def _fits(text: str, dtype: dtypes.DType) -> bool:
     return "_" not in text and not number > dtype.max and not number < dtype.min
 
 
-def _inferred(column: Iterable[str], missing: str) -> Any:
+def _inferred(column: Iterable[str], missing: str) -> Tensor:
     """The default of the narrowest type that holds all of a column's values."""
     texts = [text for text in column if text not in ("", missing)]
     dtype = next(each for each in _WIDENING if all(_fits(text, each) for text in texts)) if texts else dtypes.string
@@ -148,7 +149,7 @@ def make_csv_dataset(
         raise ValueError(f"`column_defaults` and `label_name` must fit the columns {names}.")
     defaults, selected = list(map(_default, column_defaults)), None if select_columns is None else places
 
-    def of_file(path: Any) -> Dataset:
+    def of_file(path: Tensor) -> Dataset:
         dataset = CsvDataset(
             path, defaults, compression_type, None, header, field_delim, use_quote_delim, na_value, selected
         )

@@ -93,7 +93,7 @@ def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (),
 
 
 @op("DatasetCardinality", result=lambda dataset: _PLAIN)
-def _cardinality(dataset: Held) -> Any:
+def _cardinality(dataset: Held) -> Tensor:
     length = dataset.value.length
     count = UNKNOWN_CARDINALITY if length is None else INFINITE_CARDINALITY if length == math.inf else length
     return from_array(count, dtypes.int64)
@@ -154,7 +154,7 @@ class Dataset(nest.Composite):
     def _components(self) -> Any:
         return self._variant
 
-    def _rebuilt(self, components: Any) -> Dataset:
+    def _rebuilt(self, components: Tensor) -> Dataset:
         return Dataset(components, self.element_spec)
 
     def _trace_key(self) -> Any:
@@ -456,7 +456,7 @@ class Dataset(nest.Composite):
         reduce = _dataset_function(reduce_func, (_PLAIN, DatasetSpec(self.element_spec)))
 
         def step(source: Pipeline, key_of: BoundFunction, size_for: BoundFunction, reduced: BoundFunction) -> Pipeline:
-            def elements(key: Any, window: list[Any]) -> Any:
+            def elements(key: Sequence[Tensor], window: list[Any]) -> Pipeline:
                 return _inner(attempted(reduced, (*key, Variant(Pipeline(window)))))
 
             return Pipeline(lambda: _streams.windows_by_key(key_of.pairs(source), size_for, elements))
@@ -491,7 +491,7 @@ class Dataset(nest.Composite):
             return [attempted(functools.partial(batch, fills, key[0]), window)] if is_kept else []
 
         def step(source: Pipeline, length_of: BoundFunction, *fills: Any) -> Pipeline:
-            def bucket(length: Any) -> tuple[int]:
+            def bucket(length: Sequence[Tensor]) -> tuple[int]:
                 return (bisect.bisect_right(boundaries, int(length[0])),)
 
             keyed = length_of.pairs(source).map(lambda pair: (pair[0], attempted(bucket, pair[1])))
@@ -510,7 +510,7 @@ class Dataset(nest.Composite):
     ) -> Dataset:  # fmt: skip
         """Pairs of a class and an element, of which some are dropped, so that the classes have `target_dist`."""
 
-        def step(source: Pipeline, class_of: BoundFunction, target: Any, initial: Any = None) -> Pipeline:
+        def step(source: Pipeline, class_of: BoundFunction, target: Tensor, initial: Tensor | None = None) -> Pipeline:
             order, classed = _orders.order_for(seed, global_seed, True), class_of.pairs(source)
             rest = Pipeline(lambda: _streams.resampled(classed, target.numpy(), initial, order.next_seed()))
             return _orders.noting_orders(rest, [], order)

@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.graph import inside_function
 from pangrad.dialects.tensorflow._framework.placement import Machine, on_host
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Variant
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data import _composites, _orders, _vectorizing
 from pangrad.dialects.tensorflow.data._elements import (
@@ -97,7 +97,7 @@ class BoundFunction:
         numbered = Pipeline(lambda: seeds.numbered(source, self._trace, self.function.is_nested), source.length)
         return numbered.map(lambda pair: (pair[0], self._on_numbered(*pair)), threads)
 
-    def _on_numbered(self, element: Any, number: int) -> Any:
+    def _on_numbered(self, element: Sequence[Tensor], number: int) -> Any:
         with seeds.for_element(number):
             return attempted(self, element)
 

@@ -31,7 +31,7 @@ def _restart(handle: Input, dataset: Held, name: str | None = None) -> Any:
 
 
 @op("OneShotIterator", result=lambda handle, dataset: handle, stateful=True)
-def _started(handle: Input, dataset: Opaque) -> Any:
+def _started(handle: Input, dataset: Opaque) -> Tensor:
     """`dataset` is not an input, so the nodes that make it run only the first time."""
     state = context.session.state
     if _key(handle) not in state:
@@ -43,7 +43,7 @@ def _started(handle: Input, dataset: Opaque) -> Any:
 
 
 @op("IteratorFromStringHandle", result=lambda handle: VARIANT, stateful=True)
-def _cursor(handle: Input) -> Any:
+def _cursor(handle: Input) -> Tensor:
     if _key(handle) not in context.session.state:
         raise errors.FailedPreconditionError(
             "GetNext() failed because the iterator has not been initialized. Run its `initializer` first."
@@ -74,7 +74,7 @@ def spec_from(output_types: Nested, output_shapes: Nested) -> Any:
     return nest.map_structure_up_to(output_types, TensorSpec, shapes, output_types)
 
 
-def _new_handle() -> Any:
+def _new_handle() -> Tensor:
     graph = get_default_graph()
     return constant(graph.unique_name("IteratorV2"), dtypes.string)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow._framework.context import entered, executing_ea
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, CompositeSpec, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow._runtime.optional import Optional
 from pangrad.dialects.tensorflow._runtime.replicas import setting
@@ -104,7 +104,7 @@ def make_cursor(dataset: Held, name: str | None = None) -> Variant:
 
 
 @op("IteratorGetNext", hints=("specs",), result=lambda cursor, specs: specs, stateful=True, gradient=False)
-def _next(cursor: Held, specs: Opaque, name: str | None = None) -> Any:
+def _next(cursor: Held, specs: Opaque, name: str | None = None) -> list[Tensor]:
     if (element := cursor.value.take()) is None:
         raise OutOfRangeError("End of sequence")
     return list(element)
@@ -124,12 +124,12 @@ def only_element(dataset: Held, specs: Opaque, name: str | None = None) -> Any:
 
 
 @op("IteratorAdvance", result=lambda cursor: TensorSpec((), dtypes.bool), stateful=True, gradient=False)
-def _advance(cursor: Held) -> Any:
+def _advance(cursor: Held) -> Tensor:
     return from_array(cursor.value.advance())
 
 
 @op("IteratorCurrent", hints=("specs",), result=lambda cursor, specs: specs, stateful=True, gradient=False)
-def _current(cursor: Held, specs: Opaque) -> Any:
+def _current(cursor: Held, specs: Opaque) -> list[Tensor]:
     return list(cursor.value.current)
 
 
@@ -147,7 +147,7 @@ class Iterator(nest.Composite):
     def _components(self) -> Any:
         return self._cursor
 
-    def _rebuilt(self, components: Any) -> Iterator:
+    def _rebuilt(self, components: Tensor) -> Iterator:
         return Iterator(components, self.element_spec)
 
     def _trace_key(self) -> Any:
@@ -156,7 +156,7 @@ class Iterator(nest.Composite):
     def _type_spec(self) -> IteratorSpec:
         return IteratorSpec(self.element_spec)
 
-    def _nested(self, tensors: Any) -> Any:
+    def _nested(self, tensors: Sequence[Tensor]) -> Any:
         return nest._packed(self._template, iter(tensors), True)
 
     def get_next(self, name: str | None = None) -> Nested:

@@ -19,7 +19,7 @@ from pangrad.core.trees import leaves, mapped
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import Op
-from pangrad.dialects.tensorflow._framework.tensor import StringTensor, ValueTensor, sizes_of
+from pangrad.dialects.tensorflow._framework.tensor import StringTensor, Tensor, ValueTensor, sizes_of
 from pangrad.dialects.tensorflow._ops.indexing import encoded_index
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data._elements import rows_of, stacked, tensor_around
@@ -57,7 +57,7 @@ Arguments = dict[str, Any]
 Rule = Callable[[Arguments, int], bool]
 
 
-def _reshaped(x: Any, sizes: Sequence[int]) -> Any:
+def _reshaped(x: Any, sizes: Sequence[int]) -> Tensor:
     return StringTensor(x.array.reshape(sizes)) if type(x) is StringTensor else ops.reshape(x, sizes)
 
 

@@ -16,7 +16,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Opaque, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
-from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow._ops.hashing import cross_hash, fingerprint
 
 EMPTY = -1
@@ -46,7 +46,7 @@ def _listed(features: Mapping[str, Any], key: str) -> Any:
 
 
 @op("LookupTableFind", result=lambda values, *_: tf.TensorSpec(values.shape, tf.int64), gradient=False)
-def _looked_up(values: Input, id_of: Opaque, listed: Input = None) -> Any:
+def _looked_up(values: Input, id_of: Opaque, listed: Input = None) -> Tensor:
     array = values._peek()
     flat = array.ravel().tolist()
     counts = [value not in (b"", EMPTY) for value in flat] if listed is None else listed._peek().ravel().tolist()
@@ -72,7 +72,7 @@ class CategoricalColumn:
     def parse_example_spec(self) -> dict[str, Any]:
         return {self.key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Mapping[str, TensorLike]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
         values = rows_of(features, self.key)
         if not (values.dtype.is_integer if self.dtype.is_integer else values.dtype is tf.string):
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
@@ -236,7 +236,7 @@ class WeightedCategoricalColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return {**self.categorical_column.parse_example_spec, self.weight_feature_key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Mapping[str, TensorLike]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
         return self.categorical_column.ids(features)
 
     def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
@@ -252,7 +252,7 @@ def weighted_categorical_column(
 
 
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
-def _crossed(parts: InputList, sparse_count: int, id_of: Opaque, present: InputList = ()) -> Any:
+def _crossed(parts: InputList, sparse_count: int, id_of: Opaque, present: InputList = ()) -> Tensor:
     """`present` says where the first parts have values. In the others, as in TensorFlow, every value counts."""
     columns = [
         [values[counts].tolist() for values, counts in zip(part._peek(), where._peek(), strict=True)]
@@ -286,7 +286,7 @@ class CrossedColumn(CategoricalColumn):
     def _leaves(self) -> list[Any]:
         return [leaf for key in self.keys for leaf in (key._leaves() if isinstance(key, CrossedColumn) else [key])]
 
-    def ids(self, features: Mapping[str, TensorLike]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
         def is_dense(key: Any) -> bool:
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 

@@ -115,7 +115,7 @@ class BucketizedColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return self.source_column.parse_example_spec
 
-    def ids(self, features: Mapping[str, TensorLike]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
         values = self.source_column.dense(features, None)[:, :, None]
         passed = ~(values < tf.constant(self.boundaries, tf.float32))  # NaN is in the last bucket
         offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)

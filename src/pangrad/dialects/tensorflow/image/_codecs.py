@@ -92,7 +92,7 @@ def _decode(
     animated: bool = False,
     ratio: int = 1,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
     if channels and channels not in _MODES:
         raise InvalidArgumentError(f"A picture has 1 to 4 channels, not {channels}.")
     data = contents.numpy()
@@ -141,7 +141,7 @@ def decode_bmp(contents: TensorLike, channels: Int = 0, name: str | None = None)
 
 
 @op("EncodeImage", result=lambda *_: TensorSpec((), dtypes.string))
-def _encode(image: Input, options: Opaque, channels: Any = None, name: str | None = None) -> Any:
+def _encode(image: Input, options: Opaque, channels: Any = None, name: str | None = None) -> Tensor:
     pixels, file = image.numpy(), io.BytesIO()
     if channels not in (None, pixels.shape[-1]):
         raise InvalidArgumentError(f"The format needs {channels} channels, but the picture has shape {pixels.shape}.")

@@ -68,7 +68,7 @@ def _require_channels(image: Any, count: int) -> None:
 
 
 @op("adjust_brightness", result=same_spec)
-def _brightened(image: Input, delta: Input) -> Any:
+def _brightened(image: Input, delta: Input) -> Tensor:
     return _in_floats(image, lambda x: x + ops.astype(delta, ops.dtype(x)))
 
 

@@ -28,13 +28,13 @@ def _require_picture(image: Any) -> None:
 
 
 @op("flip", result=same_spec)
-def _flip(image: Input, axis: int) -> Any:
+def _flip(image: Input, axis: int) -> Tensor:
     _require_picture(image)
     return ops.flip(image, axis=axis)
 
 
 @op("random_flip", result=same_spec, stateful=True, repeatable=True)
-def _random_flip(image: Input, axis: int, seed: Any) -> Any:
+def _random_flip(image: Input, axis: int, seed: Any) -> Tensor:
     _require_picture(image)
     batch = ops.shape(image)[:-3]
 
@@ -97,7 +97,7 @@ def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = 
     return value
 
 
-def _framed(image: Any, top: int, left: int, height: int, width: int) -> Any:
+def _framed(image: Any, top: int, left: int, height: int, width: int) -> Tensor:
     """The picture at (top, left) of a black one of the given size, which crops what doesn't fit."""
     *batch, rows, columns, _ = ops.shape(image)
     return ops.pad(image, [*[(0, 0)] * len(batch), (top, height - rows - top), (left, width - columns - left), (0, 0)])

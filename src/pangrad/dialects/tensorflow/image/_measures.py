@@ -60,7 +60,7 @@ def ssim(
     return ops.mean(brightness * structure, axis=-1 if return_index_map else PICTURE)
 
 
-def _halved(x: Any) -> Any:
+def _halved(x: Any) -> Tensor:
     *batch, height, width, channels = ops.shape(x)
     x = ops.pad(x, [*[(0, 0)] * len(batch), (0, height % 2), (0, width % 2), (0, 0)], mode="symmetric")
     return ops.mean(ops.reshape(x, (*batch, (height + 1) // 2, 2, (width + 1) // 2, 2, channels)), axis=(-4, -2))

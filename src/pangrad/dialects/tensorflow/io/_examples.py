@@ -155,7 +155,7 @@ class _Wanted:
             return [TensorSpec([None, rank], "int64"), TensorSpec([None], self.dtype), TensorSpec([rank], "int64")]
         return TensorSpec(batch.concatenate([None] * (self.kind is FixedLenSequenceFeature) + self.sizes), self.dtype)
 
-    def _values(self, found: Any) -> np.ndarray:
+    def _values(self, found: np.ndarray | None) -> np.ndarray:
         if found is not None and found.dtype != self.dtype.numpy:
             raise InvalidArgumentError(f"Key: {self.name}. Data types don't match. Expected type: {self.dtype.name}")
         if self.kind is not FixedLenFeature:

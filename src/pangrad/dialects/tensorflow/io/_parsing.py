@@ -95,7 +95,7 @@ def _decode_csv(
     missing: str,
     columns: Any,
     name: str | None = None,
-) -> Any:
+) -> list[Tensor]:
     rows = [_fields(line.decode("latin-1"), delimiter, quoted) for line in records.array.flat]
     rows = rows if columns is None else [[row[place] for place in columns] for row in rows]
     for number, row in enumerate(rows):

@@ -13,7 +13,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Opaque, TensorLike, Text
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._ops.arrays import reshape, size
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io._examples import FixedLenSequenceFeature, RaggedFeature, parse_example
@@ -21,7 +21,7 @@ from pangrad.dialects.tensorflow.ragged import RaggedTensor
 from pangrad.formats.tensorflow.examples import decode_sequence_example
 
 
-def _steps_specs(_serialized: Any, wanted: Mapping[str, Any]) -> list[list[TensorSpec]]:
+def _steps_specs(_serialized: Tensor, wanted: Mapping[str, Any]) -> list[list[TensorSpec]]:
     lengths = TensorSpec([None], dtypes.int64)
     return [[TensorSpec([None], feature.dtype), lengths, lengths] for feature in wanted.values()]
 
@@ -49,7 +49,7 @@ def _parse_steps(serialized: Text, wanted: Opaque, name: str | None = None) -> l
     return [_steps(sequences, key, feature) for key, feature in wanted.items()]
 
 
-def _as_feature(feature: Any, single: bool, values: Any, step_counts: Any, value_counts: Any) -> Any:
+def _as_feature(feature: Any, single: bool, values: Any, step_counts: Tensor, value_counts: Tensor) -> Any:
     if isinstance(feature, FixedLenSequenceFeature):
         steps = reshape(values, [size(value_counts), *feature.shape])
         return steps if single else RaggedTensor.from_row_lengths(steps, step_counts).to_tensor(feature.default_value)

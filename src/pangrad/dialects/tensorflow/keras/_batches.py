@@ -81,7 +81,7 @@ def _as_array(data: Any) -> Any:
     return array[:, None] if array.ndim == 1 and is_version_1() else array
 
 
-def _tensor(array: Any) -> Any:
+def _tensor(array: np.ndarray) -> Any:
     if array is None or is_composite(array):
         return array
     return from_array(array, tf.as_dtype(Settings.floatx) if array.dtype.kind == "f" else None)

@@ -10,6 +10,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.function import Function
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
@@ -32,7 +33,7 @@ def _any_batch(x: Any) -> Any:
     return tf.TensorSpec([None, *x.shape[1:]], x.dtype) if isinstance(x, tf.TensorSpec) and x.shape.rank else x
 
 
-def _is_wired(layer: Any) -> bool:
+def _is_wired(layer: Layer) -> bool:
     return getattr(layer, "_network", None) is not None
 
 
@@ -55,7 +56,7 @@ def _calls(layer: Any) -> list[_Call]:
     return found
 
 
-def _function(layer: Any, body: Callable[..., Any], known: list[_Call]) -> Function:
+def _function(layer: Layer, body: Callable[..., Any], known: list[_Call]) -> Function:
     """`body` with the parameters of the layer's `call`, traced for inference and for training."""
     parameter = inspect.Parameter
     given = [x.replace(annotation=x.empty) for x in inspect.signature(layer.call).parameters.values()]
@@ -115,14 +116,14 @@ def default_signature(model: Any) -> tuple[dict[str, tf.TensorSpec], Callable[..
     return {key: tf.TensorSpec(x.shape, x.dtype, key) for key, x in zip(keys, specs, strict=True)}, serve
 
 
-def _is_built_in(layer: Any) -> bool:
+def _is_built_in(layer: Layer) -> bool:
     """Whether Keras can make it again from its config alone."""
     return _configs.is_ours(type(layer)) and type(layer).__name__ not in ("Lambda", "ExportedModel")
 
 
 def _traced_losses(losses: list[Callable[[], Any]]) -> list[Function]:
     def traced(loss: Callable[[], Any]) -> Function:
-        def penalty() -> Any:
+        def penalty() -> Tensor:
             return loss()
 
         return Function(penalty, (), autograph=False)
@@ -184,7 +185,7 @@ def _stored_shape(shape: tf.TensorShape) -> dict[str, Any]:
     return {"class_name": "TensorShape", "items": shape.sizes}
 
 
-def _notes(layer: Any) -> dict[str, Any]:
+def _notes(layer: Layer) -> dict[str, Any]:
     notes = {
         "name": layer.name, "class_name": type(layer).__name__, "trainable": layer.trainable, "dtype": layer.dtype,
         "expects_training_arg": True, "stateful": None, "batch_input_shape": layer._batch_input_shape,

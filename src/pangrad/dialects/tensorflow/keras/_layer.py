@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, ide
 from pangrad.dialects.tensorflow._framework.context import BUILDING, context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, type_spec_from_value
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
@@ -182,7 +182,7 @@ class Layer(Holder, KeepsArguments):
         outputs = self._run_in_scope(args, kwargs)
         return outputs if self._mixed_policy is None or calls.depth else self._narrowed(outputs)
 
-    def _narrowed(self, outputs: Any) -> Any:
+    def _narrowed(self, outputs: Tensor) -> Tensor:
         """Within layers, tensors stay float32 under a mixed policy. The program gets them in its 16-bit type."""
 
         def narrow(y: Any) -> Any:

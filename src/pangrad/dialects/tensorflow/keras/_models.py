@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._configs import layer_from
@@ -369,7 +370,7 @@ class Sequential(Model):
             inputs = layer(inputs)
         return inputs
 
-    def _like_earlier_batches(self, x: Any) -> Any:
+    def _like_earlier_batches(self, x: Tensor) -> Tensor:
         """Keras wires the model anew for a batch that makes a size unknown, and casts any other to that wiring."""
         sizes, (known, dtype) = x.shape.sizes, self._seen or (x.shape.sizes, x.dtype)
         if sizes is not None and known is not None and len(sizes) == len(known):

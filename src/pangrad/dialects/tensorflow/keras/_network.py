@@ -9,6 +9,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
@@ -47,7 +48,7 @@ def with_dtype(x: Any, dtype: AnyDType) -> Any:
     return x if x.dtype is dtype or tf.string in (dtype, x.dtype) else _with_mask_of(x, tf.cast(x, dtype))
 
 
-def _with_mask_of(given: Any, x: Any) -> Any:
+def _with_mask_of(given: Any, x: Any) -> Tensor:
     if x is not given and mask_of(given) is not None:
         x._keras_mask = mask_of(given)
     return x

@@ -30,7 +30,7 @@ def _check_overwrite(path: Any, overwrite: bool) -> None:
         raise FileExistsError(f"{path} exists already, and `overwrite` is False.")
 
 
-def _training_config(model: Any) -> dict[str, Any] | None:
+def _training_config(model: Trainable) -> dict[str, Any] | None:
     training = Trainable.get_compile_config(model)
     return training and {"optimizer_config": training.pop("optimizer"), "sample_weight_mode": None, **training}
 

@@ -142,7 +142,7 @@ def path_file(model: Any) -> files.PathFile:
     return record
 
 
-def _unreached(model: Any) -> list[Any]:
+def _unreached(model: Trainable) -> list[Any]:
     """The weights in a tf.Module, or in lists of lists of layers. Keras leaves them out in silence."""
     reached = {id(x) for _, thing in _walk(model) for x in _own_variables(thing)}
     return [x for x in model.weights if id(x) not in reached]
@@ -214,7 +214,7 @@ def _reads_itself(thing: Any) -> bool:
 
 
 def _from_path_file(
-    model: Any, places: Places, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool
+    model: Trainable, places: Places, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool
 ) -> Pairs:
     pairs = []
     for path, thing in places:

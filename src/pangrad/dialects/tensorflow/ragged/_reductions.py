@@ -107,7 +107,7 @@ def _any(x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
 
 
 @RaggedTensor._version_of(math.reduce_all)
-def _all(x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
+def _all(x: RaggedTensor, axis: Axes, keepdims: bool) -> Tensor:
     return math.reduce_prod(arrays.cast(x, dtypes.int32), axis, keepdims) > 0
 
 

@@ -364,7 +364,7 @@ class RaggedTensor(Overriding):
     def _components(self) -> Any:
         return [self.flat_values, *self.nested_row_splits]
 
-    def _rebuilt(self, components: Any) -> RaggedTensor:
+    def _rebuilt(self, components: Sequence[Tensor]) -> RaggedTensor:
         flat, splits, *inner = components
         return RaggedTensor(self.values._rebuilt([flat, *inner]) if inner else flat, splits, uniform=self._uniform)
 

@@ -14,6 +14,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Block
 from pangrad.dialects.tensorflow._graphdef.savers import add_saver
 from pangrad.dialects.tensorflow._graphdef.serializing import Names, Serializer, node_name
@@ -47,7 +48,7 @@ def _inputs(trace: ConcreteFunction) -> list[Any]:
     """Its placeholders in the order of its arguments, and not of their names."""
     remaining = iter(trace.inputs)
 
-    def placeholders(x: Any) -> Any:
+    def placeholders(x: Any) -> list[Tensor]:
         return list(itertools.islice(remaining, len(components(x))))
 
     bound = inspect.BoundArguments(trace._signature, tf.nest.map_structure(placeholders, trace._specs))

@@ -192,7 +192,9 @@ def rows_of(x: Any) -> tuple[Tensor, Tensor]:
     return arrays.reshape(x, [-1]), arrays.range(sizes[0] + 1) * sizes[1]
 
 
-def _cross_specs(_values: Any, _splits: Any, _separator: Any, num_buckets: int | None, _key: Any) -> list[TensorSpec]:
+def _cross_specs(
+    _values: Sequence[Tensor], _splits: Sequence[Tensor], _separator: Any, num_buckets: int | None, _key: Any
+) -> list[TensorSpec]:
     dtype = dtypes.string if num_buckets is None else dtypes.int64
     return [TensorSpec([None, 2], dtypes.int64), TensorSpec([None], dtype), TensorSpec([2], dtypes.int64)]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -85,7 +85,7 @@ class SparseTensor(Overriding):
     def _components(self) -> Any:
         return [self.indices, self.values, self.dense_shape]
 
-    def _rebuilt(self, components: Any) -> SparseTensor:
+    def _rebuilt(self, components: Sequence[Tensor]) -> SparseTensor:
         rebuilt = object.__new__(SparseTensor)
         rebuilt.indices, rebuilt.values, rebuilt.dense_shape = components
         if isinstance(self.dense_shape, TensorSpec):  # a branch or a loop may give another shape, but a spec holds
@@ -191,7 +191,7 @@ def grouped(indices: Input) -> Any:
 
 
 @op("SparseValidate", result=lambda indices: indices, runs="on host")
-def _distinct(indices: Input) -> Any:
+def _distinct(indices: Input) -> Tensor:
     rows = indices._peek()[order_of(indices)._peek()] if indices._peek().size else np.empty((0, 1))
     if (repeated := (rows[1:] == rows[:-1]).all(1)).any():
         raise InvalidArgumentError(f"The index {rows[repeated.argmax()].tolist()} is repeated.")

@@ -102,14 +102,14 @@ def join(inputs: TextList, separator: str = "", name: str | None = None) -> Tens
     return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
 
 
-def _reduced_spec(inputs: Any, axis: Any, _separator: str) -> TensorSpec:
+def _reduced_spec(inputs: Tensor, axis: Any, _separator: str) -> TensorSpec:
     if axis is None or inputs.shape.rank is None:
         return TensorSpec(() if axis is None else None, dtypes.string)
     return TensorSpec(np.delete(np.array(inputs.shape.sizes, object), axis).tolist(), dtypes.string)
 
 
 @op("ReduceJoin", result=_reduced_spec)
-def _reduce_join(inputs: Text, axis: Any, separator: Any, name: str | None = None) -> Any:
+def _reduce_join(inputs: Text, axis: Any, separator: Any, name: str | None = None) -> Tensor:
     axes = range(inputs.array.ndim) if axis is None else np.atleast_1d(axis)[::-1].tolist()  # the first runs fastest
     rows = np.moveaxis(inputs.array, axes, range(-len(axes), 0))
     kept = rows.shape[: rows.ndim - len(axes)]

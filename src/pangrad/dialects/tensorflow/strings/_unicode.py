@@ -117,7 +117,9 @@ def _encoded_spec(_values: Tensor, splits: Tensor, *_: Any) -> TensorSpec:
 
 
 @op("UnicodeEncode", result=_encoded_spec)
-def _encode(input_values: Input, input_splits: Input, output_encoding: str, errors: str, replacement_char: int) -> Any:
+def _encode(
+    input_values: Input, input_splits: Input, output_encoding: str, errors: str, replacement_char: int
+) -> Tensor:
     codes, bounds = input_values._peek().tolist(), itertools.pairwise(input_splits._peek())
     texts = [_encoded(codes[start:stop], output_encoding, errors, replacement_char) for start, stop in bounds]
     return from_array(np.array(texts, object), dtypes.string)

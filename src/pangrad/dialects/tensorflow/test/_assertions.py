@@ -33,7 +33,7 @@ def _comparable(array: np.ndarray) -> np.ndarray:
     return array
 
 
-def _faults(wrong: Any, *arrays: np.ndarray) -> str:
+def _faults(wrong: np.ndarray, *arrays: np.ndarray) -> str:
     places = [tuple(place.tolist()) for place in np.argwhere(wrong)]
     lines = [f"  at {list(place)}: " + " and ".join(str(x[place]) for x in arrays) for place in places[:_MOST_SHOWN]]
     return "\n".join([f"{len(places)} of {np.size(wrong)} elements:", *lines])

@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 
 
-def _reals(x: Any) -> np.ndarray:
+def _reals(x: np.ndarray) -> np.ndarray:
     """A flat copy, in which a complex number is two real ones."""
     flat = np.array(x).reshape(-1)
     return flat.view(flat.real.dtype)

@@ -26,7 +26,7 @@ def _run(func: Func, inputs: Tensors, create_graph: bool) -> tuple[list[Any], An
     return points, func(*points)
 
 
-def _released(result: Any, create_graph: bool) -> Any:
+def _released(result: Any, create_graph: bool) -> Tensor:
     return result if create_graph else _shaped_like(result, [y.detach() for y in as_tuple(result)])
 
 

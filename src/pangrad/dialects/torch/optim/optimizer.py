@@ -123,7 +123,7 @@ class Optimizer(optim.Optimizer):
 
     _cuda_graph_capture_health_check = _accelerator_graph_capture_health_check
 
-    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
+    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> BaseTensor:
         """As in the original, a tensor that fits is taken as it is, and not copied."""
         return ops.asarray(value, dtype=ops.dtype(param), device=ops.device(param))
 

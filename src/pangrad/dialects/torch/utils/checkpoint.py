@@ -181,7 +181,7 @@ def set_device_states(devices: Iterable[int], states: Iterable[Any], *, device_t
         cuda.set_rng_state(saved, device)
 
 
-def _chain(layers: list[Any], x: Any) -> Any:
+def _chain(layers: list[Any], x: BaseTensor) -> BaseTensor:
     return reduce(lambda value, layer: layer(value), layers, x)
 
 

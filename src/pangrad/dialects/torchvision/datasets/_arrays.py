@@ -51,7 +51,7 @@ class MNIST(native.MNIST, _Split):
     def raw_folder(self) -> str:
         return os.path.join(self.root, type(self).__name__, "raw")
 
-    def _hold(self, data: Any, targets: Any) -> None:
+    def _hold(self, data: Any, targets: np.ndarray) -> None:
         self.data, self.targets = adopt(data, Tensor), adopt(targets, Tensor)
 
     def _labels(self, indices: Any) -> list[Any]:
@@ -86,7 +86,7 @@ class CIFAR10(native.CIFAR10, _Split):
     def _batch_files(self, train: bool) -> Sequence[str]:
         return [name for name, _ in (self.train_list if train else self.test_list)]
 
-    def _hold(self, data: Any, targets: Any) -> None:
+    def _hold(self, data: Any, targets: np.ndarray) -> None:
         self.data, self.targets = data, targets.tolist()
 
 
@@ -100,7 +100,7 @@ class CIFAR100(native.CIFAR100, CIFAR10):
 class _Planar(_Split):
     """`data` is (count, channels, height, width), and the targets are called `labels`."""
 
-    def _hold(self, data: Any, targets: Any) -> None:
+    def _hold(self, data: Any, targets: np.ndarray) -> None:
         self.data, self.labels = data.transpose(0, 3, 1, 2), targets
 
     def _pixels(self, index: Any) -> np.ndarray:

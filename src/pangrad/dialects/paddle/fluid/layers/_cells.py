@@ -68,7 +68,7 @@ class _Gated(RNNCell):
         self._gate, self._squash = activations[0] or ops.sigmoid, activations[1] or ops.tanh
         self._made: list[Any] = []
 
-    def _weights(self, inputs: Any, *widths: int) -> list[Any]:
+    def _weights(self, inputs: Variable, *widths: int) -> list[Any]:
         def attr(given: Any, place: int) -> Attr:
             """A name can't serve two parameters."""
             named = len(widths) > 1 and getattr(given, "name", None)

@@ -7,6 +7,7 @@ from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle.vision.models._parts import loaded, unit
@@ -44,7 +45,7 @@ class _Network(_Layer, base.Network):
         if num_classes <= 0:
             delattr(self, classifier)
 
-    def _classify(self, features: Any, pool: str, classifier: str) -> Any:
+    def _classify(self, features: BaseTensor, pool: str, classifier: str) -> BaseTensor:
         features = getattr(self, pool)(features) if self.with_pool else features
         return getattr(self, classifier)(ops.flatten(features, 1)) if self.num_classes > 0 else features
 

@@ -97,13 +97,13 @@ def as_vector(out: Builder, sizes: Any) -> Wire:
     return out.tensor(sizes, None if isinstance(sizes, Wire) else tf.int32)
 
 
-def filled(out: Builder, sizes: Any, value: int, dtype: Any) -> Any:
+def filled(out: Builder, sizes: Any, value: int, dtype: Any) -> Wire:
     dtype = tf.as_dtype(dtype)
     return out.op("Fill", as_vector(out, sizes), out.tensor(b"" if dtype is tf.string else value, dtype))
 
 
 def _like(kind: str, value: int) -> Rule:
-    def write(out: Builder, x: Wire, dtype: Any, _: Any) -> Any:
+    def write(out: Builder, x: Wire, dtype: Any, _: Any) -> Wire:
         return out.op(kind, x) if dtype in (None, x.dtype) else filled(out, out.shape(x), value, dtype)
 
     return write
@@ -158,7 +158,7 @@ writes("concat")(lambda out, values, axis: out.op("ConcatV2", values, axis) if l
 
 
 @writes("ReshapeSamples")
-def _reshape_samples(out: Any, x: Wire, sizes: Any) -> Any:
+def _reshape_samples(out: Any, x: Wire, sizes: Any) -> Wire:
     found = out.operation.outputs[0].shape.sizes[1:]
     return out.op("Reshape", x, [-1, *found] if None not in found and all(found) else [out.size(x, 0), *sizes])
 
@@ -175,7 +175,7 @@ def _eye(out: Builder, rows: Any, columns: Any, batch: Any, dtype: Any) -> Any:
 
 
 @writes("Transpose")
-def _transpose(out: Builder, x: Wire, order: Any, conjugate: bool) -> Any:
+def _transpose(out: Builder, x: Wire, order: Any, conjugate: bool) -> Wire:
     if order is None:
         order = out.op("Range", out.op("Rank", x) - 1, -1, -1)
     elif is_known(order):
@@ -184,7 +184,7 @@ def _transpose(out: Builder, x: Wire, order: Any, conjugate: bool) -> Any:
 
 
 @writes("split")
-def _split(out: Any, x: Wire, sizes: Any, axis: Any, _: Any) -> Any:
+def _split(out: Any, x: Wire, sizes: Any, axis: Any, _: Any) -> list[Wire]:
     count = len(out.operation.outputs)
     if isinstance(sizes, int):
         return out.op("Split", axis, x, num_split=count)
@@ -202,7 +202,7 @@ def _repeat(out: Builder, x: Wire, repeats: Any, axis: Any) -> Any:
 
 
 @writes("Pad")
-def _pad(out: Builder, x: Wire, paddings: Any, mode: str, value: Any) -> Any:
+def _pad(out: Builder, x: Wire, paddings: Any, mode: str, value: Any) -> Wire:
     if mode.upper() != "CONSTANT":
         return out.op("MirrorPad", x, paddings, mode=mode.upper())
     return out.op("Pad", x, paddings) if value in (0, "", b"") else out.op("PadV2", x, paddings, value)
@@ -227,7 +227,7 @@ def _or_zeros(out: Builder, step: Step, grads: Any) -> list[Wire]:
 
 
 @gradient_of("Unpack")
-def _of_unpack(out: Builder, step: Step, *grads: Wire | None) -> Any:
+def _of_unpack(out: Builder, step: Step, *grads: Wire | None) -> Wire:
     return out.op("Pack", _or_zeros(out, step, grads), axis=step.attributes.get("axis"))
 
 
@@ -239,14 +239,14 @@ def _of_split(out: Builder, step: Step, *grads: Wire | None) -> Any:
 
 
 @gradient_of("ConcatV2")
-def _of_concat(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_concat(out: Builder, step: Step, grad: Wire) -> list[Wire]:
     *parts, axis = step.inputs
     sizes = [out.subscript(out.shape(x), axis) if axis.value is None else out.size(x, int(axis.value)) for x in parts]
     return out.op("SplitV", grad, out.tensor(sizes, tf.int32), axis, num_split=len(parts))
 
 
 @gradient_of("Transpose")
-def _of_transpose(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_transpose(out: Builder, step: Step, grad: Wire) -> Wire:
     order = step.inputs[1]
     return out.op(
         "Transpose", grad, out.op("InvertPermutation", order) if order.value is None else order.value.argsort()
@@ -254,7 +254,7 @@ def _of_transpose(out: Builder, step: Step, grad: Wire) -> Any:
 
 
 @gradient_of("Tile")
-def _of_tile(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_tile(out: Builder, step: Step, grad: Wire) -> Wire:
     x, multiples = step.inputs
     sizes = out.op("Reshape", out.op("Pack", [out.cast(multiples, tf.int32), out.shape(x)], axis=1), [-1])
     copies = out.op("Range", 0, out.op("Size", sizes, out_type=tf.int32), 2)
@@ -262,7 +262,7 @@ def _of_tile(out: Builder, step: Step, grad: Wire) -> Any:
 
 
 @gradient_of("Pad", "PadV2")
-def _of_pad(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_pad(out: Builder, step: Step, grad: Wire) -> Wire:
     x, paddings, *_ = step.inputs
     return out.op("Slice", grad, out.subscript(paddings, slice(None), 0), out.shape(x))
 

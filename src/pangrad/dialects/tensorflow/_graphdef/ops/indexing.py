@@ -6,6 +6,7 @@ import functools
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire, known, strided
 from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
@@ -72,25 +73,25 @@ def _only_masks(attributes: dict[str, Any]) -> dict[str, Any]:
 
 
 @reads("StridedSlice")
-def _strided_slice(x: Any, begin: Any, end: Any, strides: Any, **attributes: Any) -> Any:
+def _strided_slice(x: Any, begin: Any, end: Any, strides: Any, **attributes: Any) -> Tensor:
     return tf.strided_slice(x, begin, end, strides, **_only_masks(attributes))
 
 
 @writes("StridedSlice")
-def _write_strided_slice(out: Builder, x: Wire, begin: Any, end: Any, strides: Any, *masks: Any) -> Any:
+def _write_strided_slice(out: Builder, x: Wire, begin: Any, end: Any, strides: Any, *masks: Any) -> Wire:
     strides = out.op("OnesLike", begin) if strides is None else strides
     return out.op("StridedSlice", x, begin, end, strides, **dict(zip(MASKS, masks, strict=False)))
 
 
 @reads("StridedSliceGrad")
-def _strided_slice_grad(sizes: Any, begin: Any, end: Any, strides: Any, grad: Any, **attributes: Any) -> Any:
+def _strided_slice_grad(sizes: Any, begin: Any, end: Any, strides: Any, grad: Any, **attributes: Any) -> Tensor:
     return pulled_back(
         lambda x: _strided_slice(x, begin, end, strides, **attributes), tf.zeros(sizes, grad.dtype), grad
     )
 
 
 @gradient_of("StridedSlice")
-def _of_strided_slice(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_strided_slice(out: Builder, step: Step, grad: Wire) -> Wire:
     x, *bounds = step.inputs
     return out.op(
         "StridedSliceGrad", out.cast(out.shape(x), bounds[0].dtype), *bounds, grad, **_only_masks(step.attributes)
@@ -113,14 +114,14 @@ def with_part(out: Builder, x: Wire, parts: Any, value: Wire) -> Wire:
 
 
 @gradient_of("Slice")
-def _of_slice(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_slice(out: Builder, step: Step, grad: Wire) -> Wire:
     before = out.cast(step.inputs[1], tf.int32)
     after = out.shape(step.inputs[0]) - out.shape(grad) - before
     return out.op("Pad", grad, out.op("Pack", [before, after], axis=1))
 
 
 @writes("GatherV2")
-def _gather(out: Builder, x: Wire, indices: Wire, _: Any, axis: Any, batch_dims: int) -> Any:
+def _gather(out: Builder, x: Wire, indices: Wire, _: Any, axis: Any, batch_dims: int) -> Wire:
     batch_dims += indices.rank if batch_dims < 0 else 0
     return out.op(
         "GatherV2", x, _ids(out, indices), batch_dims if axis is None else axis, batch_dims=batch_dims or None
@@ -128,7 +129,7 @@ def _gather(out: Builder, x: Wire, indices: Wire, _: Any, axis: Any, batch_dims:
 
 
 @gradient_of("GatherV2")
-def _of_gather(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_gather(out: Builder, step: Step, grad: Wire) -> Wire:
     x, indices, axis = step.inputs
     if axis.value is None or axis.value != 0:
         return of_picking(out, step, grad)
@@ -145,14 +146,14 @@ gradient_of("TensorScatterSub")(lambda out, step, grad: [grad, None, -out.op("Ga
 
 
 @gradient_of("TensorScatterUpdate")
-def _of_scatter_update(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_scatter_update(out: Builder, step: Step, grad: Wire) -> list[Wire | None]:
     _, indices, updates = step.inputs
     others = out.op("TensorScatterUpdate", grad, indices, out.op("ZerosLike", updates))
     return [others, None, out.op("GatherNd", grad, indices)]
 
 
 @gradient_of("Select", "SelectV2")
-def _of_select(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_select(out: Builder, step: Step, grad: Wire) -> list[Wire | None]:
     (condition, x, y), zeros = step.inputs, out.op("ZerosLike", grad)
     of_x, of_y = (out.op(step.kind, condition, *pair) for pair in ((grad, zeros), (zeros, grad)))
     if step.kind == "Select":
@@ -161,7 +162,7 @@ def _of_select(out: Builder, step: Step, grad: Wire) -> Any:
 
 
 @gradient_of("TopKV2")
-def _of_top_k(out: Builder, step: Step, grad: Wire, _: None) -> Any:
+def _of_top_k(out: Builder, step: Step, grad: Wire, _: None) -> Wire:
     def move(numbers: Wire) -> Wire:
         return out.subscript(numbers, ..., slice(1)) + step.outputs[1]
 
@@ -169,7 +170,7 @@ def _of_top_k(out: Builder, step: Step, grad: Wire, _: None) -> Any:
 
 
 @writes("boolean_mask")
-def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Any) -> Any:
+def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Any) -> Wire:
     axis, sizes = known(axis, "axis") or 0, out.shape(x)
     parts = [
         out.subscript(sizes, slice(axis)),
@@ -181,7 +182,7 @@ def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Any) -> Any:
 
 
 @writes("SequenceMask")
-def _sequence_mask(out: Builder, lengths: Wire, most: Any, dtype: Any) -> Any:
+def _sequence_mask(out: Builder, lengths: Wire, most: Any, dtype: Any) -> Wire:
     lengths = out.cast(lengths, tf.int32) if lengths.dtype.is_integer or isinstance(most, int) else lengths
     most = out.op("Maximum", out.op("Max", out.op("Reshape", lengths, [-1]), 0), 0) if most is None else most
     places = out.op("Range", 0, out.tensor(most, lengths.dtype), 1)
@@ -189,7 +190,7 @@ def _sequence_mask(out: Builder, lengths: Wire, most: Any, dtype: Any) -> Any:
 
 
 @writes("searchsorted")
-def _search_sorted(out: Builder, edges: Wire, x: Wire, side: str, dtype: Any) -> Any:
+def _search_sorted(out: Builder, edges: Wire, x: Wire, side: str, dtype: Any) -> Wire:
     rows = functools.partial(out.op, "Reshape")
     count = out.op("Prod", out.subscript(out.shape(edges), slice(-1)), 0)
     found = out.op(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire, known
 from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back
 from pangrad.dialects.tensorflow._graphdef.formulas import element_count
@@ -46,7 +47,7 @@ def _bias_gradient(grad: Any, *, data_format: str = "NHWC") -> Any:
 
 
 @writes("BiasAdd")
-def _bias_add(out: Builder, x: Wire, bias: Wire, data_format: str | None) -> Any:
+def _bias_add(out: Builder, x: Wire, bias: Wire, data_format: str | None) -> Wire:
     if (data_format or "").startswith("NC"):
         return x + out.op("Reshape", bias, [-1, *[1] * (x.rank - 2)])
     return out.op("BiasAdd", x, bias) if x.shape is not None and x.rank > 1 else x + bias
@@ -55,7 +56,7 @@ def _bias_add(out: Builder, x: Wire, bias: Wire, data_format: str | None) -> Any
 @reads("LRNGrad")
 def _lrn_gradient(
     grad: Any, x: Any, _: Any, *, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5
-) -> Any:
+) -> Tensor:
     return pulled_back(lambda x: tf.nn.lrn(x, depth_radius, bias, alpha, beta), x, grad)
 
 
@@ -98,13 +99,13 @@ def _sparse_cross_entropy(logits: Any, labels: Any) -> list[Any]:
 
 
 @writes("SparseSoftmaxCrossEntropyWithLogits")
-def _write_sparse_cross_entropy(out: Builder, labels: Wire, logits: Wire) -> Any:
+def _write_sparse_cross_entropy(out: Builder, labels: Wire, logits: Wire) -> Wire:
     rows, flat = out.op("Reshape", logits, [-1, out.size(logits, -1)]), out.op("Reshape", labels, [-1])
     return out.op("Reshape", out.op("SparseSoftmaxCrossEntropyWithLogits", rows, flat)[0], out.shape(labels))
 
 
 @writes("softmax_cross_entropy_with_logits")
-def _write_cross_entropy(out: Builder, labels: Wire, logits: Wire, axis: Any) -> Any:
+def _write_cross_entropy(out: Builder, labels: Wire, logits: Wire, axis: Any) -> Wire:
     if axis != -1:
         return NotImplemented
     rows = (out.op("Reshape", out.cast(x, logits.dtype), [-1, out.size(logits, -1)]) for x in (logits, labels))
@@ -130,12 +131,12 @@ def _moments(out: Builder, x: Wire, axes: Any) -> tuple[Wire, Wire]:
 
 
 @writes("moments")
-def _write_moments(out: Builder, x: Wire, axes: Any, _: Any, keepdims: bool) -> Any:
+def _write_moments(out: Builder, x: Wire, axes: Any, _: Any, keepdims: bool) -> list[Wire]:
     axes = axes_of(out, x, axes)
     return [each if keepdims else out.op("Sum", each, axes) for each in _moments(out, x, axes)]
 
 
-def _normalized(out: Builder, x: Wire, mean: Wire, variance: Wire, eps: float, scale: Any, shift: Any) -> Wire:
+def _normalized(out: Builder, x: Wire, mean: Wire, variance: Wire, eps: float, scale: Wire, shift: Wire) -> Wire:
     factor = out.op("Rsqrt", variance + eps)
     y = (x - mean) * (factor if scale is None else factor * scale)
     return y if shift is None else y + shift
@@ -205,7 +206,9 @@ def _fused_batch_norm_gradient(
     return [*found, tf.zeros([0], scale.dtype), tf.zeros([0], scale.dtype)]
 
 
-def _step_by_step(out: Any, inputs: Wire, axis: int, states: Sequence[Wire], mask: Wire | None, arguments: Rule) -> Any:
+def _step_by_step(
+    out: Any, inputs: Wire, axis: int, states: Sequence[Wire], mask: Wire | None, arguments: Rule
+) -> list[Wire]:
     """A loop that applies the op to one step of its sequence at a time. `arguments(inputs, states)` has its own."""
     declared, length = out.operation.call[0], out.tensor(out.size(inputs, axis), tf.int32)
     shapes = [(None, x.sizes[1]) for x in states]
@@ -228,16 +231,20 @@ def _step_by_step(out: Any, inputs: Wire, axis: int, states: Sequence[Wire], mas
 
 
 @writes("RNN")
-def _keras_sequence(out: Any, cell: Any, projected: Wire, states: Any, kernel: Wire, bias: Any, mask: Any) -> Any:
+def _keras_sequence(
+    out: Any, cell: Any, projected: Wire, states: Any, kernel: Wire, bias: Any, mask: Any
+) -> list[Wire]:
     return _step_by_step(out, projected, 1, states, mask, lambda x, states: [cell, x, states, kernel, bias, None])
 
 
 @writes("BlockLSTM")
-def _lstm(out: Any, inputs: Wire, h: Wire, c: Wire, kernel: Wire, bias: Wire, forget_bias: float, mask: Any) -> Any:
+def _lstm(
+    out: Any, inputs: Wire, h: Wire, c: Wire, kernel: Wire, bias: Wire, forget_bias: float, mask: Any
+) -> list[Wire]:
     forget_bias = known(forget_bias, "bias")
     return _step_by_step(out, inputs, 0, [h, c], mask, lambda x, states: [x, *states, kernel, bias, forget_bias, None])
 
 
 @writes("BlockGRU")
-def _gru(out: Any, inputs: Wire, h: Wire, kernel: Wire, bias: Wire, mask: Any) -> Any:
+def _gru(out: Any, inputs: Wire, h: Wire, kernel: Wire, bias: Wire, mask: Any) -> list[Wire]:
     return _step_by_step(out, inputs, 0, [h], mask, lambda x, states: [x, *states, kernel, bias, None])

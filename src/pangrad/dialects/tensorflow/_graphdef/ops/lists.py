@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire
 from pangrad.dialects.tensorflow._graphdef.differentiation import zeros_for
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import filled
@@ -14,7 +15,7 @@ from pangrad.dialects.tensorflow._graphdef.parcels import Parcel
 from pangrad.dialects.tensorflow._graphdef.table import Rule, gradient_of, read_only, reads, writes
 
 
-def _element_shape(sizes: Any) -> tf.TensorShape:
+def _element_shape(sizes: Tensor) -> tf.TensorShape:
     found = tf.get_static_value(sizes, partial=True)
     if found is None or not sizes.shape.rank:
         return tf.TensorShape(None)
@@ -26,12 +27,12 @@ def _new_list(dtype: Any, count: Any, shape: Any = None) -> Any:
     return tf.TensorArray(dtype, count, dynamic_size=True, element_shape=shape)
 
 
-def _shaped(items: Any, sizes: Any) -> Any:
+def _shaped(items: Any, sizes: Tensor) -> Any:
     items._note_shape(_element_shape(sizes))
     return items
 
 
-def _scattered(items: Any, indices: Any, x: Any) -> Any:
+def _scattered(items: Any, indices: Tensor, x: Tensor) -> Any:
     return items.identity().unstack(tf.gather(x, tf.math.invert_permutation(indices)))
 
 
@@ -91,17 +92,17 @@ def _set_item(out: Builder, flow: Parcel, index: Any, values: Sequence[Wire], gr
     return Parcel(map(written, flow, values))
 
 
-def _stacked(out: Builder, flow: Parcel, place: int, spec: Any, _: Any = None) -> Any:
+def _stacked(out: Builder, flow: Parcel, place: int, spec: Any, _: Any = None) -> Wire:
     return out.op("TensorListStack", flow.wires[place], _shape_vector(spec), element_dtype=spec.dtype)
 
 
 @writes("TensorListConcat")
-def _concat(out: Builder, flow: Parcel, spec: Any, place: int) -> Any:
+def _concat(out: Builder, flow: Parcel, spec: Any, place: int) -> Wire:
     return out.op("TensorListConcatV2", flow.wires[place], -1, [], element_dtype=spec.dtype)[0]
 
 
 @writes("TensorListGetItem")
-def _get_item(out: Builder, flow: Parcel, index: Any, spec: Any) -> Any:
+def _get_item(out: Builder, flow: Parcel, index: Any, spec: Any) -> Wire:
     return out.op("TensorListGetItem", *flow, index, _shape_vector(spec), element_dtype=spec.dtype)
 
 
@@ -125,21 +126,21 @@ def _blank(out: Any, spec: Any) -> Any:
 
 
 @gradient_of("TensorListGetItem")
-def _of_get_item(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_get_item(out: Builder, step: Step, grad: Wire) -> Wire:
     return out.op("TensorScatterAdd", zeros_for(out, step.inputs[0]), [[step.inputs[1]]], out.op("ExpandDims", grad, 0))
 
 
 @gradient_of("TensorListSetItem")
-def _of_set_item(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_set_item(out: Builder, step: Step, grad: Wire) -> list[Wire | None]:
     row = out.op("GatherV2", grad, step.inputs[1], 0)
     return [out.op("TensorScatterUpdate", grad, [[step.inputs[1]]], [out.op("ZerosLike", row)]), None, row]
 
 
-def _call(*inputs: Any, f: Rule) -> Any:
+def _call(*inputs: Any, f: Rule) -> list[Tensor]:
     return f(*inputs)
 
 
-def _branch(condition: Any, *inputs: Any, then_branch: Rule, else_branch: Rule) -> list[Any]:
+def _branch(condition: Tensor, *inputs: Any, then_branch: Rule, else_branch: Rule) -> list[Any]:
     yes, no = (functools.partial(_then_true, function, inputs) for function in (then_branch, else_branch))
     return list(tf.cond(tf.cast(condition, tf.bool), yes, no))
 
@@ -149,7 +150,7 @@ def _then_true(function: Rule, inputs: Sequence[Any]) -> list[Any]:
     return list(function(*inputs)) or [tf.constant(True)]
 
 
-def _case(index: Any, *inputs: Any, branches: Sequence[Rule]) -> list[Any]:
+def _case(index: Tensor, *inputs: Any, branches: Sequence[Rule]) -> list[Any]:
     return list(tf.switch_case(index, [functools.partial(_then_true, function, inputs) for function in branches]))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.formulas import element_count
@@ -124,7 +124,7 @@ gradient_of("L2Loss")(lambda out, step, grad: step.inputs[0] * grad)
 
 
 def _part_of_complex(kind: str, of_reals: Rule) -> Rule:
-    def write(out: Any, x: Wire) -> Any:
+    def write(out: Any, x: Wire) -> Wire:
         return out.op(kind, x, Tout=out.operation.outputs[0].dtype) if x.dtype.is_complex else of_reals(out, x)
 
     return write
@@ -137,12 +137,12 @@ writes("Conj")(lambda out, x: out.op("Conj", x) if x.dtype.is_complex else x)
 
 
 @writes("Add")
-def _add(out: Any, x: Any, y: Any) -> Any:
+def _add(out: Any, x: Any, y: Any) -> Wire:
     return out.op("Add" if out.operation.outputs[0].dtype is tf.string else "AddV2", x, y)
 
 
 @writes("RealDiv", "DivNoNan")
-def _divide(out: Any, x: Any, y: Any) -> Any:
+def _divide(out: Any, x: Any, y: Any) -> Wire:
     dtype = out.operation.outputs[0].dtype  # integers are divided as floats
     return out.op(out.operation.call[0].key, out.tensor(x, dtype), out.tensor(y, dtype))
 
@@ -256,12 +256,12 @@ _place_of_extreme("ArgMin", tf.argmin)
 
 
 @reads("MatMul")
-def _matmul(a: Any, b: Any, *, transpose_a: bool = False, transpose_b: bool = False) -> Any:
+def _matmul(a: Any, b: Any, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
     return tf.matmul(a, b, transpose_a, transpose_b)
 
 
 @reads("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
-def _batch_matmul(a: Any, b: Any, *, adj_x: bool = False, adj_y: bool = False) -> Any:
+def _batch_matmul(a: Any, b: Any, *, adj_x: bool = False, adj_y: bool = False) -> Tensor:
     return tf.matmul(a, b, adjoint_a=adj_x, adjoint_b=adj_y)
 
 
@@ -271,7 +271,7 @@ def _product(out: Builder, plain: bool, a: Wire, b: Wire, first: Any, second: An
 
 
 @writes("MatMul")
-def _write_matmul(out: Builder, a: Wire, b: Wire, *options: Any) -> Any:
+def _write_matmul(out: Builder, a: Wire, b: Wire, *options: Any) -> Wire:
     transpose_a, transpose_b, adjoint_a, adjoint_b, _, _, output_type = options
     if output_type not in (None, a.dtype) or (a.dtype.is_complex and any(options[:4])):
         return NotImplemented
@@ -304,12 +304,12 @@ def _affine(out: Builder, x: Wire, kernel: Wire, bias: Wire | None) -> Wire:
 
 
 @reads("Einsum")
-def _einsum(*inputs: Any, equation: str) -> Any:
+def _einsum(*inputs: Any, equation: str) -> Tensor:
     return tf.einsum(equation, *inputs)
 
 
 @writes("Einsum")
-def _write_einsum(out: Builder, equation: str, inputs: list[Wire]) -> Any:
+def _write_einsum(out: Builder, equation: str, inputs: list[Wire]) -> Wire:
     """TensorFlow 1.15 has the op, but can't run it on a CPU."""
     if len(inputs) > 2 or "->" not in equation or Behavior.release_1:
         return NotImplemented

@@ -7,6 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.data.seeding import derive_seed
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire, is_known
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import as_vector
 from pangrad.dialects.tensorflow._graphdef.ops.indexing import top_k
@@ -36,12 +37,12 @@ def _distribution(kind: str, function: Rule) -> None:
     )
 
 
-def _state(key: Any, counter: Any) -> Any:
+def _state(key: Tensor, counter: Tensor) -> Tensor:
     """A Generator's, which the dialect's ops take as a seed."""
     return tf.concat([tf.bitcast(counter, tf.int64)[:2], tf.bitcast(key, tf.int64)], 0)
 
 
-def _pair(seed: Any) -> list[Any]:
+def _pair(seed: Tensor) -> list[Any]:
     return [seed[0], seed[1]]
 
 
@@ -120,7 +121,7 @@ def _categorical(out: Builder, logits: Wire, count: Any, dtype: Any, seed: Any) 
 
 
 @writes("RandomShuffle")
-def _shuffle(out: Builder, x: Wire, seed: Any) -> Any:
+def _shuffle(out: Builder, x: Wire, seed: Any) -> Wire:
     count = out.size(x, 0)
     return out.op("GatherV2", x, top_k(out, _values(out, "RandomUniform", [count], tf.float64, seed), count)[1], 0)
 
@@ -151,7 +152,7 @@ def _random_crop(out: Builder, x: Wire, sizes: Any, seed: Any) -> Any:
 
 
 @writes("Initializer")
-def _initializer(out: Builder, sizes: Any, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Any:
+def _initializer(out: Builder, sizes: Any, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Wire:
     if fill is init.orthogonal_:
         q, r = out.op("Qr", _values(out, "RandomStandardNormal", sorted(matrix, reverse=True), dtype, seed))
         q = q * out.op("Sign", out.op("MatrixDiagPart", r)) * options["gain"]

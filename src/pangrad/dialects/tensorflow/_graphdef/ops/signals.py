@@ -24,7 +24,7 @@ writes("FFT")(lambda out, x, rank, inverse: out.op(_named("FFT", rank, inverse),
 
 
 @writes("RFFT")
-def _of_reals(out: Any, x: Wire, rank: int, lengths: Any, inverse: bool) -> Any:
+def _of_reals(out: Any, x: Wire, rank: int, lengths: Any, inverse: bool) -> Wire:
     """TensorFlow's op cuts its input to the lengths, but doesn't pad it."""
     sizes, result = out.subscript(out.shape(x), slice(-rank, None)), out.operation.outputs[0].dtype
     ones = [0] * (rank - 1) + [1]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
 
@@ -16,7 +17,7 @@ def _parts(x: Any) -> list[Any]:
 
 
 def _segments(reduce: Rule) -> Rule:
-    def read(x: Any, rows: Any, ids: Any, count: Any = None) -> Any:
+    def read(x: Any, rows: Tensor, ids: Tensor, count: Tensor | None = None) -> Tensor:
         return reduce(tf.gather(x, rows), ids, tf.reduce_max(tf.pad(ids + 1, [[0, 1]])) if count is None else count)
 
     return read
@@ -31,7 +32,7 @@ for _name, _reduce in (
 
 
 @reads("SparseToDense")
-def _to_dense(indices: Any, sizes: Any, values: Any, default: Any) -> Any:
+def _to_dense(indices: Any, sizes: Any, values: Any, default: Any) -> Tensor:
     indices = indices if indices.shape.rank == 2 else tf.reshape(indices, [-1, 1])
     values = tf.fill(tf.shape(indices)[:1], values) if values.shape.rank == 0 else values
     return tf.tensor_scatter_nd_update(tf.fill(sizes, default), indices, values)
@@ -76,7 +77,7 @@ def _ragged_to_dense(sizes: Any, values: Any, default: Any, *partitions: Any, ro
 
 
 @reads("DenseBincount", "Bincount")
-def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Any:
+def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Tensor:
     if weights.shape.num_elements() is None:
         raise Unwritable("pangrad needs to know whether a count has weights.")
     given = weights if weights.shape.num_elements() else tf.ones_like(x, weights.dtype)
@@ -89,7 +90,7 @@ def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -
 
 
 @reads("RaggedBincount")
-def _ragged_bincount(splits: Any, x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Any:
+def _ragged_bincount(splits: Any, x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Tensor:
     rows, size = tf.RaggedTensor.from_row_splits(x, splits, validate=False), tf.cast(size, x.dtype)
     count = rows.nrows(x.dtype)
     cells = tf.where(x < size, x + tf.cast(rows.value_rowids(), x.dtype) * size, count * size)
@@ -118,13 +119,15 @@ writes("RaggedSameRows")(
 
 
 @writes("SparseOrder")
-def _order(out: Builder, indices: Wire) -> Any:
+def _order(out: Builder, indices: Wire) -> Wire:
     numbers = out.op("Range", 0, out.tensor(out.size(indices, 0), tf.int64), 1)
     return out.op("SparseReorder", indices, numbers, out.op("Maximum", out.op("Max", indices, 0) + 1, 1))[1]
 
 
 @writes("CrossRows")
-def _write_cross(out: Builder, values: Any, splits: Any, separator: Any, buckets: int | None, key: int | None) -> Any:
+def _write_cross(
+    out: Builder, values: Any, splits: Any, separator: Any, buckets: int | None, key: int | None
+) -> list[Wire]:
     if buckets is None and separator not in ("_X_", b"_X_"):
         raise Unwritable("TensorFlow's op joins with `_X_` only.")
     places = [row_places(out, out.cast(each, tf.int64)) for each in splits]
@@ -139,7 +142,7 @@ def _write_cross(out: Builder, values: Any, splits: Any, separator: Any, buckets
 
 
 @writes("RaggedRowLengths")
-def _row_lengths(out: Builder, ids: Wire, count: Any) -> Any:
+def _row_lengths(out: Builder, ids: Wire, count: Any) -> Wire:
     ids = out.cast(ids, tf.int64)
     count = out.op("Maximum", out.op("Max", ids, 0) + 1, 0) if count is None else count
     return out.op("UnsortedSegmentSum", out.op("OnesLike", ids), ids, count)

@@ -8,6 +8,7 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.indexing import with_part
 from pangrad.dialects.tensorflow._graphdef.table import Rule, gradient_of, read_only, reads, writes
@@ -61,7 +62,7 @@ writes("AssignAdd")(lambda out, variable, delta, sign: out.assign(variable, delt
 
 
 @writes("IsVariableInitialized")
-def _is_initialized(out: Any, variable: Any) -> Any:
+def _is_initialized(out: Any, variable: Any) -> Wire:
     handle = out.handle(variable)
     return out.op("IsVariableInitialized" if handle.held is None else "VarIsInitializedOp", handle)
 
@@ -80,7 +81,7 @@ for _mode in ("Update", "Add", "Sub", "Mul", "Max", "Min"):
 
 
 @op("ApplyUpdate", result=lambda variable, *_: variable, stateful=True, gradient=False)
-def _apply(variable: Opaque, update: Opaque, inputs: Opaque, name: str | None = None) -> Any:
+def _apply(variable: Opaque, update: Opaque, inputs: Opaque, name: str | None = None) -> Tensor:
     update(variable, *inputs)
     return variable._tensor
 
@@ -88,7 +89,7 @@ def _apply(variable: Opaque, update: Opaque, inputs: Opaque, name: str | None = 
 def _optimizer(*kinds: str) -> Callable[[Callable[..., None]], None]:
     def declare(update: Callable[..., None]) -> None:
         @reads(*kinds, *(f"Resource{kind}" for kind in kinds))
-        def apply(variable: Any, *inputs: Any, use_nesterov: bool = False) -> Any:
+        def apply(variable: Any, *inputs: Any, use_nesterov: bool = False) -> Tensor:
             return _apply(variable, lambda *values: update(*values, use_nesterov), list(inputs))
 
     return declare

@@ -130,7 +130,7 @@ def _checked(out: Builder, x: Wire, holds: Wire, message: str) -> Wire:
         return out.op("Identity", x)
 
 
-def _column_ids(out: Builder, column: Any, values: Wire, counted: Wire) -> Any:
+def _column_ids(out: Builder, column: Any, values: Wire, counted: Wire) -> Wire:
     if hasattr(column, "hash_bucket_size"):
         return _hashed(out, values, column.hash_bucket_size)
     values = values if values.dtype is tf.string else out.cast(values, tf.int64)
@@ -152,7 +152,7 @@ def _write_column(out: Builder, values: Wire, id_of: Any, listed: Wire | None) -
 
 
 @writes("SparseCross")
-def _write_cross(out: Builder, parts: list[Wire], count: int, id_of: Any, present: list[Wire]) -> Any:
+def _write_cross(out: Builder, parts: list[Wire], count: int, id_of: Any, present: list[Wire]) -> Wire:
     column, places = id_of.__self__, [out.op("Where", each) for each in present]
     parts = [x if x.dtype is tf.string else out.cast(x, tf.int64) for x in parts]
     values = [out.op("GatherNd", x, where) for x, where in zip(parts, places, strict=False)]

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import static
 from pangrad.dialects.tensorflow._graphdef.table import both, read_only, reads, writes
@@ -85,14 +86,14 @@ def _bytes(text: str) -> bytes:
 
 
 @writes("ReduceJoin")
-def _reduce_join(out: Builder, x: Wire, axis: Any, separator: Any) -> Any:
+def _reduce_join(out: Builder, x: Wire, axis: Any, separator: Any) -> Wire:
     if axis is None:
         x, axis = out.op("Reshape", x, [-1]), 0
     return out.op("ReduceJoin", x, axis, separator=separator)
 
 
 @writes("StringFormat")
-def _format(out: Builder, inputs: list[Wire], template: str, placeholder: str, summarize: int) -> Any:
+def _format(out: Builder, inputs: list[Wire], template: str, placeholder: str, summarize: int) -> Wire:
     return out.op("StringFormat", inputs, template=template, placeholder=placeholder, summarize=summarize)
 
 
@@ -106,18 +107,18 @@ def _print(out: Builder, tensors: list[Wire], write: Any) -> None:
 def _decode_unicode(
     x: Any, *, input_encoding: str, errors: str = "replace", replacement_char: int = 0xFFFD,
     replace_control_characters: bool = False,
-) -> Any:  # fmt: skip
+) -> list[Tensor]:  # fmt: skip
     return _unicode._decode(x, input_encoding, errors, replacement_char, replace_control_characters)
 
 
 @writes("UnicodeDecodeWithOffsets")
-def _write_decode_unicode(out: Builder, x: Wire, *options: Any) -> Any:
+def _write_decode_unicode(out: Builder, x: Wire, *options: Any) -> list[Wire]:
     names = ("input_encoding", *_CODING, "replace_control_characters")
     return out.op("UnicodeDecodeWithOffsets", x, Tsplits=tf.int64, **dict(zip(names, options, strict=True)))
 
 
 @writes("UnicodeEncode")
-def _write_encode_unicode(out: Builder, codes: Wire, splits: Wire, *options: Any) -> Any:
+def _write_encode_unicode(out: Builder, codes: Wire, splits: Wire, *options: Any) -> Wire:
     return out.op("UnicodeEncode", codes, splits, **dict(zip(("output_encoding", *_CODING), options, strict=True)))
 
 
@@ -129,12 +130,12 @@ def _decode_picture(contents: Any, *, channels: int = 0, dtype: Any = tf.uint8, 
 
 
 @reads("DecodeImage")
-def _decode_image(contents: Any, *, channels: int = 0, dtype: Any = tf.uint8, expand_animations: bool = True) -> Any:
+def _decode_image(contents: Any, *, channels: int = 0, dtype: Any = tf.uint8, expand_animations: bool = True) -> Tensor:
     return tf.io.decode_image(contents, channels, dtype, expand_animations=expand_animations)
 
 
 @writes("DecodeImage")
-def _write_decode_image(out: Builder, contents: Wire, channels: Any, dtype: Any, animated: bool, ratio: int) -> Any:
+def _write_decode_image(out: Builder, contents: Wire, channels: Any, dtype: Any, animated: bool, ratio: int) -> Wire:
     """Despite its name, DecodeJpeg takes any still image."""
     if animated or tf.as_dtype(dtype) is not tf.uint8:
         return out.op("DecodeImage", contents, channels=channels or 0, dtype=dtype, expand_animations=animated)
@@ -174,7 +175,12 @@ def _write_parse(out: Builder, serialized: Wire, wanted: Sequence[Any]) -> list[
 
 
 def _parsed(
-    serialized: Any, sparse_keys: Any, dense_keys: Any, defaults: Any, sparse_types: Any, dense_shapes: Any
+    serialized: Tensor,
+    sparse_keys: Any,
+    dense_keys: Any,
+    defaults: Sequence[Tensor],
+    sparse_types: Any,
+    dense_shapes: Any,
 ) -> list[Any]:
     def feature(default: Any, shape: tf.TensorShape) -> Any:
         if None in shape.sizes[:1]:

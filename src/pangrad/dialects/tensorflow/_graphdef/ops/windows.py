@@ -9,6 +9,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, known
 from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, reshaped_like
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import of_picking
@@ -43,10 +44,10 @@ def _convolution(kind: str, function: Rule) -> None:
     def convolve(
         x: Any, kernel: Any, *, strides: Any, padding: str, explicit_paddings: Any = (),
         data_format: str | None = None, dilations: Any = None,
-    ) -> Any:  # fmt: skip
+    ) -> Tensor:  # fmt: skip
         return function(x, kernel, strides, _padding(padding, explicit_paddings), data_format, dilations)
 
-    def by_input(sizes: Any, kernel: Any, grad: Any, **attributes: Any) -> Any:
+    def by_input(sizes: Tensor, kernel: Any, grad: Tensor, **attributes: Any) -> Any:
         if function is tf.nn.depthwise_conv2d:
             return pulled_back(
                 lambda x: convolve(x, kernel, **_geometry(attributes)), tf.zeros(sizes, grad.dtype), grad
@@ -55,7 +56,7 @@ def _convolution(kind: str, function: Rule) -> None:
         layout, dilations = attributes.get("data_format"), attributes.get("dilations")
         return tf.nn.conv_transpose(grad, kernel, sizes, attributes["strides"], padding, layout, dilations)
 
-    def by_kernel(x: Any, sizes: Any, grad: Any, **attributes: Any) -> Any:
+    def by_kernel(x: Any, sizes: Tensor, grad: Tensor, **attributes: Any) -> Tensor:
         return pulled_back(lambda kernel: convolve(x, kernel, **_geometry(attributes)), tf.zeros(sizes, x.dtype), grad)
 
     def gradient(out: Builder, step: Step, grad: Wire) -> list[Wire]:
@@ -122,7 +123,7 @@ def convolve(out: Builder, x: Wire, kernel: Wire, window: Window, groups: int = 
     taps = _with_gaps(out, kernel, [1] * rank if dilates else window.dilations)
     settings = {"strides": strides, "dilations": _full(window.dilations) if dilates else None}
 
-    def apply(x: Wire, padding: str) -> Any:
+    def apply(x: Wire, padding: str) -> Wire:
         kind = "Conv3D" if rank == 3 else "Conv2D"
         if groups == 1:
             return out.op(kind, x, taps, padding=padding, **settings)
@@ -135,7 +136,7 @@ def convolve(out: Builder, x: Wire, kernel: Wire, window: Window, groups: int = 
 def _depthwise(out: Builder, x: Wire, kernel: Wire, window: Window) -> Wire:
     taps, step = _with_gaps(out, kernel, window.dilations), window.strides[0]
 
-    def apply(x: Wire, padding: str) -> Any:
+    def apply(x: Wire, padding: str) -> Wire:
         return out.op("DepthwiseConv2dNative", x, taps, strides=[1, step, step, 1], padding=padding)
 
     return _in_tensorflows_layout(out, x, window, apply)
@@ -145,7 +146,7 @@ def _transposed(out: Builder, x: Wire, kernel: Wire, window: Window, space: Sequ
     taps, rank = _with_gaps(out, kernel, window.dilations), len(space)
     sizes = out.tensor([out.size(x, 0), *[1] * (rank == 1), *space, out.size(kernel, -2)], tf.int32)
 
-    def apply(x: Wire, padding: str) -> Any:
+    def apply(x: Wire, padding: str) -> Wire:
         kind = "Conv3DBackpropInputV2" if rank == 3 else "Conv2DBackpropInput"
         return out.op(kind, sizes, taps, x, strides=_full(window.strides), padding=padding)
 
@@ -169,7 +170,7 @@ def spread(out: Builder, x: Wire, kernel: Wire, window: Window, extras: Sequence
 def pool(out: Builder, kind: str, x: Wire, sizes: Sequence[int], window: Window) -> Wire:
     """Padding by widths counts as zeros in a mean."""
 
-    def apply(x: Wire, padding: str) -> Any:
+    def apply(x: Wire, padding: str) -> Wire:
         return out.op(
             kind + "3D" * (len(sizes) == 3), x, ksize=_full(sizes), strides=_full(window.strides), padding=padding
         )
@@ -196,13 +197,13 @@ def _write_convolution(out: Builder, x: Wire, kernel: Wire, *options: Any) -> Wi
 
 
 @writes("depthwise")
-def _write_depthwise(out: Builder, x: Wire, kernel: Wire, *options: Any) -> Any:
+def _write_depthwise(out: Builder, x: Wire, kernel: Wire, *options: Any) -> Wire:
     window = _window(kernel.rank - 2, *options)
     return _depthwise(out, x, kernel, window) if len(set(window.strides)) == 1 else NotImplemented
 
 
 @writes("conv2d_transpose")
-def _write_transposed(out: Builder, x: Wire, kernel: Wire, sizes: Any, *options: Any) -> Any:
+def _write_transposed(out: Builder, x: Wire, kernel: Wire, sizes: Any, *options: Any) -> Wire:
     window = _window(kernel.rank - 2, *options)
     if not isinstance(window.padding, str):
         return NotImplemented
@@ -228,16 +229,16 @@ def _pooling(kind: str, function: Rule) -> None:
     @reads(kind, f"{kind}3D")
     def read(
         x: Any, *, ksize: Any, strides: Any, padding: str, explicit_paddings: Any = (), data_format: Any = None
-    ) -> Any:
+    ) -> Tensor:
         return function(x, ksize, strides, _padding(padding, explicit_paddings), data_format)
 
     @reads(f"{kind}Grad", f"{kind}3DGrad")
-    def read_gradient(x: Any, *others: Any, **attributes: Any) -> Any:
+    def read_gradient(x: Any, *others: Any, **attributes: Any) -> Tensor:
         x = x if kind == "MaxPool" else tf.zeros(x, others[-1].dtype)
         return pulled_back(lambda x: read(x, **_geometry(attributes)), x, others[-1])
 
     @writes(kind)
-    def write(out: Builder, x: Wire, sizes: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    def write(out: Builder, x: Wire, sizes: Any, strides: Any, padding: Any, data_format: Any) -> Wire:
         given = (len(each) - 2 for each in (sizes, strides) if isinstance(each, list | tuple) and len(each) > 3)
         window = _window(next(given, None) or x.rank - 2, strides, padding, data_format)
         if kind == "AvgPool" and not isinstance(padding, str):
@@ -245,7 +246,7 @@ def _pooling(kind: str, function: Rule) -> None:
         return pool(out, kind, x, _per_axis(sizes, len(window.strides), window.last), window)
 
     @gradient_of(kind, f"{kind}3D")
-    def gradient(out: Builder, step: Step, grad: Wire) -> Any:
+    def gradient(out: Builder, step: Step, grad: Wire) -> Wire:
         given = [step.inputs[0], step.outputs[0]] if kind == "MaxPool" else [out.shape(step.inputs[0])]
         return out.op(f"{step.kind}Grad", *given, grad, **_geometry(step.attributes))
 
@@ -262,19 +263,21 @@ _RESIZES = {"bilinear": "ResizeBilinear", "nearest": "ResizeNearestNeighbor", "b
 
 def _resize(method: str, kind: str) -> None:
     @reads(kind)
-    def read(x: Any, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Any:
+    def read(x: Any, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Tensor:
         coordinates = "half_pixel" if half_pixel_centers else "corners" if align_corners else "asymmetric"
         return resized(x, size, method, coordinates=coordinates)
 
     @reads(f"{kind}Grad")
-    def read_gradient(grad: Any, given: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Any:
+    def read_gradient(
+        grad: Any, given: Any, *, align_corners: bool = False, half_pixel_centers: bool = False
+    ) -> Tensor:
         sizes = tf.shape(grad)
         x = tf.zeros([sizes[0], given[0], given[1], sizes[3]], grad.dtype) if method == "nearest" else given
         options = {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}
         return pulled_back(lambda x: read(x, sizes[1:3], **options), x, grad)
 
     @gradient_of(kind)
-    def gradient(out: Builder, step: Step, grad: Wire) -> Any:
+    def gradient(out: Builder, step: Step, grad: Wire) -> Wire:
         x, options = step.inputs[0], {name: step.attributes[name] for name in ("align_corners", "half_pixel_centers")}
         given = out.subscript(out.shape(x), slice(1, 3)) if method == "nearest" else x
         return reshaped_like(out, out.op(f"{kind}Grad", grad, given, **options), x)
@@ -287,7 +290,7 @@ for _method, _kind in _RESIZES.items():
 @writes("resize")
 def _write_resize(
     out: Builder, x: Wire, size: Any, method: str, keeps_ratio: bool, antialias: bool, coordinates: str
-) -> Any:
+) -> Wire:
     if method not in _RESIZES or keeps_ratio or antialias:
         return NotImplemented
     if x.rank not in (3, 4):

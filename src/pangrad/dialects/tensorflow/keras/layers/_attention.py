@@ -7,6 +7,7 @@ import string
 from typing import Any, Unpack
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import is_ragged
@@ -68,7 +69,7 @@ class EinsumDense(Weighted):
         return self._sizes if name == "output_shape" else super()._option(name)
 
 
-def _weights(scores: Any, masks: list[Any], causal: bool, count: int = 1) -> Any:
+def _weights(scores: Tensor, masks: list[Any], causal: bool, count: int = 1) -> Any:
     """The last `count` axes are those of the keys."""
     if causal:
         masks = [*masks, tf.range(tf.shape(scores)[-2])[:, None] >= tf.range(tf.shape(scores)[-1])]
@@ -78,7 +79,7 @@ def _weights(scores: Any, masks: list[Any], causal: bool, count: int = 1) -> Any
     return tf.nn.softmax(scores) if count == 1 else activations.softmax(scores, list(range(-count, 0)))
 
 
-def _dropped(weights: Any, rate: float, training: Training) -> Any:
+def _dropped(weights: Tensor, rate: float, training: Training) -> Tensor:
     return choose(training, lambda: tf.nn.dropout(weights, rate), lambda: weights) if rate else weights
 
 
@@ -240,7 +241,7 @@ class Attention(_Scoring):
         if self.score_mode == "concat":
             self.concat_score_weight = self.add_weight("concat_score_weight", (), initializer="ones")
 
-    def _scores(self, query: Any, key: Any) -> Any:
+    def _scores(self, query: Tensor, key: Tensor) -> Any:
         if self.score_mode == "concat":
             sums = tf.expand_dims(query, -2) + tf.expand_dims(key, -3)
             return self.concat_score_weight * tf.reduce_sum(tf.tanh(self.scale * sums), -1)
@@ -257,5 +258,5 @@ class AdditiveAttention(_Scoring):
     def build(self, input_shape: Shape) -> None:
         self.scale = self.add_weight("scale", input_shape[1][-1:]) if self.use_scale else 1.0
 
-    def _scores(self, query: Any, key: Any) -> Any:
+    def _scores(self, query: Tensor, key: Tensor) -> Tensor:
         return tf.reduce_sum(self.scale * tf.tanh(tf.expand_dims(query, -2) + tf.expand_dims(key, -3)), -1)

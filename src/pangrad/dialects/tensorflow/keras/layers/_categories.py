@@ -10,6 +10,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import hashing
 from pangrad.dialects.tensorflow.keras._composites import on_values, padded
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Tensors
@@ -19,7 +20,7 @@ from pangrad.dialects.tensorflow.keras.layers._vocabulary import Vocabulary, _Vo
 _VECTOR_MODES = ("one_hot", "multi_hot", "count")
 
 
-def _spread(numbers: Any, width: int, mode: str, weights: Any = None) -> Any:
+def _spread(numbers: Tensor, width: int, mode: str, weights: np.ndarray | None = None) -> Any:
     """A negative number counts for nothing."""
     numbers, weights = padded(numbers, -1), padded(weights)
     if not numbers.shape.rank or (mode == "one_hot" and numbers.shape[-1] != 1):
@@ -42,7 +43,7 @@ class Encoding(Layer):
         super().__init__(**kwargs)
         self.output_mode, self.sparse = output_mode, sparse
 
-    def _encoded(self, numbers: Any, width: int, weights: Any = None) -> Any:
+    def _encoded(self, numbers: Tensor, width: int, weights: np.ndarray | None = None) -> Any:
         if self.output_mode == "int":
             return tf.cast(numbers, self.dtype)
         vectors = tf.cast(_spread(numbers, width, self.output_mode, weights), self.dtype or "float32")
@@ -50,7 +51,7 @@ class Encoding(Layer):
 
 
 @op("CheckCategories", result=lambda layer, x: tf.TensorSpec(x.shape, x.dtype), gradient=False)
-def _checked(layer: Opaque, x: Input) -> Any:
+def _checked(layer: Opaque, x: Input) -> Tensor:
     values = x._peek()
     if values.size and not 0 <= values.min() <= values.max() < layer.num_tokens:
         found = f"{values.min()} to {values.max()}"
@@ -105,7 +106,7 @@ class _Lookup(_Vocabulary):
     def _is_reserved(self, term: Any) -> bool:
         return term in (self.mask_token, self.oov_token)
 
-    def _result_spec(self, x: Any) -> Any:
+    def _result_spec(self, x: Tensor) -> Any:
         return tf.TensorSpec(x.shape, self._term_dtype if self.invert else "int64")
 
     def _number(self, term: Any) -> int:

@@ -10,6 +10,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._configs import layer_from
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, LayerOptions, Shape, Tensors, Training
@@ -36,7 +37,7 @@ class AbstractRNNCell(Layer):
         return zero_state(self.state_size, batch_size, dtype or self.dtype)
 
 
-def _specs(cell: Any, projected: Any, states: Any, *_: Any) -> list[Any]:
+def _specs(cell: Any, projected: Tensor, states: Sequence[Tensor], *_: Any) -> list[Any]:
     batch, time, _ = projected.shape.sizes
     return [
         tf.TensorSpec(sizes, projected.dtype)
@@ -47,7 +48,7 @@ def _specs(cell: Any, projected: Any, states: Any, *_: Any) -> list[Any]:
 @op("RNN", result=_specs)
 def _sequence(
     cell: Opaque, projected: Alike, states: AlikeList, kernel: Alike, bias: Input = None, mask: Input = None
-) -> Any:
+) -> list[Tensor]:
     mask = None if mask is None else ops.swapaxes(mask, 0, 1)
     outputs, last = cell._scan(ops.swapaxes(projected, 0, 1), tuple(states), ops.swapaxes(kernel, 0, 1), bias, mask)
     return [ops.swapaxes(outputs, 0, 1), *last]
@@ -122,7 +123,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         """How many dropout masks an input meets: one, or one for each gate."""
         return 1
 
-    def _dropped(self, x: Any, option: str, training: Training) -> list[Any]:
+    def _dropped(self, x: Tensor, option: str, training: Training) -> list[Any]:
         """`x` under each of its masks."""
         if not (rate := getattr(self, option)):
             return [x]
@@ -146,7 +147,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
     def _whole_sequence(self, inputs: Tensors, states: list[Any], mask: Tensors, training: Training) -> list[Any]:
         """The outputs, and then the last states."""
 
-        def dropped() -> Any:
+        def dropped() -> Tensor:
             copies = [tf.nn.dropout(inputs, self.dropout, [None, 1, None]) for _ in range(self._mask_count())]
             return _for_gates(copies, self.kernel, bias)
 
@@ -206,7 +207,7 @@ class LSTMCell(_Gated):
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
     def _add_bias(self, width: int) -> Any:
-        def with_open_forget_gate(_: Shape, dtype: AnyDType) -> Any:
+        def with_open_forget_gate(_: Shape, dtype: AnyDType) -> Tensor:
             others = self.bias_initializer((3 * self.units,), dtype=dtype)
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
 
@@ -214,10 +215,10 @@ class LSTMCell(_Gated):
             return super()._add_bias(width)
         return self._new_bias((width,), initializer=with_open_forget_gate)
 
-    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+    def _step(self, projected: Tensor, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
         return self._gated(projected + _for_gates(recalled, self.recurrent_kernel), states[1])
 
-    def _gated(self, sums: Any, memory: Any, axis: int = -1) -> list[Any]:
+    def _gated(self, sums: Tensor, memory: Tensor, axis: int = -1) -> list[Any]:
         write, forget, candidate, show = tf.split(sums, 4, axis)
         gate = self.recurrent_activation
         cell = gate(forget) * memory + gate(write) * self.activation(candidate)
@@ -259,7 +260,7 @@ class GRUCell(_Gated):
         of_inputs, of_state = tf.unstack(self.bias)
         return of_inputs, of_state
 
-    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+    def _step(self, projected: Tensor, recalled: list[Any], states: list[Any], bias: Tensor | None) -> list[Any]:
         given, inner = tf.split(projected, 3, -1), tf.split(_for_gates(recalled, self.recurrent_kernel, bias), 3, -1)
         keep, reset = (self.recurrent_activation(given[place] + inner[place]) for place in (0, 1))
         kept = (

@@ -8,6 +8,7 @@ from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, LayerOptions, PerAxis, Shape, Tensors
@@ -20,7 +21,7 @@ from pangrad.ops.windows import spans_of
 @op("Conv2D", key="ConvolutionLayer", product=True)
 def _convolve(
     x: Alike, kernel: Alike, bias: Alike = None, last: bool = True, function: Any = None, window: Any = None
-) -> Any:
+) -> Tensor:
     """`function` is the engine's, and `window` its options."""
     y = function(ops.moveaxis(x, -1, 1) if last else x, ops.moveaxis(kernel, (-1, -2), (0, 1)), bias, **window)
     return ops.moveaxis(y, 1, -1) if last else y
@@ -68,7 +69,7 @@ class _Conv(Weighted):
         self.kernel = self._new_kernel((*self.kernel_size, channels // self.groups, self.filters))
         return int(self.filters)
 
-    def _slide(self, x: Any, kernel: Any, bias: Any, groups: int) -> Any:
+    def _slide(self, x: Tensor, kernel: Any, bias: Any, groups: int) -> Any:
         if (x.shape.rank or 0) > self.rank + 2:  # more batch axes
             return parted(self._slide(with_steps_as_samples(x), kernel, bias, groups), x)
         padding: Any = self.padding

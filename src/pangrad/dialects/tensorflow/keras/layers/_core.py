@@ -8,6 +8,7 @@ from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
 from pangrad.dialects.tensorflow.keras._composites import (
@@ -285,7 +286,7 @@ class Softmax(_KeepsMask):
         return tf.exp(inputs - tf.reduce_logsumexp(inputs, self.axis, keepdims=True))
 
 
-def _without_logits(x: Any) -> Any:
+def _without_logits(x: Tensor) -> Tensor:
     """In Keras, no loss finds the logits behind an activation that a dropout follows."""
     return tf.identity(x) if {"_keras_logits", "_op_logits"} & getattr(x, "__dict__", {}).keys() else x
 
@@ -313,7 +314,7 @@ class Dropout(_Noise):
             raise ValueError(f"Dropout needs a `rate` between 0 and 1, not {rate}.")
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
-    def _noisy(self, inputs: Tensors) -> Any:
+    def _noisy(self, inputs: Tensors) -> Tensor:
         return nn.dropout(inputs, self.rate, self.noise_shape, self._stream())
 
 
@@ -350,7 +351,7 @@ class GaussianNoise(_Noise):
         super().__init__(**kwargs)
         self.stddev, self.seed = stddev, seed
 
-    def _noisy(self, inputs: Tensors) -> Any:
+    def _noisy(self, inputs: Tensors) -> Tensor:
         return inputs + tf.random.normal(tf.shape(inputs), 0.0, self.stddev, inputs.dtype, self._stream())
 
 
@@ -361,7 +362,7 @@ class GaussianDropout(_Noise):
         super().__init__(**kwargs)
         self.rate, self.seed = rate, seed
 
-    def _noisy(self, inputs: Tensors) -> Any:
+    def _noisy(self, inputs: Tensors) -> Tensor:
         spread = (self.rate / (1 - self.rate)) ** 0.5
         return inputs * tf.random.normal(tf.shape(inputs), 1.0, spread, inputs.dtype, self._stream())
 
@@ -381,7 +382,7 @@ class AlphaDropout(GaussianDropout):
     def get_config(self) -> dict[str, Any]:
         return {name: x for name, x in super().get_config().items() if (name, x) != ("noise_shape", None)}
 
-    def _noisy(self, inputs: Tensors) -> Any:
+    def _noisy(self, inputs: Tensors) -> Tensor:
         kept = (
             tf.random.uniform(tf.shape(inputs) if self.noise_shape is None else self.noise_shape, seed=self._stream())
             >= self.rate

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -20,7 +21,7 @@ from pangrad.ops.warping import affine_grid, grid_sample
 Span = float | Sequence[float] | Any  # as far to either side, or the lowest and the highest
 
 
-def _cropped_spec(images: Any, *_: int) -> tf.TensorSpec:
+def _cropped_spec(images: Tensor, *_: int) -> tf.TensorSpec:
     return tf.TensorSpec([*images.shape.sizes[:-3], None, None, images.shape.sizes[-1]], images.dtype)
 
 
@@ -94,7 +95,7 @@ class _Random(Seeded):
     def _changed(self, images: Any) -> Any:
         raise NotImplementedError
 
-    def _draw(self, images: Any, low: float, high: float) -> Any:
+    def _draw(self, images: Tensor, low: float, high: float) -> Tensor:
         """A number for each image, shaped to broadcast against the batch."""
         return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self._stream())
 
@@ -105,7 +106,7 @@ class _Random(Seeded):
         )
         return choose(training, changed, lambda: self._unchanged(images))
 
-    def _unchanged(self, images: Any) -> Any:
+    def _unchanged(self, images: Tensor) -> Tensor:
         return images
 
 
@@ -116,14 +117,14 @@ class RandomCrop(_Random):
         super().__init__(seed, **kwargs)
         self.height, self.width = height, width
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Any:
         height, width = images.shape.sizes[1:3]
         if (height or self.height) < self.height or (width or self.width) < self.width:
             return self._unchanged(images)
         sizes = [tf.shape(images)[0], self.height, self.width, images.shape.sizes[-1]]
         return tf.ensure_shape(tf.image.random_crop(images, sizes, self._stream()), [None, *sizes[1:]])
 
-    def _unchanged(self, images: Any) -> Any:
+    def _unchanged(self, images: Tensor) -> Tensor:
         return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(images)
 
 
@@ -136,7 +137,7 @@ class RandomFlip(_Random):
         super().__init__(seed, **kwargs)
         self.mode = one_of(mode, "mode", "horizontal", "vertical", "horizontal_and_vertical")
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         for word, axis in (("horizontal", 2), ("vertical", 1)):
             if word in self.mode:
                 images = tf.where(self._draw(images, 0, 1) < 0.5, tf.reverse(images, [axis]), images)
@@ -153,7 +154,7 @@ class RandomBrightness(_Random):
         super().__init__(seed, **kwargs)
         self.factor, self.value_range = factor, value_range
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         low, high = self.value_range
         return tf.clip_by_value(images + self._draw(images, *_span(self.factor)) * (high - low), low, high)
 
@@ -165,14 +166,14 @@ class RandomContrast(_Random):
         super().__init__(seed, **kwargs)
         self.factor = factor
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         lower, upper = map(abs, _span(self.factor))
         mean = tf.reduce_mean(images, [1, 2], keepdims=True)
         return tf.clip_by_value((images - mean) * self._draw(images, 1 - lower, 1 + upper) + mean, 0, 255)
 
 
 @op("ImageProjectiveTransform", result=lambda images, *_: images)
-def _warped(images: Input, matrices: Input, method: str, padding: str) -> Any:
+def _warped(images: Input, matrices: Input, method: str, padding: str) -> Tensor:
     grid = affine_grid(matrices, ops.shape(images)[1:3], align_corners=False)
     planes = ops.moveaxis(images, -1, 1)
     sampled = grid_sample(planes, grid, method=method, padding=padding, align_corners=False, channels_last=True)
@@ -192,7 +193,7 @@ class _Warping(_Random):
         """The two rows of the map from a place in the result to one in the source, both running from -1 to 1."""
         raise NotImplementedError
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         zeros = tf.zeros_like(images[:, :1, :1, :1])
         matrices = tf.reshape(tf.concat([zeros + entry for entry in self._entries(images)], -1), [-1, 2, 3])
         padding = {"reflect": "reflection", "constant": "zeros", "nearest": "border"}[self.fill_mode]
@@ -212,7 +213,7 @@ class RandomRotation(_Warping):
         super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.factor = factor
 
-    def _entries(self, images: Any) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Any]:
         angle, sizes = 2 * math.pi * self._draw(images, *_span(self.factor)), tf.cast(tf.shape(images), images.dtype)
         cos, sin, tallness = tf.cos(angle), tf.sin(angle), sizes[1] / sizes[2]
         return [cos, -sin * tallness, 0, sin / tallness, cos, 0]
@@ -228,7 +229,7 @@ class RandomTranslation(_Warping):
         super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.height_factor, self.width_factor = height_factor, width_factor
 
-    def _entries(self, images: Any) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Any]:
         across, down = (self._draw(images, *_span(factor)) for factor in (self.width_factor, self.height_factor))
         return [1, 0, -2 * across, 0, 1, -2 * down]
 
@@ -243,7 +244,7 @@ class RandomZoom(RandomTranslation):
     ) -> None:  # fmt: skip
         super().__init__(height_factor, width_factor, fill_mode, interpolation, seed, fill_value, **kwargs)
 
-    def _entries(self, images: Any) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Any]:
         down = self._draw(images, *_span(self.height_factor))
         across = down if self.width_factor is None else self._draw(images, *_span(self.width_factor))
         return [1 + across, 0, 0, 0, 1 + down, 0]

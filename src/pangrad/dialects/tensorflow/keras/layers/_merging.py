@@ -8,6 +8,7 @@ from typing import Any, Unpack
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, LayerOptions, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import is_release_1
@@ -33,7 +34,7 @@ class _Merge(Layer):
                 inputs[place] = tf.expand_dims(inputs[place], 1)
         return functools.reduce(type(self)._combine, inputs)
 
-    def _with_masks(self, inputs: Tensors, outputs: Any, mask: Tensors) -> Any:
+    def _with_masks(self, inputs: Tensors, outputs: Tensor, mask: Tensors) -> Tensor:
         return outputs if mask is None else super()._with_masks(inputs, outputs, mask)
 
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:

@@ -12,6 +12,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest, nn
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
@@ -42,7 +43,7 @@ def _standardize_over_replicas(
 @op("batchnorm", key="RescaleFeatures")
 def _rescale(
     x: Alike, mean: Alike, variance: Alike, axis: int, eps: float, scale: Alike = None, shift: Alike = None
-) -> Any:
+) -> Tensor:
     return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift)
 
 
@@ -57,7 +58,7 @@ def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Any, un
 
 
 @op("GroupNorm")
-def _group_norm(x: Alike, groups: int, axis: int, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
+def _group_norm(x: Alike, groups: int, axis: int, eps: float, scale: Alike = None, shift: Alike = None) -> Tensor:
     return ops.moveaxis(norms.group_norm(ops.moveaxis(x, axis, 1), groups, scale, shift, eps=eps), 1, axis)
 
 
@@ -214,7 +215,7 @@ class BatchNormalization(_Scaled):
         rare = ["synchronized"] * self.synchronized + ["renorm", "renorm_clipping", "renorm_momentum"] * self.renorm
         return super().get_config() | {name: getattr(self, name) for name in rare}
 
-    def _by_batch(self, x: Any, others: tuple[int, ...], mask: Tensors) -> tuple[Any, Any, Any]:
+    def _by_batch(self, x: Tensor, others: tuple[int, ...], mask: Tensors) -> tuple[Any, Any, Any]:
         """The result, the mean and the variance. Masked steps count for neither."""
         if self.synchronized and replicas.gradient_weight.get() is not None and distributed.size() > 1:
             if mask is not None or self.renorm or len(self._axes) > 1:

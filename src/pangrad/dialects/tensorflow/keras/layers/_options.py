@@ -8,6 +8,7 @@ from pangrad.data.seeding import fresh_seed
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow._framework.seeds import HasStream, global_seed
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._kinds import Identifier, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -64,7 +65,7 @@ def known_size(layer: Layer, shape: Any, axis: int = -1) -> int:
     return int(size)
 
 
-def _sizes_of(x: Any) -> list[Any]:
+def _sizes_of(x: Tensor) -> list[Any]:
     return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
@@ -44,7 +45,7 @@ def swapped(x: Any) -> Any:
 def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
     """Run `output, states = step(x, states)` along axis 1. A masked step repeats the output and states before it."""
 
-    def advance(time: Any, before: Any, states: list[Any]) -> tuple[Any, list[Any]]:
+    def advance(time: Any, before: Tensor | None, states: list[Any]) -> tuple[Any, list[Any]]:
         output, new = step(inputs[:, time], states)
         if mask is None:
             return output, new
@@ -60,7 +61,7 @@ def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -
             outputs.append(output)
         return tf.stack(outputs, 1), states
 
-    def body(time: Any, rows: Any, output: AnyTensor, states: list[Any]) -> Any:
+    def body(time: Tensor, rows: Any, output: AnyTensor, states: list[Any]) -> Any:
         output, states = advance(time, output, states)
         return time + 1, rows.write(time, output), output, states
 

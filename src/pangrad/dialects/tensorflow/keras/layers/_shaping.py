@@ -9,6 +9,7 @@ from typing import Any, Unpack
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PerAxis
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -18,7 +19,7 @@ _INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "area", "gaussian", "lanczo
 Margins = int | Sequence[int] | Sequence[Sequence[int]]  # for all ends, for each axis, or for each end of each
 
 
-def _reshaped_sizes(x: Any, sizes: Any) -> tuple[Any, ...]:
+def _reshaped_sizes(x: Tensor, sizes: Any) -> tuple[Any, ...]:
     known_sizes: Any = x.shape.sizes or (None, None)
     batch, *given = known_sizes
     if None in given:
@@ -132,12 +133,12 @@ class _Cropping(_Spatial):
         return inputs[tuple(self._over_all_axes(kept, slice(None)))]
 
 
-def _scaled_sizes(x: Any, factors: Any) -> list[Any]:
+def _scaled_sizes(x: Tensor, factors: Any) -> list[Any]:
     return [size and size * factor for size, factor in zip(x.shape.sizes, factors, strict=True)]
 
 
 @op("UpSample", result=lambda x, factors: tf.TensorSpec(_scaled_sizes(x, factors), x.dtype))
-def _repeated(x: Input, factors: Any) -> Any:
+def _repeated(x: Input, factors: Any) -> Tensor:
     sizes = ops.shape(x)
     spaced = ops.reshape(x, [each for size in sizes for each in (size, 1)])
     grown = ops.broadcast_to(spaced, [each for pair in zip(sizes, factors, strict=True) for each in pair])

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_ragged
@@ -98,7 +99,7 @@ class TextVectorization(_Vocabulary):
             b" ".join(words[start : start + length]) for length in lengths for start in range(len(words) - length + 1)
         ]
 
-    def _standardized(self, x: Any) -> Any:
+    def _standardized(self, x: Tensor) -> Tensor:
         return self.standardize(x) if callable(self.standardize) else x
 
     def _tokens(self, batch: Any) -> list[list[bytes]]:
@@ -116,7 +117,7 @@ class TextVectorization(_Vocabulary):
     def _takes_tokens(self) -> bool:
         return not self.split and not self.ngrams
 
-    def _result_spec(self, x: Any) -> Any:
+    def _result_spec(self, x: Tensor) -> Any:
         sizes, dtype = x.shape.sizes, "int64" if self.output_mode == "int" else "float32"
         if not self._takes_tokens():
             return tf.TensorSpec((*sizes[:1], self._width()), dtype)
@@ -144,7 +145,7 @@ class TextVectorization(_Vocabulary):
             encoded = encoded if self.output_mode in ("count", "tf_idf") else np.sign(encoded)
         return encoded.reshape(*outer, width)
 
-    def _needs_ops(self, texts: Any) -> bool:
+    def _needs_ops(self, texts: Tensor) -> bool:
         """One op does all the steps for dense texts and results, but it can't show the tokens to anyone."""
         return callable(self.split) or self.ragged or self.output_mode is None or is_ragged(texts)
 

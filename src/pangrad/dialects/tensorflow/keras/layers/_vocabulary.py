@@ -16,7 +16,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import (
@@ -32,7 +32,7 @@ Vocabulary = Sequence[str] | Sequence[int] | PathLike | Any  # the terms, or a f
 
 
 @op("Lookup", result=lambda layer, x: layer._result_spec(x), gradient=False)
-def _looked_up(layer: Opaque, x: Input) -> Any:
+def _looked_up(layer: Opaque, x: Input) -> Tensor:
     if not layer._has_vocabulary:
         raise tf.errors.FailedPreconditionError(
             None, None, f"Layer {layer.name!r} has no vocabulary yet: call its `adapt` or `set_vocabulary`."
@@ -109,7 +109,7 @@ class _Vocabulary(PreprocessingLayer):
     def _vector_width(self) -> int:
         return self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
 
-    def _weighed(self, counts: Any) -> Any:
+    def _weighed(self, counts: Tensor) -> Any:
         """Vectors as they are to be given: with the terms' weights, and sparse, if those were asked for."""
         if self.idf_weights is not None and self._has_vocabulary:
             counts = counts * tf.reshape(self.idf_weights, [self._vector_width()])

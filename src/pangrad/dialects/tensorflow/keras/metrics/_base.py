@@ -10,6 +10,7 @@ from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import stored_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments
@@ -127,7 +128,7 @@ class Sum(Metric):
             sample_weight = fitted_weights(sample_weight, values)
         return _accumulate(tuple(self._own_weights[:2]), values, sample_weight)
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         return tf.identity(self.total)
 
 
@@ -143,8 +144,8 @@ class Mean(Sum):
         super().__init__(name, dtype)
         self.count = self.add_weight("count", initializer="zeros")
 
-    def _add_batch(self, mean: Any, size: Any) -> None:
+    def _add_batch(self, mean: Tensor, size: Any) -> None:
         _accumulate((self.total, self.count), mean, None, size)
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         return tf.math.divide_no_nan(self.total, self.count)

@@ -10,6 +10,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
@@ -22,12 +23,12 @@ _HEIGHTS: dict[str, formulas.Height] = {"interpolation": "mean", "minoring": "lo
 
 
 @op("CountOutcomes", key="KerasOutcomes", result=lambda thresholds, *_: [thresholds] * 4, gradient=False)
-def _outcomes(thresholds: Alike, truth: Input, scores: Alike, weights: Alike) -> Any:
+def _outcomes(thresholds: Alike, truth: Input, scores: Alike, weights: Alike) -> list[Tensor]:
     return list(formulas.outcomes_at(thresholds, ops.not_equal(truth, 0), scores, weights))
 
 
 @op("ShareOfRight", key="KerasShareOfRight", gradient=False)
-def _share_of_right(right: Alike, wrong: Alike) -> Any:
+def _share_of_right(right: Alike, wrong: Alike) -> Tensor:
     """Recall is the same formula, of the false negatives."""
     return formulas.precision(right, wrong)
 
@@ -41,7 +42,7 @@ def _area(counts: AlikeList, curve: str, method: str) -> Any:
 
 
 @op("MeanIoU", key="KerasMeanIoU", gradient=False)
-def _mean_iou(matrix: Input, classes: Input = None) -> Any:
+def _mean_iou(matrix: Input, classes: Input = None) -> Tensor:
     return formulas.mean_intersection_over_union(matrix, classes)
 
 
@@ -50,7 +51,7 @@ def _best_at_least(values: Alike, others: Alike, least: float) -> Any:
     return formulas.best_at_least(values, others, least)
 
 
-def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Any) -> list[Any]:
+def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Tensor | None) -> list[Any]:
     truth, scores = aligned(tf.cast(y_true, metric.dtype), tf.cast(y_pred, metric.dtype))
     truth.shape.assert_is_compatible_with(scores.shape)
     ones = tf.ones_like(scores)
@@ -79,7 +80,7 @@ class _Counting(Metric):
         for count in self._counts:
             setattr(self, count, self.add_weight(count, (len(self._levels), *labels), initializer="zeros"))
 
-    def _counted(self, truth: Any, scores: Any, weights: Any) -> Any:
+    def _counted(self, truth: Tensor, scores: Tensor, weights: Tensor) -> list[Tensor]:
         return _outcomes(self._levels, truth, scores, weights)
 
     def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
@@ -94,7 +95,7 @@ class _Counting(Metric):
         counted = dict(zip(_COUNTS, self._counted(truth, scores, weights), strict=True))
         return tf.group([getattr(self, count).assign_add(counted[count]) for count in self._counts])
 
-    def _per_threshold(self) -> Any:
+    def _per_threshold(self) -> Tensor:
         return tf.identity(getattr(self, self._counts[0]))
 
     def result(self) -> Any:
@@ -134,7 +135,7 @@ class _Share(_Counting):
         self.top_k, self.class_id = top_k, class_id
         super().__init__(thresholds, name, dtype)
 
-    def _per_threshold(self) -> Any:
+    def _per_threshold(self) -> Tensor:
         return _share_of_right(*(getattr(self, count) for count in self._counts))
 
 
@@ -181,7 +182,7 @@ class AUC(_Counting):
         elif count := self.num_labels or sum(labels):
             super()._add_counts(count)
 
-    def _counted(self, truth: Any, scores: Any, weights: Any) -> Any:
+    def _counted(self, truth: Tensor, scores: Tensor, weights: Tensor) -> Any:
         if not self.multi_label:
             return super()._counted(
                 truth, scores, weights if self.label_weights is None else weights * self.label_weights
@@ -313,7 +314,7 @@ class MeanIoU(Metric):
         cells = tf.cast(tf.stack([truth, chosen], 1), "int64")
         return self.total_cm.assign_add(tf.scatter_nd(cells, weights, self.total_cm.shape))
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         return _mean_iou(self.total_cm, self.target_class_ids)
 
 

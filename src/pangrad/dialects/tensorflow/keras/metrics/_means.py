@@ -6,6 +6,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import losses
 from pangrad.dialects.tensorflow.keras._composites import is_ragged, stored_values
 from pangrad.dialects.tensorflow.keras._configs import Catalog, plain
@@ -40,7 +41,7 @@ class MeanMetricWrapper(Mean):
         return {"name": self.name, "dtype": self.dtype, **function, **plain(self._options)}
 
 
-def _matches(a: Any, b: Any) -> Any:
+def _matches(a: Tensor, b: Tensor) -> Tensor:
     return tf.cast(tf.equal(a, b), Settings.floatx)
 
 
@@ -52,7 +53,7 @@ def accuracy(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     return _matches(y_true, tf.cast(y_pred, y_true.dtype))
 
 
-def _binary_matches(y_true: AnyTensor, y_pred: AnyTensor, threshold: float = 0.5) -> Any:
+def _binary_matches(y_true: AnyTensor, y_pred: AnyTensor, threshold: float = 0.5) -> Tensor:
     chosen = tf.cast(tf.greater(y_pred, threshold), Settings.floatx)
     return _matches(tf.cast(y_true, Settings.floatx), chosen)
 
@@ -63,7 +64,7 @@ def binary_accuracy(y_true: AnyTensor, y_pred: AnyTensor, threshold: float = 0.5
     return mean_over(_binary_matches(y_true, y_pred, threshold))
 
 
-def _labels(y_true: AnyTensor, y_pred: AnyTensor) -> Any:
+def _labels(y_true: AnyTensor, y_pred: AnyTensor) -> Tensor:
     labels = tf.cast(y_true, "int64")
     return tf.squeeze(labels, -1) if labels.shape.rank == tf.convert_to_tensor(y_pred).shape.rank else labels
 
@@ -269,7 +270,7 @@ class RootMeanSquaredError(Mean):
         errors = tf.math.squared_difference(*aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype)))
         return super().update_state(errors, sample_weight)
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         return tf.sqrt(super().result())
 
 

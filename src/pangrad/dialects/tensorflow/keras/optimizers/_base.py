@@ -15,6 +15,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions, initializers
@@ -59,7 +60,7 @@ def _average(optimizer: Optimizer, variables: Sequence[Any], step: int) -> None:
             optimizer.finalize_variable_values(variables)
 
 
-def _whole(grad: Any, variable: Any) -> Any:
+def _whole(grad: Any, variable: Any) -> Tensor:
     if isinstance(grad, tf.IndexedSlices) and grad.dense_shape is None:
         grad = tf.IndexedSlices(grad.values, grad.indices, tf.shape(variable))
     return tf.convert_to_tensor(grad)

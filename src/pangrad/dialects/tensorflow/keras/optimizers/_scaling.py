@@ -8,6 +8,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import on_host
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._configs import serialize_keras_object
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, CustomObjects
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated, on_values
@@ -129,7 +130,7 @@ class LossScaleOptimizer(Optimizer):
             return inner.apply_gradients(pairs, skip_gradients_aggregation=True)
         inner._require_slots(pairs)
 
-        def step(finite: bool) -> Any:
+        def step(finite: bool) -> Tensor:
             done = (
                 inner.apply_gradients(pairs, skip_gradients_aggregation=True)
                 if finite

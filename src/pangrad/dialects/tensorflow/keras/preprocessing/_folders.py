@@ -11,6 +11,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import PathLike
 from pangrad.dialects.tensorflow.keras.layers._images import cropped_to_proportions
@@ -97,7 +98,7 @@ def image_dataset_from_directory(
     """
     channels = {"grayscale": 1, "rgb": 3, "rgba": 4}[one_of(color_mode, "color_mode", "grayscale", "rgb", "rgba")]
 
-    def load(path: Any) -> Any:
+    def load(path: Tensor) -> Tensor:
         image = tf.image.decode_image(tf.io.read_file(path), channels, expand_animations=False)
         image = cropped_to_proportions(image, *image_size) if crop_to_aspect_ratio else image
         return tf.ensure_shape(tf.image.resize(image, image_size, interpolation), (*image_size, channels))
@@ -114,7 +115,7 @@ def text_dataset_from_directory(
 ) -> Any:  # fmt: skip
     """Batches of (texts, labels) from the .txt files in a subfolder for each class, with the options for images."""
 
-    def load(path: Any) -> Any:
+    def load(path: Tensor) -> Tensor:
         text = tf.io.read_file(path)
         return text if max_length is None else tf.strings.substr(text, 0, max_length)
 

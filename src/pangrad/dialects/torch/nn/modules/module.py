@@ -194,7 +194,7 @@ class Module(_Unregistering):
         if dtype is not None and not dtype.is_floating_point:
             raise TypeError(f"Module.to takes only floating-point dtypes, not {dtype}.")
 
-        def converted(x: Any) -> Any:
+        def converted(x: Any) -> Tensor:
             layout = memory_format if x.ndim in (4, 5) else None
             return x.to(target, dtype if x.dtype.is_floating_point else None, non_blocking, memory_format=layout)
 
@@ -384,11 +384,11 @@ class Module(_Unregistering):
         return unmatched
 
 
-def _without_first(hook: Hook, _: Any, *args: Any) -> Any:
+def _without_first(hook: Hook, _: Module, *args: Any) -> Any:
     return hook(*args)
 
 
-def _without_old_axis(target: BaseTensor, value: Any) -> Any:
+def _without_old_axis(target: BaseTensor, value: Any) -> BaseTensor:
     """Early releases had no tensors without axes."""
     old = isinstance(value, BaseTensor) and ops.shape(value) == (1,) and not ops.ndim(target)
     return ops.reshape(value, ()) if old else value

@@ -214,7 +214,7 @@ def _along(vector: Tensor, dim: int, rank: int) -> Tensor:
     return vector.reshape(-1, *[1] * (rank - 1 - dim % rank))
 
 
-def _mask_of(module: Module, name: str) -> Any:
+def _mask_of(module: Module, name: str) -> Tensor:
     return module._buffers.get(f"{name}_mask", ops.ones_like(getattr(module, name)))
 
 

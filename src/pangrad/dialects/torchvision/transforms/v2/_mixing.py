@@ -11,6 +11,7 @@ from PIL import Image
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision.transforms.v2._transform import (
     ANNOTATIONS,
@@ -51,7 +52,7 @@ class _Mixing(Transform):
         changed = {id(x): rewrapped(mix(x), x) for x in batches} | {id(labels): _blend(shares, share)}
         return trees.mapped(lambda leaf: changed.get(id(leaf), leaf), sample)
 
-    def _one_hot(self, labels: Any) -> Any:
+    def _one_hot(self, labels: BaseTensor) -> Any:
         if ops.ndim(labels) > 1:
             return labels
         if self.num_classes is None:
@@ -63,7 +64,7 @@ class _Mixing(Transform):
         raise NotImplementedError
 
 
-def _blend(batch: Any, share: float) -> Any:
+def _blend(batch: Any, share: float) -> BaseTensor:
     return ops.roll(batch, 1, axis=0) * (1 - share) + batch * share
 
 
@@ -82,7 +83,7 @@ class CutMix(_Mixing):
         spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in reversed(size)]
         patch[tuple(slice(max(middle - reach, 0), middle + reach) for middle, reach in reversed(spans))] = True
 
-        def mix(batch: Any) -> Any:
+        def mix(batch: Any) -> BaseTensor:
             return ops.where(ops.asarray(patch, device=ops.device(batch)), ops.roll(batch, 1, axis=0), batch)
 
         return mix, 1 - float(patch.mean())
