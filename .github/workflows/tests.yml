@@ -43,7 +43,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: python -m pip install --editable ".[demo,onnx,science,vision]" pytest pytest-xdist
+      - run: python -m pip install --editable ".[demo,onnx,science,vision]" pandas pytest pytest-xdist
       - run: >-
           python -m pytest -q -n auto
           tests/platforms tests/backends tests/core tests/ops tests/optim tests/data tests/formats tests/train

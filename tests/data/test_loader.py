@@ -2,6 +2,7 @@ import json
 import os
 import random
 import signal
+import sys
 import time
 from collections import namedtuple
 
@@ -11,6 +12,7 @@ import pytest
 import pangrad as pg
 from pangrad import data
 
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="spawned workers can't be given lambdas")
 Point = namedtuple("Point", "x y")
 
 
@@ -78,6 +80,7 @@ def test_a_tensor_dataset_is_batched_whole_to_the_same_values():
     assert [(x.tolist(), x.dtype) for x in whole] == [(x.tolist(), x.dtype) for x in single]
 
 
+@needs_fork
 def test_draws_differ_by_batch_and_epoch_but_not_by_workers():
     def two_epochs(**options):
         loader = data.DataLoader(NOISY, 2, shuffle=True, seed=5, **options)
@@ -90,6 +93,7 @@ def test_draws_differ_by_batch_and_epoch_but_not_by_workers():
 
 @pytest.mark.parametrize("workers", [0, 2])
 @pytest.mark.parametrize("dataset", [NOISY, Shares()], ids=["indexed", "stream"])
+@needs_fork
 def test_a_saved_position_resumes_exactly(dataset, workers):
     first, second = (data.DataLoader(dataset, 2, dataset is NOISY, num_workers=workers) for _ in range(2))
     rows(first)
@@ -106,6 +110,7 @@ def test_a_position_is_refused_for_another_batch_size():
         data.DataLoader(range(8), 4).load_state_dict(loader.state_dict())
 
 
+@needs_fork
 def test_large_batches_arrive_whole_and_writable():
     for index, batch in enumerate(data.DataLoader(Computed(lambda n: np.full(50_000, n), 3), num_workers=2)):
         batch += 1
@@ -117,6 +122,7 @@ class NeedsTwoArguments(KeyError):
         super().__init__(f"{first} and {second}")
 
 
+@needs_fork
 def test_a_workers_exception_keeps_its_class_and_traceback():
     def faulty_sample(index):
         raise NeedsTwoArguments(index, "more")
@@ -135,6 +141,7 @@ def test_a_workers_exception_keeps_its_class_and_traceback():
         (lambda index: next(iter(())), {}, "StopIteration"),
     ],
 )
+@needs_fork
 def test_a_lost_worker_raises(sample, options, message):
     with pytest.raises(RuntimeError, match=message):
         rows(data.DataLoader(Computed(sample), num_workers=2, **options))

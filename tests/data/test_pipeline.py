@@ -1,7 +1,10 @@
 import itertools
 import math
+import operator
 import os
+import sys
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ import pytest
 import pangrad as pg
 from pangrad.data import DataLoader, Pipeline
 
+needs_fork = pytest.mark.skipif(sys.platform != "linux", reason="spawned workers can't be given lambdas")
 TEN = Pipeline(range(10))
 UNKNOWN = TEN.filter(lambda n: n % 3 == 0)
 
@@ -24,7 +28,7 @@ def plain(element):
 ROWS = {
     "map": (TEN.take(3).map(lambda n: n * n), [0, 1, 4], 3),
     "threads": (TEN.map(lambda n: -n, workers=3), list(range(0, -10, -1)), 10),
-    "processes": (TEN.take(3).map(lambda n: n + 1, workers=2, processes=True), [1, 2, 3], 3),
+    "processes": (TEN.take(3).map(partial(operator.add, 1), workers=2, processes=True), [1, 2, 3], 3),
     "filter": (UNKNOWN, [0, 3, 6, 9], None),
     "batch": (TEN.batch(4), [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]], 3),
     "drop last": (TEN.batch(4, drop_last=True), [[0, 1, 2, 3], [4, 5, 6, 7]], 2),
@@ -113,6 +117,7 @@ def test_prefetch_runs_ahead_and_stops_when_dropped():
     assert not threads[0].is_alive()
 
 
+@needs_fork
 def test_workers_really_overlap():
     both = threading.Barrier(2, timeout=20)
     assert sorted(TEN.take(2).map(lambda _: both.wait(), workers=2)) == [0, 1]
@@ -135,6 +140,7 @@ def test_an_error_arrives_in_its_place(step):
     assert seen == [2, 3, 6]
 
 
+@needs_fork
 def test_parallel_draws_depend_on_the_seed_alone():
     def draws(**options):
         pg.manual_seed(3)

@@ -213,7 +213,10 @@ def test_divergence_keeps_the_last_good_checkpoint(tmp_path, unbroken, spoil, me
 
 
 def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
-    hold = "import fcntl; lock = open('.lock', 'a'); fcntl.lockf(lock, fcntl.LOCK_EX); print(flush=True); input()"
+    take = "import fcntl; fcntl.lockf(lock, fcntl.LOCK_EX)"
+    if sys.platform == "win32":
+        take = "import msvcrt; msvcrt.locking(lock.fileno(), msvcrt.LK_LOCK, 1)"
+    hold = f"lock = open('.lock', 'a'); {take}; print(flush=True); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-S", "-c", hold], cwd=tmp_path, **pipes) as first:
         first.stdout.readline()

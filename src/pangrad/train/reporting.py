@@ -80,7 +80,7 @@ class History(Callback):
     def on_epoch_end(self, loop: Loop) -> None:
         self.records.append({"epoch": loop.epoch, "step": loop.step, **loop.logs})
         if self.path is not None:
-            with open(self.path, "a", encoding="utf-8") as file:
+            with open(self.path, "a", encoding="utf-8", newline="") as file:
                 file.write(json_line(self.records[-1]))
 
     def state_dict(self) -> dict[str, Any]:
