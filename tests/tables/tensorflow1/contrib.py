@@ -180,3 +180,4 @@ deprecation.deprecated(None, "Don't.")(lambda: 1)(), deprecation.deprecated_argu
 # tf.contrib.predictor.from_saved_model, tf.contrib.estimator.forward_features, tf.estimator.classifier_parse_example_spec, tf.estimator.regressor_parse_example_spec: tests/conformance/tensorflow1/estimator_heads_and_tpu.py
 # tf.contrib.summary.create_file_writer, tf.contrib.summary.always_record_summaries, tf.contrib.summary.never_record_summaries, tf.contrib.summary.record_summaries_every_n_global_steps, tf.contrib.summary.should_record_summaries: tests/conformance/tensorflow1/eager_metrics_and_summaries.py
 # tf.contrib.summary.scalar, tf.contrib.summary.histogram, tf.contrib.summary.image, tf.contrib.eager.list_devices, tf.contrib.eager.get_optimizer_variables, tf.compat.v2.summary.create_noop_writer: tests/conformance/tensorflow1/eager_metrics_and_summaries.py
+tf.sparse_placeholder(tf.float32, tf.constant([2, 3], tf.int64)).shape.as_list()

@@ -11,9 +11,8 @@ from PIL import Image
 
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem
+from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem, text_encoder
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
-from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -62,8 +61,8 @@ class Image2ClassProblem(problem.Problem):
         defaults.batch_size_multiplier, defaults.loss_multiplier = (4, 3.0) if self.is_small else (256, 1.0)
         defaults.input_space_id, defaults.target_space_id = problem.SpaceID.IMAGE, problem.SpaceID.IMAGE_LABEL
 
-    def eval_metrics(self) -> list[str]:
-        return list(METRICS_FNS)
+    def feature_encoders(self, data_dir: str) -> dict[str, text_encoder.TextEncoder]:
+        return {"targets": text_encoder.ClassLabelEncoder(self.class_labels)}
 
 
 @public

@@ -38,6 +38,7 @@ def basic_params1() -> HParams:
     """The hyperparameters from which all other sets start."""
     return HParams(
         batch_size=4096, batch_shuffle_size=512, use_fixed_batch_size=False, min_length=0, max_length=0,
+        min_length_bucket=8, length_bucket_step=1.1, eval_drop_long_sequences=False,
         num_hidden_layers=4, hidden_size=64, kernel_height=3, kernel_width=1, compress_steps=0,
         dropout=0.2, label_smoothing=0.1, weight_decay=1e-6, weight_noise=0.0,
         initializer="orthogonal", initializer_gain=1.5,

@@ -41,8 +41,8 @@ class Resnet(t2t_model.T2TModel):
                     x = self._bottleneck(x, filters, width, stride, first=not number, last=0 < number == blocks - 1)
         return self._classified(x, features) if hparams.is_cifar else x
 
-    def infer(self, features: dict[str, Any], decode_length: int = 50, beam_size: int = 1) -> dict[str, Any]:
-        scores = tf.nn.log_softmax(super().infer(features)["logits"][:, 0, 0, 0])
+    def infer(self, features: dict[str, Any], *args: Any, **kwargs: Any) -> dict[str, Any]:
+        scores = tf.nn.log_softmax(super().infer(features, *args, **kwargs)["logits"][:, 0, 0, 0])
         return {"outputs": tf.argmax(scores, -1), "scores": tf.reduce_max(scores, -1)}
 
     def _norm(self, x: Any, scale: float = 1.0) -> Any:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers, modalities
-from pangrad.dialects.tensor2tensor.utils import registry
+from pangrad.dialects.tensor2tensor.utils import _searching, decoding, learning_rate, optimize, registry
 from pangrad.dialects.tensor2tensor.utils.hparams_lib import copy_hparams
+from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 
 __all__ = ["T2TModel"]
-
-_EOS = 1
 
 
 class T2TModel(tf.Module):
@@ -119,27 +120,62 @@ class T2TModel(tf.Module):
         total, count = common_layers.padded_cross_entropy(logits, features["targets"], smoothing, weights_fn)
         return total * self._problem_hparams.loss_multiplier, count
 
-    def infer(self, features: dict[str, Any], decode_length: int = 50, beam_size: int = 1) -> dict[str, Any]:
-        """The likeliest class or, in eager mode, a sequence: each symbol the likeliest, up to the end symbol."""
+    @hints("use_tpu")
+    def infer(
+        self, features: dict[str, Any], decode_length: int = 50, beam_size: int = 1, top_beams: int = 1,
+        alpha: float = 0.0, use_tpu: bool = False,
+    ) -> dict[str, Any]:  # fmt: skip
+        """The likeliest class, or a sequence that is at most `decode_length` longer than the inputs."""
         inputs = tf.convert_to_tensor(features["inputs"])
+        inputs = inputs[(..., *[None] * (4 - inputs.shape.rank))]
         batch, length = common_layers.shape_list(inputs)[:2]
-        blank = tf.zeros([batch, 1, 1, 1], tf.int64)
         if self._problem_hparams.modality["targets"] == modalities.ModalityType.CLASS_LABEL:
-            logits, _ = self(features | {"targets": blank})
+            logits, _ = self(features | {"inputs": inputs, "targets": tf.zeros([batch, 1, 1, 1], tf.int64)})
             return {"outputs": tf.argmax(logits, -1), "logits": logits, "scores": None}
-        if beam_size != 1 or not tf.executing_eagerly():
-            raise UnsupportedError("pangrad decodes sequences with beam_size=1, in eager mode.")
-        outputs, scores, ended = blank[:, :0], tf.zeros([batch]), tf.zeros([batch], tf.bool)
-        for _ in range(length + decode_length):
-            logits, _ = self(features | {"targets": tf.concat([outputs, blank], 1)})
-            newest = tf.nn.log_softmax(logits[:, -1, 0, 0])
-            symbols = tf.argmax(newest, -1)
-            ended |= tf.equal(symbols, _EOS)
-            scores += tf.reduce_max(newest, -1) * tf.to_float(~ended)
-            outputs = tf.concat([outputs, tf.reshape(symbols, [batch, 1, 1, 1])], 1)
-            if tf.reduce_all(ended):
-                break
-        return {"outputs": outputs[:, :, 0, 0], "scores": scores}
+        if not self.has_input:
+            raise UnsupportedError("pangrad decodes only problems that have inputs.")
+        repeated = features | {"inputs": tf.repeat(inputs, beam_size, 0)}
+
+        def next_logits(ids: Any) -> Any:
+            return self(repeated | {"targets": tf.pad(ids, [[0, 0], [0, 1]])[..., None, None]})[0][:, -1, 0, 0]
+
+        if beam_size == 1:
+            outputs, scores = _searching.greedy(next_logits, batch, length + decode_length)
+        else:
+            found = _searching.beams(next_logits, batch, length + decode_length, beam_size, alpha, top_beams == 1)
+            outputs, scores = (x[:, 0] if top_beams == 1 else x[:, :top_beams] for x in found)
+        return {"outputs": outputs, "scores": scores}
+
+    @staticmethod
+    @hints("use_tpu")
+    def make_estimator_model_fn(
+        model_name: str, hparams: HParams, decode_hparams: HParams | None = None, use_tpu: bool = False
+    ) -> Callable[..., Any]:
+        def model_fn(features: dict[str, Any], labels: Any, mode: str) -> Any:
+            model = registry.model(model_name)(hparams, mode)
+            if mode == tf.estimator.ModeKeys.PREDICT:
+                return model._predicting(features, decode_hparams or decoding.decode_hparams())
+            logits, losses = model(features)
+            loss = tf.add_n(list(losses.values()))
+            if mode == tf.estimator.ModeKeys.EVAL:
+                return tf.estimator.EstimatorSpec(mode, loss=loss, eval_metric_ops=model._metrics(logits, labels))
+            step = optimize.optimize(loss, learning_rate.learning_rate_schedule(model.hparams), model.hparams)
+            return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=step)
+
+        return model_fn
+
+    def _predicting(self, features: dict[str, Any], settings: HParams) -> Any:
+        top_beams = settings.beam_size if settings.return_beams else 1
+        found = self.infer(features, settings.extra_length, settings.beam_size, top_beams, settings.alpha)
+        given = {"outputs": found["outputs"], "scores": found["scores"], "inputs": features["inputs"]}
+        return tf.estimator.EstimatorSpec("infer", {name: x for name, x in given.items() if x is not None})
+
+    def _metrics(self, logits: Any, labels: Any) -> dict[str, Any]:
+        problem, weights = self._hparams.problem, self._modality("targets").weights
+        return {
+            f"metrics-{problem.name}/targets/{name}": tf.metrics.mean(*METRICS_FNS[name](logits, labels, weights))
+            for name in problem.eval_metrics()
+        }
 
     def _modality(self, feature: str) -> Any:
         kind = self._problem_hparams.modality[feature]

@@ -53,7 +53,7 @@ class _CustomCall(Node):
 
 
 @op("IdentityN", key="CustomGradient", result=lambda ys, *_: ys, runs="on host", repeatable=True)
-def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque) -> Any:
+def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque, name: str | None = None) -> Any:
     """`ys`, whose gradients `rule(grads, captures)` turns into those of `xs`."""
     results = [ops.detach(y) if isinstance(y, EagerTensor) else y for y in ys]
     if ops.is_grad_enabled() and any(getattr(x, "_node", None) is not None for x in xs):

@@ -12,6 +12,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.compat.v1 import graph_util
 from pangrad.formats import atomic
 
 __all__ = ["freeze_graph"]
@@ -37,15 +38,18 @@ def freeze_graph(
     """Write the part of a stored graph that the named nodes need, with a checkpoint's values for its variables."""
     with tf.Graph().as_default() as graph, v1.Session() as session:
         if input_saved_model_dir:
-            v1.saved_model.loader.load(session, _names(saved_model_tags), input_saved_model_dir)
+            v1.saved_model.load(session, saved_model_tags.split(","), input_saved_model_dir)
         else:
             if input_meta_graph:
                 meta_graph = _read(input_meta_graph, v1.MetaGraphDef, input_binary)
             else:
                 meta_graph = v1.MetaGraphDef(graph_def=_read(input_graph or "", v1.GraphDef, input_binary))
-            v1.train.import_meta_graph(meta_graph, clear_devices).restore(session, input_checkpoint)
+            if saver := v1.train.import_meta_graph(meta_graph, clear_devices):
+                saver.restore(session, input_checkpoint)
+            elif v1.global_variables():
+                raise ValueError("The graph has variables, but no Saver. Give `input_meta_graph`.")
         session.run(_names(initializer_nodes) or [])
-        frozen = v1.graph_util.convert_variables_to_constants(
+        frozen = graph_util.convert_variables_to_constants(
             session, graph.as_graph_def(), _names(output_node_names), _names(variable_names_whitelist),
             _names(variable_names_blacklist),
         )  # fmt: skip

@@ -39,12 +39,15 @@ def placeholder(dtype: DTypeLike, shape: Sizes | None = None, name: str | None =
 @public
 def sparse_placeholder(dtype: DTypeLike, shape: Sizes | None = None, name: str | None = None) -> tf.SparseTensor:
     """A sparse tensor whose indices, values and shape each run must feed."""
+    shape = tf.TensorShape(tf.get_static_value(shape, partial=True) if tf.is_tensor(shape) else shape).sizes
     rank = None if shape is None else len(shape)
     with tf.name_scope(name or "sparse_placeholder"):
         indices, values = placeholder(tf.int64, [None, rank], "indices"), placeholder(dtype, [None], "values")
         if shape is not None and None not in shape:
             return tf.SparseTensor(indices, values, placeholder_with_default(np.array(shape, np.int64), [rank]))
-        return tf.SparseTensor(indices, values, placeholder(tf.int64, [rank], "shape"))
+        sparse = tf.SparseTensor(indices, values, placeholder(tf.int64, [rank], "shape"))
+        sparse._declared_shape = tf.TensorShape(shape)
+        return sparse
 
 
 @public

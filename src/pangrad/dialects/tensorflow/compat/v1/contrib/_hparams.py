@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import numbers
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.train.registry import suggest
@@ -44,7 +44,7 @@ class HParams:
         if self._kinds.pop(name, None):
             delattr(self, name)
 
-    def parse(self, values: str) -> HParams:
+    def parse(self, values: str) -> Self:
         """`values` is like "hidden_size=8,layer_sizes=[2,2]"."""
         parsed: dict[str, Any] = {}
         place = 0
@@ -61,14 +61,14 @@ class HParams:
             parsed[name] = read[0] if items is None else read
         return self.override_from_dict(parsed)
 
-    def override_from_dict(self, values_dict: dict[str, Any]) -> HParams:
+    def override_from_dict(self, values_dict: dict[str, Any]) -> Self:
         for name, value in values_dict.items():
             self.set_hparam(name, value)
         return self
 
     set_from_map = override_from_dict
 
-    def parse_json(self, values_json: str) -> HParams:
+    def parse_json(self, values_json: str) -> Self:
         return self.override_from_dict(json.loads(values_json))
 
     def to_json(self, indent: Any = None, separators: Any = None, sort_keys: bool = False) -> str:

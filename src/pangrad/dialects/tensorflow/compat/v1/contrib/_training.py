@@ -57,7 +57,9 @@ def clip_gradient_norms_fn(max_norm: TensorLike) -> Callable[[_Pairs], _Pairs]:
 @public
 def add_gradients_summaries(grads_and_vars: _Pairs) -> list[Tensor]:
     """A histogram of each gradient, and a summary of its norm."""
-    found = [(x.op.name, getattr(grad, "values", grad)) for grad, x in grads_and_vars if grad is not None]
+    found: list[tuple[str, Any]] = [
+        (x.op.name, getattr(grad, "values", grad)) for grad, x in grads_and_vars if grad is not None
+    ]
     return [
         made
         for name, grad in found

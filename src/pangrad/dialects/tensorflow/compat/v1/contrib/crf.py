@@ -108,7 +108,7 @@ def crf_decode(
 
 
 @public
-def viterbi_decode(score: np.ndarray, transition_params: np.ndarray) -> tuple[list[int], np.floating]:
+def viterbi_decode(score: np.ndarray, transition_params: np.ndarray) -> tuple[list[np.intp], np.floating]:
     """`crf_decode` for the array of one sample, outside any graph."""
     reached = list(itertools.accumulate(score, lambda best, step: step + np.max(best[:, None] + transition_params, 0)))
     tags = [np.argmax(reached[-1])]

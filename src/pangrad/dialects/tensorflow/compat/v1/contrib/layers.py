@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
@@ -161,7 +162,7 @@ def convolution(inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
     rank = tf.convert_to_tensor(inputs).shape.rank
     if rank not in (3, 4, 5):
         raise ValueError(f"Convolution not supported for input with rank {rank}")
-    return (convolution1d, convolution2d, convolution3d)[rank - 3].__wrapped__(inputs, *args, **kwargs)
+    return inspect.unwrap((convolution1d, convolution2d, convolution3d)[rank - 3])(inputs, *args, **kwargs)
 
 
 @public

@@ -112,7 +112,7 @@ def streaming_pearson_correlation(
     with metrics._scope(name, "pearson_r"):
         x, y = (tf.cast(each, tf.float64) for each in metrics._same_rank(predictions, labels))
         factors = tf.cast(metrics._weights_for(tf.cast(x, tf.float32), weights), tf.float64)
-        terms = {"count": 1, "x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}
+        terms = {"count": tf.ones_like(x), "x": x, "y": y, "xx": x * x, "yy": y * y, "xy": x * y}
         shares = {key: tf.reduce_sum(factors * term) for key, term in terms.items()}
         return metrics._streamed(shares, correlation, metrics_collections, updates_collections)
 

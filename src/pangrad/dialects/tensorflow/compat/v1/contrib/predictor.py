@@ -23,7 +23,9 @@ __all__ = ["Predictor", "from_saved_model"]
 class Predictor:
     """Takes a dictionary with a value for each of `feed_tensors`, and gives one for `fetch_tensors`."""
 
-    def __init__(self, session: Session, feed_tensors: dict[str, Tensor], fetch_tensors: dict[str, Tensor]) -> None:
+    def __init__(
+        self, session: Session, feed_tensors: Mapping[str, Tensor], fetch_tensors: Mapping[str, Tensor]
+    ) -> None:
         self.session, self.graph = session, session.graph
         self.feed_tensors, self.fetch_tensors = feed_tensors, fetch_tensors
 
@@ -43,7 +45,7 @@ def from_saved_model(
     """A predictor for one signature of a SavedModel, or between the tensors that are named."""
     with (graph or tf.Graph()).as_default() as own:
         session = v1.Session(config=config)
-        stored = v1.saved_model.loader.load(session, (tags or "serve").split(","), export_dir).signature_def
+        stored = v1.saved_model.load(session, (tags or "serve").split(","), export_dir).signature_def
     if input_names is None or output_names is None:
         key = either("serving_default", signature_def_key=signature_def_key)
         if signature_def is None and key not in stored:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
@@ -33,7 +34,7 @@ def create_file_writer(
     """A writer of event files; with no folder, one that writes nothing."""
     if logdir is None:
         return tf.summary.create_noop_writer()
-    return tf.summary.create_file_writer(logdir, filename_suffix=filename_suffix)
+    return tf.summary.create_file_writer(os.fsdecode(logdir), filename_suffix=filename_suffix)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -82,7 +83,7 @@ class SummaryAtEndHook(SessionRunHook):
     ) -> None:  # fmt: skip
         if log_dir is None and summary_writer is None:
             raise ValueError("One of log_dir or summary_writer should be used.")
-        self._writer = summary_writer or v1.summary.FileWriterCache.get(log_dir)
+        self._writer = summary_writer or v1.summary.FileWriterCache.get(os.fsdecode(log_dir or ""))
         self._summary_op, self._feeds = summary_op, feed_dict
 
     def begin(self) -> None:

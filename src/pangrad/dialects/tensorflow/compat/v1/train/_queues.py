@@ -47,7 +47,7 @@ def _stacked(column: Sequence[Any], dtype: tf.DType, padded: bool) -> np.ndarray
     largest = map(max, zip(*shapes, strict=True))
     batch = np.full((len(column), *largest), b"" if dtype is tf.string else 0, dtype.numpy)
     for row, x in enumerate(column):
-        batch[(row, *map(slice, np.shape(x)))] = x
+        batch[row, ...][tuple(slice(size) for size in np.shape(x))] = x
     return batch
 
 

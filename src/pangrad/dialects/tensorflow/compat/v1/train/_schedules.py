@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import AlikeList, Input, TensorLike
@@ -23,37 +23,42 @@ def _now_or_later(rate: Callable[[], Any], name: str) -> Rate:
     return named if tf.executing_eagerly() else named()
 
 
+def _as_numbers(tensors: AlikeList) -> list[float]:
+    """The engine's schedules take scalar tensors wherever they name a float."""
+    return cast(list[float], tensors)
+
+
 @op("ExponentialDecay")
 def _exponential(numbers: AlikeList, staircase: bool) -> Any:
-    return schedules.exponential(*numbers, staircase=staircase)
+    return schedules.exponential(*_as_numbers(numbers), staircase=staircase)
 
 
 @op("InverseTimeDecay")
 def _inverse_time(numbers: AlikeList, staircase: bool) -> Any:
-    return schedules.inverse_time(*numbers, staircase=staircase)
+    return schedules.inverse_time(*_as_numbers(numbers), staircase=staircase)
 
 
 @op("PolynomialDecay")
 def _polynomial(numbers: AlikeList, cycle: bool) -> Any:
-    step, start, end, steps, power = numbers
+    step, start, end, steps, power = _as_numbers(numbers)
     return schedules.polynomial(step, start, end, steps, power=power, cycle=cycle)
 
 
 @op("CosineDecay")
 def _cosine(numbers: AlikeList) -> Any:
-    step, start, alpha, steps = numbers
+    step, start, alpha, steps = _as_numbers(numbers)
     return schedules.cosine(step, start, start * alpha, steps)
 
 
 @op("SGDRDecay")
 def _cosine_restarts(numbers: AlikeList, growth: float) -> Any:
-    step, start, alpha, steps, decay = numbers
+    step, start, alpha, steps, decay = _as_numbers(numbers)
     return schedules.cosine_restarts(step, start, start * alpha, steps, growth=growth, decay=decay)
 
 
 @op("LinearCosineDecay")
 def _linear_cosine(numbers: AlikeList) -> Any:
-    step, start, steps, periods, alpha, beta = numbers
+    step, start, steps, periods, alpha, beta = _as_numbers(numbers)
     progress = schedules.polynomial(step, 0, 1, steps)
     return start * ((alpha + 1 - progress) * schedules.cosine_between(1, 0, 2 * periods * progress) + beta)
 

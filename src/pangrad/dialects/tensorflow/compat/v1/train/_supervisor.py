@@ -105,16 +105,16 @@ class Supervisor:
             stop_grace_secs,
         )
         self._logdir = None if logdir is None else os.fsdecode(logdir)
-        self.save_path = self._logdir and os.path.join(self._logdir, checkpoint_basename)
+        self.save_path: Any = self._logdir and os.path.join(self._logdir, checkpoint_basename)
         parts = {"init_op": init_op, "local_init_op": local_init_op, "ready_op": ready_op}
         given: dict[str, Any] = {name: [] if x is None else x for name, x in parts.items() if not is_default(x)}
         given |= {} if is_default(saver) else {"saver": saver}
         with self._graph.as_default():
-            start = init_fn and (lambda _, session: init_fn(session))
+            start = None if init_fn is None else lambda _, session: init_fn(session)
             self._scaffold = scaffold = Scaffold(init_feed_dict=init_feed_dict, init_fn=start, **given).finalize()
             self.global_step = _found_step() if is_default(global_step) else global_step
         self.init_op, self.init_feed_dict, self.ready_op = scaffold.init_op, init_feed_dict, scaffold.ready_op
-        self.saver = saver and scaffold.saver if not is_default(saver) else scaffold.saver
+        self.saver: Any = None if saver is None else scaffold.saver
         self.summary_op = scaffold.summary_op if is_default(summary_op) else summary_op
         if is_default(summary_writer):
             summary_writer = summaries.FileWriter(self._logdir) if self._logdir else None

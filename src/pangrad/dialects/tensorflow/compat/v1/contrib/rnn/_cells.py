@@ -84,7 +84,7 @@ class LayerNormBasicLSTMCell(_Cell):
     def __init__(
         self, num_units: int, forget_bias: float = 1.0, input_size: int | None = None,
         activation: TensorFunction = tf.tanh, layer_norm: bool = True, norm_gain: float = 1.0, norm_shift: float = 0.0,
-        dropout_keep_prob: TensorLike = 1.0, dropout_prob_seed: int | None = None, reuse: Reuse | None = None,
+        dropout_keep_prob: float | Tensor = 1.0, dropout_prob_seed: int | None = None, reuse: Reuse | None = None,
     ) -> None:  # fmt: skip
         super().__init__(num_units, True, activation, _reuse=reuse)
         self._forget_bias, self._keep_prob, self._seed = forget_bias, dropout_keep_prob, dropout_prob_seed

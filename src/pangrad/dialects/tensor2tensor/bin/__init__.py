@@ -1,0 +1,1 @@
+"""The commands: `pangrad run --tf1 -m tensor2tensor.bin.t2t_trainer`, and so on."""
