@@ -210,14 +210,14 @@ class Session:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
         return self.turns.take(self._tensors, fetches, {})
 
-    def _tensors(self, fetches: Sequence[Any], values: dict[int, Any]) -> list[Any]:
+    def _tensors(self, fetches: Sequence[Any], values: dict[int, Any], taping: bool = False) -> list[Any]:
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
         with self.graph.running(self), only_on(None) if context.device else _NOTHING:
             if Machine.may_have_gpu:
                 values.update({key: placed(x) for key, x in values.items()})
             plan = self._plan(wanted, tuple(values))
             context.gradients_ahead -= plan.skipped_gradients
-            kept = recorded(with_grad_mode, False, plan.run, values)
+            kept = recorded(with_grad_mode, taping, plan.run, values)
             # A variable is read last, as in TensorFlow, whose fetch shares the memory that the run has updated.
             return [
                 None if type(x) is Operation else x._tensor if isinstance(x, Variable) else kept[x.key] for x in fetches

@@ -44,8 +44,10 @@ def sparse_placeholder(dtype: DTypeLike, shape: Sizes | None = None, name: str |
     with tf.name_scope(name or "sparse_placeholder"):
         indices, values = placeholder(tf.int64, [None, rank], "indices"), placeholder(dtype, [None], "values")
         if shape is not None and None not in shape:
-            return tf.SparseTensor(indices, values, placeholder_with_default(np.array(shape, np.int64), [rank]))
-        sparse = tf.SparseTensor(indices, values, placeholder(tf.int64, [rank], "shape"))
+            dense_shape = placeholder_with_default(np.array(shape, np.int64), [rank])
+        else:
+            dense_shape = placeholder(tf.int64, [rank], "shape")
+        sparse = tf.SparseTensor(indices, values, dense_shape)
         sparse._declared_shape = tf.TensorShape(shape)
         return sparse
 

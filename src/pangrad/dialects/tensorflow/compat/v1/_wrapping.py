@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from pangrad.core.errors import UnsupportedError
+from pangrad import ops
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
-from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._runtime.custom import py_function
 from pangrad.dialects.tensorflow._sessions import collections
 from pangrad.dialects.tensorflow._sessions.session import Session
 
@@ -28,23 +30,36 @@ class WrappedFunction:
         self.variables = tuple(self.graph.get_collection(collections.GraphKeys.GLOBAL_VARIABLES))
 
     def __call__(self, *args: Any, **kwargs: Any) -> Nested:
-        if not executing_eagerly():
-            raise UnsupportedError("pangrad calls a wrapped function only eagerly. Use tf.import_graph_def in a graph.")
         given = nest.flatten(args)
         given += [kwargs.pop(x.op.name) for x in self.inputs[len(given) :] if x.op.name in kwargs]
         if kwargs or len(given) != len(self.inputs):
             raise TypeError(f"The function takes the tensors {[x.op.name for x in self.inputs]}.")
-        values = {x.key: convert_to_tensor(value, x.dtype) for x, value in zip(self.inputs, given, strict=True)}
-        found = iter(self._session.turns.take(self._session._tensors, [*self.outputs, *self._effects], values))
-        return nest.map_structure(lambda x: None if x is None else _copied(next(found)), self.structured_outputs)
+        tensors = [convert_to_tensor(value, x.dtype) for x, value in zip(self.inputs, given, strict=True)]
+        found = iter(self._run(*tensors) if executing_eagerly() else self._add_call(tensors))
+        return nest.map_structure(lambda x: next(found) if _has_value(x) else None, self.structured_outputs)
+
+    def _run(self, *tensors: Tensor) -> list[Tensor]:
+        values = {x.key: tensor for x, tensor in zip(self.inputs, tensors, strict=True)}
+        taping = context.taping > 0 and ops.is_grad_enabled()
+        found = self._session.turns.take(self._session._tensors, [*self.outputs, *self._effects], values, taping)
+        return [identity(x) for x, output in zip(found, self.outputs, strict=False) if _has_value(output)]
+
+    def _add_call(self, tensors: list[Tensor]) -> list[Tensor]:
+        """In another graph, the call is one node that runs this one."""
+        wanted = list(filter(_has_value, self.outputs))
+        called = py_function(self._run, tensors, [x.dtype for x in wanted])
+        results: list[Tensor] = called if wanted else []
+        for result, x in zip(results, wanted, strict=True):
+            result.set_shape(x.shape)
+        return results
 
     def prune(self, feeds: Nested, fetches: Nested, name: str | None = None) -> WrappedFunction:
         """The function from some tensors of the graph to others. Each may be given by its name."""
         return WrappedFunction(self._session, *nest.map_structure(self.graph.as_graph_element, (feeds, fetches)))
 
 
-def _copied(x: Any) -> Any:
-    return None if x is None else identity(x)
+def _has_value(fetch: object) -> bool:
+    return not isinstance(fetch, Operation | None)
 
 
 @public
