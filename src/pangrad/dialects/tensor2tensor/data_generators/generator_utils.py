@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import text_encoder
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats.records import write_records
 from pangrad.formats.tensorflow.examples import encode_example

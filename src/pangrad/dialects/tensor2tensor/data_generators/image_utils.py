@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem, text_encoder
+from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public

@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import text_encoder
 from pangrad.dialects.tensor2tensor.data_generators.generator_utils import UNSHUFFLED_SUFFIX, shard_filepaths
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensorflow._framework.tensor import Tensor

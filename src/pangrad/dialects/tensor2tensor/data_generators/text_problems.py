@@ -8,9 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import generator_utils, text_encoder
+from pangrad.dialects.tensor2tensor.data_generators import generator_utils
 from pangrad.dialects.tensor2tensor.data_generators.generator_utils import Examples
 from pangrad.dialects.tensor2tensor.data_generators.problem import DatasetSplit, Problem
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
@@ -123,6 +125,7 @@ class Text2ClassProblem(Text2TextProblem):
 
     num_classes: int
 
+    @hints("data_dir")
     def class_labels(self, data_dir: str) -> Sequence[str]:
         return [f"ID_{number}" for number in range(self.num_classes)]
 

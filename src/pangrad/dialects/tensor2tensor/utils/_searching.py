@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from pangrad.dialects.tensor2tensor._text_encoder import EOS_ID
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators.text_encoder import EOS_ID
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 

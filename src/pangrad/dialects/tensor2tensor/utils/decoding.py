@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
-from pangrad.dialects.tensor2tensor.data_generators import text_encoder
-from pangrad.dialects.tensor2tensor.data_generators.text_problems import txt_line_iterator
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats import atomic
@@ -47,7 +46,7 @@ def decode_from_file(
 ) -> None:  # fmt: skip
     """Write a line of outputs for each line of a file; with `return_beams`, those of all beams between tabs."""
     encoders, longest = hparams.problem_hparams.vocabulary, decode_hp.max_input_size
-    encoded = (encoders["inputs"].encode(line) for line in txt_line_iterator(filename))
+    encoded = (encoders["inputs"].encode(line.strip()) for line in text_encoder.lines_of(filename))
     lines = [[*(ids[: longest - 1] if longest > 0 else ids), text_encoder.EOS_ID] for ids in encoded]
     results = []
     for found in estimator.predict(

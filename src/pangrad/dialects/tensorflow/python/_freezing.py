@@ -50,7 +50,7 @@ def freeze_graph(
                 raise ValueError("The graph has variables, but no Saver. Give `input_meta_graph`.")
         session.run(_names(initializer_nodes) or [])
         frozen = graph_util.convert_variables_to_constants(
-            session, graph.as_graph_def(), _names(output_node_names), _names(variable_names_whitelist),
+            session, graph.as_graph_def(), _names(output_node_names) or [], _names(variable_names_whitelist),
             _names(variable_names_blacklist),
         )  # fmt: skip
     if output_graph:

@@ -112,7 +112,7 @@ class MovingAverageOptimizer(Optimizer):
     ) -> None:  # fmt: skip
         super().__init__(False, "MovingAverage")
         self._optimizer, self._averages = opt, v1.train.ExponentialMovingAverage(average_decay, num_updates)
-        self._partners: dict[int, Variable | None] = {}
+        self._partners: dict[int, Any] = {}
 
     def apply_gradients(
         self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None

@@ -13,7 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pangrad.dialects.tensor2tensor.data_generators import tokenizer
+from pangrad.dialects.tensor2tensor import _tokenizer as tokenizer
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.formats import atomic
 
@@ -28,8 +28,10 @@ _ESCAPING = set("\\_u;0123456789")
 _ESCAPED = re.compile(r"\\u|\\\\|\\([0-9]+);")
 
 
-def _lines(path: PathLike) -> list[str]:
-    return Path(os.fsdecode(path)).read_text("utf-8-sig").removesuffix("\n").split("\n")
+def lines_of(path: PathLike) -> list[str]:
+    """Only a line feed ends a line, since any other character may be a subword."""
+    text = Path(os.fsdecode(path)).read_bytes().decode("utf-8-sig")
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _write_lines(path: PathLike, lines: Iterable[str]) -> None:
@@ -91,7 +93,7 @@ class ClassLabelEncoder(TextEncoder):
     def __init__(self, class_labels: Sequence[str] | None = None, class_labels_fname: PathLike | None = None) -> None:
         super().__init__(0)
         self._labels = (
-            [x.strip() for x in _lines(class_labels_fname)] if class_labels_fname else list(class_labels or ())
+            [x.strip() for x in lines_of(class_labels_fname)] if class_labels_fname else list(class_labels or ())
         )
 
     def encode(self, s: str) -> int:  # type: ignore[override]
@@ -117,7 +119,7 @@ class TokenTextEncoder(TextEncoder):
     ) -> None:  # fmt: skip
         super().__init__(num_reserved_ids)
         if vocab_filename:
-            self._tokens = [line.strip() for line in _lines(vocab_filename)]
+            self._tokens = [line.strip() for line in lines_of(vocab_filename)]
         else:
             self._tokens = [*RESERVED_TOKENS, *(x for x in vocab_list or () if x not in RESERVED_TOKENS)]
         self._ids = {token: place for place, token in enumerate(self._tokens)}
@@ -149,7 +151,7 @@ class SubwordTextEncoder(TextEncoder):
     def __init__(self, filename: PathLike | None = None) -> None:
         super().__init__()
         self.filename = filename
-        lines = [line.rstrip() for line in _lines(filename)] if filename else []
+        lines = [line.rstrip() for line in lines_of(filename)] if filename else []
         self._use([x[1:-1] if x[:1] in "'\"" and x[-1:] == x[:1] else x for x in lines])
         self._alphabet = _ESCAPING.union(*self.all_subtoken_strings)
 
