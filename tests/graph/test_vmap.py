@@ -180,3 +180,13 @@ def test_gradcheck_names_the_wrong_derivative():
     with pytest.raises(pg.GradcheckError, match=r"input 0: the derivative of output element \d by its element \[\d\]"):
         pg.gradcheck(Doubling.apply, (x, y))
     assert not pg.gradcheck(Doubling.apply, (x, y), raise_exception=False) and x.tolist() == before
+
+
+def test_an_attempt_that_gives_way_to_the_loop_leaves_no_write_behind():
+    calls = pg.zeros(())
+
+    def counted(x):
+        calls.copy_(calls + 1)
+        return x * calls if x > 0 else -x
+
+    assert pg.vmap(counted)(pg.ones(SAMPLES)).tolist() == [1, 2, 3]

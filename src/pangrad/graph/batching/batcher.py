@@ -49,6 +49,7 @@ class Batcher:
         self.inputs: dict[Node, Node] = {}  # for each mapped input's leaf, the history of its whole batch
         self._mapped: WeakKeyDictionary[Storage, _Samples] = WeakKeyDictionary()
         self._made: WeakKeyDictionary[Storage, Spec] = WeakKeyDictionary()  # shared, and made by the function
+        self._overwritten: list[tuple[BaseTensor, BaseTensor]] = []  # tensors from outside, with what they held
         self._outer: tuple[Recorder | None, Tracer | None] = None, None
 
     def inside(self, function: Callable[[], R]) -> R:
@@ -67,6 +68,11 @@ class Batcher:
             return function(*args)
         finally:
             state.recorder, state.tracer, state.grad_enabled, state.autocast = modes
+
+    def undo_writes(self) -> None:
+        """From outside, before the function is run again."""
+        while self._overwritten:
+            with_grad_mode(False, ops.write, *self._overwritten.pop())
 
     def is_mapped(self, x: object) -> bool:
         return isinstance(x, BaseTensor) and x._storage in self._mapped
@@ -118,6 +124,9 @@ class Batcher:
             outer.note_draw()
 
     def _run_shared(self, plan: Plan, operands: Sequence[Operand]) -> list[BaseTensor]:
+        for place in plan.op.writes:
+            if isinstance(target := operands[place], BaseTensor) and target._storage not in self._made:
+                self._overwritten.append((target, ops.copy(target)))
         if plan.launch is None:
             results = run_reference(plan, operands)
         else:

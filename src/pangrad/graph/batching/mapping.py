@@ -114,6 +114,7 @@ def _at_once(function: OfSample, batches: list[BaseTensor], randomness: Randomne
     except Unbatchable as error:
         if error.batcher is not batcher:
             raise
+        batcher.undo_writes()
     else:
         for batch, sample, storage in zip(batches, samples, storages, strict=True):
             if storage.version[0]:  # the function wrote to its argument
