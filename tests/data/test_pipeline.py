@@ -1,5 +1,6 @@
 import itertools
 import math
+import multiprocessing
 import operator
 import os
 import sys
@@ -148,3 +149,20 @@ def test_parallel_draws_depend_on_the_seed_alone():
 
     assert draws(workers=1) == draws(workers=3) == draws(workers=2, processes=True)
     assert len(set(draws(workers=2))) == 10
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system can't fork")
+@pytest.mark.parametrize("pipeline", [TEN.prefetch(2), TEN.map(abs, workers=2)])
+def test_a_pass_in_threads_raises_in_a_forked_child_and_goes_on_in_the_parent(pipeline):
+    def finish():
+        with pytest.raises(NotImplementedError, match="forked"):
+            list(elements)
+        assert list(pipeline) == list(range(10))
+
+    elements = iter(pipeline)
+    next(elements)
+    child = multiprocessing.get_context("fork").Process(target=finish, daemon=True)
+    child.start()
+    child.join(20)
+    assert child.exitcode == 0
+    assert list(elements) == list(range(1, 10))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import queue
 import threading
 from collections import deque
@@ -10,6 +11,7 @@ from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.data.placing import on_cpu
 from pangrad.data.seeding import derive_seed, fresh_seed, seeded
 from pangrad.data.stages import END
@@ -37,16 +39,19 @@ def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
         except BaseException as error:
             ready.put(_Raised(error))
 
-    threading.Thread(target=copy_context().run, args=[produce], name="pangrad-prefetch", daemon=True).start()
+    owner = os.getpid()
     try:
+        threading.Thread(target=copy_context().run, args=[produce], name="pangrad-prefetch", daemon=True).start()
         while (element := ready.get()) is not END:
             if isinstance(element, _Raised):
                 raise element.error
             room.release()
             yield element
+            _require_process(owner)
     finally:
-        abandoned.set()
-        room.release()
+        if os.getpid() == owner:  # in a child, the lost thread may hold their locks
+            abandoned.set()
+            room.release()
 
 
 def mapped_in_threads(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
@@ -57,16 +62,24 @@ def mapped_in_threads(function: Callable[[Any], Any], elements: Iterator[Any], w
             return function(element)
 
     pending: deque[Future[Any]] = deque()
-    pool = ThreadPoolExecutor(workers, "pangrad-map")
+    pool, owner = ThreadPoolExecutor(workers, "pangrad-map"), os.getpid()
     try:
         for element, seed in _with_seeds(elements):
             pending.append(pool.submit(_unless_raised, call, element, seed))
             if len(pending) > _AHEAD_PER_WORKER * workers:
                 yield pending.popleft().result()
+                _require_process(owner)
         while pending:
             yield pending.popleft().result()
+            _require_process(owner)
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        if os.getpid() == owner:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _require_process(owner: int) -> None:
+    if os.getpid() != owner:
+        raise UnsupportedError("This iterator's threads stayed behind when the process forked. Make a new iterator.")
 
 
 def mapped_in_processes(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
