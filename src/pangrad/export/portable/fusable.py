@@ -54,7 +54,7 @@ def resize(graph: Graph, x: Wire, axis: int, taps: Taps) -> str | None:
     found = (values[taps.places] * taps.weights).sum(axis=1)
     for coordinates, positions in sources.items():
         if np.allclose(found, np.interp(positions, np.arange(inputs), values), rtol=0, atol=1e-5):
-            scales = np.float32([factor if place == axis else 1 for place in range(4)])
+            scales = np.array([factor if place == axis else 1 for place in range(4)], np.float32)
             return graph.op("Resize", x, None, scales, mode="linear", coordinate_transformation_mode=coordinates)
     return None
 
