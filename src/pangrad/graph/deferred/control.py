@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.locks import cached_attribute
 from pangrad.core.recording import recorded
 from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import filled, leaves, leaves_like, mapped
 from pangrad.graph.deferred.nodes import (
     Access,
@@ -23,6 +27,10 @@ from pangrad.graph.deferred.nodes import (
 )
 from pangrad.graph.deferred.outlines import Outline
 from pangrad.graph.deferred.running import Schedule, fitted
+
+T = TypeVar("T")
+_TURNS_BEFORE_LEAPS, _TURNS_IN_LEAP = 32, 16
+_MOST_LEAPING = 4096  # values in a variable; with more, Python is a small part of a turn
 
 
 class Subgraph:
@@ -92,6 +100,7 @@ def _captures(wanted: Sequence[Symbol], inner: set[Node], given: set[int]) -> li
 
 def _owner(function: Any, inputs: Sequence[Any], like: Any, name: str, subgraphs: Sequence[Subgraph]) -> Node:
     node = Node(function, inputs, like=like, name=name, stateful=any(part.stateful for part in subgraphs))
+    node.holds_graphs = True
     node.takes_gradients = any(part.takes_gradients for part in subgraphs)
     node.repeatable = all(part.repeatable for part in subgraphs)
     node.access = max(part.access for part in subgraphs)
@@ -149,6 +158,68 @@ def cond(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]
     return _owner(choose, [condition, *yes.captures, *no.captures], like, "cond", [yes, no]).outputs()
 
 
+def _pure_call(function: Callable[..., BaseTensor], *args: object) -> Symbol:
+    node = Node(function, args)
+    node.repeatable, node.access = True, Access.NONE
+    return node.symbols()[0]
+
+
+class _Leaps:
+    """Many turns of a small loop as one program, up to its last turn. Later ones are computed too, and thrown away.
+
+    Variables that are no tensors must be unread, so that the last turn alone decides them.
+    """
+
+    def __init__(self, test: Subgraph, step: Subgraph) -> None:
+        self._test, self._step = test, step
+        self._places = [place for place, x in enumerate(step.parameters) if x.outline.dtype.kind != "O"]
+
+    @cached_attribute
+    def _are_safe(self) -> bool:
+        """No turn has an effect, and none can go on for ever."""
+        test, step = self._test, self._step
+        nodes, shapes = (*test.nodes, *step.nodes), [x.outline.shape for x in self._tensors(step.parameters)]
+        objects = {x.key for x in (*test.parameters, *step.parameters) if x.outline.dtype.kind == "O"}
+        return (
+            all(shape is not None and None not in shape and math.prod(shape) <= _MOST_LEAPING for shape in shapes)
+            and all(node.repeatable and not (node.stateful or node.holds_graphs) for node in nodes)
+            and objects.isdisjoint(x.key for node in nodes for x in node.inputs)
+            and all(y.key == x.key or y.key not in objects for x, y in zip(step.parameters, step.results, strict=True))
+        )
+
+    def _tensors(self, variables: Sequence[T]) -> list[T]:
+        return [variables[place] for place in self._places]
+
+    @cached_attribute
+    def _leap(self) -> Subgraph:
+        test = Subgraph(self._test.graph, self._tensors(self._test.parameters), self._test.results)
+        step = Subgraph(self._step.graph, self._tensors(self._step.parameters), self._tensors(self._step.results))
+
+        def turns(*current: Symbol) -> list[Symbol]:
+            for _ in range(_TURNS_IN_LEAP):
+                later = step.defer(*current)
+                goes_on = _pure_call(ops.reshape, test.defer(*later), ())
+                current = tuple(_pure_call(ops.where, goes_on, *pair) for pair in zip(later, current, strict=True))
+            return [goes_on, *current]
+
+        return trace(turns, *step.parameters)
+
+    def run(self, variables: Sequence[object], captured: Sequence[object]) -> Sequence[object]:
+        """From a turn that is due, to the last one; or to a leap that fails, since it may have gone past the end."""
+        if state.grad_enabled or state.capture is not None or state.tracer is not None or not self._are_safe:
+            return variables
+        symbols = (*self._test.captures, *self._step.captures)
+        values = {x.key: value for x, value in zip(symbols, captured, strict=True)}
+        current, outer = self._tensors(variables), [values[x.key] for x in self._leap.captures]
+        with suppress(Exception):
+            goes_on = True
+            while goes_on:
+                flag, *later = self._leap.evaluate((*current, *outer))
+                goes_on, current = ops.item(flag), later
+        reached = dict(zip(self._places, current, strict=True))
+        return [reached.get(place, x) for place, x in enumerate(variables)]
+
+
 def while_loop(
     condition: Callable[..., Any],
     body: Callable[..., Any],
@@ -186,10 +257,15 @@ def while_loop(
             )
     count, split = len(outlines), len(outlines) + len(test.captures)
 
+    leaps = _Leaps(test, step)
+
     def loop(*values: Any) -> Any:
-        current = values[:count]
+        current: Sequence[object] = values[:count]
+        turns = 0
         while ops.item(test.evaluate((*current, *values[count:split]))):
-            current = step.evaluate((*current, *values[split:]))
+            if turns == _TURNS_BEFORE_LEAPS:
+                current = leaps.run(current, values[count:])
+            current, turns = step.evaluate((*current, *values[split:])), turns + 1
         return current
 
     node = _owner(loop, [*leaves(start), *test.captures, *step.captures], outlines, "while_loop", [test, step])

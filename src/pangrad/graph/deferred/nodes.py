@@ -106,6 +106,7 @@ class Node:
 
     watches: tuple[Symbol, ...] = ()  # values that must be on the tape, because this node differentiates by them
     takes_gradients = False
+    holds_graphs = False
     made_at: Place | None = None  # if anomalies were being traced
     access = Access.WRITES
     repeatable = False  # whether a script may stand for it, which `core/capturing.py` explains
