@@ -2,9 +2,11 @@
 
 import glob
 import os
+import zlib
 
 import tensorflow as tf
 from tensorflow.contrib import framework, layers, learn, lookup, metrics, opt, slim, training
+from tensorflow.contrib.slim.nets import resnet_utils, resnet_v1, resnet_v2, vgg
 from tensorflow.python.tools import freeze_graph
 from tensorflow.python.util import deprecation
 
@@ -118,6 +120,19 @@ def frozen(**source):
     return run(lambda: tf.import_graph_def(graph, return_elements=["loss:0"]))
 
 
+def outlined(network, defaults, size, **options):
+    """The shapes of a network's outputs and variables, with checksums of their names."""
+    with tf.Graph().as_default(), slim.arg_scope(defaults):
+        last, ends = network(tf.placeholder(tf.float32, [1, size, size, 3]), 5, **options)
+        named = [sorted((name, x.shape.as_list()) for name, x in each) for each in (ends.items(), [(x.name, x) for x in tf.global_variables()])]
+        return last.shape.as_list(), [(len(x), zlib.crc32(str(x).encode())) for x in named], len(tf.losses.get_regularization_losses())
+
+
+def residual(network, block, x):
+    with slim.arg_scope(resnet_utils.resnet_arg_scope()), slim.arg_scope([slim.conv2d], weights_initializer=waves):
+        return network(x, [block("a", 1, 2, 2), block("b", 1, 1, 2), block("c", 1, 1, 1)], 2, False, False, 8)[0]
+
+
 def labels():
     return tf.constant([[0, 2], [1, 1], [3, 0]], tf.int64)
 
@@ -181,3 +196,9 @@ deprecation.deprecated(None, "Don't.")(lambda: 1)(), deprecation.deprecated_argu
 # tf.contrib.summary.create_file_writer, tf.contrib.summary.always_record_summaries, tf.contrib.summary.never_record_summaries, tf.contrib.summary.record_summaries_every_n_global_steps, tf.contrib.summary.should_record_summaries: tests/conformance/tensorflow1/eager_metrics_and_summaries.py
 # tf.contrib.summary.scalar, tf.contrib.summary.histogram, tf.contrib.summary.image, tf.contrib.eager.list_devices, tf.contrib.eager.get_optimizer_variables, tf.compat.v2.summary.create_noop_writer: tests/conformance/tensorflow1/eager_metrics_and_summaries.py
 tf.sparse_placeholder(tf.float32, tf.constant([2, 3], tf.int64)).shape.as_list()
+
+outlined(vgg.vgg_16, vgg.vgg_arg_scope(), 224), outlined(resnet_v1.resnet_v1_50, resnet_utils.resnet_arg_scope(), 33, output_stride=16)  # eager
+residual(resnet_v1.resnet_v1, resnet_v1.resnet_v1_block, T(1, 17, 16, 1)), residual(resnet_v2.resnet_v2, resnet_v2.resnet_v2_block, T(1, 17, 16, 1))
+outlined(vgg.vgg_a, {}, 224), outlined(vgg.vgg_19, {}, 224), outlined(resnet_v2.resnet_v2_50, resnet_v2.resnet_arg_scope(), 33)  # eager
+[outlined(x, {}, 8) for x in (resnet_v1.resnet_v1_101, resnet_v1.resnet_v1_152, resnet_v1.resnet_v1_200, resnet_v2.resnet_v2_101, resnet_v2.resnet_v2_152, resnet_v2.resnet_v2_200)]  # eager
+built(lambda: [resnet_v1.bottleneck(resnet_utils.subsample(T(1, 4, 4, 2), 2), 2, 1, 1).shape.as_list(), resnet_v2.bottleneck(resnet_utils.conv2d_same(T(1, 4, 4, 1), 2, 3, 2), 2, 1, 1).shape.as_list(), resnet_utils.stack_blocks_dense(T(1, 2, 2, 1), []).shape.as_list()])  # eager
