@@ -14,7 +14,7 @@ _LIKE_THE_TOP_LEVEL = [
     "ops.linalg_ops", "ops.logging_ops", "ops.map_fn", "ops.parsing_ops", "ops.script_ops", "ops.sparse_ops",
     "ops.special_math_ops", "ops.standard_ops", "ops.string_ops", "ops.data_flow_ops", "ops.io_ops", "ops.template",
     "ops.partitioned_variables", "ops.custom_gradient", "framework.tensor_spec", "framework.importer",
-    "eager.context", "eager.def_function", "eager.backprop",
+    "eager.context", "eager.def_function", "eager.backprop", "framework.tensor_util", "ops.histogram_ops",
 ]  # fmt: skip
 _LAYERS = [
     "layers.base",
@@ -29,6 +29,7 @@ _TRAINING = [
     "training.momentum", "training.gradient_descent", "training.rmsprop", "training.session_run_hook",
     "training.basic_session_run_hooks", "training.monitored_session", "training.queue_runner", "training.input",
     "training.learning_rate_decay", "training.checkpoint_utils", "training.checkpoint_management",
+    "training.coordinator", "training.supervisor",
 ]  # fmt: skip
 
 paths(__name__, dict.fromkeys(_LIKE_THE_TOP_LEVEL, _V1))
