@@ -17,6 +17,7 @@ from pangrad import data, nn, optim, train
 from pangrad.backends.cpu import program
 from pangrad.core import dispatch
 from pangrad.core.state import state
+from pangrad.ops.random import Generator
 
 needs_timers = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="this system has no interval timers")
 RUNS = {"eager": lambda function: function, "recorded": pg.jit}
@@ -156,6 +157,22 @@ def test_threads_train_while_others_watch_and_fork(mode):
             done.set()
         watcher.result()
     assert statuses == [0, 0]
+
+
+def test_a_child_draws_although_a_thread_was_drawing_at_the_fork():
+    generator, drawing, forked = Generator(0), threading.Event(), threading.Event()
+    want = Generator(0).permutation(9)
+
+    def draw_slowly():
+        with generator._bits.bit_generator.lock, np.random.get_bit_generator().lock:
+            drawing.set()
+            forked.wait()
+
+    threading.Thread(target=draw_slowly, daemon=True).start()
+    drawing.wait()
+    status = in_a_child(lambda: (assert_close(generator.permutation(9), want), np.random.rand()))
+    forked.set()
+    assert status == 0
 
 
 def in_a_child(function):

@@ -14,20 +14,31 @@ T = TypeVar("T")
 # Held to write tensors in place, to compile, and to fork. One lock has no order to get wrong, and costs little:
 # whoever holds it has all the workers.
 engine = threading.RLock()
+forks = 0  # between the first process and this one
+
+
+def _count_fork() -> None:
+    global forks
+    forks += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_count_fork)
+
+
+def free_after_fork(lock: threading.RLock | threading.Lock) -> None:
+    """In a child, before any of its threads uses the lock: the thread that had it is gone."""
+    if lock.acquire(blocking=False):
+        lock.release()
+    else:
+        lock._at_fork_reinit()  # type: ignore[union-attr]  # as `logging` does with its locks
 
 
 def fork_safe_lock() -> threading.RLock:
     """A lock for a module's own state. A forked child finds it free, whichever other thread had it."""
     lock = threading.RLock()
-
-    def free() -> None:
-        if lock.acquire(blocking=False):
-            lock.release()
-        else:
-            lock._at_fork_reinit()  # type: ignore[attr-defined]  # as `logging` does with its locks
-
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=free)
+        os.register_at_fork(after_in_child=lambda: free_after_fork(lock))
     return lock
 
 

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
+from pangrad.core.locks import free_after_fork
 from pangrad.ops.random import Generator, default_generator, drawing_from
+
+if hasattr(os, "register_at_fork"):  # another thread may be in `seeded`, with NumPy's global stream locked
+    os.register_at_fork(after_in_child=lambda: free_after_fork(np.random.get_bit_generator().lock))  # type: ignore[attr-defined]
 
 
 def fresh_seed() -> int:

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import dtypes, locks
 from pangrad.core.device import CPU, META, Device, as_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
@@ -93,6 +93,8 @@ class RandomNormal(RandomMask):
 class Generator:
     """A stream of random numbers. A dialect that must match another framework's stream overrides the draws."""
 
+    _forks = 0  # `locks.forks` at the last draw
+
     def __init__(self, seed: int | None = None) -> None:
         self.manual_seed(int(np.random.SeedSequence().generate_state(1)[0]) if seed is None else seed)
 
@@ -107,6 +109,11 @@ class Generator:
         """For one draw."""
         if state.tracer is not None:
             state.tracer.note_draw()
+        if self._forks != locks.forks:  # NumPy locks a stream while it draws, which another thread may have been doing
+            with locks.engine:
+                if self._forks != locks.forks:
+                    locks.free_after_fork(self._bits.bit_generator.lock)
+                    self._forks = locks.forks
         return self._bits
 
     def __setstate__(self, attributes: dict[str, object]) -> None:
