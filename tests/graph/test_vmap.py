@@ -62,6 +62,12 @@ CASES = {
     "attention": (lambda x, y: F.scaled_dot_product_attention(x, y, y, is_causal=True), (1, 2, 3, 4), (1, 2, 3, 4)),
     "resize": (lambda x, y: F.interpolate(x * y, size=(5, 3), mode="bilinear"), (1, 2, 3, 4), (4,)),
     "solve": (lambda x, y: pg.linalg.solve(x + 4 * pg.eye(3), y), (3, 3), (3, 2)),
+    "determinant": (lambda x, y: pg.linalg.det(x @ y), (3, 3), (3, 3)),
+    "one index": (
+        lambda x, y: x[places(y[0], 3), :, places(y[1], 2)] * x[1, places(y[1], 4), 0] * y[0],
+        (3, 4, 2),
+        (2,),
+    ),
     "writes": (written, (4,), (4,)),
     "own gradient": (lambda x, y: pg.sin(Doubling.apply(x, y)), (4,), (4,)),
     "nested": (lambda x, y: pg.vmap(lambda row: pg.tanh(row @ y))(x), (2, 3), (3, 4)),

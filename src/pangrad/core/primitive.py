@@ -194,5 +194,8 @@ class Tracer(Recorder, Protocol):
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         """Learn that `view` was made from `x`."""
 
+    def varies(self, x: BaseTensor) -> bool:
+        """Whether `x` stands for a batch of samples."""
+
     def note_draw(self) -> None:
         """Learn that a random stream is about to be drawn from."""

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from pangrad.core.capturing import Capture
     from pangrad.core.primitive import Recorder, Tracer
+    from pangrad.core.tensor import BaseTensor
 
 
 class _State(threading.local):
@@ -30,3 +31,8 @@ state = _State()
 def is_exporting() -> bool:
     """Whether ops are being written down as a model."""
     return state.tracer is not None and state.tracer.exports
+
+
+def varies_by_sample(x: BaseTensor) -> bool:
+    """Whether a `vmap` has a value of `x` for each sample. Reading it would make that a loop."""
+    return state.tracer is not None and state.tracer.varies(x)

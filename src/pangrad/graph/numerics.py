@@ -110,6 +110,9 @@ class _Checker:
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         """A view makes no values."""
 
+    def varies(self, x: BaseTensor) -> bool:
+        return False
+
     def note_draw(self) -> None:
         """Draws are finite."""
 

@@ -188,6 +188,9 @@ class _Tracer:
     def on_failure(self, undo: Callable[[], None]) -> None:
         """Ops run at once, so none can fail later."""
 
+    def varies(self, x: BaseTensor) -> bool:
+        return False
+
     def note_draw(self) -> None:
         """What is drawn on the host is a constant of the trace."""
 

@@ -17,6 +17,7 @@ from pangrad.core.errors import DTypeError, PangradError, ShapeError, Unsupporte
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import broadcast_shapes, differ
 from pangrad.core.spec import Spec
+from pangrad.core.state import varies_by_sample
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.conjugates import by_conjugates
@@ -142,15 +143,24 @@ class Determinant(MatrixOp):
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
         a = call.operand(0)
         determinant = det(a)
-        if ops.item(ops.all(determinant)):
-            return (ops.expand_dims(grad * determinant, (-2, -1)) * turned(inv(a)),)
-        if a._spec.dtype.kind == "c":
+        is_complex, scale = a._spec.dtype.kind == "c", ops.expand_dims(grad, (-2, -1))
+        if is_complex if varies_by_sample(a) else ops.item(ops.all(determinant)):
+            return (scale * ops.expand_dims(determinant, (-2, -1)) * turned(inv(a)),)
+        if is_complex:
             raise LinAlgError("The determinant of a singular complex matrix has no gradient here.")
+        # Each formula gets a harmless matrix where the other one serves.
+        size, device = a._spec.shape[-1], a._spec.device
+        diagonal, is_singular = (
+            ops.eye(size, dtype=dtypes.bool, device=device),
+            ops.expand_dims(ops.equal(determinant, 0), (-2, -1)),
+        )
+        harmless = diagonal * ops.arange(1, size + 1, dtype=a._spec.dtype, device=device)
+        regular = ops.expand_dims(determinant, (-2, -1)) * turned(inv(ops.where(is_singular, harmless, a)))
         # A singular matrix has cofactors too: in its singular bases, each is the product of the other values.
-        u, s, vh = apply(SingularValues, (a,), (False,))
-        diagonal = ops.eye(s._spec.shape[-1], dtype=dtypes.bool, device=s._spec.device)
+        u, s, vh = apply(SingularValues, (ops.where(is_singular, a, harmless),), (False,))
         others = ops.prod(ops.where(diagonal, 1, _row(s)), axis=-1)
-        return (ops.expand_dims(grad * det(u @ vh), (-2, -1)) * (u * _row(others)) @ vh,)
+        cofactors = ops.expand_dims(det(u @ vh), (-2, -1)) * (u * _row(others)) @ vh
+        return (scale * ops.where(is_singular, cofactors, regular),)
 
 
 class LogDeterminant(MatrixOp):

@@ -10,7 +10,7 @@ from pangrad import ops
 from pangrad.core import dtypes, locks
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.host import from_host
-from pangrad.core.state import state
+from pangrad.core.state import state, varies_by_sample
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
@@ -46,7 +46,11 @@ def _entry(item: Any) -> Any:
         item = from_host(item, dtypes.int64 if empty else None)
     if dtypes.KINDS[item._spec.dtype] > dtypes.INTEGER:
         raise IndexError(f"Indices must be integers or booleans, not {item._spec.dtype}.")
-    return ops.item(item) if not item._spec.rank and item._spec.dtype != dtypes.bool else item
+    return ops.item(item) if _is_integer(item) and not varies_by_sample(item) else item
+
+
+def _is_integer(x: BaseTensor) -> bool:
+    return not x._spec.rank and x._spec.dtype != dtypes.bool
 
 
 def _axes_used(entry: Any) -> int:
@@ -68,6 +72,11 @@ def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
     if len(entries) == 1 and x._spec.rank and entries[0]._spec.dtype != dtypes.bool:
         return x, entries, 0
 
+    if state.tracer is not None and not all(_is_integer(entry) for entry in entries if isinstance(entry, BaseTensor)):
+        # Beside index arrays, an integer may choose another order of axes than an array would.
+        entries = tuple(
+            ops.item(entry) if isinstance(entry, BaseTensor) and _is_integer(entry) else entry for entry in entries
+        )
     spare = x._spec.rank - sum(map(_axes_used, entries))
     if spare < 0 or sum(entry is ... for entry in entries) > 1:
         raise IndexError(f"Too many indices for a tensor of shape {x._spec.shape}.")

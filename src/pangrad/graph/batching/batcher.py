@@ -115,6 +115,9 @@ class Batcher:
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         """It shares the storage, which says all."""
 
+    def varies(self, x: BaseTensor) -> bool:
+        return self.is_mapped(x) or (self._outer[1] is not None and self._outer[1].varies(x))
+
     def note_draw(self) -> None:
         if self.randomness == "error":
             raise RuntimeError("vmap met a random draw. Say which you want: randomness='different' or 'same'.")
