@@ -192,7 +192,7 @@ def attend(
     if grouped:
         may_share = not dropout and not _is_tracked(query, key, value, mask)
         key, value = (_for_heads(x, query, is_direct and may_share) for x in (key, value))
-    if (dropout and not (is_direct and 0 < dropout < 1)) or _is_tracked(mask):
+    if (dropout and not (is_direct and 0 < dropout < 1)) or _is_tracked(mask) or key._spec.shape[-2] == 0:
         weights = attention_weights(query, key, mask=mask, causal=causal, scale=scale)
         return ops.matmul(ops.dropout(weights, dropout) if dropout else weights, value)
     leading = query._spec.shape[:-2]
