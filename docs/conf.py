@@ -30,7 +30,7 @@ napoleon_use_param = False  # which would repeat a line that describes several a
 autodoc_typehints = "none"  # they name internal aliases
 
 # These are attributes of the package, and autodoc imports what it describes.
-for name in ("random", "autograd", "linalg", "fft", "deferred"):
+for name in ("random", "autograd", "deferred"):
     sys.modules[f"pangrad.{name}"] = getattr(pangrad, name)
 # It would pass over the names that are imported on first use.
 for module in (pangrad, train):

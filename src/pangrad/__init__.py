@@ -235,17 +235,29 @@ __all__ = [
     "OutOfMemoryError", "autocast", "pin_memory", "get_default_device", "gpu_count", "on_device", "set_default_device",
 ]  # fmt: skip
 
+_SUBMODULES = (
+    "nn",
+    "optim",
+    "data",
+    "vision",
+    "train",
+    "distributed",
+    "export",
+    "pretrained",
+    "dialects",
+    "linalg",
+    "fft",
+)
 
 if TYPE_CHECKING:
-    from pangrad import data, dialects, distributed, export, nn, optim, pretrained, train, vision
-    from pangrad.api import fft, linalg
+    from pangrad import data, dialects, distributed, export, fft, linalg, nn, optim, pretrained, train, vision
     from pangrad.export import transfer
     from pangrad.graph import deferred
     from pangrad.nn.quantization import quantize
 else:  # hidden from checkers, so that they reject a name that doesn't exist
 
     def __getattr__(name: str) -> Any:
-        if name in ("nn", "optim", "data", "vision", "train", "distributed", "export", "pretrained", "dialects"):
+        if name in _SUBMODULES:
             return importlib.import_module(f"pangrad.{name}")
         if name == "transfer":
             return importlib.import_module("pangrad.export").transfer
@@ -255,6 +267,4 @@ else:  # hidden from checkers, so that they reject a name that doesn't exist
             return importlib.import_module("pangrad.dialects.notebooks").load_extension
         if name == "deferred":
             return importlib.import_module("pangrad.graph.deferred")
-        if name in ("linalg", "fft"):
-            return importlib.import_module(f"pangrad.api.{name}")
         raise AttributeError(f"module 'pangrad' has no attribute {name!r}")

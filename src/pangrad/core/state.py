@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from pangrad.core.capturing import Capture
     from pangrad.core.primitive import Recorder, Tracer
+    from pangrad.core.tape import Packer
     from pangrad.core.tensor import BaseTensor
 
 
@@ -23,6 +24,7 @@ class _State(threading.local):
         self.abstract = False  # the recorder only works out shapes, for a graph that is being built
         self.tracer: Tracer | None = None  # the recorder, if it must also see views and ops that have no kernel
         self.capture: Capture | None = None  # writes a script of the code that is running
+        self.packer: Packer | None = None  # takes each tensor that is saved for backward
 
 
 state = _State()

@@ -19,6 +19,17 @@ from pangrad.core.whereabouts import Place, here
 next_order = itertools.count(1).__next__
 _new = object.__new__
 Saved = tuple[Storage, int, int, Spec]
+packer_seen = False  # whether any thread has had a `state.packer`; quicker to read than that
+
+
+class Packed:
+    """A saved tensor that a hook keeps in a form of its own. `restore` makes a new handle, with no history."""
+
+    def __init__(self, restore: Callable[[], BaseTensor]) -> None:
+        self.restore = restore
+
+
+Packer = Callable[[BaseTensor, str], Packed]  # takes the name of the op too
 
 
 class Node:
@@ -113,11 +124,15 @@ class Call(Node):
         if self.saved is None:
             raise released_error(self.name)
         saved = self.saved[index]
-        if type(saved) is not tuple:
+        if type(saved) is tuple:
+            if saved[0].version[0] != saved[2]:
+                raise overwritten_error(self.name, saved[3])
+            storage, offset, _, spec = saved if saved[0].successor is None else self.followed(index, saved)
+        elif type(saved) is Packed:
+            x = saved.restore()
+            storage, offset, spec = x._storage, x._offset, x._spec
+        else:
             return saved
-        if saved[0].version[0] != saved[2]:
-            raise overwritten_error(self.name, saved[3])
-        storage, offset, _, spec = saved if saved[0].successor is None else self.followed(index, saved)
         node = None
         if state.grad_enabled:
             if index >= 0:
@@ -174,6 +189,10 @@ def new_call(plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[B
     for index in kept:
         x = operands[index] if index >= 0 else results[~index]
         saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
+    if packer_seen and (packer := state.packer) is not None:
+        for index in kept:
+            if isinstance(x := operands[index] if index >= 0 else results[~index], BaseTensor):
+                saved[index] = packer(x, call.name)
     if anomalies.tracing:
         call.made_at = here()
     return call

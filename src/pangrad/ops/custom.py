@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pangrad import ops
@@ -11,7 +12,7 @@ from pangrad.core.dispatch import node_of, result_class
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.state import state
-from pangrad.core.tape import Branch, Node, overwritten_error, released_error
+from pangrad.core.tape import Branch, Node, Packed, Packer, overwritten_error, released_error
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.whereabouts import here
 from pangrad.ops.autograd import lend, no_grad, take_back
@@ -40,7 +41,12 @@ class FunctionContext:
         for x, version, when_saved in self._saved:
             if version[0] != when_saved:
                 raise overwritten_error(self._name, x._spec)
-        return tuple(x for x, _, _ in self._saved)
+        return tuple(x() if type(x) is partial else x for x, _, _ in self._saved)
+
+    def _pack(self, packer: Packer) -> None:
+        for index, (x, _, _) in enumerate(self._saved or ()):
+            if x is not None and self._saved:
+                self._saved[index] = (partial(_restored, packer(x, self._name), x._result, node_of(x)), [0], 0)
 
     def mark_non_differentiable(self, *outputs: BaseTensor) -> None:
         self._constant = outputs
@@ -52,6 +58,12 @@ class FunctionContext:
     def set_materialize_grads(self, value: bool) -> None:
         """Whether an unused output's gradient arrives as zeros (the default) or as None."""
         self._materialize = value
+
+
+def _restored(packed: Packed, cls: type[BaseTensor], node: Node | None) -> BaseTensor:
+    x = ops.as_class(packed.restore(), cls)
+    x._node = node
+    return x
 
 
 class FunctionCall(Node):
@@ -124,6 +136,8 @@ class Function:
             if isinstance(x, BaseTensor) and dtypes.is_inexact(x._spec.dtype) and not _among(x, context._constant):
                 outputs[index] = _with_history(x, Branch(call, index), inputs, context)
         context._constant = context._dirty = ()
+        if state.packer is not None:
+            context._pack(state.packer)
         return tuple(outputs) if isinstance(returned, tuple) else outputs[0]
 
 

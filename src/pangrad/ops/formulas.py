@@ -48,6 +48,8 @@ class Formula:
     "compared". With `from_output`, the gradient is written in terms of the saved result.
     """
 
+    operand_count: int | None = None  # where `body` would accept other numbers too
+
     def __init__(
         self, name: str, body: Callable[..., Expr], takes: str = "any", conditions: int = 0, from_output: bool = False
     ) -> None:
@@ -183,6 +185,7 @@ def unary(
 ) -> Unary:
     """`elementwise`, for a public function of one operand."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
+    attrs[0].operand_count = 1
 
     def plain(x: Operand, /) -> BaseTensor:
         return apply(Elementwise, (x,), attrs)
@@ -198,6 +201,7 @@ def binary(
 ) -> Binary:
     """`elementwise`, for a public function of two operands."""
     attrs = (Formula(name, body, takes, conditions),)
+    attrs[0].operand_count = 2
 
     def plain(x1: Operand, x2: Operand, /) -> BaseTensor:
         return apply(Elementwise, (x1, x2), attrs)

@@ -96,6 +96,8 @@ class UpdateByFormula(Update):
         return place == 0
 
     def infer(self, *operands: Any) -> tuple[Spec, ...]:
+        if (wanted := self.formula.operand_count) not in (None, len(operands)):
+            raise TypeError(f"{self.name} takes {wanted} operands, but {len(operands)} were given.")
         op = Elementwise(self.formula)
         op.result_class = self.result_class
         _check_fits(op.infer(*operands), operands[0])
@@ -317,7 +319,11 @@ def _inplace(
     function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...], kwargs: dict[str, Any], moves: bool = True
 ) -> Any:
     started = next_order()
-    result = function(x, *args, **kwargs)
+    if state.packer is not None and state.grad_enabled:  # a hook may hold on to the old values
+        old_values = copy(x)
+        result = function(old_values, *[old_values if other is x else other for other in args], **kwargs)
+    else:
+        result = function(x, *args, **kwargs)
     if result is x:
         return x
     old, new = x._spec, result._spec

@@ -19,7 +19,7 @@ from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import PendingStorage
-from pangrad.core.tape import Call, Fence, Node
+from pangrad.core.tape import Call, Fence, Node, Packed
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
 from pangrad.core.whereabouts import is_interrupting
@@ -142,6 +142,8 @@ def _describe(
             form += (plan, wanted, *map(place_of, node.edges))
             for index, value in saved.items():
                 if type(value) is not tuple:
+                    if type(value) is Packed:
+                        return None
                     form.append(value)
                 elif value[0].version[0] != value[2]:
                     return None

@@ -270,3 +270,27 @@ def test_values_that_the_first_release_pickled_open():
     assert (held["scaler"].is_enabled(), held["scaler"].get_growth_interval()) == (False, 2000)
     assert held["storage"].tolist() == [0, 1, 2, 3, 4, 5]
     assert torch.rand(1, generator=held["generator"]) == torch.rand(1, generator=torch.Generator().manual_seed(3))
+
+
+def test_in_place_methods_refuse_a_surplus_argument():
+    x, y = torch.ones(2), torch.ones(2)
+    for method in (x.atan2_, x.mul_, x.hypot_):
+        with pytest.raises(TypeError):
+            method(y, y)
+    assert x.tolist() == [1, 1]
+
+
+def test_a_saved_tensor_that_a_hook_passes_on_is_still_guarded():
+    x = torch.ones(2, requires_grad=True) * 2
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: x, lambda x: x):
+        y = x.sin()
+    x.add_(1)
+    with pytest.raises(RuntimeError, match="in-place"):
+        y.sum().backward()
+
+
+def test_native_linalg_and_fft_can_be_imported():
+    from pangrad.fft import rfft
+    from pangrad.linalg import inv
+
+    assert (rfft, inv) == (pangrad.fft.rfft, pangrad.linalg.inv)

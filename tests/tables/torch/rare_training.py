@@ -5,6 +5,24 @@ import torch
 from torch import func, nn, optim
 from torch.nn.utils import parametrizations
 
+def packed(function, *inputs):
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: x.detach().clone(), lambda x: x):
+        return function(*inputs)
+
+def kept_as_is(function, *inputs):
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: [x.detach()], lambda box: box[0]):
+        return function(*inputs)
+
+class Cube(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        ctx.save_for_backward(x, None)
+        return x**3
+
+    @staticmethod
+    def backward(ctx, grad):
+        return 3 * ctx.saved_tensors[0] ** 2 * grad
+
 def trained(kind, shape, **options):
     torch.manual_seed(0)
     weight = nn.Parameter(torch.randn(shape))
@@ -84,3 +102,8 @@ Noting.names.clear(); twice(torch.ones(1).as_subclass(Noting)); list(Noting.name
 first, second = torch.futures.Future(), torch.futures.Future(); both = torch.futures.collect_all([first, second.then(lambda x: x.value() + 1)]); second.set_result(2); early = both.done(); first.set_result(1); early, torch.futures.wait_all(both.wait())
 bool(torch.backends.cuda.sdp_kernel(enable_math=True).__enter__()), torch.backends.cuda.flash_sdp_enabled()
 [trained_complex(kind) for kind in (optim.Adam, optim.AdamW, optim.NAdam, optim.RMSprop, optim.Adagrad, optim.Adamax, optim.Rprop, partial(optim.SGD, momentum=0.9))]
+packed(seeded(lambda: nn.Sequential(nn.Conv2d(16, 16, 3), nn.BatchNorm2d(16), nn.ReLU(True), nn.MaxPool2d(2))), T(2, 16, 6, 6))
+packed(seeded(nn.LSTM, 3, 4), T(5, 2, 3))[0], packed(seeded(nn.TransformerEncoderLayer, 4, 2, 8, 0.0), T(3, 2, 4))
+kept_as_is(lambda x, y: (x + 1).mul_(y).tanh_(), T(3), T(3)), packed(Cube.apply, T(3))
+x = torch.tensor(2.0, requires_grad=True); slope, = torch.autograd.grad(packed(lambda x: Cube.apply(x) * x.exp(), x), x, create_graph=True); torch.autograd.grad(slope, x)
+x = torch.ones(2, requires_grad=True); hooks = torch.autograd.graph.saved_tensors_hooks(lambda x: None, lambda _: torch.full((2,), 5.0)); hooks.__enter__(); y = Cube.apply(x) + x.sin(); hooks.__exit__(None, None, None); torch.autograd.grad(y.sum(), x)

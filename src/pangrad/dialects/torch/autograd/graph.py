@@ -2,11 +2,34 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
+from typing import Any
 
 from pangrad.dialects.kit import hints
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops.packing import packer_of, packing_with
 
-__all__ = ["save_on_cpu"]
+__all__ = ["save_on_cpu", "saved_tensors_hooks"]
+
+
+class saved_tensors_hooks:
+    """Within this context, ops keep `pack_hook(x)` for each `x` that backward needs. `unpack_hook` turns it back.
+
+    >>> with torch.autograd.graph.saved_tensors_hooks(torch.Tensor.bfloat16, torch.Tensor.float):
+    ...     loss = model(images).sum()
+    """
+
+    def __init__(self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+        self._entered: list[ExitStack] = []
+
+    def __enter__(self) -> None:
+        self._entered.append(ExitStack())
+        self._entered[-1].enter_context(packing_with(packer_of(self.pack_hook, self.unpack_hook, Tensor)))
+
+    def __exit__(self, *exception: object) -> None:
+        self._entered.pop().close()
 
 
 class save_on_cpu(nullcontext[None]):
