@@ -43,6 +43,8 @@ class FunctionContext:
                 raise overwritten_error(self._name, x._spec)
         return tuple(x() if type(x) is partial else x for x, _, _ in self._saved)
 
+    saved_variables = saved_tensors  # its older name
+
     def _pack(self, packer: Packer) -> None:
         for index, (x, _, _) in enumerate(self._saved or ()):
             if x is not None and self._saved:

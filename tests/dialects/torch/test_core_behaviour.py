@@ -294,3 +294,20 @@ def test_native_linalg_and_fft_can_be_imported():
     from pangrad.linalg import inv
 
     assert (rfft, inv) == (pangrad.fft.rfft, pangrad.linalg.inv)
+
+
+def test_notes_for_nvidia_profilers_need_no_gpu():
+    nvtx = torch.cuda.nvtx
+    nvtx.range_push("outer")
+    with nvtx.range("step {}", 1):
+        nvtx.mark("here")
+        assert nvtx.range("inner")(torch.neg)(torch.ones(1)).item() == -1
+    nvtx.range_pop()
+
+
+def test_parallel_apply_calls_each_module_and_nothing_is_replicated():
+    x, layer = torch.ones(1), nn.Identity()
+    results = nn.parallel.parallel_apply([layer, torch.add], [x, (x, x)], [{}, {"alpha": 2}])
+    assert [y.item() for y in results] == [1, 3]
+    with pytest.raises(errors.UnsupportedError):
+        nn.parallel.replicate(layer, [0, 1])

@@ -206,3 +206,6 @@ kinds(v2.Compose([v2.RandomResizedCrop(4), v2.ColorJitter(0.3), v2.RandomRotatio
 kinds(v2.Compose([v2.ToDtype({tv_tensors.Mask: torch.int32, "others": None}), v2.ToPureTensor()])(sample(U(3, 7, 9), I(4, 7, 9))))
 v2.RandomChoice([v2.Identity(), v2.Lambda(lambda x: -x)], [1, 9])(U(3, 7, 9)), v2.RandomOrder([v2.Pad(1), v2.CenterCrop(3)])(U(3, 7, 9))  # by value
 v2.MixUp(num_classes=3)(U(4, 1, 4, 4), I(3, 4)), v2.CutMix(num_classes=3)(U(4, 1, 4, 4), I(3, 4))
+x = b(I(256, 2, 3, 9, 9)); [transforms.AugMix(9)(x).float() / 255 + 1 for _ in range(4)], repr(transforms.AugMix()), transforms.AugMix(all_ops=False)(F.to_pil_image(x[0])).size  # by value, loose
+transforms.ElasticTransform(6.0, 1.0)(U(3, 7, 9)), F.elastic_transform(U(1, 4, 5), T(1, 4, 5, 2) / 4, fill=[0.5])  # by value, no gradient
+isinstance(transforms.RandomOrder([]), transforms.transforms.RandomTransforms)

@@ -83,6 +83,8 @@ from pangrad.dialects.torch._complex import (
     conj,
     conj_physical,
     imag,
+    is_conj,
+    is_neg,
     polar,
     real,
     resolve_conj,
@@ -710,14 +712,29 @@ if ON_FIRST_USE:
         _foreach_zero_,
     )
     from pangrad.dialects.torch._kernels import (
+        batch_norm,
         constant_pad_nd,
+        embedding,
         fake_quantize_per_channel_affine,
         fake_quantize_per_tensor_affine,
         grid_sampler,
         grid_sampler_2d,
         grid_sampler_3d,
+        instance_norm,
     )
     from pangrad.dialects.torch._ops import ops
+    from pangrad.dialects.torch._storage_types import (
+        BFloat16Storage,
+        BoolStorage,
+        ByteStorage,
+        CharStorage,
+        DoubleStorage,
+        FloatStorage,
+        HalfStorage,
+        IntStorage,
+        LongStorage,
+        ShortStorage,
+    )
     from pangrad.dialects.torch.accelerator import get_device_module
     from pangrad.dialects.torch.amp import (
         GradScaler,
@@ -773,6 +790,8 @@ __version__ = _machine.TorchVersion(_machine.__version__)
 paths(
     __name__,
     {
+        "functional": ".",
+        "functional.F": ".nn.functional",
         "quantization": ".ao.quantization",
         "types": {
             "Device": device | str | builtins.int | None,

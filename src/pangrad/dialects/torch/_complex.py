@@ -26,6 +26,18 @@ view_as_complex = unary("view_as_complex", complexes.from_pairs, "The inverse of
 conj_physical = public.alias("conj_physical", conj, in_place=True)
 
 
+@public(method=True, hints=("input",))
+def is_conj(input: Tensor) -> bool:
+    """False: no conjugation is put off, since `conj` computes its result."""
+    return False
+
+
+@public(method=True, hints=("input",))
+def is_neg(input: Tensor) -> bool:
+    """False: no negation is put off."""
+    return False
+
+
 @public
 def complex(real: Tensor, imag: Tensor) -> Tensor:
     """The complex numbers with these parts."""

@@ -8,6 +8,7 @@ from pangrad.dialects.torch._arguments import Number, Operand
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
+from pangrad.dialects.torch.nn.functional import _normalization, _tables
 from pangrad.ops.composites.quantizing import on_affine_grid
 
 
@@ -15,6 +16,33 @@ from pangrad.ops.composites.quantizing import on_affine_grid
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
     """`nn.functional.pad` with a constant."""
     return F.pad(input, pad, "constant", value)
+
+
+@public
+def embedding(
+    weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False
+) -> Tensor:
+    """`nn.functional.embedding`, with the table first, and -1 for no padding."""
+    padding = None if padding_idx < 0 else padding_idx
+    return _tables.embedding(indices, weight, padding, scale_grad_by_freq=scale_grad_by_freq, sparse=sparse)
+
+
+@public(hints=("cudnn_enabled",))
+def batch_norm(
+    input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None,
+    running_var: Tensor | None, training: bool, momentum: float, eps: float, cudnn_enabled: bool,
+) -> Tensor:  # fmt: skip
+    """`nn.functional.batch_norm`, with the weights before the statistics."""
+    return _normalization.batch_norm(input, running_mean, running_var, weight, bias, training, momentum, eps)
+
+
+@public(hints=("cudnn_enabled",))
+def instance_norm(
+    input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None,
+    running_var: Tensor | None, use_input_stats: bool, momentum: float, eps: float, cudnn_enabled: bool,
+) -> Tensor:  # fmt: skip
+    """`nn.functional.instance_norm`, with the weights before the statistics."""
+    return _normalization.instance_norm(input, running_mean, running_var, weight, bias, use_input_stats, momentum, eps)
 
 
 @public

@@ -95,6 +95,8 @@ class DeclaredMethods(TensorProtocols):
 
     angle = _complex.angle
     conj = conj_physical = conj_physical_ = _complex.conj
+    is_conj = _complex.is_conj
+    is_neg = _complex.is_neg
     resolve_conj = _complex.resolve_conj
     resolve_neg = _complex.resolve_neg
 

@@ -11,16 +11,21 @@ from typing import Any, Final, NoReturn, TypeVar
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import paths, public
 from pangrad.dialects.torch import serialization
+from pangrad.dialects.torch.futures import Future
 from pangrad.dialects.torch.nn import Module
 from pangrad.formats.files import name_of
 
 __all__ = [
     "Final", "ScriptModule", "annotate", "export", "freeze", "ignore", "is_scripting", "is_tracing", "load", "save",
     "interface", "isinstance", "script", "script_if_tracing", "script_method", "trace", "unused",
-    "RecursiveScriptModule",
+    "RecursiveScriptModule", "TracerWarning", "fork", "trace_module", "wait",
 ]  # fmt: skip
 
 T = TypeVar("T")
+
+
+class TracerWarning(Warning):
+    """Programs filter it out. It is never given, since `trace` fixes no values."""
 
 
 class ScriptModule(Module):
@@ -62,6 +67,29 @@ def trace(
 ) -> T:  # fmt: skip
     """The function or module itself. Unlike the original's trace, it still follows branches on values."""
     return func
+
+
+@public(hints=("inputs", "optimize", "check_trace", "check_inputs", "check_tolerance", "strict"))
+def trace_module(
+    mod: T, inputs: object, optimize: bool | None = None, check_trace: bool = True, check_inputs: object = None,
+    check_tolerance: float = 1e-5, strict: bool = True,
+) -> T:  # fmt: skip
+    """The module itself."""
+    return mod
+
+
+@public
+def fork(func: Callable[..., T], *args: Any, **kwargs: Any) -> Future[T]:
+    """The future of a call, which is made at once."""
+    future = Future[T]()
+    future.set_result(func(*args, **kwargs))
+    return future
+
+
+@public
+def wait(future: Future[T]) -> T:
+    """The result of a `fork`."""
+    return future.wait()
 
 
 @public(hints=("preserved_attrs", "optimize_numerics"))

@@ -13,3 +13,8 @@ __all__ = ["datasets", "get_image_backend", "io", "models", "ops", "transforms",
 def get_image_backend() -> str:
     """The library that reads image files, which is always Pillow."""
     return "PIL"
+
+
+def _is_tracing() -> bool:
+    """Detectors ask this, to take another path for export."""
+    return False

@@ -58,6 +58,8 @@ def grad(
     (tensor(6.),)
     """
     sources = [inputs] if isinstance(inputs, Tensor) else list(inputs)
+    if not sources:
+        raise RuntimeError("grad() needs at least one tensor in `inputs`.")
     retain_graph = more_passes_follow.get() or retain_graph
     if is_grads_batched:
         *earlier, last = zip(*as_tuple(grad_outputs), strict=True)

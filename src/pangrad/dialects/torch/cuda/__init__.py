@@ -1,7 +1,8 @@
 """`torch.cuda`. Without a GPU, it answers as the original's CPU build does."""
 
 from pangrad.core.errors import OutOfMemoryError
-from pangrad.dialects.torch.cuda import memory, random
+from pangrad.dialects.kit import properties
+from pangrad.dialects.torch.cuda import memory, nvtx, random
 from pangrad.dialects.torch.cuda._devices import (
     current_device,
     device,
@@ -64,3 +65,5 @@ from pangrad.dialects.torch.cuda.random import (
     set_rng_state,
     set_rng_state_all,
 )
+
+properties(__name__, _initialized=property(lambda _: is_initialized()))

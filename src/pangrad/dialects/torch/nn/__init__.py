@@ -168,4 +168,5 @@ from pangrad.dialects.torch.nn.modules import (
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter, UninitializedParameter
 
 if ON_FIRST_USE:
+    from pangrad.dialects.torch.nn import grad
     from pangrad.dialects.torch.nn.parallel import DataParallel

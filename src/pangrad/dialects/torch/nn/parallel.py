@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pangrad import ops
 from pangrad.core.device import CPU, gpu_count
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.trees import map_tensors
-from pangrad.dialects.kit import hints, public, publish
+from pangrad.dialects.kit import hints, paths, public, publish
 from pangrad.dialects.torch._placement import device_for, gpu_for
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.distributed.replicas import GradientAverager, broadcast_in_place
 
-__all__ = ["DataParallel", "DistributedDataParallel", "data_parallel"]
+__all__ = ["DataParallel", "DistributedDataParallel", "data_parallel", "parallel_apply", "replicate"]
 
 
 def _moved(values: Any, index: int) -> Any:
@@ -145,5 +146,24 @@ def data_parallel(
     return wrapper(*(inputs if isinstance(inputs, tuple) else (inputs,)), **(module_kwargs or {}))
 
 
+@public(hints=("devices",))
+def parallel_apply(
+    modules: Sequence[Callable[..., Any]], inputs: Sequence[Any],
+    kwargs_tup: Sequence[dict[str, Any]] | None = None, devices: object = None,
+) -> list[Any]:  # fmt: skip
+    """Call each module with its inputs, one after another."""
+    calls = zip(modules, inputs, kwargs_tup or [{}] * len(modules), strict=True)
+    return [module(*(x if isinstance(x, list | tuple) else (x,)), **options) for module, x, options in calls]
+
+
+@public
+def replicate(network: Module, devices: Sequence[Any], detach: bool = False) -> list[Module]:
+    """For one device, on which the module must lie already, the module itself. No copies are made."""
+    if detach or len(devices) > 1:
+        raise UnsupportedError("pangrad makes no replicas of a module; use DistributedDataParallel.")
+    return [network] * len(devices)
+
+
+paths(__name__, {"parallel_apply": {"parallel_apply": parallel_apply}, "replicate": {"replicate": replicate}})
 publish("torch.nn.parallel.data_parallel", DataParallel)
 publish("torch.nn.parallel.distributed", DistributedDataParallel)

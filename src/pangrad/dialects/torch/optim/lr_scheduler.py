@@ -211,6 +211,10 @@ class ReduceLROnPlateau(native.ReduceLROnPlateau, LRScheduler):
     ) -> None:  # fmt: skip
         super().__init__(optimizer, mode, factor, patience, threshold, threshold_mode, cooldown, min_lr, eps)
 
+    @property
+    def in_cooldown(self) -> bool:
+        return self.cooldown_counter > 0
+
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {"mode_worse": math.inf if self.mode == "min" else -math.inf}
 

@@ -3,12 +3,14 @@
 from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.torchvision.transforms import functional
 from pangrad.dialects.torchvision.transforms.transforms import (
+    AugMix,
     AutoAugment,
     AutoAugmentPolicy,
     CenterCrop,
     ColorJitter,
     Compose,
     ConvertImageDtype,
+    ElasticTransform,
     FiveCrop,
     GaussianBlur,
     Grayscale,
@@ -54,6 +56,7 @@ __all__ = [
     "RandomChoice", "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip",
     "RandomInvert", "RandomOrder", "RandomPerspective", "RandomPosterize", "RandomResizedCrop", "RandomRotation",
     "RandomSolarize", "RandomVerticalFlip", "Resize", "TenCrop", "ToPILImage", "ToTensor", "TrivialAugmentWide",
+    "AugMix", "ElasticTransform",
 ]  # fmt: skip
 
 paths(__name__, {"autoaugment": ".transforms"})

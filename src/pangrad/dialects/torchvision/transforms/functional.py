@@ -27,7 +27,7 @@ __all__ = [
     "to_pil_image", "convert_image_dtype", "normalize", "resize", "pad", "crop", "center_crop", "resized_crop", "hflip",
     "vflip", "five_crop", "ten_crop", "rotate", "affine", "perspective", "erase", "gaussian_blur", "rgb_to_grayscale",
     "to_grayscale", "adjust_brightness", "adjust_contrast", "adjust_saturation", "adjust_sharpness", "adjust_hue",
-    "adjust_gamma", "invert", "posterize", "solarize", "autocontrast", "equalize",
+    "adjust_gamma", "invert", "posterize", "solarize", "autocontrast", "equalize", "elastic_transform",
 ]  # fmt: skip
 
 
@@ -232,6 +232,14 @@ def perspective(
 ) -> Picture:
     """Warp the image so that the four `startpoints` come to lie at the `endpoints`."""
     return native.perspective(_checked(img), startpoints, endpoints, InterpolationMode(interpolation), fill)
+
+
+@public
+def elastic_transform(
+    img: Picture, displacement: Tensor, interpolation: Interpolation = _BILINEAR, fill: Fill = None
+) -> Picture:
+    """Read each pixel from where `displacement`, (1, height, width, 2), points. A shift of 2 is the whole side."""
+    return native.displace(_checked(img), displacement, InterpolationMode(interpolation).value, fill)
 
 
 @public

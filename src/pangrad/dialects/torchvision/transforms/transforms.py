@@ -16,13 +16,14 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision._pictures import AnyPicture, Lengths, Numbers, Picture
+from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
-from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
+from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode
 from pangrad.vision import transforms as native
-from pangrad.vision.transforms import photometric, spatial
-from pangrad.vision.transforms.base import Sometimes, draw_uniform, listing
+from pangrad.vision.transforms import photometric, policies, spatial
+from pangrad.vision.transforms.base import Dimensions, Sometimes, draw_dirichlet, draw_integer, draw_uniform, listing
 from pangrad.vision.transforms.functional import dimensions, pair
+from pangrad.vision.transforms.policies import SIGNED, Step
 
 __all__ = [
     "Compose", "ToTensor", "PILToTensor", "ToPILImage", "ConvertImageDtype", "Normalize", "Lambda", "RandomApply",
@@ -31,6 +32,7 @@ __all__ = [
     "RandomErasing", "LinearTransformation", "ColorJitter", "Grayscale", "RandomGrayscale", "GaussianBlur",
     "RandomInvert", "RandomPosterize", "RandomSolarize", "RandomAdjustSharpness", "RandomAutocontrast",
     "RandomEqualize", "AutoAugment", "RandAugment", "TrivialAugmentWide", "AutoAugmentPolicy", "InterpolationMode",
+    "AugMix", "ElasticTransform", "RandomTransforms",
 ]  # fmt: skip
 
 
@@ -123,7 +125,9 @@ class RandomApply(native.RandomApply, TransformModule):
         return listing("RandomApply", [f"p={self.p}", *self.transforms])
 
 
-class _Several:
+class RandomTransforms:
+    """A base of the classes that apply some of several `transforms`."""
+
     def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:
         self.transforms = transforms
 
@@ -131,7 +135,7 @@ class _Several:
         return listing(type(self).__name__, self.transforms)
 
 
-class RandomOrder(_Several):
+class RandomOrder(RandomTransforms):
     """All of the transforms, in an order that is drawn from Python's `random`."""
 
     def __call__(self, img: Any) -> Any:
@@ -140,7 +144,7 @@ class RandomOrder(_Several):
         return Compose(transforms)(img)
 
 
-class RandomChoice(_Several):
+class RandomChoice(RandomTransforms):
     """One of the transforms, drawn from Python's `random` with the weights `p`."""
 
     def __init__(self, transforms: Sequence[Callable[..., Any]], p: Sequence[float] | None = None) -> None:
@@ -445,7 +449,85 @@ class TrivialAugmentWide(native.TrivialAugmentWide, _Policy):
     _in_repr = ("num_magnitude_bins", "interpolation", "fill")
 
 
-publish("torchvision.transforms.autoaugment", AutoAugmentPolicy)
+_MIXED = ("shear_x", "shear_y", "shift_x", "shift_y", "rotate", "posterize", "solarize", "autocontrast", "equalize")
+
+
+class AugMix(policies._Policy, _Policy):
+    """A random blend of an image with several chains of operations on it, by Hendrycks and others (2020)."""
+
+    _in_repr = ("severity", "mixture_width", "chain_depth", "alpha", "all_ops", "interpolation", "fill")
+
+    def __init__(
+        self, severity: int = 3, mixture_width: int = 3, chain_depth: int = -1, alpha: float = 1.0,
+        all_ops: bool = True, interpolation: Interpolation = "bilinear", fill: Fill = None,
+    ) -> None:  # fmt: skip
+        if not 1 <= severity <= 10:
+            raise ValueError(f"The severity must be between [1, 10]. Got {severity} instead.")
+        self.interpolation, self.fill, self.severity, self.mixture_width = interpolation, fill, severity, mixture_width
+        self.chain_depth, self.alpha, self.all_ops = chain_depth, alpha, all_ops
+
+    def _strongest(self, dimensions: Dimensions) -> dict[str, float]:
+        return super()._strongest(dimensions) | {"shift_x": dimensions[2] / 3, "shift_y": dimensions[1] / 3}
+
+    def _draw_step(self, dimensions: Dimensions) -> Step:
+        names = (*_MIXED, "brightness", "saturation", "contrast", "sharpness") if self.all_ops else _MIXED
+        name = names[draw_integer(0, len(names))]
+        level = draw_integer(0, self.severity) if name in self._strongest(dimensions) else 0
+        _, amount = self._step(name, level, 10, name in SIGNED and self._draw_negative(), dimensions)
+        return name, amount + 4 if name == "posterize" else amount  # it starts from 4 bits
+
+    def _axes_of_one(self, image: Tensor) -> int:
+        """How many of the last axes belong to one sample, which gets its own weights."""
+        return max(3, image.ndim - 1)
+
+    def draw(self, dimensions: Dimensions) -> None:
+        """The choices depend on the size of the batch, so `perform` draws them."""
+
+    def perform(self, image: Any, choice: Any) -> Any:
+        if not isinstance(image, Tensor):
+            return F.to_pil_image(self.perform(F.pil_to_tensor(image), choice))
+        axes = self._axes_of_one(image)
+        batch = image.reshape(-1, *image.shape[-axes:])
+        kept, shares = (
+            torch.tensor([draw_dirichlet([self.alpha] * count) for _ in batch], device=image.device)
+            for count in (2, self.mixture_width)
+        )
+        weights = torch.cat([kept[:, :1], shares * kept[:, 1:]], 1).T.reshape(-1, len(batch), *[1] * axes)
+        mixed, dimensions = weights[0] * batch, (image.shape[-3], image.shape[-2], image.shape[-1])
+        for weight in weights[1:]:
+            depth = self.chain_depth if self.chain_depth > 0 else draw_integer(1, 4)
+            mixed += weight * super().perform(batch, [self._draw_step(dimensions) for _ in range(depth)])
+        return mixed.reshape(image.shape).to(image.dtype)
+
+
+class ElasticTransform(TransformModule):
+    """Moves each pixel by noise of strength `alpha`, which is smoothed over `sigma` pixels."""
+
+    _in_repr = ("alpha", "sigma", "interpolation", "fill")
+
+    def __init__(
+        self, alpha: Numbers = 50.0, sigma: Numbers = 5.0, interpolation: Interpolation = "bilinear", fill: Fill = 0
+    ) -> None:
+        self.alpha, self.sigma = ([float(each) for each in pair(given)] for given in (alpha, sigma))
+        self.interpolation, self.fill = interpolation, fill
+
+    @staticmethod
+    def get_params(alpha: Sequence[float], sigma: Sequence[float], size: Sequence[int]) -> Tensor:
+        """A random displacement for each pixel, across and then down."""
+        shifts = []
+        for strength, spread, side in zip(alpha, sigma, reversed(size), strict=True):
+            noise = torch.rand(1, *size, device="cpu") * 2 - 1
+            smooth = F.gaussian_blur(noise, int(8 * spread + 1) | 1, sigma) if spread > 0 else noise
+            shifts.append(smooth * strength / side)
+        return torch.stack(shifts, -1)
+
+    def forward(self, tensor: Picture) -> Picture:
+        displacement = self.get_params(self.alpha, self.sigma, F.get_dimensions(tensor)[1:])
+        return F.elastic_transform(tensor, displacement, self.interpolation, self.fill)
+
+
+publish("torchvision.transforms.autoaugment", AutoAugmentPolicy, AugMix)
+publish("torchvision.transforms.transforms", RandomTransforms, ElasticTransform)
 publish_transforms(
     "torchvision.transforms.transforms", Compose, ToTensor, PILToTensor, ToPILImage, ConvertImageDtype, Normalize,
     Lambda, RandomApply, RandomOrder, RandomChoice, Resize, Pad, CenterCrop, RandomCrop, RandomResizedCrop, FiveCrop,

@@ -1,5 +1,6 @@
 """What the layers compute, as functions that hold no state."""
 
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.functional._activations import (
     celu,
     celu_,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 from pangrad import nn, ops
@@ -38,18 +39,24 @@ class RNNBase(recurrent.RNNBase, _Recurrent):
 
     @property
     def all_weights(self) -> list[list[Tensor]]:
-        return [[getattr(self, name) for name in names] for names in self._weight_names()]
+        return [[getattr(self, name) for name in names] for names in self._all_weights]
 
-    def _weight_names(self) -> list[list[str]]:
+    @cached_property
+    def _all_weights(self) -> list[list[str]]:
+        """The names for each layer and direction. Programs walk them to set the forget gates' biases."""
         return [self._names(suffix) for suffixes in self._suffixes() for suffix in suffixes]
+
+    @cached_property
+    def _flat_weights_names(self) -> list[str]:
+        return [name for names in self._all_weights for name in names]
 
     def flatten_parameters(self) -> None:
         """The weights need not lie in one block."""
 
     def __getstate__(self) -> dict[str, Any]:
         """With the lists that the original reads from a pickle."""
-        names = [name for names in self._weight_names() for name in names]
-        lists = {"_all_weights": self._weight_names(), "_flat_weights_names": names}
+        names = self._flat_weights_names
+        lists = {"_all_weights": self._all_weights, "_flat_weights_names": names}
         return {**super().__getstate__(), **lists, "_flat_weights": [self._parameters.get(name) for name in names]}
 
 

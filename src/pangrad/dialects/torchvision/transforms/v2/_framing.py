@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects import torch
 from pangrad.dialects.torch._tensor import Tensor
@@ -169,12 +170,7 @@ class ElasticTransform(Transform):
         self.interpolation, self.fill = interpolation, fill
 
     def make_params(self, flat_inputs: list[Any]) -> Params:
-        (height, width), shifts = size_of(flat_inputs), []
-        for strength, spread, side in zip(self.alpha, self.sigma, (width, height), strict=True):
-            noise = torch.rand(1, height, width, device="cpu") * 2 - 1
-            smooth = F.gaussian_blur(noise, int(8 * spread + 1) | 1, self.sigma) if spread > 0 else noise
-            shifts.append(smooth * strength / side)
-        return {"displacement": torch.stack(shifts, -1)}
+        return {"displacement": v1.ElasticTransform.get_params(self.alpha, self.sigma, size_of(flat_inputs))}
 
     def transform(self, inpt: Any, params: Params) -> Any:
         return F.elastic(inpt, params["displacement"], self.interpolation, fill_for(self.fill, inpt))
