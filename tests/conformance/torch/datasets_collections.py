@@ -1,4 +1,5 @@
 """Collections of photographs in their published layouts, and detection datasets wrapped for the v2 transforms."""
+import bz2
 import contextlib
 import json
 import tempfile
@@ -85,3 +86,16 @@ try:
     datasets.Flowers102(root)
 except RuntimeError as error:
     print(str(error).startswith("Dataset not found"), datasets.Flowers102.classes[::50])
+
+write("city/leftImg8bit/val/ulm/ulm_0_1_leftImg8bit.png")
+write("city/gtFine/val/ulm/ulm_0_1_gtFine_labelIds.png")
+write("city/gtFine/val/ulm/ulm_0_1_gtFine_polygons.json", '{"objects": []}')
+streets = datasets.Cityscapes(root / "city", "val", target_type=["semantic", "polygon"], transform=np.shape)
+shape, (mask, polygons) = streets[0]
+print(len(streets), shape, mask.mode, mask.size, polygons, streets.extra_repr(), streets.classes[26])
+print(datasets.Cityscapes(root / "city", "val", target_type="semantic", target_transform=np.shape)[0][1])
+
+pixels = " ".join(f"{place + 1}:{np.sin(place):.6f}" for place in range(256))
+(root / "usps.t.bz2").write_bytes(bz2.compress(f"10 {pixels} \n1 {pixels} \n".encode()))
+digits = datasets.USPS(root, train=False)
+print(len(digits), digits.targets, digits[0][0].mode, digits.data.shape, digits.data[0, 1].tolist())

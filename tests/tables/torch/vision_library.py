@@ -103,3 +103,4 @@ outline(models.vgg11_bn)  # eager
 outline(models.vgg13_bn)  # eager
 outline(models.vgg16_bn)  # eager
 outline(models.vgg19_bn)  # eager
+utils.draw_keypoints(b(I(256, 3, 9, 9)), C([[[1, 1], [7, 6], [1, 7]]]), [(0, 1), (1, 2)], "red", 1, 1, C([[1, 1, 0]])), utils.draw_keypoints(U(3, 6, 6), C([[[2.5, 3.0]]]))  # by value, no gradient

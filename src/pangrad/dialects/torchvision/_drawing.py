@@ -1,7 +1,8 @@
-"""Boxes and masks, drawn on an image."""
+"""Boxes, key points and masks, drawn on an image."""
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,6 +34,16 @@ def _pixels(image: Tensor, channels: tuple[int, ...]) -> np.ndarray:
     return pixels
 
 
+def _canvas(pixels: np.ndarray) -> Image.Image:
+    levels = pixels if pixels.dtype == np.uint8 else (pixels * 255.999).astype(np.uint8)
+    return Image.fromarray(np.broadcast_to(levels, (3, *levels.shape[1:])).transpose(1, 2, 0).copy())
+
+
+def _drawn(canvas: Image.Image, dtype: np.dtype) -> Tensor:
+    levels = np.array(canvas).transpose(2, 0, 1)
+    return from_host(levels if dtype == np.uint8 else levels / 255, dtype, cls=Tensor)
+
+
 @public
 def draw_bounding_boxes(
     image: Tensor, boxes: Tensor, labels: list[str] | None = None, colors: Colours = None, fill: bool | None = False,
@@ -51,8 +62,7 @@ def draw_bounding_boxes(
     inks = _colours(label_colors or ("black" if fill_labels else outlines), len(corners))
     papers = _colours(label_background_colors or outlines, len(corners))
     face: Any = ImageFont.load_default() if font is None else ImageFont.truetype(font, font_size or 10)
-    levels = pixels if pixels.dtype == np.uint8 else (pixels * 255.999).astype(np.uint8)
-    canvas = Image.fromarray(np.broadcast_to(levels, (3, *levels.shape[1:])).transpose(1, 2, 0).copy())
+    canvas = _canvas(pixels)
     pen = ImageDraw.Draw(canvas, "RGBA" if fill else None)
     for place, box in enumerate(corners.tolist()):
         pen.rectangle(box, (*outlines[place], _FILL_OPACITY) if fill else None, outlines[place], width)
@@ -62,8 +72,30 @@ def draw_bounding_boxes(
                 left, top, right, bottom = pen.textbbox(origin, labels[place], face)
                 pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), papers[place])
             pen.text(origin, labels[place], inks[place], face)
-    drawn = np.array(canvas).transpose(2, 0, 1)
-    return from_host(drawn if pixels.dtype == np.uint8 else drawn / 255, pixels.dtype, cls=Tensor).to(image.device)
+    return _drawn(canvas, pixels.dtype).to(image.device)
+
+
+@public
+def draw_keypoints(
+    image: Tensor, keypoints: Tensor, connectivity: list[tuple[int, int]] | None = None, colors: Colour | None = None,
+    radius: int = 2, width: int = 3, visibility: Tensor | None = None,
+) -> Tensor:  # fmt: skip
+    """A copy of the image with a dot at each visible point of (objects, points, 2), and lines between pairs of them."""
+    pixels, points = _pixels(image, (3,)), peek(keypoints).astype(np.int64)
+    if points.ndim != 3 or points.shape[2] != 2:
+        raise ValueError(f"Key points must have the shape (objects, points, 2), not {points.shape}.")
+    seen = np.ones(points.shape[:2], bool) if visibility is None else peek(visibility).astype(bool)
+    if seen.shape not in (points.shape[:2], (*points.shape[:2], 1)):
+        raise ValueError(f"The visibility must have the shape {points.shape[:2]}, not {seen.shape}.")
+    canvas = _canvas(pixels)
+    pen = ImageDraw.Draw(canvas)
+    for places, shown in zip(points.tolist(), seen.reshape(points.shape[:2]), strict=True):
+        for x, y in compress(places, shown):
+            pen.ellipse((x - radius, y - radius, x + radius, y + radius), colors, width=0)
+        for start, end in connectivity or ():
+            if shown[start] and shown[end]:
+                pen.line((*places[start], *places[end]), width=width)
+    return _drawn(canvas, pixels.dtype).to(image.device)
 
 
 @public

@@ -10,10 +10,10 @@ from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision._drawing import draw_bounding_boxes, draw_segmentation_masks
+from pangrad.dialects.torchvision._drawing import draw_bounding_boxes, draw_keypoints, draw_segmentation_masks
 from pangrad.vision import grids
 
-__all__ = ["draw_bounding_boxes", "draw_segmentation_masks", "make_grid", "save_image"]
+__all__ = ["draw_bounding_boxes", "draw_keypoints", "draw_segmentation_masks", "make_grid", "save_image"]
 
 
 @public

@@ -38,7 +38,9 @@ from pangrad.dialects.torchvision.datasets._files import (
     VOCSegmentation,
 )
 from pangrad.dialects.torchvision.datasets._wrapping import wrap_dataset_for_transforms_v2
+from pangrad.dialects.torchvision.datasets.cityscapes import Cityscapes
 from pangrad.dialects.torchvision.datasets.folder import DatasetFolder, ImageFolder
+from pangrad.dialects.torchvision.datasets.usps import USPS
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 
 __all__ = [
@@ -46,7 +48,7 @@ __all__ = [
     "ImageFolder", "ImageNet", "CocoCaptions", "CocoDetection", "LSUN", "LSUNClass", "VisionDataset", "folder", "utils",
     "vision", "EMNIST", "CelebA", "VOCDetection", "VOCSegmentation", "wrap_dataset_for_transforms_v2",
     "Caltech101", "Caltech256", "Country211", "DTD", "EuroSAT", "FGVCAircraft", "Flowers102", "Food101", "GTSRB",
-    "Imagenette", "Omniglot", "OxfordIIITPet", "StanfordCars",
+    "Imagenette", "Omniglot", "OxfordIIITPet", "StanfordCars", "Cityscapes", "USPS",
 ]  # fmt: skip
 
 publish("torchvision.datasets.mnist", MNIST, FashionMNIST, KMNIST, EMNIST)
