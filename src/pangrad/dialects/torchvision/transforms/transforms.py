@@ -456,6 +456,7 @@ class AugMix(policies._Policy, _Policy):
     """A random blend of an image with several chains of operations on it, by Hendrycks and others (2020)."""
 
     _in_repr = ("severity", "mixture_width", "chain_depth", "alpha", "all_ops", "interpolation", "fill")
+    interpolation: Any
 
     def __init__(
         self, severity: int = 3, mixture_width: int = 3, chain_depth: int = -1, alpha: float = 1.0,
