@@ -109,9 +109,11 @@ class Product(Sum):
         return (super().vjp(call, grad)[0] * others,)
 
 
+@primitive
 class Max(Reduction):
-    """Tied extremes share the gradient equally."""
+    """Tied extremes share the gradient equally. So do NaNs, or with `nan_spreads` they make all of it NaN."""
 
+    nan_spreads: bool = False
     reads = ((0, OUTPUT),)
     needs_elements = True
 
@@ -120,8 +122,10 @@ class Max(Reduction):
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         x = call.operand(0)
-        chosen = ops.logical_or(ops.equal(x, self.aligned(call.output())), ops.isnan(x))
-        return (ops.where(chosen, self.aligned(grad) / sum(chosen, axis=self.axes, keepdims=True), 0),)
+        extreme = self.aligned(call.output())
+        chosen = ops.logical_or(ops.equal(x, extreme), ops.isnan(x))
+        shares = ops.where(chosen, self.aligned(grad) / sum(chosen, axis=self.axes, keepdims=True), 0)
+        return (ops.where(ops.isnan(extreme), math.nan, shares) if self.nan_spreads else shares,)
 
 
 class Min(Max):
@@ -249,6 +253,11 @@ def prod(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims:
 def max(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """The largest value over the axes, or over all. Tied values share the gradient."""
     return apply(Max, (x,), (_hashable(axis), keepdims))
+
+
+def extreme_spreading_nan(x: TensorT, axis: Axes, keepdims: bool, *, largest: bool) -> TensorT:
+    """`max` or `min`, but where the result is NaN, so is the gradient of all that it was chosen from."""
+    return apply(Max if largest else Min, (x,), (_hashable(axis), keepdims, None, True))
 
 
 def min(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:

@@ -21,6 +21,7 @@ from pangrad.ops import linalg, statistics
 from pangrad.ops.composites import segments
 from pangrad.ops.composites import statistics as composites
 from pangrad.ops.composites.selecting import neutral_value
+from pangrad.ops.reductions import extreme_spreading_nan
 
 
 def _in_type(x: Tensor, dtype: DTypeLike) -> Tensor:
@@ -110,13 +111,13 @@ def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
 @public(method=True)
 def amax(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     """The largest values. Those that tie share the gradient."""
-    return named(ops.max(input, axis=axes(dim), keepdims=keepdim), "AmaxBackward0")
+    return named(extreme_spreading_nan(input, axes(dim), keepdim, largest=True), "AmaxBackward0")
 
 
 @public(method=True)
 def amin(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
     """The least values. Those that tie share the gradient."""
-    return named(ops.min(input, axis=axes(dim), keepdims=keepdim), "AminBackward0")
+    return named(extreme_spreading_nan(input, axes(dim), keepdim, largest=False), "AminBackward0")
 
 
 @public(method=True)
