@@ -111,3 +111,19 @@ def test_the_top_few_of_many_are_the_start_of_a_stable_sort(kind, largest):
     order = ops.argsort(x, axis=1, descending=largest).numpy()
     for k in (0, 1, 6, 75, 300):
         np.testing.assert_array_equal(ops.top_k(x, k, axis=1, largest=largest)[1].numpy(), order[:, :k])
+
+
+@pytest.mark.parametrize("triangle", [np.tril, np.triu])
+def test_large_triangular_systems_are_solved(triangle):
+    rng = np.random.default_rng(0)
+    a, b = triangle(rng.normal(size=(2, 131, 131)) / 10 + 2 * np.eye(131)), rng.normal(size=(131, 3))
+    np.testing.assert_allclose(la.solve(pg.tensor(a), pg.tensor(b)).numpy(), nla.solve(a, b), atol=1e-12)
+    a[1, 100, 100] = 0
+    with pytest.raises(np.linalg.LinAlgError):
+        la.solve(pg.tensor(a), pg.tensor(b))
+
+
+def test_many_pictures_are_transformed_each_by_itself():
+    pictures = np.random.default_rng(0).normal(size=(3, 50, 32, 33))
+    spectra = pg.fft.rfftn(pg.tensor(pictures), axes=(2, 3))
+    np.testing.assert_allclose(spectra.numpy(), np.fft.rfft2(pictures), atol=1e-10)

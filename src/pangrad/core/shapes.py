@@ -47,6 +47,8 @@ def resolve_axes(axes: Axes, rank: int) -> Shape:
     """Sorted, non-negative axes; None means all. A scalar accepts 0 and -1, which select nothing."""
     if axes is None:
         return tuple(range(rank))
+    if type(axes) is int and -rank <= axes < rank:
+        return (axes % rank,)
     resolved = sorted(resolve_axis(axis, rank or 1) for axis in as_shape(axes))
     if len(set(resolved)) < len(resolved):
         raise AxisError(f"The axes {axes} name one axis twice.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from functools import cache
@@ -26,12 +27,12 @@ def _helpers(_process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads.capacity(), "pangrad")
 
 
-def by_rows(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> np.ndarray:
-    """`function(x)`, for a function that treats each row along the last axis by itself."""
+def by_rows(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray, rank: int = 1) -> np.ndarray:
+    """`function(x)`, for a function that treats each row by itself. A row is the last `rank` axes."""
     count = min(threads.get_num_threads(), x.size // _WORTH_SPREADING)
-    if count < 2 or x.size == x.shape[-1]:
+    if count < 2 or x.size == math.prod(x.shape[-rank:]):
         return function(x)
-    rows = x.reshape(-1, x.shape[-1])
+    rows = x.reshape(-1, *x.shape[-rank:])
     unit = _BAND if len(rows) >= 4 * _BAND else 1
     height = -(-len(rows) // (count * unit)) * unit
     first, *others = (rows[start : start + height] for start in range(0, len(rows), height))
@@ -45,5 +46,5 @@ def by_rows(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> np.n
     except RuntimeError:  # the interpreter is shutting down, or allows no more threads
         return function(x)
     joined = np.concatenate([function(first), *waiting])
-    joined.shape = (*x.shape[:-1], *joined.shape[1:])
+    joined.shape = (*x.shape[:-rank], *joined.shape[1:])
     return joined

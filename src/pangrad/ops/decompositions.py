@@ -24,6 +24,8 @@ from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.products import require_one_dtype, widened
 from pangrad.ops.views import matrix_transpose as turned
 
+_LARGEST_UNDIVIDED = 48  # rows of a triangular system
+
 
 class LinAlgError(PangradError, RuntimeError, np.linalg.LinAlgError):
     """A matrix is singular or not positive definite, or an iteration didn't converge."""
@@ -78,6 +80,19 @@ class MatrixOp(Primitive):
             raise LinAlgError(f"{self.name} failed on a tensor of shape {arrays[0].shape}: {error}.") from None
 
 
+def _by_substitution(a: np.ndarray, b: np.ndarray, *, lower: bool) -> np.ndarray:
+    """For a triangular `a`, half by half. NumPy has no solver of that kind, and would factorize it."""
+    if a.shape[-1] <= _LARGEST_UNDIVIDED:
+        return np.linalg.solve(a, b)
+    middle = a.shape[-1] // 2
+    first, second = (slice(middle), slice(middle, None))[:: 1 if lower else -1]
+    x = np.empty(b.shape, b.dtype)
+    x[..., first, :] = known = _by_substitution(a[..., first, first], b[..., first, :], lower=lower)
+    rest = b[..., second, :] - a[..., second, first] @ known
+    x[..., second, :] = _by_substitution(a[..., second, second], rest, lower=lower)
+    return x
+
+
 class Solve(MatrixOp):
     reads = ((0, OUTPUT), (0,))
     complex_vjp = by_conjugates
@@ -92,6 +107,11 @@ class Solve(MatrixOp):
         if a.shape[:-2] != b.shape[:-2]:  # CuPy doesn't broadcast
             batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
             a, b = (self.xp.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
+        if self.xp is np and a.shape[-1] > _LARGEST_UNDIVIDED:
+            if not a[..., 0, 1:].any() and not np.triu(a, 1).any():
+                return _by_substitution(a, b, lower=True)
+            if not a[..., 1:, 0].any() and not np.tril(a, -1).any():
+                return _by_substitution(a, b, lower=False)
         return self.xp.linalg.solve(a, b)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:

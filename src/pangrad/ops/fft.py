@@ -28,6 +28,7 @@ Kind = Literal["fftn", "ifftn", "rfftn", "irfftn"]
 Sizes = Sequence[int] | None
 # For each choice of the direction that is scaled, the choice that scales the opposite transform by the same factor.
 _OPPOSITE = {"backward": "forward", "forward": "backward", "ortho": "ortho"}
+_INVERSE: dict[Kind, Kind] = {"fftn": "ifftn", "ifftn": "fftn", "rfftn": "irfftn", "irfftn": "rfftn"}
 
 
 @primitive
@@ -55,23 +56,26 @@ class Fourier(Primitive):
         transform, points = getattr(np.fft, self.kind), math.prod(sizes)
         # NumPy does a transform that it needn't scale in float64. Scaling by a power of two can be undone exactly.
         rescales = self.norm == ("forward" if self.kind[0] == "i" else "backward") and points.bit_count() == 1
+        axes = [axis - x.ndim for axis in self.axes]
 
-        def transformed(values: np.ndarray, axes: Shape = (-1,)) -> np.ndarray:
+        def transformed(values: np.ndarray) -> np.ndarray:
             result = transform(values, sizes, axes, _OPPOSITE[self.norm] if rescales else self.norm)
             return np.multiply(result, points, out=result) if rescales else result
 
-        return by_rows(transformed, x) if self.axes == (x.ndim - 1,) else transformed(x, self.axes)
+        return by_rows(transformed, x, -min(axes))
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         (x,), axis = call.specs, self.axes[-1]
-        opposite: dict[Kind, Kind] = {"fftn": "ifftn", "ifftn": "fftn", "rfftn": "ifftn", "irfftn": "rfftn"}
-        whole = _fitted(grad, axis, self.last)
-        back = apply(Fourier, (whole,), (opposite[self.kind], self.axes, self.last, _OPPOSITE[self.norm]))
-        if self.kind == "irfftn":  # all bins but the ends stand for their mirror images too
-            bins = ops.arange(self.last // 2 + 1, device=x.device)
-            mirrored = ops.reshape((bins > 0) & (2 * bins < self.last), (-1, *[1] * (x.rank - axis - 1)))
-            back = ops.where(mirrored, 2 * back, back)
-        return (ops.astype(back, x.dtype, copy=False),)
+        attrs = (_INVERSE[self.kind], self.axes, self.last, _OPPOSITE[self.norm])
+        if self.kind in ("fftn", "ifftn"):
+            return (ops.astype(apply(Fourier, (grad,), attrs), x.dtype, copy=False),)
+        # All bins but the ends stand for their mirror images too, which `irfftn` adds and `rfftn` leaves out.
+        bins = ops.arange(self.last // 2 + 1, device=x.device)
+        mirrored = ops.reshape((bins > 0) & (2 * bins < self.last), (-1, *[1] * (x.rank - axis - 1)))
+        counts = ops.astype(mirrored, np.finfo(x.dtype).dtype) + 1
+        if self.kind == "rfftn":
+            return (apply(Fourier, (grad * (1 / counts),), attrs),)
+        return (ops.astype(apply(Fourier, (grad,), attrs) * counts, x.dtype, copy=False),)
 
 
 def _fitted(x: TensorT, axis: int, size: int) -> TensorT:
