@@ -18,6 +18,8 @@ def with_epilogue(region: Region | Map, stage: Map) -> Region | None:
     """The region with the map as part of it, if the map reads each element of the result, and at its own place."""
     if isinstance(region, Map) or region.tiles is None or stage.reduced is not None:
         return None
+    if len(stage.outputs) > 1:  # as in an optimizer's update: so many streams are slow in a tile's short rows
+        return None
     whole, loops, each_repeat = region.tiles
     results = {view for view in stage.inputs if view.buffer and view.buffer.memory in region.writes}
     if len(results) != 1 or not stage.writes.isdisjoint(region.reads | region.writes):

@@ -55,9 +55,9 @@ class _Heads:
 
 
 @decision
-def _vectors_of_queries(queries: int, keys: int, lanes: int) -> int:
-    """As many as fit, in blocks of nearly equal size."""
-    most = 4 if 4 * lanes * keys <= _MOST_SCORES else 2
+def _vectors_of_queries(queries: int, keys: int, lanes: int, causal: bool) -> int:
+    """As many as fit, in blocks of nearly equal size. A causal block wastes half of its last square of scores."""
+    most = 2 if 4 * lanes * keys > _MOST_SCORES or (causal and keys <= 8 * lanes) else 4
     return -(-queries // (lanes * -(-queries // (most * lanes))))
 
 
@@ -67,7 +67,7 @@ class _Blocks:
     def __init__(self, heads: _Heads, op: Attending, query: View, key: View, mask: View | None, kept: View | None):
         self.heads, (length, keys) = heads, heads.scores_shape[2:]
         lanes = heads.work.lanes(query.dtype)
-        vectors = _vectors_of_queries(length, keys, lanes)
+        vectors = _vectors_of_queries(length, keys, lanes, op.causal)
         self.queries, self.width = Blocks(length, vectors * lanes, ragged=True), vectors * lanes
         self.keys = Prefix(keys, self.queries if op.causal else None)
         self.before: list[Call] = []
