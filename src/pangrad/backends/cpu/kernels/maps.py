@@ -66,7 +66,8 @@ class _Nest:
             self.row(sizes[0], inputs, results, known)
             return
         totals = [result.walk for result in results if result.combine]
-        if len(sizes) == 2 and totals and all(_is_zero(x.strides[0]) and not x.fixed for x in totals):
+        sums_columns = len(sizes) == 2 and totals and all(_is_zero(x.strides[0]) and not x.fixed for x in totals)
+        if sums_columns and elements.cycles(result.value for result in results) < _LONG_CHAIN:
             self.columns(sizes[0], sizes[1], inputs, results, known)
             return
         for index in self.f.loop(sizes[0]):
@@ -113,7 +114,7 @@ class _Nest:
                     row = [walk.advance(first + offset) for walk in inputs]
                     advanced = [result._replace(walk=result.walk.advance(first + offset)) for result in results]
                     values = self.evaluate(known, row, start, mask)
-                    self.prefetch(row, advanced, start)
+                    self.prefetch_rows(inputs, results, first + offset + _ROWS_IN_REGISTERS, start)
                     for total, (walk, node, combine, _) in zip(totals, advanced, strict=True):
                         if total is None:
                             walk.advance(start).at.store(values[node], mask, walk.strides[0])
@@ -129,6 +130,11 @@ class _Nest:
                 itemsize = walk.at.stored.itemsize
                 for line in range(0, self.lanes * itemsize, _LINE_BYTES):
                     (walk.at + start + (_BYTES_AHEAD + line) // itemsize).prefetch(level=1)
+
+    def prefetch_rows(self, inputs: Sequence[Walk], results: Sequence[Result], row: Value, start: Value) -> None:
+        for walk in (*inputs, *(result.walk for result in results if not result.combine)):
+            if walk.streams:
+                (walk.advance(row).at + start).prefetch(level=1)
 
     def evaluate(
         self, known: dict[Expr, Value], inputs: Sequence[Walk], start: Any = None, mask: Value | None = None
