@@ -6,10 +6,9 @@ can reach them it keeps nothing.
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pangrad.core import locks, stretch
 from pangrad.core.recording import unrecorded
@@ -32,12 +31,15 @@ def kept(compute: Callable[..., T], weights: Sequence[BaseTensor], *settings: Ha
     if state.capture is not None:
         return state.capture.derived(partial(kept, compute, weights, *settings), weights)
     key: list[object] = [compute, settings]
-    marks: list[Any] = []
+    marks: list[object] = []
     for x in weights:
+        storage = x._storage
+        derived = getattr(storage, "derived", None)
         key += (x._spec, x._offset)
-        marks += (getattr(x._storage, "derived", None), x._storage.version[0])
-    known = marks[0] and marks[0].values.get(tuple(key))
-    if known and known[0] == [weakref.ref(mark) if type(mark) is Derived else mark for mark in marks]:
+        marks += (derived and derived.mark, storage.version[0])
+    first = getattr(weights[0]._storage, "derived", None)
+    known = first and first.values.get(tuple(key))
+    if known and known[0] == marks:
         return known[1]
     with locks.engine:  # so that no other thread is between counting a write and making it
         storages = [x._storage for x in weights]
@@ -48,7 +50,7 @@ def kept(compute: Callable[..., T], weights: Sequence[BaseTensor], *settings: Ha
         marks = []
         for storage in storages:
             storage.derived = getattr(storage, "derived", None) or Derived()
-            marks += (weakref.ref(storage.derived), storage.version[0])
+            marks += (storage.derived.mark, storage.version[0])
         values = storages[0].derived.values
         if len(values) >= _MOST_KEPT:
             del values[next(iter(values))]
@@ -57,9 +59,10 @@ def kept(compute: Callable[..., T], weights: Sequence[BaseTensor], *settings: Ha
 
 
 class Derived:
-    """What a storage keeps. Being the same object as before shows that its bytes weren't handed out meanwhile."""
+    """What a storage keeps. The same `mark` as before shows that its bytes weren't handed out meanwhile."""
 
-    __slots__ = ("values", "__weakref__")
+    __slots__ = ("values", "mark")
 
     def __init__(self) -> None:
+        self.mark = object()
         self.values: dict[Hashable, tuple[list[object], object]] = {}

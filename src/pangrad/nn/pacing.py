@@ -58,9 +58,11 @@ def paced(call: Callable[..., Any], model: Any, args: tuple[Any, ...], kwargs: d
         if len(_paces) >= _MOST_KINDS:
             _paces.clear()
         pace = _paces[kind] = _Pace()
-    start = perf_counter()
     try:
         state.in_model = True
+        if pace.best_eager <= _SHORTEST_CALL:
+            return call(model, *args, **kwargs)
+        start = perf_counter()
         if pace.records and profiling.active is None and all(spec.device is CPU for spec in specs):
             before = stretch.Compiles.count
             result = recorded_exactly(call, model, *args, **kwargs)

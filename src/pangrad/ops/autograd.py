@@ -202,10 +202,13 @@ def _leading_to(targets: set[Node], roots: Sequence[Node], through: Fence) -> se
 def _propagate(
     outputs: Tensors, seeds: Seeds, targets: set[Node] | None, retain_graph: bool, through: Fence = None
 ) -> list[tuple[Node, BaseTensor]]:
-    outputs = _as_list(outputs)
-    roots = [_node_for(x, "go backward from") for x in outputs]
-    given = [None] * len(outputs) if seeds is None else _as_list(seeds)
-    grads = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]
+    if isinstance(outputs, BaseTensor) and seeds is None:
+        roots, grads = [_node_for(outputs, "go backward from")], [_seed(outputs, None)]
+    else:
+        outputs = _as_list(outputs)
+        roots = [_node_for(x, "go backward from") for x in outputs]
+        given = [None] * len(outputs) if seeds is None else _as_list(seeds)
+        grads = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]
     return pull_back(roots, grads, targets, retain_graph, through)
 
 
@@ -332,8 +335,9 @@ def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | N
             ops.update(_accumulate, [(owner._grad, grad)])
     if state.recorder is not None:
         state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
-    for hook in filter(None, [reference() for reference in after_backward]):
-        hook(reached)
+    for reference in after_backward.copy():
+        if hook := reference():
+            hook(reached)
     for node, owner in watched:
         for hook in list(node.after_storing.values()):  # type: ignore[union-attr]
             hook(owner)

@@ -19,7 +19,7 @@ from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import PendingStorage
-from pangrad.core.tape import Call, Fence, Node, Packed
+from pangrad.core.tape import Call, Fence, Leaf, Node, Packed
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
 from pangrad.core.whereabouts import is_interrupting
@@ -38,14 +38,15 @@ _MOST_EAGER_BYTES = 32 << 20
 class _Script(NamedTuple):
     plan: Plan
     numbers: list[Any]  # the plan's last operands
-    arrivals: list[tuple[int, int, type[BaseTensor], Spec, int]]  # node, result, and the gradient's class and layout
+    # A node, a result and, unless the gradient is just that result, its class, spec and offset.
+    arrivals: list[tuple[int, int, tuple[type[BaseTensor], Spec, int] | None]]
     released: list[int]
 
 
 _walks: dict[int, int] = {}
 _sightings: dict[int, int] = {}
 _scripts = Cache[_Script | None](128 << 20)
-_order = attrgetter("order")
+_order, _new = attrgetter("order"), object.__new__
 
 
 def pull_back(
@@ -59,7 +60,8 @@ def pull_back(
     described = nodes and _describe(nodes, roots, grads, targets, through)
     if not described:
         return None
-    form, inputs = (retain, recorder is None, *described[0]), described[1]
+    parts, inputs = described
+    form = (retain, recorder is None, targets is None, *parts)
     try:
         script = _scripts.entries[form]
     except KeyError:
@@ -77,13 +79,18 @@ def pull_back(
     if script is None:
         return None
 
-    operands = [new_tensor(BaseTensor, storage, spec, offset) for storage, offset, spec in inputs] + script.numbers
+    operands = []
+    for value in inputs:
+        x = _new(BaseTensor)  # only its memory is asked for
+        x._storage, x._offset, x._spec = value
+        operands.append(x)
+    operands += script.numbers
     results = recorder.record(script.plan, operands) if recorder else launch(script.plan, operands)
     for place in script.released:
         nodes[place].saved = None
     return [
-        (nodes[place], new_tensor(cls, results[result]._storage, spec, offset))
-        for place, result, cls, spec, offset in script.arrivals
+        (nodes[place], new_tensor(view[0], results[result]._storage, view[1], view[2]) if view else results[result])
+        for place, result, view in script.arrivals
     ]
 
 
@@ -151,11 +158,13 @@ def _describe(
                     if value[0].successor is not None:
                         value = node.followed(index, value)
                     form += (value[3], inputs.setdefault((value[0], value[1], value[3]), len(inputs)))
+        elif type(node) is Leaf:
+            form.append(Leaf if wanted else ())
         elif node.form is None:
             return None
         else:
             form += (type(node), node.form, wanted, *map(place_of, node.edges))
-    return [targets is None, *form], inputs
+    return form, inputs
 
 
 class _Improvised(Exception):
@@ -210,8 +219,9 @@ class _Rehearsal:
             source = self._source(grad)
             if not isinstance(source, Computed):
                 raise _Improvised
-            result = outputs.setdefault(source.slot, len(outputs))
-            arrivals.append((place_of[node], result, type(grad), grad._spec, grad._offset))
+            view = (type(grad), grad._spec, grad._offset)
+            is_whole = source.slot not in outputs and view == (BaseTensor._result, self._results[source.slot], 0)
+            arrivals.append((place_of[node], outputs.setdefault(source.slot, len(outputs)), None if is_whole else view))
         operands = (*(spec for _, _, spec in self.stand_ins), *map(type, self._numbers))
         routine = Routine(Trace(self._steps, len(operands), list(outputs), exact=True))
         routine.result_class = BaseTensor._result

@@ -51,8 +51,7 @@ def _run(formula: Callable[..., Any], rows: Rows, numbers: dict[str, Rate], comm
             numbers[name] = value
     if "shrink" in numbers:
         numbers["retained"] = 1 - numbers.pop("shrink")
-    if "c" in [row[0]._spec.dtype.kind for row in rows]:
-        rows = [_in_parts(row) if row[0]._spec.dtype.kind == "c" else row for row in rows]
+    rows = [_in_parts(row) if row[0]._spec.dtype.kind == "c" else row for row in rows]
     ops.update(formulas.regularized, rows, numbers, writes=(0, *range(2, len(rows[0]))), formula=formula, **options)
 
 

@@ -11,7 +11,7 @@ from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime
 from pangrad.backends.cpu.compiler import Shelf
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
-from pangrad.backends.cpu.runs import Launcher, Run, Segment, Tail, failure_of, take_arena
+from pangrad.backends.cpu.runs import Launcher, Run, Segments, Tail, failure_of, take_arena
 from pangrad.backends.unknowns import at_least
 from pangrad.backends.views import Blocks, Buffer
 from pangrad.core import dtypes, profiling, threads
@@ -40,7 +40,9 @@ class Program:
         head, tail = regions[: (cut := _start_of_tail(regions, unhurried))], regions[cut:]
         parts = list(segments(head))
         self._is_bare = len(parts) == 1 and not tail and is_plain(regions) and self.arena_bytes <= runtime.STACK_BYTES
-        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in parts]
+        self.segments = Segments()
+        for start, part in parts:
+            self.segments.add(start, start + len(part), self._launcher(part))
         self.tail = None
         if tail:
             writes = {buffer.position for region in tail for buffer in region.writes} - {None}
@@ -51,15 +53,18 @@ class Program:
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
         """`run`, or the bare native function where that is all there is to it."""
-        return self.segments[0].launch if self._is_bare else self.run
+        return self.segments.launches[0] if self._is_bare else self.run
 
     def run(self, arguments: list[Any]) -> None:
         """All at once, for a program with no tail whose results nobody can see yet."""
         arena = take_arena(self.arena_bytes)
         try:
             arguments.append(arena[1])
-            for start, stop, launch in self.segments:
-                if (finished := start + launch(arguments)) < stop:
+            finished, stops = 0, self.segments.stops
+            for launch in self.segments.launches:
+                due = stops[finished]
+                finished += launch(arguments)
+                if finished < due:
                     raise failure_of(self.regions[finished], arena)
         finally:
             HOST.spare_arenas.append(arena)
@@ -69,7 +74,7 @@ class Program:
 
     def report_to(self, timings: profiling.Timings, plans: Sequence[Plan]) -> None:
         """From now on, run a region at a time and time each. `plans` are those of the trace's steps."""
-        self.segments, self.tail, self._is_bare, counted = [], None, False, set()
+        self.segments, self.tail, self._is_bare, counted = Segments(), None, False, set()
         for place, region in enumerate(self.regions):
             served = [plans[step] for step in region.origins]
             entry = timings.kernels[profiling.name_of(served)]
@@ -77,7 +82,7 @@ class Program:
             counted.add(region.origins)
             flops, chunks = region.flops, region.chunks if region.cycles >= WORTH_SHARING else 1
             launch = profiling.timed(self._launcher([region]), entry, served, calls=calls, flops=flops, chunks=chunks)
-            self.segments.append(Segment(place, place + 1, launch))
+            self.segments.add(place, place + 1, launch)
 
     def _launcher(self, regions: Sequence[Region], lasting_slots: int = 0) -> Launcher:
         words = array("q", self._encoding.words(regions, lasting_slots))

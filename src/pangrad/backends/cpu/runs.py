@@ -19,12 +19,16 @@ from pangrad.core.primitive import Held
 Launcher = Callable[[list[Any]], int]  # says how many regions ran without a failed check
 
 
-class Segment(NamedTuple):
-    """The regions from `start` to `stop`, which one native call runs."""
+class Segments:
+    """Stretches of regions, each of which one native call runs."""
 
-    start: int
-    stop: int
-    launch: Launcher
+    def __init__(self) -> None:
+        self.stops: dict[int, int] = {}  # by the first region of each
+        self.launches: list[Launcher] = []
+
+    def add(self, start: int, stop: int, launch: Launcher) -> None:
+        self.stops[start] = stop
+        self.launches.append(launch)
 
 
 class Tail(NamedTuple):
@@ -60,7 +64,7 @@ class Run:
     def __init__(
         self,
         regions: Sequence[Region],
-        segments: Sequence[Segment],
+        segments: Segments,
         tail: Tail | None,
         arena: Block,
         arguments: list[Any],
@@ -69,8 +73,8 @@ class Run:
         arguments.append(arena[1])
         self._regions, self._tail, self._arguments, self._held = regions, tail, arguments, held
         self._arena: Block | None = arena
-        self._stops = {start: stop for start, stop, _ in segments}
-        self._launches = map(operator.call, [segment.launch for segment in segments], itertools.repeat(arguments))
+        self._stops = segments.stops
+        self._launches = map(operator.call, segments.launches, itertools.repeat(arguments))
         self._finished = self._due = 0  # counts of regions, which differ after a failure
         self._total = len(regions)
 

@@ -43,8 +43,8 @@ class _FirstOrder(Optimizer):
                 count = state["step"] = self._held(float(count))
             counter = self._counters[id(param)] = count, ops.to_numpy(count).reshape(1).data
         memory = counter[1]
-        memory[0] += change
-        return int(memory[0])
+        memory[0] = step = memory[0] + change
+        return int(step)
 
     def _held(self, number: float) -> Tensor:
         return adopt(np.array(number, np.promote_types(dtypes.default_float(), np.float32)), Tensor)
