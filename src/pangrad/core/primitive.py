@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 
 T = TypeVar("T")
+Attrs: TypeAlias = tuple[Hashable, ...]  # the values of a primitive's fields
+OperandSpec: TypeAlias = Spec | type | None  # what a shape rule knows of an operand: of a number, only its class
+Arguments: TypeAlias = list[complex | None]  # of a launch: addresses, and the operands that are no tensors
 OUTPUT = -1  # in `reads`: the first result; the second is OUTPUT - 1
 
 

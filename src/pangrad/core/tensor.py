@@ -86,6 +86,7 @@ class BaseTensor:
 TensorT = TypeVar("TensorT", bound=BaseTensor)
 HostValue: TypeAlias = complex | np.generic | np.ndarray | Sequence[Any]  # to a checker, any number is a `complex`
 Operand: TypeAlias = BaseTensor | HostValue
+OpInput: TypeAlias = BaseTensor | complex | None  # an operand as a plan takes it
 
 
 class ViewOrigin(NamedTuple):

@@ -8,11 +8,14 @@ from __future__ import annotations
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.backends.cpu.target import Target
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
+
+Index: TypeAlias = "int | Value"  # known now, or only when the kernel runs
+Term: TypeAlias = "float | Value"
 
 
 def type_of(dtype: DType, lanes: int = 0) -> str:
