@@ -109,7 +109,7 @@ def make_map(inputs: Sequence[View], outputs: Sequence[Output], leader: View) ->
     return draft.on([view.permute(axes) for view in views[1:]])
 
 
-def traced(body: Callable[..., Any], sources: Sequence[View]) -> list[Any]:
+def traced(body: Callable[..., Any], sources: Sequence[View]) -> list[Expr]:
     """What `body` gives for an element of each source, as a list."""
     values = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
     return list(values) if isinstance(values, tuple) else [values]
@@ -121,11 +121,11 @@ def assignments(targets: Sequence[View], body: Callable[..., Any], *sources: Vie
     return make_map(sources, [*map(Output, targets, expr.expand(values))], targets[0])
 
 
-def assignment(out: View, body: Callable[..., Any], *sources: View) -> Map:
+def assignment(out: View, body: Callable[..., Expr], *sources: View) -> Map:
     return assignments([out], body, *sources)
 
 
-def row_reduction(combine: str, out: View, body: Callable[..., Any], *sources: View, keep: View | None = None) -> Map:
+def row_reduction(combine: str, out: View, body: Callable[..., Expr], *sources: View, keep: View | None = None) -> Map:
     """Reduce `body(*sources)` along the first source's contiguous axis, and perhaps `keep` its values too."""
     (value,) = expr.expand(traced(body, sources))
     return make_map(sources, [Output(out, value, combine), *([Output(keep, value)] if keep else [])], sources[0])
@@ -139,7 +139,7 @@ def filling(out: View, value: Any) -> Map:
     return assignment(out, lambda: value)
 
 
-def identity(combine: str, dtype: DType) -> Any:
+def identity(combine: str, dtype: DType) -> float:
     """The value that a reduction starts from."""
     if combine in ("add", "multiply"):
         return int(combine == "multiply")

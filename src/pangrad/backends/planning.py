@@ -13,7 +13,7 @@ from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
 from pangrad.core.locks import cached_attribute
-from pangrad.core.primitive import Plan, Primitive
+from pangrad.core.primitive import Arguments, Plan, Primitive, Program
 from pangrad.core.spec import Spec
 from pangrad.core.trace import Given, Trace
 from pangrad.ops.formulas import NUMBER_DTYPES
@@ -25,7 +25,7 @@ _BYTES_PER_STAGE = 4 << 10
 
 def counted_as_compiling(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: object) -> Any:
         timings = profiling.active
         return (profiling.timed(function, timings.compiling) if timings else function)(*arguments)
 
@@ -86,7 +86,7 @@ def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
     if work is None:
         return
 
-    def compile_and_launch(arguments: list[Any]) -> None:
+    def compile_and_launch(arguments: Arguments) -> None:
         plan.launch = launch = counted_as_compiling(build)(alone(work), len(arguments), [plan]).launch
         launch(arguments)
 
@@ -107,7 +107,7 @@ def _checks_first(stages: Sequence[Any], backward: range) -> list[Any]:
     return sorted(stages, key=turn)
 
 
-def compile_trace(trace: Trace, build: Builder) -> Any:
+def compile_trace(trace: Trace, build: Builder) -> Program:
     given = [Buffer(position=position) for position in range(trace.arity)]
     computed: list[Buffer] = []
     stages: list[Any] = []

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Container, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pangrad.core import locks
+from pangrad.core.storage import Storage
 
 
 class Job(NamedTuple):
     """`held` keeps the program's storages alive, and gives each one's position among the arguments."""
 
-    held: Mapping[Any, int]
+    held: Mapping[Storage, int]
     used: Container[int | None]
     written: Container[int | None]
     finish: Callable[[], None]
@@ -31,7 +32,7 @@ def finish() -> None:
                 job = None
 
 
-def wait_for(storage: Any, writing: bool) -> None:
+def wait_for(storage: Storage, writing: bool) -> None:
     running = job
     if running is not None and running.held.get(storage) in (running.used if writing else running.written):
         finish()

@@ -21,7 +21,7 @@ from pangrad.core.primitive import Plan, Recorder
 from pangrad.core.scripts import Handle, Part, Script
 from pangrad.core.state import state
 from pangrad.core.storage import Storage
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, OpInput, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Trace, inlined
 from pangrad.core.whereabouts import is_interrupting
 
@@ -95,10 +95,10 @@ class Capture:
         self.refusals = self.looks = 0  # counts, by which the caller can tell which part of the code is the cause
         self.inputs = [self._own(x) for x in inputs]
 
-    def watch(self, function: Callable[..., R], *args: Any) -> R:
+    def watch(self, function: Callable[..., R], *args: object) -> R:
         return _with_modes(self, self, function, *args)
 
-    def _aside(self, function: Callable[..., R], *args: Any) -> R:
+    def _aside(self, function: Callable[..., R], *args: object) -> R:
         return _with_modes(self._recorder if state.recorder is self else state.recorder, None, function, *args)
 
     def refuse(self) -> None:
@@ -215,10 +215,10 @@ class Capture:
             self.looks += 1
             self.script.expected |= {register: self._small[register] for register in follows}
 
-    def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    def record(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         return self._note(plan, operands, self._recorder.record)
 
-    def reference(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    def reference(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         run = partial(self._aside, run_reference)
         return self._note(plan, operands, run) if state.recorder is self else run(plan, operands)
 
@@ -268,7 +268,7 @@ class Capture:
         return script
 
 
-def _with_modes(recorder: Any, capture: Capture | None, function: Callable[..., R], *args: Any) -> R:
+def _with_modes(recorder: Any, capture: Capture | None, function: Callable[..., R], *args: object) -> R:
     before = state.recorder, state.capture
     try:
         state.recorder, state.capture = recorder, capture

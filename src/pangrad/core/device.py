@@ -8,10 +8,17 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any, NamedTuple, Protocol, cast
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, cast
+
+import numpy as np
 
 from pangrad.core.allocator import HOST, Allocator
 from pangrad.core.errors import DeviceError
+
+if TYPE_CHECKING:
+    from pangrad.core.primitive import Plan
+    from pangrad.core.tensor import BaseTensor, OpInput, TensorT
 
 
 class Device(NamedTuple):
@@ -34,7 +41,7 @@ class Accelerator(Protocol):
     """What the layers above need of a GPU. `x` is a tensor, and an array is one of the library `arrays`."""
 
     device: Device
-    arrays: Any
+    arrays: ModuleType
     allocator: Allocator
     name: str
     capability: tuple[int, int]
@@ -42,25 +49,25 @@ class Accelerator(Protocol):
     def current(self) -> AbstractContextManager[None]:
         """Within this context, `arrays` works on this GPU, in order with the engine's own work."""
 
-    def array_over(self, x: Any) -> Any:
+    def array_over(self, x: BaseTensor) -> Any:
         """A view of the memory, for use at once."""
 
-    def adopt(self, array: Any, cls: Any) -> Any:
+    def adopt(self, array: np.ndarray, cls: type[TensorT]) -> TensorT:
         """A tensor that takes over a fresh array."""
 
-    def lend(self, x: Any) -> Any:
+    def lend(self, x: BaseTensor) -> np.ndarray:
         """A view of the memory that the user may keep."""
 
-    def share(self, array: Any, cls: Any) -> Any:
+    def share(self, array: np.ndarray, cls: type[TensorT]) -> TensorT:
         """A tensor over the memory of an array that the user keeps."""
 
-    def download(self, x: Any) -> Any:
+    def download(self, x: BaseTensor) -> np.ndarray:
         """A copy of the values, as a NumPy array."""
 
     def pinned(self, nbytes: int) -> Any:
         """A storage on the host that the GPU can copy to and from by itself."""
 
-    def run(self, plan: Any, operands: Sequence[Any]) -> list[Any]:
+    def run(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         """The results of an op that has no kernels."""
 
     def synchronize(self) -> None:
@@ -85,7 +92,7 @@ class Usage(NamedTuple):
     total: int
 
 
-def _gpus() -> Any:
+def _gpus() -> ModuleType:
     return importlib.import_module("pangrad.backends.cuda.gpu")
 
 
@@ -126,7 +133,7 @@ class _Placement(threading.local):
 placement = _Placement()
 
 
-def as_device(value: Any) -> Device:
+def as_device(value: object) -> Device:
     """The present device that `value` names, such as "cpu", "meta" or "cuda:1". None is the default device."""
     if value is None:
         return placement.device

@@ -14,12 +14,12 @@ import numpy as np
 from pangrad.core import background, caches, dtypes, profiling
 from pangrad.core.device import CPU, META, accelerator
 from pangrad.core.host import from_host, run_reference
-from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
+from pangrad.core.primitive import Attrs, Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import CachedStorage
 from pangrad.core.tape import Branch, Node, new_call
-from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
+from pangrad.core.tensor import BaseTensor, OpInput, ViewOrigin, new_tensor
 from pangrad.core.transfer import together
 
 KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
@@ -109,12 +109,12 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
     return results
 
 
-def view_plan(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Plan:
+def view_plan(primitive: type[ViewPrimitive], x: BaseTensor, attrs: Attrs) -> Plan:
     key = (primitive, attrs, type(x), x._spec)
     return _plans.get(key) or _make_plan(key, primitive(*attrs), (x,))
 
 
-def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Any:
+def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: Attrs) -> Any:
     """A view of `x`, whose layout must not be private; None if no view can do it."""
     key = (primitive, attrs, type(x), x._spec)
     plan = _plans.get(key) or _make_plan(key, primitive(*attrs), (x,))
@@ -154,7 +154,7 @@ def node_of(x: BaseTensor) -> Node | None:
     return x._node
 
 
-def as_operand(value: Any) -> Any:
+def as_operand(value: object) -> Any:
     """Tensors, Python numbers and None as they are; NumPy scalars as numbers; anything else as a tensor."""
     if _is_operand(value):
         return value
@@ -166,7 +166,7 @@ def as_operand(value: Any) -> Any:
     return from_host(value, copy=None)
 
 
-def set_default_dtype(dtype: Any) -> None:
+def set_default_dtype(dtype: object) -> None:
     """Choose the type of Python floats, and of integers divided. It starts as float32."""
     dtypes.set_default_float(dtypes.as_dtype(dtype))
     forget_plans()
@@ -176,7 +176,7 @@ def forget_plans() -> None:
     caches.forget_all()
 
 
-def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
+def result_class(operands: Sequence[OpInput]) -> type[BaseTensor]:
     native = BaseTensor._result
     for x in operands:
         if isinstance(x, BaseTensor) and x._result is not native:
@@ -190,7 +190,7 @@ def backend_for(device_type: str) -> Backend:
     return cast(Backend, importlib.import_module(f"pangrad.backends.{device_type}.backend"))
 
 
-def _is_operand(value: Any) -> bool:
+def _is_operand(value: object) -> bool:
     return isinstance(value, BaseTensor) or value is None or type(value) in dtypes.NUMBER_KINDS
 
 

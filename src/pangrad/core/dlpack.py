@@ -40,7 +40,7 @@ def _type_code(capsule: object) -> ctypes.c_uint8:
     return ctypes.c_uint8.from_address(_tensor_in(capsule) + _TYPE_CODE_AT)
 
 
-def to_capsule(array: Any, **options: Any) -> object:
+def to_capsule(array: np.ndarray, **options: Any) -> object:
     if array.dtype != dtypes.bfloat16:
         return array.__dlpack__(**options)
     capsule = array.view(np.uint16).__dlpack__(**options)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any
+from types import ModuleType
 
 from pangrad.core.errors import PangradError
 
@@ -12,7 +12,7 @@ class MissingExtra(PangradError, ModuleNotFoundError):
     """A feature needs a library that is not installed."""
 
 
-def import_extra(module: str, extra: str, purpose: str) -> Any:
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:

@@ -75,7 +75,7 @@ def namespace(array: Any) -> Any:
     return accelerator(_device_of(array)).arrays if _is_on_gpu(array) else np
 
 
-def _is_on_gpu(array: Any) -> bool:
+def _is_on_gpu(array: object) -> bool:
     return type(array) is not np.ndarray and hasattr(type(array), "__cuda_array_interface__")
 
 
@@ -83,7 +83,7 @@ def _device_of(array: Any) -> Device:
     return Device("cuda", array.device.id)
 
 
-def adopt(array: Any, cls: type[BaseTensor] | None = None) -> Any:
+def adopt(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
     """A tensor that takes over a fresh array, which nobody else may keep, on that array's device."""
     if type(array) is not np.ndarray and _is_on_gpu(array):
         return accelerator(_device_of(array)).adopt(array, cls or BaseTensor._result)
@@ -93,7 +93,7 @@ def adopt(array: Any, cls: type[BaseTensor] | None = None) -> Any:
 
 
 def from_host(
-    value: Any, dtype: DType | None = None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
+    value: object, dtype: DType | None = None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
 ) -> Any:
     """A CPU tensor from an array, a number or nested sequences. With `copy=None` an array is shared if it can be."""
     cls = cls or BaseTensor._result
@@ -117,7 +117,7 @@ def from_host(
     return _copied(value, spec_of(value.shape, dtype), cls)
 
 
-def _from_few_numbers(value: Any, dtype: DType | None, cls: type[BaseTensor]) -> Any:
+def _from_few_numbers(value: object, dtype: DType | None, cls: type[BaseTensor]) -> Any:
     """A number or a short list, if `struct` can write it straight into a tensor, at a third of NumPy's cost."""
     numbers, shape = (value, (len(value),)) if type(value) is list else ((value,), ())
     if not 0 < len(numbers) <= _FEW_NUMBERS or not (kinds := set(map(type, numbers))) <= {int, float}:
@@ -135,7 +135,7 @@ def _from_few_numbers(value: Any, dtype: DType | None, cls: type[BaseTensor]) ->
     return new_tensor(cls, storage, spec)
 
 
-def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
+def _from_python(value: object, dtype: DType | None) -> tuple[np.ndarray, DType]:
     """Python floats take the default type; tensors and NumPy values inside the sequences keep their own."""
     first = value
     while isinstance(first, (list, tuple)) and first:
@@ -153,7 +153,7 @@ def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
     return array, dtype
 
 
-def _arrays_for_tensors(value: Any) -> Any:
+def _arrays_for_tensors(value: object) -> Any:
     if isinstance(value, list | tuple):
         return [_arrays_for_tensors(item) for item in value]
     return peek(value) if isinstance(value, BaseTensor) else value

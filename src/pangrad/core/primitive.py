@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
@@ -12,7 +13,8 @@ from pangrad.core.device import CPU, allocator_of
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.storage import Storage
+from pangrad.core.tensor import BaseTensor, OpInput
 
 T = TypeVar("T")
 Attrs: TypeAlias = tuple[Hashable, ...]  # the values of a primitive's fields
@@ -43,7 +45,7 @@ class Primitive:
     writes: tuple[int, ...] = ()  # operands changed in place
     repays_kernels: bool = True  # `infer` may say that these operands are better left to the reference
     result_class: type[BaseTensor]  # set before `infer`
-    xp: Any = np  # the library of the arrays that `reference` gets and gives: CuPy on a GPU
+    xp: ModuleType = np  # the library of the arrays that `reference` gets and gives: CuPy on a GPU
 
     @property
     def name(self) -> str:
@@ -99,7 +101,7 @@ class ViewPrimitive(Primitive):
         raise NotImplementedError
 
 
-def infer_results(op: Primitive, operands: Sequence[Any]) -> tuple[Spec, ...]:
+def infer_results(op: Primitive, operands: Sequence[OperandSpec]) -> tuple[Spec, ...]:
     """Apply the shape rule to specs whose sizes or ranks may be unknown."""
     for spec in operands:
         if isinstance(spec, Spec) and spec.shape is None:
@@ -150,7 +152,7 @@ class LayoutChanged(Exception):
     """Another thread made an operand give up its private layout, so the op needs another plan."""
 
 
-Held = Mapping[Any, int]
+Held = Mapping[Storage, int]
 
 
 class Run(Protocol):
@@ -164,9 +166,9 @@ class Run(Protocol):
 
 
 class Program(Protocol):
-    def run(self, arguments: list[Any]) -> None: ...
+    def run(self, arguments: Arguments) -> None: ...
 
-    def start(self, arguments: list[Any], held: Held | None) -> Run:
+    def start(self, arguments: Arguments, held: Held | None) -> Run:
         """Given the position of each storage among the arguments, as `held`, the run may end in the background."""
 
 
@@ -176,12 +178,12 @@ class Backend(Protocol):
 
     def compile_trace(self, trace: Any) -> Program: ...
 
-    def convolve(self, x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, attrs: tuple[Any, ...]) -> Any:
+    def convolve(self, x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, attrs: Attrs) -> Any:
         """The CPU's convolution with fixed weights."""
 
 
 class Recorder(Protocol):
-    def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    def record(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         """Note the op instead of running it, and return its results."""
 
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:

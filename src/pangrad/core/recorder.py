@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Sequence
 
 from pangrad.core import background
 from pangrad.core.device import CPU, Device
@@ -12,7 +11,7 @@ from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.storage import PendingStorage, Storage, new_storage
 from pangrad.core.stretch import Stretch, writing
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, OpInput
 
 # A longer recording is run in pieces, which bounds its memory and the time to compile it.
 _MOST_NOTES = 40_000
@@ -26,7 +25,7 @@ class Recorder:
     def __init__(self, *, exact: bool = False) -> None:
         self.exact, self._stretch = exact, Stretch(CPU, exact)
 
-    def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    def record(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         """This runs for every op of every step, so constructors and the common cases are written out."""
         stretch = self._stretch
         while not stretch.open or plan.device is not stretch.device:
@@ -35,7 +34,7 @@ class Recorder:
             self._begin(plan.device)
             stretch = self._stretch
         stretch.open = False
-        notes: list[Any] = [plan]
+        notes: list[Hashable] = [plan]
         arguments, given = stretch.arguments, stretch.given
         for x in operands:
             if isinstance(x, BaseTensor):
@@ -127,7 +126,7 @@ def _borrow(stretch: Stretch, x: BaseTensor, plan: Plan) -> tuple[Storage, int]:
     return storage, storage.address + offset
 
 
-def _run_aside(plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+def _run_aside(plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
     """An op of the host shares no memory with a GPU's recording, so it needn't cut that in two."""
     recorder = Recorder()
     results = recorder.record(plan, operands)

@@ -22,7 +22,7 @@ from pangrad.core.caches import Cache
 from pangrad.core.device import CPU, Device
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
-from pangrad.core.primitive import Plan, Program, Run
+from pangrad.core.primitive import Arguments, Plan, Program, Run
 from pangrad.core.storage import CachedStorage, PendingStorage, Storage
 from pangrad.core.trace import Computed, Given, Trace, inlined
 
@@ -64,7 +64,7 @@ class Stretch:
     def __init__(self, device: Device, exact: bool) -> None:
         self.device, self._exact = device, exact
         self.notes: list[Any] = []
-        self.arguments: list[Any] = []
+        self.arguments: Arguments = []
         self.results: list[weakref.ref[PendingStorage]] = []
         self.given: dict[Storage, int] = {}  # the position of the first argument in each
         self.undos: list[tuple[int, Callable[[], None]]] = []  # each with the number of notes before it

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pangrad.core.device import CPU, Device
 from pangrad.core.errors import DeviceError, UnsupportedError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.state import is_exporting, state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, OpInput
 
 
 @primitive
@@ -24,7 +26,7 @@ class Transfer(Primitive):
     def infer(self, x: Spec) -> Spec:
         return (x.public.with_dtype(x.dtype) if x.size else x.like(x.shape)).on(self.device)
 
-    def reference(self, x: Any) -> Any:
+    def reference(self, x: np.ndarray) -> Any:
         return x
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
@@ -39,7 +41,7 @@ def to_device(x: BaseTensor, device: Device, *, waits: bool = True) -> Any:
     return apply(Transfer, (x,), (device, waits))
 
 
-def fetched_for_export(op: Primitive, operands: Sequence[Any]) -> list[Any]:
+def fetched_for_export(op: Primitive, operands: Sequence[OpInput]) -> list[Any]:
     """The operands on the CPU, where a trace runs."""
     for place, x in enumerate(operands):
         if isinstance(x, BaseTensor) and x._spec.device is not CPU and op.may_write(place):

@@ -27,7 +27,7 @@ from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.state import state
 from pangrad.core.storage import Storage
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, OpInput
 from pangrad.core.transfer import Transfer, fetched_for_export
 from pangrad.ops import expr
 from pangrad.ops.formulas import Elementwise, Traced
@@ -61,7 +61,7 @@ class Value:
 
 @dataclass(eq=False)
 class Step:
-    op: Any
+    op: Primitive
     operands: list[Any]  # values, numbers and None
     results: list[Value] = field(default_factory=list)
 
@@ -110,7 +110,7 @@ def _tracing(tracer: _Tracer | None) -> Iterator[None]:
         state.recorder, state.tracer = before
 
 
-def _place(x: BaseTensor) -> tuple[Any, ...]:
+def _place(x: BaseTensor) -> tuple[object, ...]:
     return x._storage, x._spec.shape, x._spec.strides, x._spec.dtype, x._offset
 
 
@@ -130,7 +130,7 @@ class _Tracer:
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self._by_tensor: dict[int, tuple[BaseTensor, _Handle]] = {}  # the tensor is kept, so that its id stays its own
-        self._by_place: dict[tuple[Any, ...], _Handle] = {}
+        self._by_place: dict[tuple[object, ...], _Handle] = {}
         self._by_storage: dict[Storage, list[_Handle]] = {}
         self._from_input: set[Storage] = set()
 
@@ -162,7 +162,7 @@ class _Tracer:
             self.adopt(x, value)
         return results
 
-    def _copy_on_cpu(self, x: BaseTensor) -> Any:
+    def _copy_on_cpu(self, x: BaseTensor) -> BaseTensor:
         if x._spec.device is CPU:  # the model sends it to a GPU
             return ops.clone(x)
         value = self.value_of(x)
@@ -194,7 +194,7 @@ class _Tracer:
     def note_draw(self) -> None:
         """What is drawn on the host is a constant of the trace."""
 
-    def _run(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    def _run(self, plan: Plan, operands: Sequence[OpInput]) -> list[BaseTensor]:
         with _tracing(None):
             return run_reference(Plan(plan.op, plan.operands, tuple(x.public for x in plan.results)), operands)
 

@@ -6,6 +6,7 @@ import importlib
 import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 
 
-def held_as(dtype: DType, xp: Any) -> DType:
+def held_as(dtype: DType, xp: ModuleType) -> DType:
     """The type in which `xp` computes with such values: CuPy gets float32 for bfloat16."""
     return dtypes.float32 if xp is not np and dtype == dtypes.bfloat16 else dtype
 
@@ -50,7 +51,7 @@ def _for_cupy(x: BaseTensor, device: Device) -> BaseTensor:
     return ops.astype(x, dtypes.float32) if x._spec.dtype == dtypes.bfloat16 else x
 
 
-def tensor_like(x: TensorT, array: Any, dtype: DType | None = None) -> TensorT:
+def tensor_like(x: TensorT, array: np.ndarray, dtype: DType | None = None) -> TensorT:
     """A copy of a computed array, as a tensor of the class of `x`. A NumPy array goes to its device too."""
     if namespace(array) is np:
         return to_device(from_host(np.asarray(array), dtype, cls=x._result), x._spec.device)
@@ -58,14 +59,14 @@ def tensor_like(x: TensorT, array: Any, dtype: DType | None = None) -> TensorT:
     return result if dtype is None else ops.astype(result, dtype, copy=False)
 
 
-def special_function(name: str, xp: Any) -> Any:
+def special_function(name: str, xp: ModuleType) -> Any:
     """One of `scipy.special`, or CuPy's counterpart."""
     if xp is np:
         return getattr(import_extra("scipy.special", "science", f"The function {name}"), name)
     return getattr(importlib.import_module("cupyx.scipy.special"), name)
 
 
-def accumulated(combine: np.ufunc, x: Any, axis: int) -> Any:
+def accumulated(combine: np.ufunc, x: np.ndarray, axis: int) -> np.ndarray:
     """`combine.accumulate`, which CuPy has only for sums and products."""
     if namespace(x) is np:
         return combine.accumulate(x, axis)
@@ -76,7 +77,7 @@ def accumulated(combine: np.ufunc, x: Any, axis: int) -> Any:
     return np.moveaxis(x, 0, axis)
 
 
-def run_starts(x: Any) -> Any:
+def run_starts(x: np.ndarray) -> np.ndarray:
     """Which slices along axis 0 differ from the one before."""
     rows = x.reshape(len(x), math.prod(x.shape[1:]))
     starts = namespace(x).ones(len(x), bool)
@@ -84,7 +85,7 @@ def run_starts(x: Any) -> Any:
     return starts
 
 
-def comparable(a: Any, b: Any) -> tuple[Any, Any]:
+def comparable(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In one type on a GPU, where CuPy's searches would compare two types by the rules of C."""
     if namespace(a) is np:
         return a, b
@@ -92,7 +93,7 @@ def comparable(a: Any, b: Any) -> tuple[Any, Any]:
     return a.astype(dtype, copy=False), b.astype(dtype, copy=False)
 
 
-def insertion_places(edges: Any, wanted: Any, side: str) -> Any:
+def insertion_places(edges: np.ndarray, wanted: np.ndarray, side: str) -> np.ndarray:
     """`searchsorted`, in which each row of `wanted` may have its own row of `edges`."""
     xp, (edges, wanted) = namespace(edges), comparable(edges, wanted)
     if edges.ndim < 2:

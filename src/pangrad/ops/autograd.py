@@ -14,10 +14,12 @@ from pangrad.core import anomalies, locks, profiling
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
+from pangrad.core.storage import Storage
 from pangrad.core.tape import Fence, Leaf, Node
 from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.trees import tensors_in
 from pangrad.ops import rehearsal
+from pangrad.ops.expr import Expr
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -28,7 +30,7 @@ Seeds = BaseTensor | Sequence[BaseTensor | None] | None
 after_backward: list[Callable[[], Any]] = []
 
 
-def with_grad_mode(enabled: bool, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
+def with_grad_mode(enabled: bool, function: Callable[..., R], /, *args: object, **kwargs: object) -> R:
     """Call the function in that mode. Unlike an `__exit__`, this puts the old one back wherever Ctrl-C strikes."""
     previous = state.grad_enabled
     try:
@@ -56,11 +58,11 @@ class grad_mode:
         enabled = self.enabled
 
         @functools.wraps(function)
-        def call(*args: Any, **kwargs: Any) -> Any:
+        def call(*args: object, **kwargs: object) -> Any:
             return with_grad_mode(enabled, function, *args, **kwargs)
 
         @functools.wraps(function)
-        def iterate(*args: Any, **kwargs: Any) -> Any:
+        def iterate(*args: object, **kwargs: object) -> Any:
             steps, sent = function(*args, **kwargs), None
             while True:
                 try:
@@ -281,7 +283,7 @@ def _refuse_nans(node: Node, grads: Sequence[Any]) -> None:
             raise anomalies.nan_error(node.name, place, node.made_at)
 
 
-def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> BaseTensor:
+def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Storage], tracked: bool) -> BaseTensor:
     """The gradient as a tensor of its own, laid out like its owner. Most are so already, and need no copy."""
     wanted, spec = owner._spec.public, grad._spec
     if not wanted.dense:
@@ -311,7 +313,7 @@ def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | N
         for x in tensors_in((outputs, grads)):
             state.tracer.settle(x, for_writing=False)
     tracked = state.grad_enabled
-    taken: set[Any] = set()
+    taken: set[Storage] = set()
     first_time: list[BaseTensor] = []
     reached: list[BaseTensor] = []
     watched: list[tuple[Node, BaseTensor]] = []
@@ -348,7 +350,7 @@ def _forget_gradients(owners: Sequence[BaseTensor]) -> None:
         owner._grad = None
 
 
-def _accumulate(total: Any, grad: Any) -> tuple[Any]:
+def _accumulate(total: Expr, grad: Expr) -> tuple[Expr]:
     return (total + grad,)
 
 
@@ -370,7 +372,7 @@ def gradients(
     if not allow_unused and len(found) < len(set(nodes)):
         unused = next(place for place, node in enumerate(nodes) if node not in found)
         raise AutogradError(f"Input {unused} did not lead to the outputs. Pass allow_unused=True to get None for it.")
-    taken: set[Any] = set()
+    taken: set[Storage] = set()
     return tuple(
         with_grad_mode(create_graph, _own, found[node], x, taken, create_graph) if node in found else None
         for node, x in zip(nodes, inputs, strict=True)

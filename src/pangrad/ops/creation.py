@@ -10,7 +10,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import CPU, META, as_device
+from pangrad.core.device import CPU, META, Device, as_device
 from pangrad.core.dispatch import apply, as_operand
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 @primitive
 class Full(Primitive):
     shape: Shape
-    dtype: Any
-    device: Any
+    dtype: DTypeLike
+    device: Device
     differentiable = 0
     size_attrs = (0,)
 
@@ -63,7 +63,9 @@ def asarray(  # type: ignore[overload-overlap]
 def asarray(
     obj: object, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
 ) -> Tensor: ...
-def asarray(obj: Any, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None) -> BaseTensor:
+def asarray(
+    obj: object, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
+) -> BaseTensor:
     """A tensor from a tensor, array, number or nested sequences. Memory is shared if it can be, unless `copy`."""
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     if not isinstance(obj, BaseTensor):

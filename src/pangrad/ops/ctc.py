@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad import ops
@@ -14,7 +12,7 @@ from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.gathering import check_range
 
 _STATES_AT_A_TIME = 1024
@@ -53,7 +51,9 @@ class ConnectionistLoss(Primitive):
             )
         return scores.like(times.shape), scores.like(scores.shape)
 
-    def reference(self, scores: np.ndarray, labels: np.ndarray, times: np.ndarray, lengths: np.ndarray) -> Any:
+    def reference(
+        self, scores: np.ndarray, labels: np.ndarray, times: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         xp = self.xp
         check_range("Input length", times, 0, len(scores) + 1)
         states = self._states(labels, lengths)
@@ -96,10 +96,10 @@ class ConnectionistLoss(Primitive):
         # Where each time and state lies if its sequence is read backwards; negative in the padding.
         back, across = times[:, None] - 1 - moments, 2 * lengths[:, None] - xp.arange(states.shape[1])
 
-        def unpadded(x: Any) -> np.ndarray:
+        def unpadded(x: np.ndarray) -> np.ndarray:
             return xp.where((back >= 0) & (across >= 0), x, -np.inf) if count > 1 else x
 
-        def mirrored(x: Any) -> np.ndarray:
+        def mirrored(x: np.ndarray) -> np.ndarray:
             return x[back, rows, across] if count > 1 else x[::-1, :, ::-1]
 
         emitted = unpadded(scores[:, rows, states].astype(np.float64))
@@ -121,7 +121,7 @@ class ConnectionistLoss(Primitive):
         return (call.output(1) * ops.expand_dims(grad, 1),)
 
 
-def ctc_loss(scores: TensorT, labels: BaseTensor, times: Any, lengths: Any, *, blank: int = 0) -> TensorT:
+def ctc_loss(scores: TensorT, labels: BaseTensor, times: Operand, lengths: Operand, *, blank: int = 0) -> TensorT:
     """Log-probabilities (time, batch, classes), and labels that are padded rows or joined end to end -> (batch,)."""
     device = ops.device(scores)
     labels, times, lengths = (ops.asarray(x, dtype="int64", device=device) for x in (labels, times, lengths))

@@ -143,11 +143,11 @@ class Function:
         return tuple(outputs) if isinstance(returned, tuple) else outputs[0]
 
 
-def _among(x: BaseTensor, others: Sequence[Any]) -> bool:
+def _among(x: BaseTensor, others: Sequence[object]) -> bool:
     return any(x is other for other in others)
 
 
-def _with_history(x: BaseTensor, node: Node, inputs: Sequence[Any], context: FunctionContext) -> BaseTensor:
+def _with_history(x: BaseTensor, node: Node, inputs: Sequence[object], context: FunctionContext) -> BaseTensor:
     own = x._node is None and x._view is None and not _among(x, inputs)
     result = x if own else ops.detach(x)
     result._node = node

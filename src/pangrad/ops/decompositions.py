@@ -6,6 +6,7 @@ import importlib
 import math
 from collections.abc import Callable
 from contextlib import nullcontext
+from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, PangradError, ShapeError, UnsupportedError
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import broadcast_shapes, differ
@@ -22,6 +24,7 @@ from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.products import require_one_dtype, widened
+from pangrad.ops.signatures import DTypeLike
 from pangrad.ops.views import matrix_transpose as turned
 
 _LARGEST_UNDIVIDED = 48  # rows of a triangular system
@@ -31,7 +34,7 @@ class LinAlgError(PangradError, RuntimeError, np.linalg.LinAlgError):
     """A matrix is singular or not positive definite, or an iteration didn't converge."""
 
 
-def _real(x: Spec) -> Any:
+def _real(x: Spec) -> DType:
     return np.finfo(x.dtype).dtype if x.dtype.kind == "c" else x.dtype
 
 
@@ -63,14 +66,14 @@ class MatrixOp(Primitive):
     results: ClassVar[Any]  # the shape rule, once the matrices are checked
     compute: ClassVar[Any]
 
-    def infer(self, a: Spec, *others: Spec) -> Any:
+    def infer(self, a: Spec, *others: Spec) -> Spec | tuple[Spec, ...]:
         if a.rank < 2 or (self.square and a.shape[-1] != a.shape[-2]):
             raise ShapeError(f"{self.name} needs {'square ' * self.square}matrices, not shape {a.shape}.")
         if dtypes.KINDS[a.dtype] < dtypes.FLOATING:
             raise DTypeError(f"{self.name} needs floating-point values, not {a.dtype}.")
         return self.results(a, *others)
 
-    def reference(self, *arrays: np.ndarray) -> Any:
+    def reference(self, *arrays: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         # Unless it is told to, CuPy doesn't look at cuSOLVER's status.
         checking = nullcontext() if self.xp is np else importlib.import_module("cupyx").errstate(linalg="raise")
         try:
@@ -103,7 +106,7 @@ class Solve(MatrixOp):
             raise ShapeError(f"Matrices of shape {a.shape} can't be solved against shape {b.shape}.")
         return a.like((*broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]))
 
-    def compute(self, a: np.ndarray, b: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray, b: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         if a.shape[:-2] != b.shape[:-2]:  # CuPy doesn't broadcast
             batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
             a, b = (self.xp.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
@@ -114,7 +117,7 @@ class Solve(MatrixOp):
                 return _by_substitution(a, b, lower=False)
         return self.xp.linalg.solve(a, b)
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         to_b = solve(turned(call.operand(0)), grad)
         to_a = ops.sum_to(-(to_b @ turned(call.output())), call.specs[0].shape) if call.needs[0] else None
         return to_a, ops.sum_to(to_b, call.specs[1].shape)
@@ -128,7 +131,7 @@ class Cholesky(MatrixOp):
     def results(self, a: Spec) -> Spec:
         return a.like(a.shape)
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         lower = call.output()
         inner, inverse = adjoint(lower) @ ops.tril(grad), inv(lower)
         return (adjoint(inverse) @ ((ops.tril(inner) + adjoint(ops.tril(inner, k=-1))) / 2) @ inverse,)
@@ -146,7 +149,7 @@ class PseudoInverse(Primitive):
     def reference(self, a: np.ndarray, inverse: np.ndarray) -> np.ndarray:
         return inverse.copy()
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         a, p, back = call.operand(0), call.output(), adjoint(grad)
         left, right = back @ p @ adjoint(p), adjoint(p) @ p @ back
         return ((left - a @ p @ left) + (right - right @ p @ a) - adjoint(p @ back @ p),)
@@ -160,7 +163,7 @@ class Determinant(MatrixOp):
     def results(self, a: Spec) -> Spec:
         return a.like(a.shape[:-2])
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         a = call.operand(0)
         determinant = det(a)
         is_complex, scale = a._spec.dtype.kind == "c", ops.expand_dims(grad, (-2, -1))
@@ -191,10 +194,10 @@ class LogDeterminant(MatrixOp):
     def results(self, a: Spec) -> tuple[Spec, ...]:
         return a.like(a.shape[:-2], _real(a)), a.like(a.shape[:-2])
 
-    def compute(self, a: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         return np.linalg.slogdet(a)[::-1]
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         return (ops.expand_dims(grad, (-2, -1)) * turned(inv(call.operand(0))),)
 
 
@@ -209,7 +212,9 @@ class SymmetricEigen(MatrixOp):
     def results(self, a: Spec) -> tuple[Spec, ...]:
         return a.like(a.shape[:-1], _real(a)), a.like(a.shape)
 
-    def vjp(self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None) -> tuple[Any, ...]:
+    def vjp(
+        self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None
+    ) -> tuple[BaseTensor | None, ...]:
         values, vectors = call.output(0), call.output(1)
         left = vectors * _row(_or_zeros(to_values, values))
         if to_vectors is not None:
@@ -227,7 +232,7 @@ class Eigen(MatrixOp):
         dtype = np.result_type(dtypes.working(a.dtype), np.complex64)
         return a.like(a.shape[:-1], dtype), a.like(a.shape, dtype)
 
-    def compute(self, a: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         if not self.xp.isfinite(a).all():  # cuSOLVER doesn't look
             raise np.linalg.LinAlgError("Array must not contain infs or NaNs")
         try:
@@ -237,7 +242,9 @@ class Eigen(MatrixOp):
                 raise
             raise UnsupportedError("eig on a GPU needs a newer cuSOLVER; move the tensor to the CPU.") from None
 
-    def vjp(self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None) -> tuple[Any, ...]:
+    def vjp(
+        self, call: Call, to_values: BaseTensor | None, to_vectors: BaseTensor | None
+    ) -> tuple[BaseTensor | None, ...]:
         values, vectors = call.output(0), call.output(1)
         back = adjoint(vectors)
         inner = ops.expand_dims(_or_zeros(to_values, values), -1) * back
@@ -270,12 +277,12 @@ class SingularValues(Factors):
         u, vh = (*batch, rows, rows if self.full else k), (*batch, columns if self.full else k, columns)
         return a.like(u), a.like((*batch, k), _real(a)), a.like(vh)
 
-    def compute(self, a: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         return np.linalg.svd(a, self.full)
 
     def vjp(
         self, call: Call, to_u: BaseTensor | None, to_s: BaseTensor | None, to_vh: BaseTensor | None
-    ) -> tuple[Any, ...]:
+    ) -> tuple[BaseTensor | None, ...]:
         s = call.output(1)
 
         def leading(x: TensorT) -> TensorT:
@@ -307,10 +314,10 @@ class QR(Factors):
         k = rows if self.full else k
         return a.like((*batch, rows, k)), a.like((*batch, k, columns))
 
-    def compute(self, a: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         return np.linalg.qr(a, "complete" if self.full else "reduced")
 
-    def vjp(self, call: Call, to_q: BaseTensor | None, to_r: BaseTensor | None) -> tuple[Any, ...]:
+    def vjp(self, call: Call, to_q: BaseTensor | None, to_r: BaseTensor | None) -> tuple[BaseTensor | None, ...]:
         q, r = call.output(0), call.output(1)
         to_q, to_r = _or_zeros(to_q, q), _or_zeros(to_r, r)
         k, columns = r._spec.shape[-2:]
@@ -325,7 +332,7 @@ class QR(Factors):
         return (ops.concat([adjoint(solve(r, adjoint(left))), q @ to_rest], axis=-1),)
 
 
-def _exchange(xp: Any, matrices: Any, row: int, others: Any) -> None:
+def _exchange(xp: ModuleType, matrices: np.ndarray, row: int, others: np.ndarray) -> None:
     """In each of a batch of matrices, swap this row with its own one of `others`."""
     places = xp.arange(len(matrices)), others
     matrices[:, row], matrices[places] = matrices[places], matrices[:, row].copy()
@@ -341,7 +348,7 @@ class LU(MatrixOp):
     def results(self, a: Spec) -> tuple[Spec, ...]:
         return a.like(a.shape), a.like((*a.shape[:-2], min(a.shape[-2:])), dtypes.int32)
 
-    def compute(self, a: Any) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         if self.xp is not np:
             return self._by_elimination(a)
         packed = np.array(a)
@@ -351,7 +358,7 @@ class LU(MatrixOp):
             packed[place], pivots[place], _ = factor(packed[place])
         return packed, pivots
 
-    def _by_elimination(self, a: Any) -> Any:
+    def _by_elimination(self, a: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A column at a time, of all the matrices at once, with LAPACK's choice of pivots."""
         xp, steps = self.xp, min(a.shape[-2:])
         packed = a.reshape(math.prod(a.shape[:-2]), *a.shape[-2:]).copy()
@@ -366,7 +373,7 @@ class LU(MatrixOp):
             packed[:, k + 1 :, k + 1 :] -= packed[:, k + 1 :, k, None] * packed[:, None, k, k + 1 :]
         return packed.reshape(a.shape), pivots.reshape(*a.shape[:-2], steps)
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         rows, columns = call.specs[0].shape[-2:]
         k = min(rows, columns)
         (lower, upper), to_lower, to_upper = triangles(call.output(0)), *triangles(grad, unit=False)
@@ -391,7 +398,7 @@ class RowOrder(Primitive):
     def infer(self, pivots: Spec) -> Spec:
         return pivots.like((*pivots.shape[:-1], self.rows), dtypes.int64)
 
-    def reference(self, pivots: Any) -> Any:
+    def reference(self, pivots: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         if pivots.size and not 0 <= int(pivots.min()) <= int(pivots.max()) < self.rows:
             raise LinAlgError(f"A pivot names none of the {self.rows} rows.")
         *batch, steps = pivots.shape
@@ -402,7 +409,7 @@ class RowOrder(Primitive):
         return order.reshape(*batch, self.rows)
 
 
-def permutation(pivots: TensorT, rows: int, dtype: Any) -> TensorT:
+def permutation(pivots: TensorT, rows: int, dtype: DTypeLike) -> TensorT:
     """The matrix `P` of `A = P @ L @ U`."""
     sources = _row(apply(RowOrder, (pivots,), (rows,)))
     return ops.astype(ops.equal(sources, ops.expand_dims(ops.arange(rows, device=ops.device(pivots)), -1)), dtype)
@@ -425,11 +432,11 @@ class Reflectors(MatrixOp):
     def results(self, a: Spec) -> tuple[Spec, ...]:
         return a.like(a.shape), a.like((*a.shape[:-2], min(a.shape[-2:])))
 
-    def compute(self, a: np.ndarray) -> Any:
+    def compute(self, a: np.ndarray) -> np.ndarray | tuple[np.ndarray, ...]:
         packed, scales = np.linalg.qr(a, "raw")
         return packed.swapaxes(-2, -1), scales
 
-    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
         raise UnsupportedError("Householder vectors have no gradient; use qr.")
 
 

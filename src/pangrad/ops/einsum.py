@@ -6,14 +6,14 @@ import math
 import re
 from collections import Counter
 from functools import lru_cache
-from typing import Any, cast
+from typing import cast
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import differ
 from pangrad.core.tensor import BaseTensor, TensorT
 
-Labels = tuple[Any, ...]  # a letter, or for an axis under an ellipsis its place from the right
+Labels = tuple[str | int, ...]  # a letter, or for an axis under an ellipsis its place from the right
 Term = tuple[BaseTensor, Labels]
 _SUBSCRIPTS = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
@@ -21,7 +21,7 @@ _SUBSCRIPTS = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 def einsum(equation: str, /, *operands: TensorT) -> TensorT:
     """Multiply the operands, and sum over the letters that the result lacks, as in `"bij,bjk->bik"`."""
     inputs, output = _parse(equation, tuple(x._spec.rank for x in operands))
-    sizes: dict[Any, int] = {}
+    sizes: dict[str | int, int] = {}
     for x, labels in zip(operands, inputs, strict=True):
         for label, size in zip(labels, x._spec.shape, strict=True):
             if size != 1 and differ(sizes.setdefault(label, size), size):
@@ -60,7 +60,7 @@ def _parse(equation: str, ranks: tuple[int, ...]) -> tuple[list[Labels], Labels]
     return inputs, output
 
 
-def _without_repeats(x: BaseTensor, labels: Labels, sizes: dict[Any, int]) -> Term:
+def _without_repeats(x: BaseTensor, labels: Labels, sizes: dict[str | int, int]) -> Term:
     """Broadcast axes of size 1, and take the diagonal where a label repeats."""
     shape = tuple(sizes.setdefault(label, 1) for label in labels)
     x = x if shape == x._spec.shape else ops.broadcast_to(x, shape)
@@ -72,7 +72,7 @@ def _without_repeats(x: BaseTensor, labels: Labels, sizes: dict[Any, int]) -> Te
     return x, labels
 
 
-def _cheapest_pair(terms: list[Term], output: Labels, sizes: dict[Any, int]) -> tuple[int, int]:
+def _cheapest_pair(terms: list[Term], output: Labels, sizes: dict[str | int, int]) -> tuple[int, int]:
     """The two terms whose product is smallest."""
 
     def size(pair: tuple[int, int]) -> int:
@@ -82,7 +82,7 @@ def _cheapest_pair(terms: list[Term], output: Labels, sizes: dict[Any, int]) -> 
     return min(((left, right) for right in range(len(terms)) for left in range(right)), key=size)
 
 
-def _summed(term: Term, needed: set[Any]) -> Term:
+def _summed(term: Term, needed: set[str | int]) -> Term:
     x, labels = term
     axes = [axis for axis, label in enumerate(labels) if label not in needed]
     kept = tuple(label for label in labels if label in needed)

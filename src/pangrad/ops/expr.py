@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,7 @@ class Expr:
 
 
 Term = Expr | float
-_interned: dict[tuple[Any, ...], Expr] = {}
+_interned: dict[tuple[object, ...], Expr] = {}
 
 
 def make(op: str, args: tuple[Expr, ...], dtype: DType, value: Any = None) -> Expr:
@@ -145,7 +146,9 @@ class ScalarOp(NamedTuple):
 OPS: dict[str, ScalarOp] = {}
 
 
-def define(name: str, reference: Any, partials: Any = None, *, predicate: bool = False, body: Any = None) -> Any:
+def define(
+    name: str, reference: Any, partials: Any = None, *, predicate: bool = False, body: Any = None
+) -> Callable[..., Expr]:
     OPS[name] = ScalarOp(reference, partials, predicate, body)
     return lambda *args: call(name, *args)
 
@@ -214,7 +217,7 @@ def gradients(root: Expr, grad: Expr) -> dict[Expr, Expr]:
     return grads
 
 
-def evaluate(roots: Sequence[Expr], inputs: Sequence[Any], xp: Any = np) -> list[Any]:
+def evaluate(roots: Sequence[Expr], inputs: Sequence[Any], xp: ModuleType = np) -> list[Any]:
     """The values of expanded expressions, as arrays of `xp`."""
     values: dict[Expr, Any] = {}
     for expr in walk(roots):
@@ -229,7 +232,7 @@ def evaluate(roots: Sequence[Expr], inputs: Sequence[Any], xp: Any = np) -> list
     return [values[root] for root in roots]
 
 
-def _on_gpu(xp: Any, value: Any, dtype: DType) -> Any:
+def _on_gpu(xp: ModuleType, value: Any, dtype: DType) -> np.ndarray:
     if namespace(value) is np:
         value = np.asarray(value).astype(dtype)
     return xp.asarray(value.astype(held_as(dtype, xp), copy=False))
@@ -284,7 +287,7 @@ def _join(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
 
 
 def _nonzero_divisor(function: Callable[..., Any]) -> Callable[..., Any]:
-    def checked(a: np.ndarray, b: np.ndarray) -> Any:
+    def checked(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         if b.dtype.kind in "iub" and not b.all():
             raise ZeroDivisionError("Integer division by zero.")
         return function(a, b)
@@ -292,18 +295,18 @@ def _nonzero_divisor(function: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
-def _integer_safe_pow(a: np.ndarray, b: np.ndarray) -> Any:
+def _integer_safe_pow(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if b.dtype.kind != "i":
         return np.power(a, b)
     return np.where((b < 0) & (abs(a) != 1), 0, np.power(a, abs(b)))  # 1/a**n, truncated
 
 
-def _expm1(x: Any) -> Any:
+def _expm1(x: np.ndarray) -> np.ndarray:
     """NumPy's gives NaNs for complex values that aren't finite."""
     return np.where(np.isfinite(x), np.expm1(x), np.exp(x) - 1) if x.dtype.kind == "c" else np.expm1(x)
 
 
-def _fmod(a: np.ndarray, b: np.ndarray) -> Any:
+def _fmod(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if namespace(a) is np or a.dtype.kind == "f":
         return np.fmod(a, b)
     floored = np.remainder(a, b)  # CuPy's fmod takes integers through float64
@@ -313,7 +316,7 @@ def _fmod(a: np.ndarray, b: np.ndarray) -> Any:
 _erf_of_each = np.frompyfunc(math.erf, 1, 1)
 
 
-def _erf(x: np.ndarray) -> Any:
+def _erf(x: np.ndarray) -> np.ndarray:
     xp = namespace(x)
     return _erf_of_each(x) if xp is np else special_function("erf", xp)(x)
 

@@ -13,7 +13,7 @@ from pangrad.core.caches import Cache
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
-from pangrad.core.primitive import OUTPUT, Primitive, primitive
+from pangrad.core.primitive import OUTPUT, OperandSpec, Primitive, primitive
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
@@ -56,7 +56,7 @@ class Formula:
         self.name, self.body, self.takes = name, body, takes
         self.conditions, self.from_output = conditions, from_output
 
-    def trace(self, operands: Sequence[Any], cls: type[BaseTensor]) -> Expr:
+    def trace(self, operands: Sequence[OperandSpec], cls: type[BaseTensor]) -> Expr:
         inputs = inputs_for(operands)
         dtype = self._common_dtype(operands[self.conditions :], cls)
         # Compared values are rounded to the common type first, so that a float16 0.1 equals 0.1.
@@ -84,14 +84,14 @@ class Traced(Formula):
     def __init__(self, name: str, root: Expr) -> None:
         self.name, self.root, self.from_output = name, root, False
 
-    def trace(self, operands: Sequence[Any], cls: type[BaseTensor]) -> Expr:
+    def trace(self, operands: Sequence[OperandSpec], cls: type[BaseTensor]) -> Expr:
         return self.root
 
 
 class _Typed:
     """A formula on operands of given types, whatever their sizes."""
 
-    def __init__(self, formula: Formula, operands: Sequence[Any], cls: type[BaseTensor]) -> None:
+    def __init__(self, formula: Formula, operands: Sequence[OperandSpec], cls: type[BaseTensor]) -> None:
         self.formula, self.inputs, self.root = formula, inputs_for(operands), formula.trace(operands, cls)
         self.expanded = expr.expand([self.root])
         self._derivatives: dict[int, tuple[tuple[Formula] | None, list[int]]] = {}
@@ -123,14 +123,14 @@ class Elementwise(Primitive):
     def name(self) -> str:
         return self.formula.name
 
-    def result_dtypes(self, *operands: Any) -> tuple[DType, ...]:
+    def result_dtypes(self, *operands: OperandSpec) -> tuple[DType, ...]:
         kinds = tuple([(x.dtype, x.rank == 0) if type(x) is Spec else x for x in operands])
         key = (self.formula, self.result_class, kinds)
         self.typed = _typed.entries.get(key) or _typed.put(key, _Typed(self.formula, operands, self.result_class), 4096)
         self.root, self.roots = self.typed.root, self.typed.expanded
         return (self.root.dtype,)
 
-    def infer(self, *operands: Any) -> Spec:
+    def infer(self, *operands: OperandSpec) -> Spec:
         (dtype,) = self.result_dtypes(*operands)
         tensors = [x for x in operands if isinstance(x, Spec)]
         shape = broadcast_shapes(*(x.shape for x in tensors))
@@ -139,7 +139,7 @@ class Elementwise(Primitive):
             return private.with_dtype(dtype)
         return following(tensors[0].like(shape, dtype), tensors) if tensors else spec_of((), dtype)
 
-    def reference(self, *operands: Any) -> np.ndarray:
+    def reference(self, *operands: np.ndarray | complex) -> np.ndarray:
         return expr.evaluate(self.roots, operands, self.xp)[0]
 
     def kept(self, needs: Sequence[bool]) -> set[int]:
@@ -164,7 +164,7 @@ def elementwise(
     """A function of tensors and numbers, broadcast against each other, that runs `body` as one kernel."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
 
-    def plain(*operands: Any) -> BaseTensor:
+    def plain(*operands: Operand) -> BaseTensor:
         return apply(Elementwise, operands, attrs)
 
     def widening(*operands: Any) -> BaseTensor:

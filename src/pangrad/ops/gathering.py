@@ -20,7 +20,7 @@ from pangrad.core.shapes import PartialShape, Shape, broadcast_shapes, broadcast
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops import expr
 from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.formulas import Elementwise, Traced
@@ -139,7 +139,7 @@ class TakeAlongGrad(Indexed):
 class Scatter(Indexed):
     mode: str
 
-    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Any:
+    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Spec | tuple[Spec, ...]:
         if self.mode != "set" and self.mode not in _COMBINE:
             raise ValueError(f"mode must be 'set' or one of {list(_COMBINE)}, not {self.mode!r}.")
         self.shape = self.chosen_shape(x, indices)
@@ -163,7 +163,7 @@ class Scatter(Indexed):
             x[index] = _COMBINE[self.mode](x[index], self._merged(x, values, index[self.axis :]))
         return x
 
-    def _merged(self, x: np.ndarray, values: np.ndarray, indices: Sequence[np.ndarray]) -> Any:
+    def _merged(self, x: np.ndarray, values: np.ndarray, indices: Sequence[np.ndarray]) -> np.ndarray:
         """For each index, all values for its place combined, or the last: then it can't matter which write wins."""
         xp, axis, end = self.xp, self.axis, self.axis + len(indices)
         places: Any = 0
@@ -191,7 +191,7 @@ class Scatter(Indexed):
         def read(source: TensorT) -> TensorT:
             return gather(source, indices, axis=self.axis, wrap=self.wrap)
 
-        def combine(base: TensorT, values: Any, mode: str) -> TensorT:
+        def combine(base: TensorT, values: Operand, mode: str) -> TensorT:
             return scatter(base, indices, values, axis=self.axis, mode=mode, wrap=self.wrap)
 
         if self.mode in ("set", "add"):
@@ -216,7 +216,7 @@ class Put(Scatter):
 
     writes = (0,)
 
-    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Any:
+    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Spec | tuple[Spec, ...]:
         super().infer(x, values, *indices)
         check_writable(x)
         return ()
@@ -275,7 +275,7 @@ def gather(x: TensorT, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bo
     return apply(Gather, (x, *indices), (axis, wrap))
 
 
-def values_for(x: BaseTensor, values: Any) -> Any:
+def values_for(x: BaseTensor, values: Operand) -> Any:
     """A number, array or tensor as a tensor of the dtype of `x`."""
     values = operand_beside(values, x)
     if isinstance(values, BaseTensor):
@@ -284,7 +284,7 @@ def values_for(x: BaseTensor, values: Any) -> Any:
 
 
 def scatter(
-    x: TensorT, indices: Sequence[BaseTensor], values: Any, *, axis: int = 0, mode: str = "set", wrap: bool = True
+    x: TensorT, indices: Sequence[BaseTensor], values: Operand, *, axis: int = 0, mode: str = "set", wrap: bool = True
 ) -> TensorT:
     """A copy of `x` with `values` at the places that `gather` reads. `mode` is set, add, multiply, max or min."""
     if mode == "add" and (wide := ops.widened(x)) is not x:  # in 16 bits, a count stalls at 256 or 2048
@@ -337,7 +337,7 @@ def take_along_axis(
 def put_along_axis(
     x: TensorT,
     indices: BaseTensor,
-    values: Any,
+    values: Operand,
     *,
     axis: int = -1,
     mode: str = "set",

@@ -11,7 +11,7 @@ from pangrad.core import dtypes, locks
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.host import from_host
 from pangrad.core.state import state, varies_by_sample
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
 from pangrad.ops.mutation import apart_from, before_write
@@ -53,7 +53,7 @@ def _is_integer(x: BaseTensor) -> bool:
     return not x._spec.rank and x._spec.dtype != dtypes.bool
 
 
-def _axes_used(entry: Any) -> int:
+def _axes_used(entry: object) -> int:
     if isinstance(entry, BaseTensor):
         return entry._spec.rank if entry._spec.dtype == dtypes.bool else 1
     return int(entry is not None and entry is not ...)
@@ -65,7 +65,7 @@ def _parted_by_ellipsis(entries: Sequence[Any]) -> bool:
     return any(entry is ... for entry in entries[choosing[0] : choosing[-1]])
 
 
-def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
+def _select(x: BaseTensor, index: object, integers_first: bool) -> Selection:
     entries = tuple(map(_entry, index)) if type(index) is tuple else (_entry(index),)
     if _BASIC.issuperset(map(type, entries)):
         return subscript(x, entries), (), 0
@@ -106,7 +106,7 @@ def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
     return ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0
 
 
-def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
+def getitem(x: TensorT, index: object, *, integers_first: bool = False) -> TensorT:
     """`x[index]`: a view, unless there are index arrays.
 
     NumPy counts an integer beside index arrays as one of them; with `integers_first` it is applied beforehand.
@@ -149,7 +149,7 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
             apply(Put, (source, value, *indices), (axis, True, mode))
 
 
-def _without_leading_ones(value: Any, rank: int) -> Any:
+def _without_leading_ones(value: Operand, rank: int) -> Any:
     if isinstance(value, BaseTensor):
         extra = value._spec.rank - rank
         if extra > 0 and set(value._spec.shape[:extra]) == {1}:

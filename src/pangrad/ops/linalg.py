@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Generic, NamedTuple
+from typing import Generic, NamedTuple
 
 import ml_dtypes
 
@@ -94,7 +94,9 @@ def svdvals(x: TensorT, /) -> TensorT:
     return svd(x, full_matrices=False).S
 
 
-def _significant(x: BaseTensor, values: TensorT, rtol: Any, atol: Any) -> TensorT:
+def _significant(
+    x: BaseTensor, values: TensorT, rtol: float | BaseTensor | None, atol: float | BaseTensor | None
+) -> TensorT:
     atol = 0 if atol is None else atol
     if rtol is None:
         rounding = max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
@@ -109,12 +111,16 @@ def _from_lower_triangle(x: TensorT) -> TensorT:
     return ops.tril(x) + adjoint(ops.tril(x, k=-1))
 
 
-def matrix_rank(x: TensorT, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> TensorT:
+def matrix_rank(
+    x: TensorT, /, *, rtol: float | BaseTensor | None = None, atol: float | None = None, hermitian: bool = False
+) -> TensorT:
     """With `hermitian`, only the lower triangle is read."""
     return ops.sum(_significant(x, svdvals(_from_lower_triangle(x) if hermitian else x), rtol, atol), axis=-1)
 
 
-def pinv(x: TensorT, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> TensorT:
+def pinv(
+    x: TensorT, /, *, rtol: float | BaseTensor | None = None, atol: float | None = None, hermitian: bool = False
+) -> TensorT:
     """The pseudo-inverse. Singular values up to `rtol` times the largest, or up to `atol`, count as zero.
 
     With `hermitian`, only the lower triangle is read.
@@ -152,7 +158,9 @@ def matrix_exp(x: TensorT, /) -> TensorT:
     return result
 
 
-def matrix_norm(x: TensorT, /, *, keepdims: bool = False, ord: Any = "fro", axes: Sequence[int] = (-2, -1)) -> TensorT:
+def matrix_norm(
+    x: TensorT, /, *, keepdims: bool = False, ord: float | str = "fro", axes: Sequence[int] = (-2, -1)
+) -> TensorT:
     """The norm of each matrix: "fro", "nuc", 1, 2 or infinity, or their negatives for the least."""
     matrices = ops.moveaxis(x, axes, (-2, -1))
     if ord == "fro":

@@ -10,14 +10,14 @@ from pangrad.core import dtypes, locks
 from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
 from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMemoryError, ShapeError
-from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.primitive import OperandSpec, Primitive, primitive
 from pangrad.core.recording import is_fusing, recorded_exactly
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.spec import QuantizedSpec, Spec
 from pangrad.core.state import state
 from pangrad.core.storage import Storage
 from pangrad.core.tape import Call, Leaf, Node, next_order
-from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
+from pangrad.core.tensor import BaseTensor, Operand, TensorT, new_tensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
@@ -45,7 +45,7 @@ class Update(Primitive):
     options: tuple[tuple[str, Any], ...]
     differentiable = 0
 
-    def infer(self, *operands: Any) -> tuple[Spec, ...]:
+    def infer(self, *operands: OperandSpec) -> tuple[Spec, ...]:
         self.assignments: list[Assignment] = []
         first, traced = len(self.numbers), {}
         for start in range(first, len(operands), self.width):
@@ -140,10 +140,10 @@ def _prepare_layout(x: BaseTensor) -> None:
 def update(
     rule: Rule,
     groups: Sequence[Sequence[BaseTensor]],
-    numbers: Mapping[str, Any] | None = None,
+    numbers: Mapping[str, object] | None = None,
     *,
     writes: Sequence[int] = (0,),
-    **options: Any,
+    **options: object,
 ) -> None:
     """Change many tensors in one launch a device, outside autograd. Optimizers and running averages are built on this.
 
@@ -157,8 +157,8 @@ def update(
 
 
 def _update(
-    rule: Rule, groups: Sequence[Sequence[BaseTensor]], numbers: Mapping[str, Any], writes: Sequence[int],
-    options: Mapping[str, Any],
+    rule: Rule, groups: Sequence[Sequence[BaseTensor]], numbers: Mapping[str, object], writes: Sequence[int],
+    options: Mapping[str, object],
 ) -> None:  # fmt: skip
     operands = list(numbers.values())
     for group in groups:
@@ -184,7 +184,7 @@ def _update(
             apply(Update, near + [x for group in groups if group[0]._spec.device is device for x in group], attrs)
 
 
-def _placed(*group: Expr, rule: Rule, writes: Sequence[int], **arguments: Any) -> list[Expr | None]:
+def _placed(*group: Expr, rule: Rule, writes: Sequence[int], **arguments: object) -> list[Expr | None]:
     values = dict(zip(writes, rule(*group, **arguments), strict=True))
     return [values.get(place) for place in range(len(group))]
 
@@ -228,7 +228,7 @@ def _empty_with_strides(spec: Spec) -> BaseTensor:
     return new_tensor(BaseTensor._result, storage, spec, -sum(reach for reach in reaches if reach < 0))
 
 
-def _tracks(target: BaseTensor, value: Any) -> bool:
+def _tracks(target: BaseTensor, value: Operand) -> bool:
     """Whether the write belongs on the tape. A leaf can't take such a write."""
     if not state.grad_enabled or not dtypes.is_inexact(target._spec.dtype):
         return False
@@ -254,7 +254,7 @@ def apart_from(target: BaseTensor, source: BaseTensor) -> BaseTensor:
     return copy(borrow(source)) if _may_overlap(source._storage, target._storage) else source
 
 
-def _store(target: BaseTensor, value: Any) -> None:
+def _store(target: BaseTensor, value: Operand) -> None:
     if isinstance(value, BaseTensor):
         if value._storage is target._storage and value._spec is target._spec and value._offset == target._offset:
             return  # as at the end of `x[i] += y`
@@ -266,7 +266,7 @@ def _store(target: BaseTensor, value: Any) -> None:
         apply(Update, (target, value), _ASSIGN)
 
 
-def write(target: TensorT, value: Any) -> TensorT:
+def write(target: TensorT, value: Operand) -> TensorT:
     """Store a tensor or number in `target`, broadcast and converted. Gradients follow the write. Returns `target`."""
     if _is_plain_write(target, (value,)):
         before_write(target)
@@ -283,7 +283,7 @@ def write(target: TensorT, value: Any) -> TensorT:
     return target
 
 
-def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kwargs: Any) -> TensorT:
+def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: object, **kwargs: object) -> TensorT:
     """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
     attrs = None if kwargs else getattr(function, "formula_attrs", None)
     if attrs is not None and _is_plain_write(x, args):
@@ -299,7 +299,7 @@ def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kw
         return _inplace(function, x, args, kwargs)
 
 
-def _is_plain_write(x: BaseTensor, sources: tuple[Any, ...]) -> bool:
+def _is_plain_write(x: BaseTensor, sources: tuple[object, ...]) -> bool:
     """Whether no history is wanted, and no source can overlap `x`."""
     storage, spec, tracking = x._storage, x._spec, state.grad_enabled
     if spec.private or spec.device is not CPU or state.recorder is not None or (tracking and node_of(x) is not None):
@@ -316,7 +316,7 @@ def _is_plain_write(x: BaseTensor, sources: tuple[Any, ...]) -> bool:
 
 
 def _inplace(
-    function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...], kwargs: dict[str, Any], moves: bool = True
+    function: Callable[..., Any], x: BaseTensor, args: tuple[object, ...], kwargs: dict[str, object], moves: bool = True
 ) -> Any:
     started = next_order()
     if state.packer is not None and state.grad_enabled:  # a hook may hold on to the old values

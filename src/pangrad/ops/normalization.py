@@ -154,7 +154,7 @@ def _terms(variance: BaseTensor, mean: BaseTensor, *rest: Any) -> list[Any]:
     return [ops.reshape(mean, shape), ops.reshape(gain, shape), ops.reshape(given[-1], shape) if shifts else 0]
 
 
-def _copied_terms(*arguments: Any) -> list[Any]:
+def _copied_terms(*arguments: Any) -> list[BaseTensor]:
     """A view would keep its own storage alive."""
     with ops.no_grad():
         return [ops.copy(term) if isinstance(term, BaseTensor) else term for term in _terms(*arguments)]

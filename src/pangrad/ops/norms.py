@@ -30,7 +30,11 @@ def _blend(running: Expr, batch: Expr, kept: Expr, taken: Expr) -> tuple[Expr]:
 
 
 def track_statistics(
-    running: Sequence[BaseTensor], batch: Sequence[BaseTensor], rate: Any, correction: float, steps: Optional = None
+    running: Sequence[BaseTensor],
+    batch: Sequence[BaseTensor],
+    rate: float | BaseTensor,
+    correction: float,
+    steps: Optional = None,
 ) -> None:
     """Move a running (mean, variance) the fraction `rate` towards a batch's, and add one to `steps`, in one launch."""
     groups: list[Any] = [(running[0], batch[0], 1 - rate, rate), (running[1], batch[1], 1 - rate, rate * correction)]
@@ -213,5 +217,5 @@ def over_singular_value(weight: TensorT, left: BaseTensor, right: BaseTensor, ax
     return weight / (left @ (_as_matrix(weight, axis) @ right))
 
 
-def _as_matrix(weight: BaseTensor, axis: int) -> Any:
+def _as_matrix(weight: BaseTensor, axis: int) -> BaseTensor:
     return ops.reshape(ops.moveaxis(weight, axis, 0), (ops.shape(weight)[axis], -1))

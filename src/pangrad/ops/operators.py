@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from pangrad.ops import arithmetic, products
 from pangrad.ops.mutation import inplace
 
 OPERANDS = (BaseTensor, int, float, complex, np.ndarray, np.generic, list, tuple)
-BINARY: dict[str, Callable[..., Any]] = {
+BINARY: dict[str, Callable[..., BaseTensor]] = {
     "add": arithmetic.add,
     "sub": arithmetic.subtract,
     "mul": arithmetic.multiply,
@@ -27,7 +26,7 @@ BINARY: dict[str, Callable[..., Any]] = {
     "lshift": arithmetic.bitwise_left_shift,
     "rshift": arithmetic.bitwise_right_shift,
 }
-COMPARISONS: dict[str, Callable[..., Any]] = {
+COMPARISONS: dict[str, Callable[..., BaseTensor]] = {
     "lt": arithmetic.less,
     "le": arithmetic.less_equal,
     "gt": arithmetic.greater,
@@ -43,19 +42,19 @@ UNARY = {
 }
 
 
-def _forward(function: Callable[..., Any]) -> Callable[..., Any]:
+def _forward(function: Callable[..., BaseTensor]) -> Callable[..., BaseTensor]:
     return lambda self, other: function(self, other) if isinstance(other, OPERANDS) else NotImplemented
 
 
-def _reflected(function: Callable[..., Any]) -> Callable[..., Any]:
+def _reflected(function: Callable[..., BaseTensor]) -> Callable[..., BaseTensor]:
     return lambda self, other: function(other, self) if isinstance(other, OPERANDS) else NotImplemented
 
 
-def _augmented(function: Callable[..., Any]) -> Callable[..., Any]:
+def _augmented(function: Callable[..., BaseTensor]) -> Callable[..., BaseTensor]:
     return lambda self, other: inplace(function, self, other) if isinstance(other, OPERANDS) else NotImplemented
 
 
-def bind_binary(cls: type, name: str, function: Callable[..., Any], *, in_place: bool = True) -> None:
+def bind_binary(cls: type, name: str, function: Callable[..., BaseTensor], *, in_place: bool = True) -> None:
     """Give `cls` an operator such as "add", with its reflected and augmented forms."""
     setattr(cls, f"__{name}__", _forward(function))
     setattr(cls, f"__r{name}__", _reflected(function))

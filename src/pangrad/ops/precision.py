@@ -14,7 +14,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
 from pangrad.core.primitive import Primitive
 from pangrad.core.state import state
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, OpInput
 from pangrad.ops.signatures import DTypeLike
 
 SIXTEEN_BITS = (dtypes.bfloat16, dtypes.float16)
@@ -97,11 +97,11 @@ def widened_on_gpu(operands: Sequence[Any]) -> Sequence[Any]:
     return _in_precision(narrowing(), "full", operands)
 
 
-def _converted(types: Narrowing, primitive: type[Primitive], operands: Sequence[Any]) -> Sequence[Any]:
+def _converted(types: Narrowing, primitive: type[Primitive], operands: Sequence[OpInput]) -> Sequence[OpInput]:
     return _in_precision(types, primitive.precision, operands)
 
 
-def _in_precision(types: Narrowing, precision: str | None, operands: Sequence[Any]) -> Sequence[Any]:
+def _in_precision(types: Narrowing, precision: str | None, operands: Sequence[OpInput]) -> Sequence[OpInput]:
     """The CPU widens nothing, as it computes 16-bit values in float32 anyway."""
     on_gpu = any(x._spec.device is not CPU for x in operands if isinstance(x, BaseTensor))
     narrow = types.gpu if on_gpu else types.cpu

@@ -13,7 +13,7 @@ from pangrad.core import dlpack, dtypes
 from pangrad.core.device import CPU
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import from_host
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -58,13 +58,13 @@ class TensorProtocols(BaseTensor):
             return iter(ops.unstack(self))
         return (ops.getitem(self, index) for index in range(length))
 
-    def __contains__(self, value: Any) -> bool:
+    def __contains__(self, value: Operand) -> bool:
         return bool(ops.any(ops.equal(self, value)))
 
-    def __getitem__(self, index: Any) -> Self:
+    def __getitem__(self, index: object) -> Self:
         return ops.getitem(self, index)
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: Operand) -> None:
         ops.setitem(self, index, value)
 
     def __format__(self, spec: str) -> str:
@@ -93,7 +93,7 @@ class TensorProtocols(BaseTensor):
     def __copy__(self) -> Self:
         return _restore(ops.detach(self, type(self)), ops.requires_grad(self), _attributes(self) | vars(self))
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         if not ops.is_leaf(self):
             raise AutogradError("Only a leaf can be deep-copied; detach() a computed tensor first.")
         return deep_copy_into(ops.as_class(ops.clone(ops.borrow(self)), type(self)), self, memo)
@@ -103,26 +103,28 @@ class TensorProtocols(BaseTensor):
         return _unpickle, (type(self), ops.to_numpy(self, copy=True), ops.requires_grad(self), _attributes(self))
 
 
-def deep_copy_into(twin: TensorT, x: BaseTensor, memo: dict[int, Any]) -> TensorT:
+def deep_copy_into(twin: TensorT, x: BaseTensor, memo: dict[int, object]) -> TensorT:
     """Make `twin`, which holds a copy of the values of `x`, its deep copy."""
     memo[id(x)] = twin
     return _restore(twin, ops.requires_grad(x), copy.deepcopy(_attributes(x), memo))
 
 
-def user_attributes(x: BaseTensor) -> dict[str, Any]:
+def user_attributes(x: BaseTensor) -> dict[str, object]:
     """What a program has set on the tensor."""
     return {name: value for name, value in vars(x).items() if name != "_unversioned"}
 
 
-def _attributes(x: BaseTensor) -> dict[str, Any]:
+def _attributes(x: BaseTensor) -> dict[str, object]:
     return user_attributes(x) | ({} if x._grad is None else {"_grad": x._grad})
 
 
-def _restore(x: TensorT, requires_grad: bool, attributes: dict[str, Any]) -> TensorT:
+def _restore(x: TensorT, requires_grad: bool, attributes: dict[str, object]) -> TensorT:
     vars(x).update(attributes)
     x._grad = vars(x).pop("_grad", None)
     return ops.set_requires_grad(x, requires_grad)
 
 
-def _unpickle(cls: type[BaseTensor], array: np.ndarray, requires_grad: bool, attributes: dict[str, Any]) -> BaseTensor:
+def _unpickle(
+    cls: type[BaseTensor], array: np.ndarray, requires_grad: bool, attributes: dict[str, object]
+) -> BaseTensor:
     return _restore(from_host(array, cls=cls), requires_grad, attributes)

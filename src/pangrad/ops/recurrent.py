@@ -30,6 +30,7 @@ from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.composites.second_gradients import composite_vjp
+from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import formula
 from pangrad.ops.precision import cast, narrowing
 from pangrad.ops.products import widened
@@ -119,7 +120,8 @@ class LSTMSequenceGrad(Recurrence):
         return gates.like(gates.shape), first, first
 
     def reference(
-        self, to_outputs: Any, to_hidden: Any, to_cell: Any, weight: np.ndarray, mask: Any, cells: np.ndarray,
+        self, to_outputs: np.ndarray | None, to_hidden: np.ndarray | None, to_cell: np.ndarray | None,
+        weight: np.ndarray, mask: np.ndarray | None, cells: np.ndarray,
         gates: np.ndarray,
     ) -> tuple[np.ndarray, ...]:  # fmt: skip
         weight, cells, gates = map(widened, (weight, cells, gates))
@@ -201,7 +203,13 @@ class GRUSequenceGrad(Recurrence):
         return sums, sums, hiddens.like(hiddens.shape[1:])
 
     def reference(
-        self, to_outputs: Any, to_hidden: Any, weight: np.ndarray, mask: Any, hiddens: np.ndarray, gates: np.ndarray
+        self,
+        to_outputs: np.ndarray | None,
+        to_hidden: np.ndarray | None,
+        weight: np.ndarray,
+        mask: np.ndarray | None,
+        hiddens: np.ndarray,
+        gates: np.ndarray,
     ) -> tuple[np.ndarray, ...]:
         to_hidden = np.zeros_like(hiddens[0]) + (0 if to_hidden is None else to_hidden)
         to_projected, to_recalled = (np.empty((*hiddens.shape[:2], len(weight)), hiddens.dtype) for _ in range(2))
@@ -257,7 +265,12 @@ def _check(name: str, gates: int, projected: Spec, states: Sequence[Spec], weigh
 
 
 def scan(
-    step: Callable[..., State], inputs: BaseTensor, state: State, *, mask: Any = None, reverse: bool = False
+    step: Callable[..., State],
+    inputs: BaseTensor,
+    state: State,
+    *,
+    mask: BaseTensor | None = None,
+    reverse: bool = False,
 ) -> tuple[Any, State]:
     """Run `state = step(inputs[time], *state)` over the first axis, and stack the first part of each state."""
     steps = ops.unstack(inputs)
@@ -331,7 +344,7 @@ def lstm(
 
 @formula
 def _gru_update(
-    reset: Any, keep: Any, new: Any, hidden_reset: Any, hidden_keep: Any, hidden_new: Any, hidden: Any
+    reset: Expr, keep: Expr, new: Expr, hidden_reset: Expr, hidden_keep: Expr, hidden_new: Expr, hidden: Expr
 ) -> Any:
     candidate = expr.tanh(new + expr.sigmoid(reset + hidden_reset) * hidden_new)
     return candidate + expr.sigmoid(keep + hidden_keep) * (hidden - candidate)

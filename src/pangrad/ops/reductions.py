@@ -213,7 +213,7 @@ class CumulativeProduct(CumulativeSum):
         rest = self._slope(call, grad, ops.where(first, 1, x))[0]
         return (ops.where(after, zero * ops.where(ops.isfinite(rest), rest, 0), slope),)
 
-    def _slope(self, call: Call, grad: BaseTensor, x: BaseTensor) -> tuple[Any, Any, Any]:
+    def _slope(self, call: Call, grad: BaseTensor, x: BaseTensor) -> tuple[BaseTensor, BaseTensor, BaseTensor]:
         """The gradient, and masks of the first zero and of all after it."""
         # Before the first zero, divide the later products by x. At it, take them with that zero as 1. After it, 0.
         zeros_so_far = cumulative_sum(ops.equal(x, 0), axis=self.axis)

@@ -56,7 +56,7 @@ class Bins(NamedTuple):
 _MOST_SAMPLES = 4096  # so that a wild box can't take all the memory
 
 
-def _rounded(place: Any) -> int:
+def _rounded(place: float) -> int:
     return int(math.copysign(abs(place) + 0.5, place))
 
 

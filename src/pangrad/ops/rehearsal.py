@@ -18,9 +18,9 @@ from pangrad.core.dispatch import backend_for, launch
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
-from pangrad.core.storage import PendingStorage
+from pangrad.core.storage import PendingStorage, Storage
 from pangrad.core.tape import Call, Fence, Leaf, Node, Packed
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, OpInput, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
 from pangrad.core.whereabouts import is_interrupting
 
@@ -37,7 +37,7 @@ _MOST_EAGER_BYTES = 32 << 20
 
 class _Script(NamedTuple):
     plan: Plan
-    numbers: list[Any]  # the plan's last operands
+    numbers: list[complex]  # the plan's last operands
     # A node, a result and, unless the gradient is just that result, its class, spec and offset.
     arrivals: list[tuple[int, int, tuple[type[BaseTensor], Spec, int] | None]]
     released: list[int]
@@ -79,7 +79,7 @@ def pull_back(
     if script is None:
         return None
 
-    operands = []
+    operands: list[OpInput] = []
     for value in inputs:
         x = _new(BaseTensor)  # only its memory is asked for
         x._storage, x._offset, x._spec = value
@@ -94,7 +94,7 @@ def pull_back(
     ]
 
 
-def _has_familiar_plans(nodes: list[Any]) -> bool:
+def _has_familiar_plans(nodes: list[Node]) -> bool:
     """A first test, at a twentieth of the cost of describing the tape."""
     digest = hash(tuple([node.plan for node in nodes if type(node) is Call]))
     if len(_sightings) >= _MOST_FORMS:
@@ -174,10 +174,10 @@ class _Improvised(Exception):
 class _Rehearsal:
     """Takes the recorder's place. A stand-in is a pending storage whose `slot` is the source of its values."""
 
-    def __init__(self, inputs: dict[tuple[Any, int, Spec], int]) -> None:
+    def __init__(self, inputs: dict[tuple[Storage, int, Spec], int]) -> None:
         self.stand_ins = {value: self._stand_in(Given(place, place)) for value, place in inputs.items()}
         self._steps: list[Step] = []
-        self._numbers: list[Any] = []
+        self._numbers: list[complex] = []
         self._results: list[Spec] = []
         self._outer = state.recorder
 
@@ -211,7 +211,7 @@ class _Rehearsal:
             raise _Improvised
         return self.stand_ins[storage, offset, spec], 0, 0, spec
 
-    def _script(self, nodes: list[Any], passable: set[Node], arrived: Arrivals) -> _Script:
+    def _script(self, nodes: list[Node], passable: set[Node], arrived: Arrivals) -> _Script:
         place_of = {node: place for place, node in enumerate(nodes)}
         outputs: dict[int, int] = {}
         arrivals = []
@@ -241,7 +241,7 @@ class _Rehearsal:
         storage.successor = None
         return storage
 
-    def _source(self, x: Any) -> Source:
+    def _source(self, x: OpInput) -> Source:
         if isinstance(x, BaseTensor):
             if x._storage.recorder is not self:
                 raise _Improvised

@@ -6,12 +6,13 @@ On a GPU, uniform values from the host go through the inverse of the distributio
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of, special_function, tensor_like
 from pangrad.ops.random import Generator, default_generator
@@ -22,16 +23,18 @@ def _source(generator: Generator | None) -> Generator:
     return generator or default_generator()
 
 
-def _units(xp: Any, shape: Any, generator: Generator | None) -> Any:
+def _units(xp: ModuleType, shape: Shape, generator: Generator | None) -> np.ndarray:
     return xp.asarray(_source(generator)._stream.random(shape))
 
 
-def _require(valid: Any, rule: str) -> None:
+def _require(valid: np.ndarray, rule: str) -> None:
     if not valid.all():
         raise ValueError(rule)
 
 
-def _drawn_counts(xp: Any, at_most: Callable[[Any], Any], highest: Any, generator: Generator | None) -> Any:
+def _drawn_counts(
+    xp: ModuleType, at_most: Callable[[np.ndarray], np.ndarray], highest: np.ndarray, generator: Generator | None
+) -> np.ndarray:
     """By bisection, the least count up to `highest` whose cumulative probability `at_most` exceeds a uniform value."""
     units, low, high = _units(xp, highest.shape, generator), xp.zeros_like(highest), highest
     for _ in range(int(highest.max()).bit_length() if highest.size else 0):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, Generic, NamedTuple
+from types import ModuleType
+from typing import Generic, NamedTuple
 
 import numpy as np
 
@@ -202,7 +203,7 @@ def unique_all(x: TensorT, /, *, axis: int | None = None) -> UniqueAll[TensorT]:
         return UniqueAll(tensor_like(x, distinct, x._spec.dtype), *(tensor_like(x, part) for part in rest))
 
 
-def _ranks(xp: Any, slices: Any) -> Any:
+def _ranks(xp: ModuleType, slices: np.ndarray) -> np.ndarray:
     """A number for each slice along axis 0 that sorts as the slice does."""
     rows, ranks = slices.reshape(len(slices), math.prod(slices.shape[1:])), xp.zeros(len(slices), np.int64)
     if rows.size:

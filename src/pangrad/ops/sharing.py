@@ -31,7 +31,7 @@ class _File:
         if received and hasattr(arena, "fd"):
             weakref.finalize(self, os.close, arena.fd)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _received, (self.arena,)
 
 

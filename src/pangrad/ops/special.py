@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
+
+import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
@@ -16,8 +18,8 @@ from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise, formula
 
 
-def _from_scipy(name: str, partials: Callable[..., Any]) -> Any:
-    def reference(*arrays: Any) -> Any:
+def _from_scipy(name: str, partials: Callable[..., Sequence[Expr | None]]) -> Callable[..., Expr]:
+    def reference(*arrays: np.ndarray) -> np.ndarray:
         return special_function(name, namespace(arrays[0]))(*arrays)
 
     return expr.define(name, reference, partials)
@@ -36,32 +38,34 @@ def _gammainc_partials(g: Expr, y: Expr, a: Expr, x: Expr) -> tuple[Expr, Expr]:
 
 
 _ROOT_PI = math.sqrt(math.pi)
-_lgamma: Any = _from_scipy("gammaln", lambda g, y, x: (g * _digamma(x),))
-_digamma: Any = _from_scipy("digamma", lambda g, y, x: (g * _polygamma(1, x),))
-_polygamma: Any = _from_scipy("polygamma", lambda g, y, n, x: (None, g * _polygamma(n + 1, x)))
-_gammainc: Any = _from_scipy("gammainc", _gammainc_partials)
+_lgamma: Callable[..., Expr] = _from_scipy("gammaln", lambda g, y, x: (g * _digamma(x),))
+_digamma: Callable[..., Expr] = _from_scipy("digamma", lambda g, y, x: (g * _polygamma(1, x),))
+_polygamma: Callable[..., Expr] = _from_scipy("polygamma", lambda g, y, n, x: (None, g * _polygamma(n + 1, x)))
+_gammainc: Callable[..., Expr] = _from_scipy("gammainc", _gammainc_partials)
 _gammaincc = _from_scipy("gammaincc", lambda g, y, a, x: _gammainc_partials(-g, y, a, x))
 _erfc = _from_scipy("erfc", lambda g, y, x: (g * expr.exp(-x * x) * (-2 / _ROOT_PI),))
 _erfcx = _from_scipy("erfcx", lambda g, y, x: (g * 2 * (x * y - 1 / _ROOT_PI),))
 _erfinv = _from_scipy("erfinv", lambda g, y, x: (g * expr.exp(y * y) * (_ROOT_PI / 2),))
 _ndtri = _from_scipy("ndtri", lambda g, y, x: (g * expr.exp(y * y / 2) * math.sqrt(math.tau),))
 _log_ndtr = _from_scipy("log_ndtr", lambda g, y, x: (g * expr.exp(-x * x / 2 - y) / math.sqrt(math.tau),))
-_i0: Any = _from_scipy("i0", lambda g, y, x: (g * _i1(x),))
-_i1: Any = _from_scipy("i1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0(x) - y / x),))
-_i0e: Any = _from_scipy("i0e", lambda g, y, x: (g * (_i1e(x) - expr.sign(x) * y),))
-_i1e: Any = _from_scipy(
+_i0: Callable[..., Expr] = _from_scipy("i0", lambda g, y, x: (g * _i1(x),))
+_i1: Callable[..., Expr] = _from_scipy("i1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0(x) - y / x),))
+_i0e: Callable[..., Expr] = _from_scipy("i0e", lambda g, y, x: (g * (_i1e(x) - expr.sign(x) * y),))
+_i1e: Callable[..., Expr] = _from_scipy(
     "i1e", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0e(x) - y * (expr.sign(x) + 1 / x)),)
 )
 
-_j0: Any = _from_scipy("j0", lambda g, y, x: (-g * _j1(x),))
-_j1: Any = _from_scipy("j1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _j0(x) - y / x),))
-_y0: Any = _from_scipy("y0", lambda g, y, x: (-g * _y1(x),))
-_y1: Any = _from_scipy("y1", lambda g, y, x: (g * (_y0(x) - y / x),))
-_k0: Any = _from_scipy("k0", lambda g, y, x: (-g * _k1(x),))
-_k1: Any = _from_scipy("k1", lambda g, y, x: (-g * (_k0(x) + y / x),))
-_k0e: Any = _from_scipy("k0e", lambda g, y, x: (g * (y - _k1e(x)),))
-_k1e: Any = _from_scipy("k1e", lambda g, y, x: (g * (y - _k0e(x) - y / x),))
-_zeta: Any = _from_scipy("zeta", lambda g, y, x, q: (expr.cast(math.nan, x.dtype), -g * x * _zeta(x + 1, q)))
+_j0: Callable[..., Expr] = _from_scipy("j0", lambda g, y, x: (-g * _j1(x),))
+_j1: Callable[..., Expr] = _from_scipy("j1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _j0(x) - y / x),))
+_y0: Callable[..., Expr] = _from_scipy("y0", lambda g, y, x: (-g * _y1(x),))
+_y1: Callable[..., Expr] = _from_scipy("y1", lambda g, y, x: (g * (_y0(x) - y / x),))
+_k0: Callable[..., Expr] = _from_scipy("k0", lambda g, y, x: (-g * _k1(x),))
+_k1: Callable[..., Expr] = _from_scipy("k1", lambda g, y, x: (-g * (_k0(x) + y / x),))
+_k0e: Callable[..., Expr] = _from_scipy("k0e", lambda g, y, x: (g * (y - _k1e(x)),))
+_k1e: Callable[..., Expr] = _from_scipy("k1e", lambda g, y, x: (g * (y - _k0e(x) - y / x),))
+_zeta: Callable[..., Expr] = _from_scipy(
+    "zeta", lambda g, y, x, q: (expr.cast(math.nan, x.dtype), -g * x * _zeta(x + 1, q))
+)
 
 j0, j1, y0, y1 = elementwise("j0", _j0), elementwise("j1", _j1), elementwise("y0", _y0), elementwise("y1", _y1)
 k0, k0e = elementwise("k0", _k0), elementwise("k0e", _k0e)

@@ -24,7 +24,7 @@ from pangrad.ops.fusing import fused
 from pangrad.ops.resampling import cubic_kernel
 
 
-def _brought_inside(position: BaseTensor, size: int, padding: str, align_corners: bool) -> Any:
+def _brought_inside(position: BaseTensor, size: int, padding: str, align_corners: bool) -> BaseTensor:
     if padding == "zeros":
         return position
     low, span = (0.0, size - 1) if align_corners else (-0.5, size)
@@ -33,7 +33,9 @@ def _brought_inside(position: BaseTensor, size: int, padding: str, align_corners
     return activations.hardtanh(position, 0, size - 1)
 
 
-def _taps(position: BaseTensor, size: int, method: str, padding: str, align_corners: bool) -> list[tuple[Any, Any]]:
+def _taps(
+    position: BaseTensor, size: int, method: str, padding: str, align_corners: bool
+) -> list[tuple[BaseTensor, BaseTensor | float]]:
     """The whole positions to read along one axis, and their weights."""
     if method != "cubic":
         position = _brought_inside(position, size, padding, align_corners)
@@ -101,7 +103,7 @@ class BilinearSample(Primitive):
         return cast(np.ndarray, total)
 
 
-def _has_kernel(x: BaseTensor, positions: Sequence[Any]) -> bool:
+def _has_kernel(x: BaseTensor, positions: Sequence[BaseTensor]) -> bool:
     """Gradients, other devices and traces that are exported need the look-ups of each corner."""
     if len(positions) != 2 or x._spec.device is not CPU or state.abstract or state.tracer is not None:
         return False
@@ -109,7 +111,7 @@ def _has_kernel(x: BaseTensor, positions: Sequence[Any]) -> bool:
     return is_plain and not (state.grad_enabled and any(map(ops.requires_grad, (x, *positions))))
 
 
-def sample(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
+def sample(x: TensorT, positions: Sequence[BaseTensor], method: str, padding: str, align_corners: bool) -> TensorT:
     """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
     return ops.copy(_sample_channels_last(x, positions, method, padding, align_corners))
 
@@ -127,7 +129,7 @@ def _sample_channels_last(
     total: Any = 0
     for corner in itertools.product(*taps):
         inside: Any = True
-        indices = [samples]
+        indices: list[BaseTensor] = [samples]
         for size, (place, _) in zip(space, corner, strict=True):
             within = ops.logical_and(ops.greater_equal(place, 0), ops.less(place, size))
             inside = ops.logical_and(within, inside)

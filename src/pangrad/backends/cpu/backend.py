@@ -14,7 +14,7 @@ from pangrad.backends.cpu.program import Program
 from pangrad.backends.cpu.regions import Region
 from pangrad.backends.cpu.scheduling import regions_of
 from pangrad.backends.maps import Map
-from pangrad.core import profiling
+from pangrad.core import primitive, profiling
 from pangrad.core.primitive import Plan
 from pangrad.core.state import state
 from pangrad.core.trace import Trace
@@ -39,6 +39,6 @@ def prepare(plan: Plan) -> None:
 
 
 @planning.counted_as_compiling
-def compile_trace(trace: Trace) -> Program:
+def compile_trace(trace: Trace) -> primitive.Program:
     unhurried = trace.backward.start if trace.backward else None
     return planning.compile_trace(trace, partial(_program, unhurried=unhurried))

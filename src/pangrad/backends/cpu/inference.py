@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from types import ModuleType
 from typing import Any
 
 from pangrad.backends.cpu import target
@@ -12,7 +13,7 @@ from pangrad.backends.views import View
 from pangrad.core import derived, dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import PangradError
-from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.primitive import Attrs, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.convolutions import Convolution
@@ -25,7 +26,7 @@ _WORTH_PACKING = 1 << 12  # weights
 class PrepareWeights(Primitive):
     """The weights in the form that a method's kernels read. Only kernels read it, so there is no reference."""
 
-    method: Any
+    method: ModuleType
     differentiable = 0
 
     def infer(self, weight: Spec) -> Spec:
@@ -49,7 +50,9 @@ def prepare_weights(work: Work, op: PrepareWeights, weight: View) -> None:
 
 
 @lowers(PreparedConvolution)
-def prepared_convolution(work: Work, op: PreparedConvolution, x: View, weight: View, bias: Any, prepared: View) -> None:
+def prepared_convolution(
+    work: Work, op: PreparedConvolution, x: View, weight: View, bias: View | None, prepared: View
+) -> None:
     lower_convolution(work, op, x, weight, bias, (op.method, prepared))
 
 
@@ -67,11 +70,11 @@ def _method(x: Spec, weight: Spec, attrs: tuple[Any, ...], _target: object) -> A
     return winograd if winograd.pays_once_prepared(op.window, x.shape[0], weight.shape) else direct
 
 
-def _prepared(weight: BaseTensor, method: Any) -> BaseTensor:
+def _prepared(weight: BaseTensor, method: ModuleType) -> BaseTensor:
     return apply(PrepareWeights, (borrow(weight),), (method,))
 
 
-def convolve(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, attrs: tuple[Any, ...]) -> Any:
+def convolve(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, attrs: Attrs) -> Any:
     method = _method(x._spec, weight._spec, attrs, target.current())
     prepared = method and derived.kept(_prepared, (weight,), method)
     if prepared is None and method is winograd:  # the bits mustn't depend on what could be kept

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
@@ -45,7 +45,7 @@ class Value:
     def __bool__(self) -> bool:
         raise TypeError("A value is known only when the kernel runs; branch on it with `when` or `select`.")
 
-    def like(self, other: Any) -> Value:
+    def like(self, other: Term) -> Value:
         if isinstance(other, Value):
             return other.splat(self.lanes)
         return self.f.constant(other, self.dtype, self.lanes)
@@ -53,38 +53,38 @@ class Value:
     def _new(self, instruction: str, dtype: DType | None = None) -> Value:
         return Value(self.f, self.f.assign(instruction), self.dtype if dtype is None else dtype, self.lanes)
 
-    def _binary(self, other: Any, floating: str, signed: str, unsigned: str = "", dtype: DType | None = None) -> Value:
+    def _binary(self, other: Term, floating: str, signed: str, unsigned: str = "", dtype: DType | None = None) -> Value:
         other = self.like(other)
         instruction = {"f": floating, "i": signed}.get(self.dtype.kind, unsigned or signed)
         return other._new(f"{instruction} {self.splat(other.lanes)}, {other.ref}", dtype)
 
-    def _is_identity(self, other: Any, identity: int) -> bool:
+    def _is_identity(self, other: Term, identity: int) -> bool:
         return type(other) is int and other == identity and self.dtype.kind != "f"
 
-    def __add__(self, other: Any) -> Value:
+    def __add__(self, other: Term) -> Value:
         return self if self._is_identity(other, 0) else self._binary(other, "fadd", "add")
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: Term) -> Any:
         if self._is_identity(other, 0) and not self.lanes:
             return 0
         return self if self._is_identity(other, 1) else self._binary(other, "fmul", "mul")
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __sub__(self, other: Any) -> Value:
+    def __sub__(self, other: Term) -> Value:
         return self._binary(other, "fsub", "sub")
 
-    def __rsub__(self, other: Any) -> Value:
+    def __rsub__(self, other: Term) -> Value:
         return self.like(other) - self
 
-    def __truediv__(self, other: Any) -> Value:
+    def __truediv__(self, other: Term) -> Value:
         return self._binary(other, "fdiv", "")
 
-    def __floordiv__(self, other: Any) -> Value:
+    def __floordiv__(self, other: Term) -> Value:
         """For integers that are not negative."""
         return self._binary(other, "", "udiv")
 
-    def __mod__(self, other: Any) -> Value:
+    def __mod__(self, other: Term) -> Value:
         return self._binary(other, "frem", "urem")
 
     def __neg__(self) -> Value:
@@ -93,37 +93,37 @@ class Value:
     def __abs__(self) -> Value:
         return self.intrinsic("fabs") if self.dtype.kind == "f" else (self < 0).select(-self, self)
 
-    def __and__(self, other: Any) -> Value:
+    def __and__(self, other: Term) -> Value:
         return self._binary(other, "", "and")
 
-    def __or__(self, other: Any) -> Value:
+    def __or__(self, other: Term) -> Value:
         return self._binary(other, "", "or")
 
-    def __xor__(self, other: Any) -> Value:
+    def __xor__(self, other: Term) -> Value:
         return self._binary(other, "", "xor")
 
     def __invert__(self) -> Value:
         return self ^ -1
 
-    def __lshift__(self, other: Any) -> Value:
+    def __lshift__(self, other: Term) -> Value:
         return self._binary(other, "", "shl")
 
-    def __rshift__(self, other: Any) -> Value:
+    def __rshift__(self, other: Term) -> Value:
         return self._binary(other, "", "ashr", "lshr")
 
-    def __lt__(self, other: Any) -> Value:
+    def __lt__(self, other: Term) -> Value:
         return self._binary(other, "fcmp olt", "icmp slt", "icmp ult", dtypes.bool)
 
-    def __le__(self, other: Any) -> Value:
+    def __le__(self, other: Term) -> Value:
         return self._binary(other, "fcmp ole", "icmp sle", "icmp ule", dtypes.bool)
 
-    def __gt__(self, other: Any) -> Value:
+    def __gt__(self, other: Term) -> Value:
         return self.like(other) < self
 
-    def __ge__(self, other: Any) -> Value:
+    def __ge__(self, other: Term) -> Value:
         return self.like(other) <= self
 
-    def equals(self, other: Any) -> Value:
+    def equals(self, other: Term) -> Value:
         return self._binary(other, "fcmp oeq", "icmp eq", dtype=dtypes.bool)
 
     def is_nan(self) -> Value:
@@ -133,19 +133,19 @@ class Value:
         model = yes if isinstance(yes, Value) else no
         return model._new(f"select {self}, {model.like(yes)}, {model.like(no)}")
 
-    def at_most(self, bound: Any) -> Value:
+    def at_most(self, bound: Term) -> Value:
         """NaN stays NaN."""
         return (self > bound).select(self.like(bound), self)
 
-    def at_least(self, bound: Any) -> Value:
+    def at_least(self, bound: Term) -> Value:
         return (self < bound).select(self.like(bound), self)
 
-    def intrinsic(self, name: str, *others: Any) -> Value:
+    def intrinsic(self, name: str, *others: Term) -> Value:
         arguments = [str(x) for x in (self, *map(self.like, others))]
         ref = self.f.call(type_of(self.dtype, self.lanes), f"llvm.{name}.{_suffix(self.dtype, self.lanes)}", arguments)
         return Value(self.f, ref, self.dtype, self.lanes)
 
-    def times_plus(self, factor: Any, term: Any) -> Value:
+    def times_plus(self, factor: Term, term: Term) -> Value:
         return self.intrinsic("fmuladd", factor, term)
 
     def pairs_times_plus(self, factor: Value, term: Value) -> Value:
@@ -239,7 +239,7 @@ class Pointer:
     def __getitem__(self, offset: int | Value) -> Value:
         return (self + offset).load()
 
-    def __setitem__(self, offset: int | Value, value: Any) -> None:
+    def __setitem__(self, offset: int | Value, value: Term) -> None:
         (self + offset).store(value if isinstance(value, Value) else self.f.constant(value, self.dtype))
 
     def load(self, lanes: int = 0, mask: Value | None = None, stride: int | Value = 1) -> Value:
@@ -270,7 +270,7 @@ class Pointer:
             name, arguments = self._masked(("store", "scatter"), value.lanes, mask, stride)
             self.f.call("void", name, [str(value), *arguments])
 
-    def _masked(self, names: tuple[str, str], lanes: int, mask: Value | None, stride: Any) -> tuple[str, list[str]]:
+    def _masked(self, names: tuple[str, str], lanes: int, mask: Value | None, stride: Index) -> tuple[str, list[str]]:
         rest = [f"i32 {self.stored.itemsize}", str(self.f.constant(True, dtypes.bool, lanes) if mask is None else mask)]
         if type(stride) is int and stride == 1:
             return f"llvm.masked.{names[0]}.{_suffix(self.stored, lanes)}.p0", [str(self), *rest]
@@ -301,7 +301,7 @@ class Variable:
         return self._model._new(f"load {type_of(self._model.dtype, self._model.lanes)}, ptr {self._place}")
 
     @value.setter
-    def value(self, new: Any) -> None:
+    def value(self, new: Term) -> None:
         self._model.f.emit(f"store {self._model.like(new)}, ptr {self._place}")
 
 
@@ -338,7 +338,7 @@ class Function:
         self.emit(instruction)
         return ""
 
-    def constant(self, number: Any, dtype: DType, lanes: int = 0) -> Value:
+    def constant(self, number: float, dtype: DType, lanes: int = 0) -> Value:
         if dtypes.is_narrow(dtype):
             return self.constant(float(dtype.type(number)), dtypes.float32, lanes)
         if dtype.kind == "f":
@@ -373,7 +373,7 @@ class Function:
         yield
         self.emit(f"br label %{label}.end\n{label}.end:")
 
-    def repeat_while(self, condition: Any) -> Iterator[None]:
+    def repeat_while(self, condition: Callable[[], Value]) -> Iterator[None]:
         """`condition` is a function that emits the test."""
         label = f"while{len(self._body)}"
         self.emit(f"br label %{label}\n{label}:")

@@ -17,6 +17,7 @@ import llvmlite.binding as llvm
 from pangrad.backends.cpu import compiler, runtime, target
 from pangrad.backends.cpu.runtime import LINE, LOCK, SEATS, STOP, THREADS
 from pangrad.core import locks, threads
+from pangrad.core.primitive import Arguments
 
 _METH_O = 0x0008
 
@@ -65,7 +66,7 @@ class Pool:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_workers)
 
-    def launcher(self, program: bytes, kept: object = None) -> Callable[[list[Any]], int]:
+    def launcher(self, program: bytes, kept: object = None) -> Callable[[Arguments], int]:
         """A built-in function that runs the program. Calling one costs a small fraction of a call through ctypes.
 
         It keeps `kept` alive, in the place of its module.

@@ -16,7 +16,7 @@ from pangrad.backends.unknowns import at_least
 from pangrad.backends.views import Blocks, Buffer
 from pangrad.core import dtypes, profiling, threads
 from pangrad.core.allocator import ALIGNMENT, HOST
-from pangrad.core.primitive import Held, Plan
+from pangrad.core.primitive import Arguments, Held, Plan
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
 _CYCLES_BETWEEN_RETURNS = 500_000_000
@@ -55,7 +55,7 @@ class Program:
         """`run`, or the bare native function where that is all there is to it."""
         return self.segments.launches[0] if self._is_bare else self.run
 
-    def run(self, arguments: list[Any]) -> None:
+    def run(self, arguments: Arguments) -> None:
         """All at once, for a program with no tail whose results nobody can see yet."""
         arena = take_arena(self.arena_bytes)
         try:
@@ -69,7 +69,7 @@ class Program:
         finally:
             HOST.spare_arenas.append(arena)
 
-    def start(self, arguments: list[Any], held: Held | None) -> Run:
+    def start(self, arguments: Arguments, held: Held | None) -> Run:
         return Run(self.regions, self.segments, self.tail, take_arena(self.arena_bytes), arguments, held)
 
     def report_to(self, timings: profiling.Timings, plans: Sequence[Plan]) -> None:
@@ -108,7 +108,7 @@ def put_arena_on_stack(words: array[int]) -> None:
     words[runtime.HEADER_WORDS + words[0] - 1] = runtime.ON_STACK
 
 
-def run_with_arena(launch: Launcher, nbytes: int, arguments: list[Any]) -> int:
+def run_with_arena(launch: Launcher, nbytes: int, arguments: Arguments) -> int:
     arena = take_arena(nbytes)
     try:
         arguments.append(arena[1])

@@ -69,7 +69,7 @@ class Call:
 
     __slots__ = ("arguments", "kernel", "wanted")
 
-    def __init__(self, generator: Callable[..., None], *parameters: Any) -> None:
+    def __init__(self, generator: Callable[..., None], *parameters: object) -> None:
         self.arguments: list[Argument] = []
         self.wanted: int | None = None  # if the last argument points to a word that must be this for the call to run
         self.kernel = _kernel(generator, _replace_leaves(parameters, Argument, self._take), target.current())

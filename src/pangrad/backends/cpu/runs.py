@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections.abc import Callable, Container, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from pangrad.backends.cpu.regions import Region
 from pangrad.core import background, locks
 from pangrad.core.allocator import HOST, Block
 from pangrad.core.errors import PangradError
-from pangrad.core.primitive import Held
+from pangrad.core.primitive import Arguments, Held
 
-Launcher = Callable[[list[Any]], int]  # says how many regions ran without a failed check
+Launcher = Callable[[Arguments], int]  # says how many regions ran without a failed check
 
 
 class Segments:
@@ -67,7 +67,7 @@ class Run:
         segments: Segments,
         tail: Tail | None,
         arena: Block,
-        arguments: list[Any],
+        arguments: Arguments,
         held: Held | None,
     ) -> None:
         arguments.append(arena[1])

@@ -29,6 +29,7 @@ it sleeps, which costs time alone: the caller, or the next launch, does whatever
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any, Literal
 
 from pangrad.backends.cpu.compiler import UNIQUE
@@ -149,13 +150,17 @@ def _drain(target: Target) -> Function:
     f = Function(_DRAIN, 2, target)
     (worker, threads), pool = f.parameters, _pool(f)
     done = Variable(f.index(0))
+
+    def unclaimed(word: Value) -> Value:
+        return (word & 0xFFFFFFFF) < (word >> 32)
+
+    def is_open(bounds: Pointer) -> Value:
+        return unclaimed(_observe(bounds))
+
     for turn in f.loop(threads):
         bounds = pool + (SEATS + RANGE) + (worker + turn) % threads * LINE
 
-        def unclaimed(word: Value) -> Value:
-            return (word & 0xFFFFFFFF) < (word >> 32)
-
-        for _ in f.repeat_while(lambda bounds=bounds: unclaimed(_observe(bounds))):
+        for _ in f.repeat_while(partial(is_open, bounds)):
             claim = _atomically("add", bounds, 1, "acquire")
             with f.when(unclaimed(claim)):  # only now is the region sure to outlive our use of it
                 _refetch_instructions(f)

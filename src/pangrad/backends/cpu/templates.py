@@ -18,7 +18,7 @@ from pangrad.backends.cpu.lowering import Work
 from pangrad.backends.cpu.scheduling import regions_of
 from pangrad.backends.unknowns import Route, Unknown
 from pangrad.core.caches import Cache
-from pangrad.core.primitive import Plan, infer_results
+from pangrad.core.primitive import Arguments, Plan, infer_results
 from pangrad.core.spec import Spec
 
 _PLAIN_PLANS = 3  # of a family, before it is taken for one whose sizes keep changing
@@ -161,7 +161,7 @@ def _bind(plan: Plan, template: _Template, values: list[Any], build: planning.Bu
 
 def _run(
     launch: program.Launcher, arena_bytes: int, template: _Template, lowered: planning.LoweredLater,
-    build: planning.Builder, arguments: list[Any],
+    build: planning.Builder, arguments: Arguments,
 ) -> int:  # fmt: skip
     finished = program.run_with_arena(launch, arena_bytes, arguments)
     if finished < template.regions:  # a check failed, before any write; the program in full knows the error

@@ -51,7 +51,7 @@ class _Ranking(ctypes.Structure):
 
 
 _KINDS = ("Tensor", "Filter", "Convolution")
-_PROTOTYPES: dict[str, Sequence[Any]] = {
+_PROTOTYPES: dict[str, Sequence[type]] = {
     "cudnnCreate": (c_void_p,),
     "cudnnSetStream": (c_void_p, c_void_p),
     **{f"cudnn{verb}{kind}Descriptor": (c_void_p,) for verb in ("Create", "Destroy") for kind in _KINDS},

@@ -6,6 +6,7 @@ import gc
 import importlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,7 +27,7 @@ T = TypeVar("T")
 _INSUFFICIENT_DRIVER, _NO_DEVICE = 35, 100  # CUDA's error codes
 
 
-def _cupy() -> Any:
+def _cupy() -> ModuleType:
     try:
         return importlib.import_module("cupy")
     except ImportError as error:
@@ -133,19 +134,19 @@ class Gpu:
         strides = tuple(stride * spec.dtype.itemsize for stride in spec.strides) if spec.size else None
         return self.arrays.ndarray(spec.shape, spec.dtype, x._storage.block[0].data + x._offset, strides)
 
-    def lend(self, x: BaseTensor) -> Any:
+    def lend(self, x: BaseTensor) -> np.ndarray:
         catch_up(x, for_writing=True)
         storage = x._storage
         storage.leave(self.allocator)
         storage.aliased, storage.lease = True, _forever
         return self.array_over(x)
 
-    def share(self, array: Any, cls: type[BaseTensor]) -> Any:
+    def share(self, array: np.ndarray, cls: type[BaseTensor]) -> Any:
         x = self._around(array, cls)
         x._storage.aliased, x._storage.lease = True, _forever
         return x
 
-    def adopt(self, array: Any, cls: type[BaseTensor]) -> Any:
+    def adopt(self, array: np.ndarray, cls: type[BaseTensor]) -> Any:
         return self._around(array if array.flags.c_contiguous else self.with_room(array.copy), cls)
 
     def _around(self, array: Any, cls: type[BaseTensor]) -> Any:
@@ -177,7 +178,7 @@ class Gpu:
         if profiling.active is None:
             return references.run(self, plan, operands)
 
-        def finished() -> list[Any]:
+        def finished() -> list[BaseTensor]:
             results = references.run(self, plan, operands)
             self.synchronize()
             return results

@@ -6,7 +6,6 @@ import ctypes
 import importlib
 from collections.abc import Mapping, Sequence
 from importlib import metadata
-from typing import Any
 
 from pangrad.core.errors import DeviceError
 
@@ -27,7 +26,7 @@ def _has_wheel(name: str) -> bool:
 class Library:
     """`prototypes` gives the argument types of functions that return a status, which `describe` puts into words."""
 
-    def __init__(self, name: str, prototypes: Mapping[str, Sequence[Any]], describe: str) -> None:
+    def __init__(self, name: str, prototypes: Mapping[str, Sequence[type]], describe: str) -> None:
         finder = importlib.import_module("cuda.pathfinder")  # comes with CuPy
         try:
             self._library = ctypes.CDLL(finder.load_nvidia_dynamic_lib(name).abs_path)
@@ -41,7 +40,7 @@ class Library:
         for function, arguments in prototypes.items():
             self._functions[function].argtypes = arguments
 
-    def call(self, function: str, *arguments: Any) -> None:
+    def call(self, function: str, *arguments: object) -> None:
         if status := self._functions[function](*arguments):
             raise LibraryError(f"{function} failed with {self._describe(status).decode()}.")
 

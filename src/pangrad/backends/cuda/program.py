@@ -16,7 +16,7 @@ from pangrad.backends.cuda.runs import Failure, WholeRun
 from pangrad.backends.cuda.stages import Launch, LibraryCall
 from pangrad.backends.views import Buffer, View
 from pangrad.core import profiling
-from pangrad.core.primitive import Held, Plan
+from pangrad.core.primitive import Arguments, Held, Plan
 
 Stage = Launch | LibraryCall
 
@@ -51,10 +51,10 @@ class Program:
     def launch(self, arguments: list[Any]) -> None:
         self.run(arguments)
 
-    def start(self, arguments: list[Any], held: Held | None) -> WholeRun:
+    def start(self, arguments: Arguments, held: Held | None) -> WholeRun:
         return WholeRun(self.run, arguments)
 
-    def run(self, arguments: list[Any], on_failure: Failure | None = None, *, as_graph: bool = False) -> None:
+    def run(self, arguments: Arguments, on_failure: Failure | None = None, *, as_graph: bool = False) -> None:
         """Runs `as_graph` must all have the same addresses at the positions `fixed`."""
         context, failed, culprit = self._context, 0, 0
         with context.lock, context.gpu.current():
@@ -77,7 +77,7 @@ class Program:
         """From now on, wait for each stage and time it. `plans` are those of the trace's steps."""
 
         def timed(step: Callable[..., None], group: Sequence[Stage], calls: bool) -> Callable[..., None]:
-            def waiting(*arguments: Any) -> None:
+            def waiting(*arguments: object) -> None:
                 step(*arguments)
                 self._context.gpu.synchronize()
 
@@ -92,13 +92,13 @@ class Program:
             for place, (step, group) in enumerate(zip(self._steps, self._groups, strict=True))
         ]
 
-    def _packed(self, arena: int, arguments: list[Any]) -> bytes:
+    def _packed(self, arena: int, arguments: Arguments) -> bytes:
         try:
             return self._table.pack(0, 0, arena, *map(arguments.__getitem__, self._used))
         except struct.error:
             raise OverflowError("A Python integer is too large for a 64-bit kernel.") from None
 
-    def _queue(self, arena: int, arguments: list[Any]) -> None:
+    def _queue(self, arena: int, arguments: Arguments) -> None:
         table = [0, 0, arena, *arguments]
         for step in self._steps:
             step(table)
@@ -110,7 +110,7 @@ class Program:
             return ARENA, self._offsets[buffer] + view.offset
         return FIRST_ARGUMENT + buffer.position, view.offset
 
-    def _launcher(self, kernel: Any, group: Sequence[Any], place: int) -> Callable[[list[Any]], None]:
+    def _launcher(self, kernel: Any, group: Sequence[Any], place: int) -> Callable[[Arguments], None]:
         rows = np.zeros((_rows(group), source.words_of(group[0])), np.int64)
         for row, launch in zip(rows, group, strict=False):
             row[:] = [*(word for x in launch.operands for word in self._locate(x.view)), *launch.numbers]

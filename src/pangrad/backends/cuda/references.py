@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.dtypes import bfloat16, float32, is_integer
+from pangrad.core.dtypes import DType, bfloat16, float32, is_integer
 from pangrad.core.host import catch_up
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
@@ -56,7 +56,7 @@ def _is_idle(plan: Plan) -> bool:
     return not plan.op.writes and not any(x.size for x in (*plan.results, *integers))
 
 
-def _is_bfloat16(x: Any) -> bool:
+def _is_bfloat16(x: object) -> bool:
     return isinstance(x, BaseTensor) and x._spec.dtype == bfloat16
 
 
@@ -64,7 +64,7 @@ def _empty(spec: Spec) -> Any:
     return new_tensor(BaseTensor._result, new_storage(spec.nbytes, spec.device), spec)
 
 
-def _converted(x: BaseTensor, dtype: Any) -> Any:
+def _converted(x: BaseTensor, dtype: DType) -> Any:
     """By a kernel, which an empty tensor doesn't get."""
     return ops.astype(ops.borrow(x), dtype) if x._spec.size else _empty(x._spec.with_dtype(dtype))
 

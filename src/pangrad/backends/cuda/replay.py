@@ -12,7 +12,7 @@ from pangrad.backends.cuda.runs import Failure, WholeRun
 from pangrad.backends.cuda.stages import LibraryCall
 from pangrad.backends.maps import copying
 from pangrad.backends.views import View, temporary
-from pangrad.core.primitive import Held
+from pangrad.core.primitive import Arguments, Held
 
 
 class Replay:
@@ -27,7 +27,7 @@ class Replay:
         self._addresses: dict[int, int] = {}  # that libraries were last given
         self._runs = 0
 
-    def start(self, arguments: list[Any], held: Held | None) -> WholeRun:
+    def start(self, arguments: Arguments, held: Held | None) -> WholeRun:
         return WholeRun(self.run, arguments)
 
     def run(self, arguments: list[Any], on_failure: Failure | None = None) -> None:

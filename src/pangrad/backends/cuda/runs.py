@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad.core import locks
 from pangrad.core.errors import PangradError
+from pangrad.core.primitive import Arguments
 
 Failure = Callable[[int], None]  # learns the first step that didn't take effect
 
 
 class WholeRun:
-    def __init__(self, run: Callable[[list[Any], Failure], None], arguments: list[Any]) -> None:
+    def __init__(self, run: Callable[[Arguments, Failure], None], arguments: Arguments) -> None:
         self._run, self._arguments, self._begun = run, arguments, False
         self._lost: int | None = 0
 

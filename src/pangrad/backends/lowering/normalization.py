@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from pangrad.backends.lowering.work import Work, lowers, scalar, temporary_like, wide, with_axes
 from pangrad.backends.views import View
@@ -81,7 +80,7 @@ def standardize_grad(
         for total in sums
     ]
 
-    def result(pull: Expr, slope: Expr, *values: Any) -> Expr:
+    def result(pull: Expr, slope: Expr, *values: Expr) -> Expr:
         scaled, standard = terms(*values[: len(sources) + len(scales)])
         gain = values[3] * cast(values[-1], x.dtype) if outside else values[3]
         return (scaled - pull - standard * slope) * gain

@@ -37,7 +37,7 @@ class NoKernel(Exception):
     """This use of the op is left to its reference."""
 
 
-def require(condition: Any) -> None:
+def require(condition: object) -> None:
     if not condition:
         raise NoKernel
 

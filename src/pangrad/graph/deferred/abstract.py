@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -17,13 +17,14 @@ from pangrad.core.primitive import Plan, Recorder
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
 from pangrad.core.storage import Storage, array_over
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.graph.deferred.outlines import Outline, is_small, may_be_sizes
 from pangrad.ops.formulas import Elementwise
 from pangrad.ops.gathering import Gather
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat
 from pangrad.ops.random import Generator, drawing_from
+from pangrad.ops.signatures import DTypeLike
 
 _NO_MEMORY = (np.empty(0, np.uint8), 0, DROP)
 
@@ -45,7 +46,7 @@ class AbstractStorage(Storage):
     def hold(self, values: Any, known: Any) -> None:
         self.block, self.known = (self._bytes(values), 0, DROP), self._bytes(known)
 
-    def _bytes(self, values: Any) -> np.ndarray:
+    def _bytes(self, values: np.ndarray) -> np.ndarray:
         return np.broadcast_to(values, self.spec.shape).astype(self.spec.dtype, order="C").reshape(-1).view(np.uint8)
 
 
@@ -106,7 +107,7 @@ class ShapeRecorder:
             values = np.where(whole[1], whole[0], values)
         storage.hold(values, True)
 
-    def on_failure(self, undo: Any) -> None:
+    def on_failure(self, undo: Callable[[], None]) -> None:
         """Nothing runs, so nothing can fail later."""
 
     def _made_up(self, spec: Spec, stand_in: int) -> np.ndarray:
@@ -205,7 +206,7 @@ def known_values(x: BaseTensor) -> Any:
     return np.where(values == np.array(None), np.array(recorder.stand_in, object), values).tolist()
 
 
-def shape_of(x: BaseTensor, dtype: Any = dtypes.int64) -> Any:
+def shape_of(x: TensorT, dtype: DTypeLike = dtypes.int64) -> TensorT:
     """The shape of `x` as a tensor, whose values are partly known while a graph is built."""
     shape, dtype = x._spec.shape, dtypes.as_dtype(dtype)
     if None in shape:

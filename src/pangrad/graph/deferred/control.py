@@ -14,7 +14,7 @@ from pangrad.core.locks import cached_attribute
 from pangrad.core.recording import recorded
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import filled, leaves, leaves_like, mapped
+from pangrad.core.trees import Tree, filled, leaves, leaves_like, mapped
 from pangrad.graph.deferred.nodes import (
     Access,
     Graph,
@@ -39,7 +39,7 @@ class Subgraph:
     Symbols of other graphs that they use are its `captures`: whoever runs it passes their values after the parameters'.
     """
 
-    def __init__(self, graph: Graph, parameters: Sequence[Symbol], results: Any, *, effects: bool = True) -> None:
+    def __init__(self, graph: Graph, parameters: Sequence[Symbol], results: Tree, *, effects: bool = True) -> None:
         self.graph, self.parameters, self.results = graph, list(parameters), results
         wanted = [x for x in leaves(results) if isinstance(x, Symbol)]
         if effects:
@@ -98,7 +98,7 @@ def _captures(wanted: Sequence[Symbol], inner: set[Node], given: set[int]) -> li
     return list(found.values())
 
 
-def _owner(function: Any, inputs: Sequence[Any], like: Any, name: str, subgraphs: Sequence[Subgraph]) -> Node:
+def _owner(function: Any, inputs: Sequence[Any], like: Tree, name: str, subgraphs: Sequence[Subgraph]) -> Node:
     node = Node(function, inputs, like=like, name=name, stateful=any(part.stateful for part in subgraphs))
     node.holds_graphs = True
     node.takes_gradients = any(part.takes_gradients for part in subgraphs)
@@ -116,16 +116,16 @@ def trace(function: Callable[..., Any], *arguments: Any, effects: bool = True) -
     return Subgraph(graph, leaves(parameters), results, effects=effects)
 
 
-def _parameter_outline(x: Any) -> Outline:
+def _parameter_outline(x: object) -> Outline:
     outline = x if isinstance(x, Outline) else outline_of(x)
     return outline.with_shape(outline.shape)
 
 
-def _as_symbols(tree: Any) -> Any:
+def _as_symbols(tree: Tree) -> Tree:
     return mapped(lambda x: x if x is None or isinstance(x, Symbol) else constant(x), tree)
 
 
-def _require_condition(x: Any, owner: str) -> None:
+def _require_condition(x: object, owner: str) -> None:
     if not isinstance(x, Symbol) or x.outline.dtype != dtypes.bool:
         raise DTypeError(f"{owner} needs one boolean as its condition, not {x!r}.")
     if any(size not in (1, None) for size in x.outline.shape or ()):

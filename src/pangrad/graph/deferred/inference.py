@@ -12,7 +12,7 @@ from typing import Any
 
 from pangrad.core.errors import PangradError
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import mapped
+from pangrad.core.trees import Tree, mapped
 from pangrad.graph.deferred.abstract import NeedsValues, ShapeRecorder, abstract_tensor, abstractly
 from pangrad.graph.deferred.outlines import Outline
 
@@ -21,7 +21,7 @@ RANKS = range(6)  # tried in turn where a rank is unknown
 Function = Callable[[list[Any]], Any]
 
 
-def infer(function: Function, operands: Sequence[Outline]) -> Any:
+def infer(function: Function, operands: Sequence[Outline]) -> Tree:
     """The outlines of `function(tensors)`, nested as its results are."""
     if any(x.shape is None for x in operands):
         return _for_any_rank(function, operands)
@@ -40,7 +40,7 @@ def _has_gaps(x: Outline) -> bool:
     return x.values is not None and None in x.values
 
 
-def _attempt(function: Function, operands: Sequence[Outline], stand_in: int | None = None) -> Any:
+def _attempt(function: Function, operands: Sequence[Outline], stand_in: int | None = None) -> Tree:
     recorder = ShapeRecorder(stand_in, varied=stand_in == STAND_INS[1])
 
     def describe(result: Any) -> Outline | None:
@@ -78,7 +78,7 @@ def _with_stand_ins(function: Function, operands: Sequence[Outline], *, thorough
     return [mapped(lambda x: x and x.with_shape((None,) * len(x.shape)), one) for one in found[:1]]
 
 
-def _for_any_rank(function: Function, operands: Sequence[Outline]) -> Any:
+def _for_any_rank(function: Function, operands: Sequence[Outline]) -> Tree:
     found, errors = [], []
     for rank in RANKS:
         try:
@@ -90,5 +90,5 @@ def _for_any_rank(function: Function, operands: Sequence[Outline]) -> Any:
     return _common(found)
 
 
-def _common(alternatives: Sequence[Any]) -> Any:
+def _common(alternatives: Sequence[Any]) -> Tree:
     return reduce(lambda a, b: mapped(lambda x, y: x and x.either(y), a, b), alternatives)

@@ -22,11 +22,12 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import PartialShape
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import filled, leaves, mapped, parts_like
+from pangrad.core.trees import Tree, filled, leaves, mapped, parts_like
 from pangrad.core.whereabouts import Place, here
 from pangrad.graph.deferred.inference import infer
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes, outline_of_tensor
 from pangrad.ops.operators import BINARY, COMPARISONS, UNARY
+from pangrad.ops.signatures import DTypeLike
 
 _PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
 _next_key = itertools.count().__next__
@@ -65,7 +66,7 @@ class Symbol:
     def __bool__(self) -> bool:
         raise TypeError("A symbol has no value until the graph is run, so Python can't branch on it. Use cond.")
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: object) -> Any:
         return call(ops.getitem, self, index)
 
     def __iter__(self) -> Iterator[Any]:
@@ -117,7 +118,7 @@ class Node:
         args: Sequence[Any] = (),
         kwargs: Mapping[str, Any] | None = None,
         *,
-        like: Any = INFERRED,
+        like: Tree = INFERRED,
         name: str | None = None,
         stateful: bool = False,
         differentiable: bool = True,
@@ -157,7 +158,7 @@ class Node:
             symbol.node, symbol.key, symbol.outline = self, key, outline
         return made
 
-    def outputs(self) -> Any:
+    def outputs(self) -> Tree:
         """The symbols, nested as the function's results are."""
         symbols = self.symbols()
         if symbols[0].outline is EFFECT:
@@ -177,7 +178,7 @@ class Node:
     def blame(self, error: BaseException) -> None:
         error.add_note(f"In the node {self.label}, made at {self.site[0]}:{self.site[1]}.")
 
-    def _infer(self) -> Any:
+    def _infer(self) -> Tree:
         function, arguments = self.function, (self.args, self.kwargs)
         if function is None:
             raise TypeError("A placeholder needs an outline.")
@@ -219,17 +220,17 @@ class Node:
         return compute
 
 
-def _gather(outlines: Any, result: Any, found: list[Any]) -> None:
+def _gather(outlines: Tree, result: Any, found: list[Any]) -> None:
     """Follows the outlines rather than the result, whose leaves may themselves be lists."""
     pairs = zip(leaves(outlines), parts_like(outlines, result), strict=True)
     found += [part for outline, part in pairs if outline is not None]
 
 
-def _holds_symbol(tree: Any) -> bool:
+def _holds_symbol(tree: object) -> bool:
     return any(isinstance(x, Symbol) for x in leaves(tree))
 
 
-def with_values(tree: Any, values: Mapping[int, Any]) -> Any:
+def with_values(tree: Tree, values: Mapping[int, Any]) -> Tree:
     """`tree` with values for its symbols."""
     if isinstance(tree, Symbol):
         return values[tree.key]
@@ -253,7 +254,7 @@ def call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     return Node(function, args, kwargs).outputs()
 
 
-def placeholder(shape: Sequence[int | None] | None, dtype: Any = None, *, name: str | None = None) -> Any:
+def placeholder(shape: Sequence[int | None] | None, dtype: DTypeLike = None, *, name: str | None = None) -> Any:
     """A value that each run must be fed. None stands for an unknown size, or an unknown rank."""
     if shape is not None and any(size is not None and size < 0 for size in shape):
         raise ShapeError(f"A placeholder can't have the shape {tuple(shape)}. Write None for an unknown size.")
@@ -265,7 +266,7 @@ def placeholder_like(outline: Outline, name: str | None = None) -> Any:
     return Node(None, like=outline, name=name or "placeholder").outputs()
 
 
-def constant(value: Any, dtype: Any = None, *, name: str | None = None) -> Any:
+def constant(value: Any, dtype: DTypeLike = None, *, name: str | None = None) -> Any:
     """A symbol for a tensor, which is not copied and must not change, or for an array or numbers."""
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     x = ops.asarray(value, dtype=dtype) if isinstance(value, BaseTensor) else from_host(value, dtype)

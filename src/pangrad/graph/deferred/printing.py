@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import reprlib
-from typing import Any
 
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import leaves, mapped
@@ -17,15 +16,15 @@ class _Text(str):
         return self
 
 
-def _nodes(symbols: tuple[Any, ...]) -> list[Node]:
+def _nodes(symbols: tuple[object, ...]) -> list[Node]:
     return needed_nodes(x for x in leaves(symbols) if isinstance(x, Symbol))
 
 
-def describe(*symbols: Any) -> str:
+def describe(*symbols: object) -> str:
     """One line for each node that `symbols` need, in the order in which they run."""
     names: dict[int, str] = {}
 
-    def show(x: Any) -> _Text:
+    def show(x: object) -> _Text:
         if isinstance(x, Symbol):
             return _Text(names[x.key])
         return _Text(f"<{outline_of(x)}>" if isinstance(x, BaseTensor) else reprlib.repr(x))
@@ -44,7 +43,7 @@ def describe(*symbols: Any) -> str:
     return "\n".join(lines)
 
 
-def to_dot(*symbols: Any) -> str:
+def to_dot(*symbols: object) -> str:
     """The same nodes in Graphviz's DOT language. Dashed edges carry no value."""
     nodes = _nodes(symbols)
     numbers = {node: number for number, node in enumerate(nodes)}

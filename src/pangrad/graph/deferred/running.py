@@ -13,7 +13,7 @@ from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.recording import recorded
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import leaves
+from pangrad.core.trees import Tree, leaves
 from pangrad.graph.deferred.nodes import Access, Node, Symbol, with_values
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes
 from pangrad.graph.deferred.steps import UNWANTED, Runner, Step, on_tape
@@ -100,7 +100,7 @@ def fitted(symbol: Symbol, value: Any) -> Any:
     return value
 
 
-def run(fetches: Any, feeds: Mapping[Symbol, Any] | Iterable[tuple[Symbol, Any]] = ()) -> Any:
+def run(fetches: Tree, feeds: Mapping[Symbol, Any] | Iterable[tuple[Symbol, Any]] = ()) -> Any:
     """The tensors for `fetches`: a symbol, or lists and dicts of them. Any symbol may be fed a value instead."""
     values = {symbol.key: fitted(symbol, x) for symbol, x in (feeds.items() if isinstance(feeds, Mapping) else feeds)}
     wanted = [x for x in leaves(fetches) if isinstance(x, Symbol)]

@@ -171,8 +171,8 @@ class _Stretch:
             for place, step in self._numbered()
             if any(x.key in given for x in step.reads) or not taken.isdisjoint(step.keys)
         ]
-        self._scripts: dict[tuple[Any, ...], list[Script]] = {}
-        self._misses: dict[tuple[Any, ...], int] = {}
+        self._scripts: dict[tuple[object, ...], list[Script]] = {}
+        self._misses: dict[tuple[object, ...], int] = {}
 
     def _numbered(self) -> Iterator[tuple[int, Step]]:
         return zip(self._numbers, self._steps, strict=True)
@@ -203,7 +203,7 @@ class _Stretch:
         self._misses[specs] = 0
         return self._capture(values, Capture(inputs, recorder), specs)
 
-    def _capture(self, values: dict[int, Any], capture: Capture, specs: tuple[Any, ...]) -> Sequence[int]:
+    def _capture(self, values: dict[int, Any], capture: Capture, specs: tuple[object, ...]) -> Sequence[int]:
         originals = {key: values[key] for key in self._inputs if key not in self._done and key not in self._outputs}
         values.update(zip(self._inputs, capture.inputs, strict=True))
         spoilers, lookers = [], []

@@ -174,7 +174,7 @@ def in_top_k(scores: Array, labels: Array, k: int, *, ties: Literal["lower class
     )
 
 
-def edit_count(first: Sequence[Any], second: Sequence[Any]) -> int:
+def edit_count(first: Sequence[object], second: Sequence[object]) -> int:
     """The fewest insertions, deletions and changes that turn one sequence into the other."""
     costs = list(range(len(second) + 1))
     for item in first:

@@ -53,7 +53,7 @@ def structural_similarity(
     return (mixed + c1) / (squared + c1), (2 * mean(a * b) - mixed + c2) / (mean(a * a + b * b) - squared + c2)
 
 
-def _places(start: Any, stop: Any, side: int, count: int) -> Any:
+def _places(start: BaseTensor, stop: BaseTensor, side: int, count: int) -> BaseTensor:
     """`count` points from the start to the end of each box along one axis, in pixels."""
     start, stop = ops.expand_dims(start, 1), ops.expand_dims(stop, 1)
     if count == 1:
@@ -79,7 +79,7 @@ def crop_and_resize(
         ops.astype(image, np.float32, copy=False),
     )
 
-    def at(rows: Any, columns: Any) -> Any:
+    def at(rows: BaseTensor, columns: BaseTensor) -> BaseTensor:
         places = (ops.astype(ops.clip(x, 0, side - 1), np.int64) for x, side in ((rows, height), (columns, width)))
         return ops.gather(pixels, [pictures, *places], wrap=False)
 

@@ -6,10 +6,10 @@ Operands in a narrower type than c are widened in registers.
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.backends.cpu.ir import Function, Index, Pointer, Value, Variable
 from pangrad.core import dtypes
 
 _ROWS_AHEAD = 24
@@ -32,7 +32,7 @@ class Operands(NamedTuple):
     c: Pointer
     bias: Pointer | None
 
-    def advance(self, loop: Loop, index: Any) -> Operands:
+    def advance(self, loop: Loop, index: Index) -> Operands:
         return Operands._make(x and x + index * stride for x, stride in zip(self, loop[1:], strict=True))
 
 
@@ -89,7 +89,7 @@ def contraction_kernel(
                 tile.store(accumulate)
 
 
-def _column_tiles(f: Function, size: Any, unit: int, tiling: Tiling) -> Iterator[tuple[Any, int, Value | None]]:
+def _column_tiles(f: Function, size: Index, unit: int, tiling: Tiling) -> Iterator[tuple[Index, int, Value | None]]:
     width = tiling.vectors * unit
     whole = width and size // width * width
     for column in f.loop(whole, width or 1):
@@ -100,7 +100,7 @@ def _column_tiles(f: Function, size: Any, unit: int, tiling: Tiling) -> Iterator
             yield whole, tiling.last_vectors, f.first_lanes(filled, unit) if tiling.masked else None
 
 
-def _row_tiles(f: Function, size: Any, tiling: Tiling) -> Iterator[tuple[Any, Sequence[Any]]]:
+def _row_tiles(f: Function, size: Index, tiling: Tiling) -> Iterator[tuple[Index, Sequence[Index]]]:
     """Each tile's first row, and its rows' distances from that."""
     if tiling.last_rows is None:
         for row in f.loop(size, tiling.rows):  # rows past the end repeat the last one, and store the same values
@@ -121,7 +121,7 @@ def _nest(f: Function, loops: Sequence[Loop], at: Operands) -> Iterator[Operands
         yield from _nest(f, loops[1:], at.advance(loops[0], index))
 
 
-def _offsets(f: Function, loops: Sequence[Loop], a: Any = 0, b: Any = 0) -> Iterator[tuple[Any, Any]]:
+def _offsets(f: Function, loops: Sequence[Loop], a: Index = 0, b: Index = 0) -> Iterator[tuple[Index, Index]]:
     if not loops:
         yield a, b
         return
@@ -148,7 +148,7 @@ class _Tile:
             for vector in range(len(vectors))
         ]
 
-    def _load(self, cell: _Cell, name: str, offset: Any, loaded: dict[Any, Value]) -> Value:
+    def _load(self, cell: _Cell, name: str, offset: Index, loaded: dict[Hashable, Value]) -> Value:
         """An operand's vector for a cell. Cells in one row or column that need the same one share it."""
         start, shift = getattr(self.rows[cell.row], name), getattr(self.vectors[cell.vector], name)
         key = (start.ref, shift)
@@ -158,7 +158,7 @@ class _Tile:
         return loaded[key]
 
     def _fill(self, name: str) -> None:
-        loaded: dict[Any, Value] = {}
+        loaded: dict[Hashable, Value] = {}
         for cell in self.cells:
             cell.total.value = self._load(cell, name, 0, loaded)
 
@@ -169,9 +169,9 @@ class _Tile:
             with self.f.when(accumulate > 0):
                 self._fill("c")
 
-    def step(self, a_offset: Any, b_offset: Any) -> None:
-        a: dict[Any, Value] = {}
-        b: dict[Any, Value] = {}
+    def step(self, a_offset: Index, b_offset: Index) -> None:
+        a: dict[Hashable, Value] = {}
+        b: dict[Hashable, Value] = {}
         for cell in self.cells:
             right = self._load(cell, "b", b_offset, b)
             left, total = self._load(cell, "a", a_offset, a), cell.total.value

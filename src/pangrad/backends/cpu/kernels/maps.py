@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Value, Variable
+from pangrad.backends.cpu.ir import Function, Index, Value, Variable
 from pangrad.backends.cpu.kernels import elements
 from pangrad.backends.maps import identity
 from pangrad.ops import expr
@@ -24,7 +24,7 @@ class Walk(NamedTuple):
     strides: tuple[Any, ...]
     streams: bool = False  # whether it is contiguous, and may be far from the processor
 
-    def advance(self, index: Any) -> Walk:
+    def advance(self, index: Index) -> Walk:
         return Walk(self.at + index * self.strides[0], self.strides[1:], self.streams)
 
     @property
@@ -32,7 +32,7 @@ class Walk(NamedTuple):
         return all(map(_is_zero, self.strides))
 
 
-def _is_zero(stride: Any) -> bool:
+def _is_zero(stride: object) -> bool:
     return type(stride) is int and not stride
 
 
@@ -43,7 +43,7 @@ class Result(NamedTuple):
     accumulates: bool  # whether its memory holds a partial result to combine with
 
 
-def map_kernel(f: Function, sizes: Sequence[Any], inputs: Sequence[Walk], results: Sequence[Result]) -> None:
+def map_kernel(f: Function, sizes: Sequence[Index], inputs: Sequence[Walk], results: Sequence[Result]) -> None:
     nodes = expr.walk(result.value for result in results)
     lanes = f.target.vector_bytes // 4
     if all(node.dtype.itemsize == 8 for node in nodes):
@@ -59,7 +59,7 @@ class _Nest:
         self.f, self.nodes, self.lanes = f, nodes, lanes
 
     def loops(
-        self, sizes: Sequence[Any], inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]
+        self, sizes: Sequence[Index], inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]
     ) -> None:
         known = self.evaluate(known, inputs)
         if len(sizes) == 1:
@@ -74,7 +74,7 @@ class _Nest:
             advanced = [result._replace(walk=result.walk.advance(index)) for result in results]
             self.loops(sizes[1:], [walk.advance(index) for walk in inputs], advanced, known)
 
-    def row(self, size: Any, inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]) -> None:
+    def row(self, size: Index, inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]) -> None:
         totals = {
             place: Variable(self.f.constant(identity(combine, value.dtype), value.dtype, self.lanes))
             for place, (walk, value, combine, _) in enumerate(results)
@@ -124,7 +124,7 @@ class _Nest:
                     if total is not None:
                         at.store(total.value, mask, result.walk.strides[1])
 
-    def prefetch(self, inputs: Sequence[Walk], results: Sequence[Result], start: Any) -> None:
+    def prefetch(self, inputs: Sequence[Walk], results: Sequence[Result], start: Index) -> None:
         for walk in (*inputs, *(result.walk for result in results if not result.combine)):
             if walk.streams:
                 itemsize = walk.at.stored.itemsize
@@ -155,7 +155,7 @@ class _Nest:
                 values[node] = self.read(walk.advance(start).at, walk.strides[0], mask)
         return values
 
-    def read(self, at: Any, stride: Any, mask: Value | None) -> Value:
+    def read(self, at: Any, stride: Index, mask: Value | None) -> Value:
         if isinstance(at, Value):
             return self.f.lane_numbers(self.lanes, at.dtype) * stride + at
         return at.load(self.lanes, mask, stride)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value
+from pangrad.backends.cpu.ir import Function, Index, Pointer, Value
 
 
 class Rows(NamedTuple):
@@ -23,7 +23,7 @@ def padded_band_kernel(
     lanes, (left, inside, right) = f.target.lanes(band.at.dtype), pixels
     zeros = f.constant(0, band.at.dtype, lanes)
 
-    def fill(at: Pointer, count: Any, source: Pointer | None = None) -> None:
+    def fill(at: Pointer, count: Index, source: Pointer | None = None) -> None:
         for pixel in f.loop(count):
             for start, mask in f.vectors(channels, lanes):
                 value = zeros if source is None else (source + pixel * image.pixel_stride + start).load(lanes, mask)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.backends.cpu.ir import Function, Index, Pointer, Value, Variable
 from pangrad.core import dtypes
 from pangrad.core.shapes import Shape
 
@@ -34,13 +34,13 @@ class _Window(NamedTuple):
 
     f: Function
     geometry: Geometry
-    position: tuple[Any, ...]
-    image: Any  # the offset of this vector in the input image's first pixel
-    output: Any
+    position: tuple[Index, ...]
+    image: Index  # the offset of this vector in the input image's first pixel
+    output: Index
     lanes: int
     mask: Value | None
 
-    def taps(self) -> Iterator[tuple[Value, Any]]:
+    def taps(self) -> Iterator[tuple[Value, Index]]:
         """For each tap that lies inside the input: its pixel's number, and its offset."""
         g, f = self.geometry, self.f
         unrolled = g.inside and math.prod(g.kernel) <= _MOST_UNROLLED_TAPS
@@ -59,7 +59,7 @@ class _Window(NamedTuple):
         at.store(value if self.geometry.tiles else self.load(at) + value, self.mask)
 
 
-def _grid(f: Function, sizes: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+def _grid(f: Function, sizes: tuple[Index, ...]) -> Iterator[tuple[Index, ...]]:
     if not sizes:
         yield ()
         return

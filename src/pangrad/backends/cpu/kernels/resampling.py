@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.backends.cpu.ir import Function, Index, Pointer, Value, Variable
 from pangrad.core import dtypes
 
 FEW = 4
@@ -21,7 +21,7 @@ class Table(NamedTuple):
     taps: Value
 
 
-def _pieces(f: Function, x: Pointer, count: Value | int) -> Iterator[tuple[Any, int, Value | None]]:
+def _pieces(f: Function, x: Pointer, count: Value | int) -> Iterator[tuple[Index, int, Value | None]]:
     """The start, lanes and mask of each vector of a row. One of a few values, which are compiled in, is one vector."""
     if isinstance(count, int):
         yield (0, 0, None) if count == 1 else (0, FEW, f.first_lanes(count, FEW))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value
+from pangrad.backends.cpu.ir import Function, Index, Pointer, Value
 from pangrad.backends.cpu.target import Target
 from pangrad.core.dtypes import DType
 
@@ -70,7 +70,7 @@ def transpose_kernel(
                 square(rows, columns)
 
 
-def _corners(f: Function, rows: Any, columns: Any, lanes: int, dtype: DType) -> Iterator[tuple[Any, Any]]:
+def _corners(f: Function, rows: Index, columns: Index, lanes: int, dtype: DType) -> Iterator[tuple[Index, Index]]:
     """Squares that share the target's cache lines follow each other."""
     line = max(lanes, _LINE_BYTES // max(dtype.itemsize, 4))
     for band in f.loop(rows, line):
@@ -80,14 +80,20 @@ def _corners(f: Function, rows: Any, columns: Any, lanes: int, dtype: DType) -> 
 
 
 def _square(
-    f: Function, source: Pointer, target: Pointer, source_stride: Any, target_stride: Any, rows: Any, columns: Any
+    f: Function,
+    source: Pointer,
+    target: Pointer,
+    source_stride: Index,
+    target_stride: Index,
+    rows: Index,
+    columns: Index,
 ) -> None:
     lanes = side_of(f.target, source.dtype)
 
-    def mask(count: Any) -> Value | None:
+    def mask(count: Index) -> Value | None:
         return None if isinstance(count, int) and count >= lanes else f.first_lanes(count, lanes)
 
-    def clamped(count: Any) -> list[Any]:
+    def clamped(count: Index) -> list[Index]:
         """Places past the end repeat the last one."""
         if isinstance(count, int):
             return list(range(min(count, lanes)))

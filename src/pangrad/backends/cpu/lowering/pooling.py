@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pangrad.backends.cpu.kernels import pooling
 from pangrad.backends.cpu.lowering.layouts import arranged, image_result
@@ -19,7 +18,7 @@ from pangrad.ops.windows import Window, spans_of
 
 
 def _pool(
-    work: Work, kernel: Callable[..., None], window: Window, images: list[View], *rest: Any, backward: bool
+    work: Work, kernel: Callable[..., None], window: Window, images: list[View], *rest: object, backward: bool
 ) -> None:
     """`images` are the side of the windows' inputs, then those of their outputs."""
     require(images[0].dtype.kind == "f")

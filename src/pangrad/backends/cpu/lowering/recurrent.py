@@ -59,7 +59,9 @@ class _Sweep:
 
 
 @lowers(LSTMSequence)
-def lstm(work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View, weight: View, mask: Any) -> None:
+def lstm(
+    work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View, weight: View, mask: View | None
+) -> None:
     outputs, last_hidden, last_cell, hiddens, cells, gates = (work.result() for _ in range(6))
     sweep = _Sweep(work, gates, backwards=op.reverse)
     recalled = scratch((sweep.samples.extent, gates.shape[2]), gates.dtype)
@@ -102,7 +104,9 @@ def lstm_grad(
 
 
 @lowers(GRUSequence)
-def gru(work: Work, op: GRUSequence, projected: View, hidden: View, weight: View, bias: Any, mask: Any) -> None:
+def gru(
+    work: Work, op: GRUSequence, projected: View, hidden: View, weight: View, bias: View | None, mask: View | None
+) -> None:
     outputs, last, hiddens, gates = (work.result() for _ in range(4))
     sweep = _Sweep(work, gates, backwards=op.reverse, products=3)
     recalled = scratch((sweep.samples.extent, projected.shape[2]), gates.dtype)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -84,7 +83,7 @@ def stored(value: str, dtype: DType) -> str:
     return f"to_{dtype}({value})" if is_narrow(dtype) else value
 
 
-def constant(number: Any, dtype: DType) -> str:
+def constant(number: float, dtype: DType) -> str:
     """By its bits, since C has no literal for infinity or NaN."""
     if not dtypes.is_floating(dtype):
         return f"({value_type(dtype)}){int(number) % 2**64}ULL"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from pangrad.backends.cuda.lowering.products import multiply
 from pangrad.backends.cuda.lowering.work import Work, lowers
@@ -25,7 +24,9 @@ def _started(work: Work, first: View | None, like: View) -> View:
 
 
 @lowers(LSTMSequence)
-def lstm(work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View, weight: View, mask: Any) -> None:
+def lstm(
+    work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View, weight: View, mask: View | None
+) -> None:
     outputs, last_hidden, last_cell, hiddens, cells, gates = (work.result() for _ in range(6))
     hidden, cell, weight = _started(work, hidden, hidden), _started(work, cell, cell), work.contiguous(weight)
     for time in op.times(projected.shape[0]):
