@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.trees import Tree, Walker
 from pangrad.dialects.kit import public
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+    from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec
 
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
@@ -17,20 +21,20 @@ children, like = _WALKER.children, _WALKER.with_children
 class Composite:
     """A value made of several tensors, such as a sparse one. It is a leaf unless `expand_composites` is given."""
 
-    def _components(self) -> Any:
+    def _components(self) -> Tree:
         raise NotImplementedError
 
-    def _rebuilt(self, components: Any) -> Any:
+    def _rebuilt(self, components: Tree) -> Composite:
         raise NotImplementedError
 
-    def _trace_key(self) -> Any:
+    def _trace_key(self) -> object:
         """What, besides the specs of its components, a function's trace depends on."""
         return type(self)
 
-    def _row(self, index: Any) -> Any:
+    def _row(self, index: TensorLike) -> Any:
         raise TypeError(f"A {type(self).__name__} has no rows.")
 
-    def _type_spec(self) -> Any:
+    def _type_spec(self) -> CompositeSpec | None:
         """Its spec, if its kind has a class of those."""
 
 
@@ -51,7 +55,7 @@ def flatten(structure: Tree, expand_composites: bool = False) -> list[Any]:
     ]
 
 
-def _packed(structure: Tree, leaves: Iterator[Any], expand: bool) -> Tree:
+def _packed(structure: Tree, leaves: Iterator[object], expand: bool) -> Tree:
     def replace(leaf: object) -> object:
         if expand and isinstance(leaf, Composite):
             return leaf._rebuilt(_packed(leaf._components(), leaves, True))
@@ -61,7 +65,7 @@ def _packed(structure: Tree, leaves: Iterator[Any], expand: bool) -> Tree:
 
 
 @public
-def pack_sequence_as(structure: Tree, flat_sequence: Sequence[Any], expand_composites: bool = False) -> Tree:
+def pack_sequence_as(structure: Tree, flat_sequence: Sequence[object], expand_composites: bool = False) -> Tree:
     """The inverse of `flatten`: `structure` with other leaves."""
     wanted = len(flatten(structure, expand_composites))
     if wanted != len(flat_sequence):
@@ -90,7 +94,7 @@ def assert_same_structure(nest1: Tree, nest2: Tree, check_types: bool = True, ex
 
 @public
 def map_structure(
-    func: Callable[..., Any], *structure: Tree, check_types: bool = True, expand_composites: bool = False
+    func: Callable[..., object], *structure: Tree, check_types: bool = True, expand_composites: bool = False
 ) -> Tree:
     """The first structure, with `func` of the matching leaves of all in the place of each of its own."""
     if len(structure) == 1 and not expand_composites:
@@ -101,7 +105,7 @@ def map_structure(
     return _packed(structure[0], iter([func(*leaves) for leaves in columns]), expand_composites)
 
 
-def flatten_up_to(shallow_tree: Tree, input_tree: Tree) -> list[Any]:
+def flatten_up_to(shallow_tree: Tree, input_tree: Tree) -> list[Tree]:
     """The parts of `input_tree` that stand where `shallow_tree` has its leaves."""
     try:
         return _WALKER.parts_like(shallow_tree, input_tree)
@@ -109,7 +113,7 @@ def flatten_up_to(shallow_tree: Tree, input_tree: Tree) -> list[Any]:
         raise TypeError(f"Expected the structure {shallow_tree!r}, but got {input_tree!r}.") from None
 
 
-def map_structure_up_to(shallow_tree: Tree, func: Callable[..., Any], *inputs: Tree) -> Tree:
+def map_structure_up_to(shallow_tree: Tree, func: Callable[..., object], *inputs: Tree) -> Tree:
     columns = zip(*(flatten_up_to(shallow_tree, each) for each in inputs), strict=True)
     return _WALKER.filled(shallow_tree, [func(*leaves) for leaves in columns])
 

@@ -13,12 +13,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework.dtypes import DType
+from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, StringTensor, Variant
 from pangrad.dialects.tensorflow.nest import Composite
 
 # For functions that are made of ops.
 TensorLike: TypeAlias = Operators | Composite | np.ndarray | np.generic | Sequence[Any] | complex | str | bytes
-DTypeLike: TypeAlias = DType | np.dtype[Any] | type | str
+DTypeLike: TypeAlias = DType | np.dtype[np.generic] | type | str
+ShapeLike: TypeAlias = TensorShape | Dimension | Sequence[object] | Operators | np.ndarray | int | None  # a static one
 PathLike: TypeAlias = str | bytes | os.PathLike[str]
 Nested: TypeAlias = Any  # one value, or several in lists, tuples and dictionaries
 Message: TypeAlias = Any  # a protocol buffer, whose class is made at run time

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.context import context, executing_ea
 from pangrad.dialects.tensorflow._framework.convert import Intercepted, holds_tensors, operand
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, finished, op, public
 from pangrad.dialects.tensorflow._framework.placement import placed
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, VariableMemory, from_array
 
 
@@ -27,11 +28,11 @@ def is_tensor(x: object) -> bool:
 
 
 @op("Const", result=lambda value: NotImplemented if value.dtype.is_integer else value)
-def _const(value: Opaque, name: str | None = None) -> Any:
+def _const(value: Opaque, name: str | None = None) -> Tensor:
     return value
 
 
-def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Any:
+def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Tensor:
     if isinstance(value, Tensor) or hasattr(type(value), "__tf_op__"):
         return value
     if isinstance(value, list | tuple) and holds_tensors(value):
@@ -96,12 +97,12 @@ def identity(input: TensorLike, name: str | None = None) -> Tensor:
     return _handle(input, name=name)
 
 
-def _unchanged_spec(input: Any) -> Any:
+def _unchanged_spec(input: Shaped) -> Shaped:
     return NotImplemented if input.dtype.is_integer else input  # the engine follows the values of small integers
 
 
 @op("Identity", result=_unchanged_spec)
-def _handle(input: Input, name: str | None = None) -> Any:
+def _handle(input: Input, name: str | None = None) -> Tensor:
     if not isinstance(input, EagerTensor):
         return input
     result = ops.reshape(input, ops.shape(input))
@@ -117,7 +118,7 @@ def memory_behind(x: EagerTensor) -> EagerTensor | None:
 
 
 @op("stack", moves=True)
-def _stack(values: AlikeList, axis: int, name: str | None = None) -> Any:
+def _stack(values: AlikeList, axis: int, name: str | None = None) -> Tensor:
     return ops.stack(values, axis=axis)
 
 
@@ -129,7 +130,7 @@ def stack(values: TensorLike, axis: int = 0, name: str = "stack") -> Tensor:
     return _stack(values, axis, name=name)
 
 
-def _unstacked_specs(value: Any, num: int, axis: int) -> Any:
+def _unstacked_specs(value: Shaped, num: int, axis: int) -> Sequence[Shaped]:
     if value.shape.rank is None:
         return [value] * num
     sizes = value.shape.as_list()
@@ -137,7 +138,7 @@ def _unstacked_specs(value: Any, num: int, axis: int) -> Any:
 
 
 @op("unstack", result=_unstacked_specs, moves=True)
-def _unstack(value: Alike, num: int, axis: int, name: str | None = None) -> Any:
+def _unstack(value: Alike, num: int, axis: int, name: str | None = None) -> list[Tensor]:
     parts = list(ops.unstack(value, axis=axis))
     if len(parts) != num:
         raise ShapeError(f"Can't unstack {num} tensors from axis {axis} of shape {ops.shape(value)}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pangrad import ops
 from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import filled, leaves, mapped
+from pangrad.core.trees import Tree, filled, leaves, mapped
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity, stack
 from pangrad.dialects.tensorflow._framework.context import context, entered, products_in
@@ -24,8 +24,13 @@ from pangrad.graph.deferred import Outline, outline_of
 from pangrad.graph.deferred.inference import infer
 from pangrad.graph.deferred.nodes import Access
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+    from pangrad.dialects.tensorflow._framework.dtypes import DType
+    from pangrad.dialects.tensorflow._framework.graph import Graph
 
-def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any:
+
+def add_op(graph: Graph, declared: Op, values: list[Any], name: str | None) -> Any:
     """The op's results as symbolic tensors or, if it has none, its Operation."""
     _convert(declared, values)
     variables = [place for place in declared.inputs if any(map(is_variable, leaves(values[place])))]
@@ -37,7 +42,7 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
         if type(x) is EagerTensor:
             upload_once(x)
 
-    def compute(*arguments: Any) -> Any:
+    def compute(*arguments: object) -> Tree:
         ready = list(arguments)
         for place in variables:
             ready[place] = mapped(_memory_of, ready[place])
@@ -65,33 +70,33 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
     return operation if like is None else mapped(lambda outline: outline and next(outputs), like)
 
 
-def _is_repeatable(declared: Op, values: list[Any]) -> bool:
+def _is_repeatable(declared: Op, values: list[object]) -> bool:
     """What an op does with a Python object, such as a layer or a dataset, may change from run to run."""
     if Machine.may_have_gpu or any(type(x) is Variant for x in leaves(values)):
         return False
     return declared.repeatable or not (declared.stateful or any(map(_is_code, leaves(values))))
 
 
-def _is_code(x: Any) -> bool:
+def _is_code(x: object) -> bool:
     return callable(x) and not isinstance(x, type)
 
 
-def _access(declared: Op, values: list[Any]) -> Access:
+def _access(declared: Op, values: list[object]) -> Access:
     if not declared.inert:
         return Access.WRITES
     holds_state = "Opaque" in declared.kinds or any(is_variable(x) or type(x) is Variant for x in leaves(values))
     return Access.READS if declared.stateful or holds_state else Access.NONE
 
 
-def is_variable(x: Any) -> bool:
+def is_variable(x: object) -> bool:
     return hasattr(type(x), "assign_add")
 
 
-def _is_late(x: Any) -> bool:
+def _is_late(x: object) -> bool:
     return isinstance(x, SymbolicTensor) or is_variable(x)
 
 
-def _may_be_source(x: Any) -> bool:
+def _may_be_source(x: object) -> bool:
     return is_variable(x) or (isinstance(x, EagerTensor) and x.dtype.is_floating)
 
 
@@ -102,7 +107,7 @@ def _memory_of(x: Any) -> Any:
     return x._tensor
 
 
-def _input(value: Any, dtype: Any = None) -> Any:
+def _input(value: Any, dtype: DType | None = None) -> Any:
     """Like `operand`, but symbolic tensors and variables stay as they are."""
     if _is_late(value):
         return value
@@ -116,7 +121,7 @@ def _input(value: Any, dtype: Any = None) -> Any:
     return operand(value, dtype)
 
 
-def _inputs_alike(declared: Op, values: Sequence[Any], dtype: Any) -> list[Any]:
+def _inputs_alike(declared: Op, values: Sequence[object], dtype: DType | None) -> list[Operators]:
     inputs = []
     for value in values:
         inputs.append(x := _input(value, dtype))
@@ -128,7 +133,7 @@ def _inputs_alike(declared: Op, values: Sequence[Any], dtype: Any) -> list[Any]:
     return inputs
 
 
-def _attribute(value: Any) -> Any:
+def _attribute(value: Tree) -> Tree:
     if _is_late(value):
         return value
     return type(value)(map(_attribute, value)) if type(value) in (list, tuple) else attribute(value)
@@ -160,7 +165,7 @@ def _known(value: Any) -> Any:
     return None if values is None else values.tolist()
 
 
-def _results(declared: Op, values: list[Any], pending: Sequence[int]) -> Any:
+def _results(declared: Op, values: list[object], pending: Sequence[int]) -> Tree:
     if declared.result is not None:
         arguments = [mapped(_known, value) if place in pending else value for place, value in enumerate(values)]
         specs = declared.result(*arguments)
@@ -171,7 +176,7 @@ def _results(declared: Op, values: list[Any], pending: Sequence[int]) -> Any:
     outlines = [_outline(flat[place]) for place in places]
     text = any(outline.dtype == OBJECT for outline in outlines)
 
-    def attempt(tensors: list[Any]) -> Any:
+    def attempt(tensors: list[BaseTensor]) -> Tree:
         nonlocal text
         for place, tensor in zip(places, tensors, strict=True):
             flat[place] = tensor
@@ -194,15 +199,15 @@ def _results(declared: Op, values: list[Any], pending: Sequence[int]) -> Any:
         return mapped(describe, infer(attempt, coded))
 
 
-def _as_codes(result: Any) -> Any:
+def _as_codes(result: object) -> object:
     return ops.zeros(result.array.shape, dtype=CODES) if isinstance(result, StringTensor) else result
 
 
-def _outline(x: Any) -> Outline:
+def _outline(x: Operators) -> Outline:
     return outline_of(x) if isinstance(x, SymbolicTensor | BaseTensor) else outline_for(x)
 
 
-def symbolic(value: Any) -> Any:
+def symbolic(value: TensorLike) -> Any:
     """Any value as a symbolic tensor of the default graph."""
     tensor = convert_to_tensor(value)
     return identity(tensor) if isinstance(tensor, ValueTensor) else tensor

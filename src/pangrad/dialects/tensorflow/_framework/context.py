@@ -5,10 +5,20 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pangrad.core.locks import fork_safe_lock
 from pangrad.dialects.kit import public
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from pangrad.dialects.tensorflow._framework.graph import Graph
+    from pangrad.dialects.tensorflow._framework.placement import DeviceScope, Request
+    from pangrad.dialects.tensorflow._runtime.tape import GradientTape
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
+GraphT = TypeVar("GraphT", bound="Graph | None")
 
 
 class Behavior:
@@ -24,16 +34,16 @@ class Behavior:
 
 class _Context(threading.local):
     def __init__(self) -> None:
-        self.scopes: list[Any] = []  # graphs entered with `as_default`; None stands for a stretch of eager execution
+        self.scopes: list[Graph | None] = []  # those entered with `as_default`; None is a stretch of eager execution
         self.taping = 0  # ops keep their history only while this is not 0
-        self.tapes: list[Any] = []  # those that are recording
+        self.tapes: list[GradientTape] = []  # those that are recording
         self.name_scope = ""  # of eager code; a graph has its own
         self.session: Any = None  # the one that is running, whose `state` dictionary holds the values of variables
-        self.default_sessions: list[Any] = []
+        self.default_sessions: list[Session] = []
         self.gradients_ahead = 0  # how many nodes of the running graphs may yet go backward
-        self.device_scopes: tuple[Any, ...] = ()  # the arguments of the open `tf.device` scopes
-        self.device: Any = None  # what they ask for together
-        self.product_dtype: Any = None  # inside a Keras layer with a mixed policy, its 16-bit type
+        self.device_scopes: tuple[DeviceScope, ...] = ()  # the arguments of the open `tf.device` scopes
+        self.device: Request | None = None  # what they ask for together
+        self.product_dtype: np.dtype[np.generic] | None = None  # the 16-bit type of a Keras layer's mixed policy
         self.notes_logits = False  # true in Keras' steps, whose cross-entropies look for the logits behind activations
 
 
@@ -49,7 +59,7 @@ def executing_eagerly() -> bool:
 
 
 @contextmanager
-def entered(graph: Any) -> Iterator[Any]:
+def entered(graph: GraphT) -> Iterator[GraphT]:
     """Send ops to `graph` or, given None, run them at once."""
     context.scopes.append(graph)
     try:
@@ -69,7 +79,7 @@ def keeping_history() -> Iterator[None]:
 
 
 @contextmanager
-def products_in(dtype: Any) -> Iterator[None]:
+def products_in(dtype: np.dtype[np.generic] | None) -> Iterator[None]:
     """On a GPU, round the operands of matrix products and convolutions to a 16-bit type or, given None, don't."""
     before, context.product_dtype = context.product_dtype, dtype
     try:
@@ -83,7 +93,7 @@ def count_gradient() -> None:
     context.gradients_ahead -= 1
 
 
-def default_session() -> Any:
+def default_session() -> Session:
     if not context.default_sessions:
         raise ValueError("No default session is registered. Use `with session.as_default()`, or pass a session.")
     return context.default_sessions[-1]

@@ -48,7 +48,7 @@ def operand(value: Any, dtype: DType | None = None) -> Any:
     return from_plain(value, dtype)
 
 
-def alike(values: Sequence[Any], dtype: DType | None = None) -> list[Any]:
+def alike(values: Sequence[object], dtype: DType | None = None) -> list[Any]:
     """Operands that share a dtype: that of the tensors among them or, if there are none, of the first."""
     dtype = dtype_among(values) or dtype
     operands = []
@@ -64,7 +64,7 @@ class MixedTypes(TypeError):
     """In eager code this reaches the program as an InvalidArgumentError."""
 
 
-def dtype_among(values: Sequence[Any]) -> DType | None:
+def dtype_among(values: Sequence[object]) -> DType | None:
     for value in values:
         if isinstance(value, Operators):
             return value.dtype
@@ -73,7 +73,7 @@ def dtype_among(values: Sequence[Any]) -> DType | None:
     return None
 
 
-def holds_tensors(values: Sequence[Any]) -> bool:
+def holds_tensors(values: Sequence[object]) -> bool:
     return any(
         isinstance(value, Operators)
         or hasattr(type(value), "__tf_op__")
@@ -83,14 +83,14 @@ def holds_tensors(values: Sequence[Any]) -> bool:
     )
 
 
-def from_engine(x: BaseTensor) -> Any:
+def from_engine(x: BaseTensor) -> EagerTensor:
     """A handle of this dialect to a tensor of the engine, with its history."""
     handle = ops.detach(x, EagerTensor)
     handle._node = x._node
     return handle
 
 
-def from_plain(value: Any, dtype: DType | None = None) -> Any:
+def from_plain(value: object, dtype: DType | None = None) -> ValueTensor:
     if type(value) is float and dtype in (None, dtypes.float32):
         return from_host(np.asarray(value), dtypes.float32.numpy, cls=EagerTensor)
     if value is None:
@@ -108,7 +108,7 @@ def from_plain(value: Any, dtype: DType | None = None) -> Any:
     return _from_python(value, dtype)
 
 
-def _from_python(value: Any, dtype: DType | None) -> Any:
+def _from_python(value: object, dtype: DType | None) -> ValueTensor:
     first = value
     while isinstance(first, list | tuple | range) and len(first):
         first = first[0]
@@ -136,7 +136,7 @@ def _from_python(value: Any, dtype: DType | None) -> Any:
     return from_array(array, dtype)
 
 
-def _from_objects(array: np.ndarray, value: Any) -> np.ndarray:
+def _from_objects(array: np.ndarray, value: object) -> np.ndarray:
     if all(isinstance(item, int | Dimension) for item in array.flat):
         return np.array([int(item) for item in array.flat]).reshape(array.shape)
     raise ValueError(f"Attempt to convert a value ({value!r:.200}) with an unsupported type to a Tensor.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ml_dtypes
 import numpy as np
@@ -11,8 +11,11 @@ import numpy as np
 from pangrad.core import dtypes as _engine
 from pangrad.dialects.kit import public
 
-BY_NUMPY: dict[np.dtype[Any], DType] = {}
-_BY_NAME: dict[Any, DType] = {}
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+
+BY_NUMPY: dict[np.dtype[np.generic], DType] = {}
+_BY_NAME: dict[str | int | type, DType] = {}
 
 
 class DType:
@@ -21,7 +24,7 @@ class DType:
     There is one object for each type. `numpy` is the engine's dtype, which for strings is `object`.
     """
 
-    def __init__(self, name: str, number: int, numpy: Any) -> None:
+    def __init__(self, name: str, number: int, numpy: str | type) -> None:
         self.name, self.as_datatype_enum, self.numpy = name, number, np.dtype(numpy)
         kind = _engine.KINDS.get(self.numpy)
         self.is_bool, self.is_integer = kind == _engine.BOOLEAN, kind == _engine.INTEGER
@@ -49,7 +52,7 @@ class DType:
     def max(self) -> Any:
         return self._limits().max
 
-    def is_compatible_with(self, other: Any) -> builtins.bool:
+    def is_compatible_with(self, other: DTypeLike) -> builtins.bool:
         return self is as_dtype(other)
 
     def __eq__(self, other: object) -> builtins.bool:
@@ -61,7 +64,7 @@ class DType:
     def __hash__(self) -> int:
         return self.as_datatype_enum
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return as_dtype, (self.name,)
 
     def __repr__(self) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar
 
 from pangrad.core.errors import DataError
 from pangrad.core.locks import fork_safe_lock
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import building, seeds
@@ -21,13 +22,29 @@ from pangrad.dialects.tensorflow._framework.context import (
     executing_eagerly,
 )
 from pangrad.dialects.tensorflow._framework.op import BAD_ARGUMENTS, Op, public
-from pangrad.dialects.tensorflow._framework.placement import Machine, device, reporting_exhaustion, request_for
+from pangrad.dialects.tensorflow._framework.placement import (
+    DeviceScope,
+    Machine,
+    device,
+    reporting_exhaustion,
+    request_for,
+)
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
 from pangrad.graph.deferred.nodes import Access
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import Message
+    from pangrad.dialects.tensorflow._framework.shapes import Shaped
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
+F = TypeVar("F")
 _NAMING = fork_safe_lock()
+
+
+class Converter(Protocol):
+    def __call__(self, function: F, /) -> F: ...
 
 
 class _Place(threading.local):
@@ -35,15 +52,15 @@ class _Place(threading.local):
 
     def __init__(self, outermost: deferred.Graph) -> None:
         self.collectors = [outermost]  # the last is that of the branch or loop being built
-        self.controls: list[Any] = []
+        self.controls: list[deferred.Symbol] = []
         self.scope = ""
-        self.overrides: dict[str, Callable[..., Any]] = {}  # what adds an op of a type in place of `add_op`
+        self.overrides: dict[str, Callable[..., Tree]] = {}  # what adds an op of a type in place of `add_op`
 
 
 class Graph:
     """A 1.x graph or, with `building_function`, the trace of a function."""
 
-    add_overridden: ClassVar[Callable[..., Any]]  # set by `_runtime.overrides`, as it traces the gradient's function
+    add_overridden: ClassVar[Callable[..., Tree]]  # set by `_runtime.overrides`, as it traces the gradient's function
 
     def __init__(self, *, building_function: bool = False) -> None:
         self.building_function = building_function
@@ -53,7 +70,7 @@ class Graph:
             self.seed = seeds.global_seed() if self.outer is None else self.outer.seed
         self.seeds = seeds.GraphSeeds()
         self.finalized = False
-        self.converter: Callable[[Any], Any] | None = None  # AutoGraph, while it rewrites the function being traced
+        self.converter: Converter | None = None  # AutoGraph, while it rewrites the function being traced
         self.gradient_count = 0
         self.operations: list[Operation] = []
         self._place = _Place(deferred.Graph(SymbolicTensor))
@@ -81,14 +98,14 @@ class Graph:
     def finalize(self) -> None:
         self.finalized = True
 
-    def add_op(self, declared: Op, values: list[Any], name: str | None) -> Any:
+    def add_op(self, declared: Op, values: list[object], name: str | None) -> Tree:
         if (override := self._place.overrides.get(declared.type_name)) is None:
             return building.add_op(self, declared, values, name)
         with self._overriding({}):
             return override(declared, values, name)
 
     @contextmanager
-    def _overriding(self, overrides: dict[str, Callable[..., Any]]) -> Iterator[None]:
+    def _overriding(self, overrides: dict[str, Callable[..., Tree]]) -> Iterator[None]:
         before, self._place.overrides = self._place.overrides, overrides
         try:
             yield
@@ -130,7 +147,14 @@ class Graph:
             operation.request = request_for(operation, context.device_scopes[self._outer_device_scopes :])
         return operation
 
-    def add_node(self, type_name: str, function: Any, args: Any = (), name: str | None = None, **options: Any) -> Any:
+    def add_node(
+        self,
+        type_name: str,
+        function: Callable[..., object] | None,
+        args: Sequence[object] = (),
+        name: str | None = None,
+        **options: Any,
+    ) -> Operation:
         """An Operation for `deferred.Node(function, args, **options)`."""
         with self.collecting():
             node = deferred.Node(function, args, **options)
@@ -138,7 +162,7 @@ class Graph:
             self.check_reachable(symbol)
         return self.adopt(node, type_name, name)
 
-    def placeholder(self, spec: Any, name: str | None = None) -> SymbolicTensor:
+    def placeholder(self, spec: Shaped, name: str | None = None) -> SymbolicTensor:
         """A tensor to be fed, with the shape and dtype of `spec`."""
         return self.add_node("Placeholder", None, name=name, like=outline_for(spec)).outputs[0]
 
@@ -189,7 +213,7 @@ class Graph:
         return self.scope
 
     @contextmanager
-    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Iterator[None]:
+    def control_dependencies(self, control_inputs: Iterable[object] | None) -> Iterator[None]:
         before = self._place.controls
         self._place.controls = [] if control_inputs is None else [*before, *symbols_to_run(list(control_inputs))]
         try:
@@ -197,11 +221,11 @@ class Graph:
         finally:
             self._place.controls = before
 
-    def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
+    def device(self, device_name_or_function: DeviceScope) -> AbstractContextManager[None]:
         return device(device_name_or_function)
 
     @hints("from_version", "add_shapes")
-    def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
+    def as_graph_def(self, from_version: int | None = None, add_shapes: bool = False) -> Message:
         from pangrad.dialects.tensorflow._graphdef.writing import as_graph_def
 
         return as_graph_def(self)
@@ -240,10 +264,10 @@ class Graph:
         items = self._collections.get(name, [])
         return [item for item in items if scope is None or (hasattr(item, "name") and re.match(scope, item.name))]
 
-    def add_to_collection(self, name: str, value: Any) -> None:
+    def add_to_collection(self, name: str, value: object) -> None:
         self.get_collection_ref(name).append(value)
 
-    def add_to_collections(self, names: Any, value: Any) -> None:
+    def add_to_collections(self, names: str | Iterable[str], value: object) -> None:
         for name in [names] if isinstance(names, str) else dict.fromkeys(names):
             self.add_to_collection(name, value)
 
@@ -251,7 +275,7 @@ class Graph:
         self._collections.pop(name, None)
 
     @contextmanager
-    def running(self, session: Any = None) -> Iterator[None]:
+    def running(self, session: Session | None = None) -> Iterator[None]:
         """Wrap any evaluation of this graph's nodes in this. `session.state` holds the values of 1.x variables."""
         before = context.session, context.gradients_ahead, context.taping, context.scopes
         context.session = session or context.session
@@ -270,7 +294,7 @@ def as_invalid_argument(error: Exception) -> InvalidArgumentError:
     return InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())]))
 
 
-def symbols_to_run(things: Any) -> list[Any]:
+def symbols_to_run(things: Tree) -> list[deferred.Symbol]:
     """The symbols that make tensors and operations run. Variables and eager tensors need none."""
     leaves = nest.flatten(things, expand_composites=True)
     return [
@@ -295,7 +319,7 @@ def reset_default_graph() -> None:
     Behavior.global_graph = Graph()
 
 
-def converted(function: Any) -> Any:
+def converted(function: F) -> F:
     """A callback, such as a layer's `call`: rewritten while a function is being traced, and else as it is."""
     converter = None if executing_eagerly() else get_default_graph().converter
     return function if converter is None else converter(function)
@@ -351,14 +375,14 @@ class name_scope:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self._entered: list[Any] = []
+        self._entered: list[AbstractContextManager[str]] = []
 
     def __enter__(self) -> str:
         scope = _eager_scope(self.name) if executing_eagerly() else get_default_graph().name_scope(self.name)
         self._entered.append(scope)
         return scope.__enter__()
 
-    def __exit__(self, *exception: Any) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._entered.pop().__exit__(None, None, None)
 
 
@@ -373,20 +397,20 @@ def _eager_scope(name: str) -> Iterator[str]:
 
 
 @public
-def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+def control_dependencies(control_inputs: Iterable[object] | None) -> AbstractContextManager[None]:
     """A block whose ops, in a graph, run only after the given ops and tensors."""
     return nullcontext() if executing_eagerly() else get_default_graph().control_dependencies(control_inputs)
 
 
 @public
-def group(*inputs: Any, name: str | None = None) -> Any:
+def group(*inputs: Tree, name: str | None = None) -> Operation | Any:
     """An op that runs all of its inputs. In eager code they have run already, and it is None."""
     with control_dependencies(inputs):
         return no_op(name or "group_deps")
 
 
 @public
-def no_op(name: str | None = None) -> Any:
+def no_op(name: str | None = None) -> Operation | Any:
     """An op that does nothing but wait for its control dependencies. In eager code it is None."""
     if executing_eagerly():
         return None

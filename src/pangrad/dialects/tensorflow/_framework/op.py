@@ -5,22 +5,23 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 import numpy as np
 
-from pangrad.core.device import CPU, on_device
+from pangrad.core.device import CPU, Device, on_device
 from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import mapped
+from pangrad.core.trees import Tree, like, mapped
 from pangrad.dialects.kit import Declaration, Public, declaration_of
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import (
     Alike,
     AlikeList,
+    DTypeLike,
     Input,
     InputList,
     Opaque,
@@ -43,12 +44,16 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph.deferred import known_values
 from pangrad.ops import astype, autocast, checks, copy, shares_storage, storage_of
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.dtypes import DType
+
 __all__ = [
     "Op", "op", "op_of", "public", "engine_dtype", "finished", "noting_logits", "on_stored_values", "require",
     "Alike", "AlikeList", "Input", "InputList", "Opaque", "Operand", "Sizes",
 ]  # fmt: skip
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+R = TypeVar("R")
 _TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
 _CONVERTED_AS = {"Text": "Input", "Held": "Input", "TextList": "InputList"}
 CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
@@ -65,8 +70,9 @@ class Op:
     """One kind of operation. `values` are always the arguments of `body`, complete and in order, less the name."""
 
     def __init__(
-        self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
-        runs: Runs, product: bool, elementwise: bool, key: str, repeatable: bool, inert: bool,
+        self, type_name: str, body: Callable[..., Tree], result: Callable[..., Tree] | None, moves: bool,
+        stateful: bool, gradient: bool, runs: Runs, product: bool, elementwise: bool, key: str, repeatable: bool,
+        inert: bool,
     ) -> None:  # fmt: skip
         self.runs, self.product, self.elementwise = runs, product, elementwise
         self.type_name, self.key, self.result = type_name, key, result
@@ -89,7 +95,7 @@ class Op:
         self.inputs = [place for place, kind in enumerate(self.kinds) if kind in _TENSOR_KINDS]
         self.others = [(place, kind) for place, kind in enumerate(self.kinds) if kind in ("Input", *_TENSOR_KINDS[3:])]
 
-    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[list[Any], str | None]:
+    def bind(self, args: Sequence[object], kwargs: Mapping[str, object]) -> tuple[list[Any], str | None]:
         """The values, and the name that the caller gave the op."""
         name, at = self.default_name, self.name_place
         if len(args) > at:
@@ -130,12 +136,12 @@ class Op:
         for place in self.attributes:
             values[place] = attribute(values[place])
 
-    def read_attribute(self, place: int, value: Any) -> Any:
+    def read_attribute(self, place: int, value: Tree) -> Tree:
         if self.kinds[place] == "Sizes":
             value = mapped(lambda x: known_values(x) if isinstance(x, BaseTensor) else x, value)
         return attribute(value)
 
-    def shared_to_convert(self, values: list[Any]) -> tuple[list[int], Any]:
+    def shared_to_convert(self, values: list[object]) -> tuple[list[int], DType | None]:
         """The places of the values that must become tensors of one dtype, and that dtype if a tensor tells it."""
         places = [place for place in self.shared if values[place] is not None or place < self.required]
         dtype = dtype_among([values[place] for place in places])
@@ -144,17 +150,17 @@ class Op:
             places = [place for place in places if type(values[place]) not in numbers or self.kinds[place] == "Alike"]
         return places, dtype
 
-    def _convert_shared(self, values: list[Any]) -> None:
+    def _convert_shared(self, values: list[object]) -> None:
         places, dtype = self.shared_to_convert(values)
         for place, x in zip(places, alike([values[place] for place in places], dtype), strict=True):
             values[place] = x
 
-    def run(self, values: list[Any]) -> Any:
+    def run(self, values: list[object]) -> Tree:
         """Convert the values and apply the body. The engine's errors come out as they are."""
         self.convert(values)
         return self.apply(values)
 
-    def apply(self, values: list[Any]) -> Any:
+    def apply(self, values: list[object]) -> Tree:
         if state.grad_enabled and not (context.taping and self.gradient):
             state.grad_enabled = False
             try:
@@ -168,7 +174,7 @@ class Op:
             return self._apply_placed(values)
         return finished(self.body(*values), values)
 
-    def _apply_placed(self, values: list[Any]) -> Any:
+    def _apply_placed(self, values: list[object]) -> Tree:
         operands = [x for place in self.inputs for x in _as_list(values[place]) if isinstance(x, BaseTensor)]
         if self.runs == "on host":
             target = CPU
@@ -190,10 +196,10 @@ class Op:
         dtype = values[self.places["dtype"]] if "dtype" in self.places else None
         return dtype is not None and (dtypes.as_dtype(dtype).is_floating or dtypes.as_dtype(dtype).is_complex)
 
-    def _brought(self, values: list[Any], operands: list[Any], target: Any) -> list[Any]:
+    def _brought(self, values: list[object], operands: list[BaseTensor], target: Device) -> list[object]:
         alone = all(x._spec.device is not target and not x._spec.rank for x in operands)
 
-        def bring(x: Any) -> Any:
+        def bring(x: Tree) -> object:
             if type(x) is list:
                 return [bring(item) for item in x]
             stays = not isinstance(x, BaseTensor) or (self.stateful and type(x) is VariableMemory)
@@ -208,18 +214,18 @@ class Op:
         first = values[self.shared[0]] if self.shared else values[self.others[0][0]][0]
         return type(first) is StringTensor
 
-    def _apply_to_strings(self, values: list[Any]) -> Any:
+    def _apply_to_strings(self, values: list[Any]) -> Tree:
         numbers = {b"": 0}
 
-        def encode(x: Any) -> Any:
+        def encode(x: Tree) -> Tree:
             if not isinstance(x, StringTensor):
                 return x and [encode(item) for item in x]
             codes = [numbers.setdefault(text, len(numbers)) for text in x.array.flat]
             return from_host(np.array(codes, CODES).reshape(x.array.shape), cls=EagerTensor)
 
-        def decode(x: Any) -> Any:
+        def decode(x: Tree) -> Tree:
             if isinstance(x, list | tuple):
-                return _like(x, [decode(item) for item in x])
+                return like(x, [decode(item) for item in x])
             return StringTensor(np.asarray(texts[peek(x)], object)) if x._spec.dtype == CODES else x
 
         for place in self._data_places():
@@ -228,19 +234,15 @@ class Op:
         return decode(finished(self.body(*values), values))
 
 
-def _by_keywords(body: Callable[..., Any], keywords: list[str]) -> Callable[..., Any]:
+def _by_keywords(body: Callable[..., R], keywords: list[str]) -> Callable[..., R]:
     return lambda *values: body(**dict(zip(keywords, values, strict=True)))
 
 
-def _widened(x: Any) -> Any:
+def _widened(x: object) -> object:
     return astype(x, np.float32) if isinstance(x, BaseTensor) and x._spec.dtype == context.product_dtype else x
 
 
-def _like(sequence: Any, items: list[Any]) -> Any:
-    return type(sequence)(*items) if hasattr(sequence, "_fields") else type(sequence)(items)
-
-
-def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
+def finished(result: Tree, operands: Sequence[object] = ()) -> Tree:
     """What an engine function returned, as tensors of this dialect that share no memory with a variable."""
     if isinstance(result, BaseTensor):
         if storage_of(result).aliased or type(result) is VariableMemory:
@@ -250,7 +252,7 @@ def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
             result._view = None  # so that watching the base later leaves this tensor's history as it is
         return result if type(result) is EagerTensor else from_engine(result)
     if isinstance(result, list | tuple):
-        return _like(result, [finished(item, operands) for item in result])
+        return like(result, [finished(item, operands) for item in result])
     return result
 
 
@@ -259,7 +261,7 @@ def on_stored_values(function: F) -> F:
     first = next(iter(inspect.signature(function).parameters))
 
     @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: Any, **kwargs: object) -> object:
         if not args and first in kwargs:
             args = (kwargs.pop(first),)
         if args and hasattr(type(args[0]), "with_values"):
@@ -274,7 +276,7 @@ def require(condition: Any, message: str) -> None:
     checks.require(condition, InvalidArgumentError, message)
 
 
-def noting_logits(type_name: str, logits: Any, result: Any) -> Any:
+def noting_logits(type_name: str, logits: EagerTensor, result: EagerTensor) -> EagerTensor:
     """The result of an activation, from which Keras' cross-entropies can get back to its logits."""
     if context.notes_logits:
         result = finished(result)
@@ -282,7 +284,7 @@ def noting_logits(type_name: str, logits: Any, result: Any) -> Any:
     return result
 
 
-def _as_list(value: Any) -> Sequence[Any]:
+def _as_list(value: object) -> Sequence[object]:
     return value if type(value) is list else (value,)
 
 
@@ -291,10 +293,10 @@ class StandIn:
 
     exists = False
 
-    def _take_call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def _take_call(self, function: Callable[..., Tree], args: Sequence[object], kwargs: Mapping[str, object]) -> Tree:
         raise NotImplementedError
 
-    def _take_construction(self, method: str, args: Any, kwargs: Any) -> Any:
+    def _take_construction(self, method: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Tree:
         raise NotImplementedError
 
 
@@ -302,7 +304,7 @@ def constructor(body: F) -> F:
     """For a class method that makes a ragged tensor, whose call a stand-in among the arguments takes over."""
 
     @functools.wraps(body)
-    def make(cls: type, *args: Any, **kwargs: Any) -> Any:
+    def make(cls: type, *args: object, **kwargs: object) -> object:
         if (
             StandIn.exists
             and (taker := next((x for x in (*args, *kwargs.values()) if isinstance(x, StandIn)), None)) is not None
@@ -313,8 +315,8 @@ def constructor(body: F) -> F:
     return cast(F, make)
 
 
-def _yielding_to_stand_ins(body: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*args: Any, **kwargs: Any) -> Any:
+def _yielding_to_stand_ins(body: Callable[..., object]) -> Callable[..., object]:
+    def call(*args: object, **kwargs: object) -> object:
         if StandIn.exists:
             for x in (*args, *kwargs.values()) if kwargs else args:
                 if isinstance(x := x[0] if type(x) is list and x else x, StandIn):
@@ -324,24 +326,23 @@ def _yielding_to_stand_ins(body: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _door(declaration: Declaration[Op]) -> Callable[..., Any]:
+def _door(declaration: Declaration[Op]) -> Callable[..., object]:
     """An op runs at once or joins the current graph. Any other function runs its body."""
     declared = declaration.traits
     if declared is None:
         is_made_of_ops = _OF_OPS.search(declaration.body.__module__)
         return _yielding_to_stand_ins(declaration.body) if is_made_of_ops else declaration.body
 
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: object, **kwargs: object) -> object:
         values, name = declared.bind(args, kwargs)
         scopes = context.scopes
+        graph = scopes[-1] if scopes else None if Behavior.eager else Behavior.global_graph
         try:
-            if scopes[-1] is None if scopes else Behavior.eager:
-                return declared.run(values)
-            return (scopes[-1] if scopes else Behavior.global_graph).add_op(declared, values, name)
+            return declared.run(values) if graph is None else graph.add_op(declared, values, name)
         except Intercepted as intercepted:
             taker = intercepted.value
         except (*BAD_ARGUMENTS, MixedTypes) as error:
-            if not (scopes[-1] is None if scopes else Behavior.eager):
+            if graph is not None:
                 raise
             raise InvalidArgumentError(f"{error} [Op:{declared.type_name}]") from None
         return taker.__tf_op__(call, args, kwargs)
@@ -357,7 +358,7 @@ def op(
     *,
     key: str | None = None,
     hints: tuple[str, ...] = (),
-    result: Callable[..., Any] | None = None,
+    result: Callable[..., Tree] | None = None,
     elementwise: bool = False,
     moves: bool = False,
     stateful: bool = False,
@@ -394,5 +395,5 @@ def op_of(function: object) -> Op | None:
     return declaration.traits if declaration and isinstance(declaration.traits, Op) else None
 
 
-def engine_dtype(dtype: Any) -> Any:
+def engine_dtype(dtype: DTypeLike) -> np.dtype[np.generic]:
     return dtypes.as_dtype(dtype).numpy

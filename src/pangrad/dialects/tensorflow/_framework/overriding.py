@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, TypeVar
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import Op, op_of
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 
 class Overriding(nest.Composite):
     """An op that meets such a value calls the version that its class has registered."""
 
     __array_priority__ = 100
-    _versions: ClassVar[dict[Op | None, Callable[..., Any]]]
+    _versions: ClassVar[dict[Op | None, Callable[..., Tree]]]
 
     def __init_subclass__(cls) -> None:
         cls._versions = dict(getattr(cls, "_versions", {}))
 
     @classmethod
-    def _version_of(cls, *functions: Callable[..., Any]) -> Callable[[F], F]:
+    def _version_of(cls, *functions: Callable[..., object]) -> Callable[[F], F]:
         """Register a function that takes all the arguments of these ops, in order and without the name."""
 
         def register(version: F) -> F:
@@ -30,7 +31,7 @@ class Overriding(nest.Composite):
 
         return register
 
-    def __tf_op__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def __tf_op__(self, function: Callable[..., Tree], args: Sequence[object], kwargs: Mapping[str, object]) -> Tree:
         declared = op_of(function)
         if declared is None:
             return self._without_version(function, None, [])
@@ -39,5 +40,5 @@ class Overriding(nest.Composite):
             return self._versions[declared](*values)
         return self._without_version(function, declared, values)
 
-    def _without_version(self, function: Callable[..., Any], declared: Op | None, values: list[Any]) -> Any:
+    def _without_version(self, function: Callable[..., Tree], declared: Op | None, values: list[object]) -> Tree:
         raise TypeError(f"{function.__name__.lstrip('_')} doesn't take a {type(self).__name__}. Make it dense first.")

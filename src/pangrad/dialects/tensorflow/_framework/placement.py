@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -17,6 +17,10 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public, warn_runs_on_cpu
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError, ResourceExhaustedError
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import Message
+    from pangrad.dialects.tensorflow._framework.symbolic import Operation
 
 TASK = "/job:localhost/replica:0/task:0"
 MOST_HOST_INTEGERS = 1024  # a tensor with no more is likely sizes, indices or a counter, which Python will read
@@ -41,6 +45,9 @@ class Request(NamedTuple):
 
 
 HOST = Request("CPU", 0)
+DeviceScope: TypeAlias = "str | Request | Callable[[Operation], str] | None"
+T = TypeVar("T")
+Row = TypeVar("Row", bound=Sequence[BaseTensor])
 
 
 def physical_count() -> int:
@@ -49,7 +56,7 @@ def physical_count() -> int:
     return count
 
 
-def visible_gpus(config: Any = None) -> list[int]:
+def visible_gpus(config: Message = None) -> list[int]:
     """CUDA's numbers of /GPU:0, /GPU:1 and so on, for the process or under a ConfigProto."""
     numbers = Machine.visible
     if numbers is None:
@@ -64,7 +71,7 @@ def visible_gpus(config: Any = None) -> list[int]:
     return numbers[: config.device_count.get("GPU")]
 
 
-def logical_names(config: Any = None) -> list[Request]:
+def logical_names(config: Message = None) -> list[Request]:
     return [HOST, *(Request("GPU", number) for number in range(len(visible_gpus(config))))]
 
 
@@ -75,7 +82,7 @@ def name_of(device: Device) -> str:
     return TASK + str(Request("GPU", numbers.index(device.ordinal) if device.ordinal in numbers else device.ordinal))
 
 
-def parsed(name: Any, outer: Request | None = None) -> Request | None:
+def parsed(name: object, outer: Request | None = None) -> Request | None:
     """The request of a scope inside `outer`. Jobs and tasks are all this process, and None lifts the outer scopes."""
     if name is None or isinstance(name, Request):
         return name
@@ -91,7 +98,7 @@ def parsed(name: Any, outer: Request | None = None) -> Request | None:
 
 
 @contextmanager
-def _scopes(stack: tuple[Any, ...], request: Request | None) -> Iterator[None]:
+def _scopes(stack: tuple[DeviceScope, ...], request: Request | None) -> Iterator[None]:
     before = context.device_scopes, context.device
     context.device_scopes, context.device = stack, request
     try:
@@ -102,7 +109,7 @@ def _scopes(stack: tuple[Any, ...], request: Request | None) -> Iterator[None]:
 
 @public
 @contextmanager
-def device(device_name: str | Callable[[Any], str] | None) -> Iterator[None]:
+def device(device_name: DeviceScope) -> Iterator[None]:
     """A block whose ops run on the named device, such as "/GPU:0".
 
     A function in place of a name chooses for each operation of a graph.
@@ -124,12 +131,12 @@ def on_host() -> AbstractContextManager[None]:
     return only_on(HOST) if Machine.may_have_gpu else nullcontext()
 
 
-def beside(x: Any) -> AbstractContextManager[None]:
+def beside(x: object) -> AbstractContextManager[None]:
     """A scope for the device of a tensor, a variable or an operation."""
-    return only_on(parsed(x.device))
+    return only_on(parsed(getattr(x, "device", None)))
 
 
-def request_for(operation: Any, scopes: Sequence[Any]) -> Request | None:
+def request_for(operation: Operation, scopes: Sequence[DeviceScope]) -> Request | None:
     """What the scopes ask for a new operation. The innermost that names a device decides."""
     request = None
     for scope in scopes:
@@ -174,7 +181,7 @@ def device_for(operands: Sequence[BaseTensor], makes_floats: bool) -> Device:
     return CPU
 
 
-def brought(x: BaseTensor, target: Device, *, alone: bool) -> Any:
+def brought(x: BaseTensor, target: Device, *, alone: bool) -> BaseTensor:
     """An operand for an op on `target`. A small one stays on the host, unless no other would lead the op there."""
     if x._spec.device is target or not (alone or x._spec.device is not CPU or _is_bulky(x)):
         return x
@@ -191,7 +198,7 @@ def upload_once(constant: BaseTensor) -> None:
     vars(constant).setdefault("_uploads", {})
 
 
-def placed(x: Any) -> Any:
+def placed(x: T) -> T:
     """A new tensor of the host, where the present scope wants it. Anything else is left as it is."""
     if not Machine.may_have_gpu or not isinstance(x, BaseTensor) or x._spec.device is not CPU or state.abstract:
         return x
@@ -203,7 +210,7 @@ def device_for_variable(value: BaseTensor, request: Request | None) -> Device:
     return resolved(request) if _is_float(value) or _is_bulky(value) else CPU
 
 
-def by_device(rows: Sequence[Any]) -> list[list[Any]]:
+def by_device(rows: Sequence[Row]) -> list[list[Row]]:
     """Rows of tensors, in groups whose first members share a device, since one update runs on one."""
     groups: dict[Device, list[Any]] = {}
     for row in rows:
@@ -216,6 +223,6 @@ class reporting_exhaustion:
 
     def __enter__(self) -> None: ...
 
-    def __exit__(self, kind: Any, error: BaseException | None, traceback: Any) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, OutOfMemoryError):
             raise ResourceExhaustedError(f"OOM when allocating a tensor. {error}") from None

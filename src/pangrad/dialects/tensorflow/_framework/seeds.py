@@ -10,10 +10,10 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.graph.deferred import is_abstract
 from pangrad.ops.random import Generator, default_generator, set_default_generator
 
+T = TypeVar("T")
+Key = TypeVar("Key")
+
 
 class Seeding:
     """What `set_seed` replaces."""
@@ -35,7 +38,7 @@ class Seeding:
 
 
 _seeding = Seeding(None, None)
-_element: ContextVar[tuple[Any, dict[OpSeed, Generator]] | None] = ContextVar("element", default=None)
+_element: ContextVar[tuple[int | Sequence[int], dict[OpSeed, Generator]] | None] = ContextVar("element", default=None)
 _counters: ContextVar[dict[object, list[Iterator[int]]] | None] = ContextVar("counters", default=None)
 
 
@@ -57,7 +60,7 @@ def eager_stream(kind: str, seed: int) -> Generator:
     return _kept(_seeding.eager_streams, (kind, seed), [_seeding.seed or 0, seed])
 
 
-def _kept(streams: dict[Any, Any], key: object, numbers: Sequence[int]) -> Generator:
+def _kept(streams: dict[Key, Generator], key: Key, numbers: Sequence[int]) -> Generator:
     return streams.get(key) or streams.setdefault(key, stream_of(numbers))  # threads that race get the same one
 
 
@@ -83,7 +86,7 @@ class ElementStream(Generator):
     def _bits(self) -> np.random.Generator:  # type: ignore[override]
         return np.random.default_rng(self._seed)
 
-    def uniform(self, shape: Shape, dtype: np.dtype[Any]) -> np.ndarray:
+    def uniform(self, shape: Shape, dtype: np.dtype[np.floating]) -> np.ndarray:
         first, self._drawn = self._drawn, self._drawn + math.prod(shape) // len(self._starts)
         words = _mixed(self._starts[:, None] + np.arange(first, self._drawn, dtype=np.uint64))
         digits = np.finfo(dtype).nmant + 1
@@ -124,7 +127,7 @@ class GraphSeeds:
         self.any_generator = False  # whose draws depend on the order of the runs
         self._implied = itertools.count()
 
-    def for_node(self, graph_seed: int | None, seed: Any) -> OpSeed | None:
+    def for_node(self, graph_seed: int | None, seed: object) -> OpSeed | None:
         """What a new node is to be run with in place of its argument `seed`, if anything."""
         self.any_generator |= hasattr(seed, "stream")
         if not isinstance(seed, int) and (seed is not None or graph_seed is None):
@@ -135,7 +138,7 @@ class GraphSeeds:
 
 
 @contextmanager
-def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -143,12 +146,12 @@ def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
         variable.reset(token)
 
 
-def in_iterator(counters: dict[object, list[Iterator[int]]]) -> Any:
+def in_iterator(counters: dict[object, list[Iterator[int]]]) -> AbstractContextManager[None]:
     """A scope for advancing an iterator, which keeps in `counters` how many elements each function has mapped."""
     return _setting(_counters, counters)
 
 
-def numbered(elements: Iterable[Any], step: object, nested: bool) -> Iterator[tuple[Any, int]]:
+def numbered(elements: Iterable[T], step: object, nested: bool) -> Iterator[tuple[T, int]]:
     """Each element with its number at this step of the current iterator. A repeated pass counts on.
 
     Passes that run side by side count alike, unless the step is `nested` in another's function.
@@ -165,7 +168,7 @@ def numbered(elements: Iterable[Any], step: object, nested: bool) -> Iterator[tu
             idle.append(counter)
 
 
-def for_element(number: int | Sequence[int]) -> Any:
+def for_element(number: int | Sequence[int]) -> AbstractContextManager[None]:
     """A scope in which seeded ops draw by an element's number, so that the order of threads doesn't matter."""
     return _setting(_element, (number, {}))
 

@@ -5,17 +5,24 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, SupportsInt, TypeVar
 
 import numpy as np
 
+from pangrad.core.shapes import PartialShape
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, ShapeLike
 
-def _size(value: Any) -> int | None:
+R = TypeVar("R")
+
+
+def _size(value: Dimension | SupportsInt | None) -> int | None:
     value = value.value if isinstance(value, Dimension) else value
     if value is None:
         return None
@@ -27,8 +34,10 @@ def _size(value: Any) -> int | None:
     return size
 
 
-def _on_dimensions(function: Callable[..., Any], wrap: Callable[[Any], Any], reflected: bool = False) -> Any:
-    def method(self: Dimension, other: Any) -> Any:
+def _on_dimensions(
+    function: Callable[[int, int], int], wrap: Callable[[int | None], R], reflected: bool = False
+) -> Callable[[Dimension, object], R]:
+    def method(self: Dimension, other: Any) -> R:
         other = other.value if isinstance(other, Dimension) else other
         if self.value is None or other is None:
             return wrap(None)
@@ -39,18 +48,20 @@ def _on_dimensions(function: Callable[..., Any], wrap: Callable[[Any], Any], ref
     return method
 
 
-def _arithmetic(function: Callable[..., Any], reflected: bool = False) -> Any:
+def _arithmetic(
+    function: Callable[[int, int], int], reflected: bool = False
+) -> Callable[[Dimension, object], Dimension]:
     return _on_dimensions(function, lambda size: Dimension(size), reflected)
 
 
-def _comparison(function: Callable[..., Any]) -> Any:
+def _comparison(function: Callable[[int, int], bool]) -> Any:
     return _on_dimensions(function, lambda truth: truth)
 
 
 class Dimension:
     """One size of a 1.x shape. Arithmetic on an unknown size gives an unknown size."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Dimension | SupportsInt | None) -> None:
         self.value = _size(value)
 
     def __index__(self) -> int:
@@ -64,7 +75,7 @@ class Dimension:
     def __hash__(self) -> int:
         return hash(self.value)
 
-    def is_compatible_with(self, other: Any) -> bool:
+    def is_compatible_with(self, other: Dimension | int | None) -> bool:
         return self.value is None or _size(other) in (None, self.value)
 
     def __repr__(self) -> str:
@@ -124,7 +135,7 @@ class TensorShape:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.as_list()) if Behavior.v2_shapes else map(Dimension, self.as_list())
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: int | slice) -> Any:
         picked = None if self.sizes is None else self.sizes[key]
         if isinstance(key, slice):
             return shape_of(picked)
@@ -136,34 +147,34 @@ class TensorShape:
     def num_elements(self) -> int | None:
         return math.prod(self.sizes) if self.is_fully_defined() else None
 
-    def concatenate(self, other: Any) -> TensorShape:
+    def concatenate(self, other: ShapeLike) -> TensorShape:
         sizes = TensorShape(other).sizes
         return shape_of(None if self.sizes is None or sizes is None else self.sizes + sizes)
 
     __add__ = concatenate
 
-    def __radd__(self, other: Any) -> TensorShape:
+    def __radd__(self, other: ShapeLike) -> TensorShape:
         return TensorShape(other).concatenate(self)
 
-    def is_compatible_with(self, other: Any) -> bool:
+    def is_compatible_with(self, other: ShapeLike) -> bool:
         sizes = TensorShape(other).sizes
         if self.sizes is None or sizes is None:
             return True
         pairs = zip(self.sizes, sizes, strict=False)
         return len(sizes) == len(self.sizes) and all(a is None or b is None or a == b for a, b in pairs)
 
-    def assert_is_compatible_with(self, other: Any) -> None:
+    def assert_is_compatible_with(self, other: ShapeLike) -> None:
         if not self.is_compatible_with(other):
             raise ValueError(f"Shapes {self} and {TensorShape(other)} are incompatible")
 
-    def merge_with(self, other: Any) -> TensorShape:
+    def merge_with(self, other: ShapeLike) -> TensorShape:
         self.assert_is_compatible_with(other)
         sizes = TensorShape(other).sizes
         if self.sizes is None or sizes is None:
             return shape_of(sizes if self.sizes is None else self.sizes)
         return shape_of(tuple(b if a is None else a for a, b in zip(self.sizes, sizes, strict=True)))
 
-    def most_specific_compatible_shape(self, other: Any) -> TensorShape:
+    def most_specific_compatible_shape(self, other: ShapeLike) -> TensorShape:
         sizes = TensorShape(other).sizes
         if self.sizes is None or sizes is None or len(sizes) != len(self.sizes):
             return shape_of(None)
@@ -185,7 +196,7 @@ class TensorShape:
             raise ValueError(f"Shape {self} must have rank at most {rank}")
         return self
 
-    def assert_same_rank(self, other: Any) -> None:
+    def assert_same_rank(self, other: ShapeLike) -> None:
         if (rank := TensorShape(other).rank) is not None:
             self.with_rank(rank)
 
@@ -202,7 +213,7 @@ class TensorShape:
     def __hash__(self) -> int:
         return hash(self.sizes)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return TensorShape, (self.sizes,)
 
     def __repr__(self) -> str:
@@ -214,11 +225,20 @@ class TensorShape:
         return str(self.sizes) if Behavior.v2_shapes else str(self.sizes).replace("None", "?")
 
 
-def shape_of(sizes: Any) -> TensorShape:
+def shape_of(sizes: PartialShape | None) -> TensorShape:
     """A TensorShape around sizes that need no checking."""
     shape = object.__new__(TensorShape)
     shape.sizes = sizes
     return shape
+
+
+class Shaped(Protocol):
+    """A tensor of any kind, a variable or a spec."""
+
+    @property
+    def shape(self) -> TensorShape: ...
+    @property
+    def dtype(self) -> dtypes.DType: ...
 
 
 class TypeSpec:
@@ -227,14 +247,14 @@ class TypeSpec:
     shape: TensorShape
     dtype: dtypes.DType
 
-    def _with_shape(self, shape: TensorShape) -> Any:
+    def _with_shape(self, shape: TensorShape) -> TypeSpec:
         raise TypeError(f"{self} has no shape of its own, so it can't be batched or sliced.")
 
-    def _template(self) -> Any:
+    def _template(self) -> Tree:
         """A value of the kind that it describes, with specs in place of its tensors."""
         return self
 
-    def most_specific_compatible_type(self, other: Any) -> Any:
+    def most_specific_compatible_type(self, other: TypeSpec) -> TypeSpec:
         """This spec without the sizes in which the other differs."""
         if type(other) is not type(self) or other.dtype != self.dtype:
             raise ValueError(f"No TypeSpec is compatible with both {self} and {other}.")
@@ -244,11 +264,11 @@ class TypeSpec:
 class TensorSpec(TypeSpec):
     """A tensor's shape and dtype, without values, as in a function's `input_signature`."""
 
-    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
+    def __init__(self, shape: ShapeLike, dtype: DTypeLike = dtypes.float32, name: str | None = None) -> None:
         self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
 
     @classmethod
-    def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:
+    def from_tensor(cls, tensor: Shaped, name: str | None = None) -> TensorSpec:
         return cls(tensor.shape, tensor.dtype, name)
 
     from_spec = from_tensor
@@ -256,7 +276,7 @@ class TensorSpec(TypeSpec):
     def _with_shape(self, shape: TensorShape) -> TensorSpec:
         return TensorSpec(shape, self.dtype)
 
-    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+    def is_compatible_with(self, spec_or_tensor: Shaped) -> bool:
         return self.dtype == spec_or_tensor.dtype and self.shape.is_compatible_with(spec_or_tensor.shape)
 
     def __eq__(self, other: object) -> bool:
@@ -272,14 +292,14 @@ class TensorSpec(TypeSpec):
 class CompositeSpec(TypeSpec):
     """The spec of a value made of several tensors: that value, with specs in place of its tensors."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: nest.Composite) -> None:
         self.template = nest.map_structure(TensorSpec.from_tensor, value, expand_composites=True)
 
-    def _template(self) -> Any:
+    def _template(self) -> Tree:
         return self.template
 
     @classmethod
-    def from_value(cls, value: Any) -> Any:
+    def from_value(cls, value: object) -> TypeSpec:
         return type_spec_from_value(value)
 
     def _as_row(self, value: Any) -> list[Any]:
@@ -290,10 +310,10 @@ class CompositeSpec(TypeSpec):
         """The batch, from the joined tensors of `_as_row`."""
         raise TypeError(f"Values of {self} can't be stacked.")
 
-    def _parts(self) -> list[Any]:
+    def _parts(self) -> list[TensorSpec]:
         return nest.flatten(self.template, expand_composites=True)
 
-    def is_compatible_with(self, spec_or_value: Any) -> bool:
+    def is_compatible_with(self, spec_or_value: object) -> bool:
         other = spec_or_value if isinstance(spec_or_value, TypeSpec) else type_spec_from_value(spec_or_value)
         mine, theirs = self._parts(), nest.flatten(other._template(), expand_composites=True)
         same_kind = type(self.template) is type(other._template()) and len(mine) == len(theirs)

@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pangrad.core.trees import leaves
+from pangrad.core.trees import Tree, leaves
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior, default_session, entered, executing_eagerly
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorShape, shape_of
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor, from_array
 from pangrad.dialects.tensorflow.errors import InaccessibleTensorError, OperatorNotAllowedInGraphError
 from pangrad.graph.deferred import Node, Outline, Symbol
 from pangrad.graph.deferred.nodes import EFFECT
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import ShapeLike
+    from pangrad.dialects.tensorflow._framework.graph import Graph
+    from pangrad.dialects.tensorflow._framework.op import Op
+    from pangrad.dialects.tensorflow._framework.placement import Request
+    from pangrad.dialects.tensorflow._framework.seeds import OpSeed
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
 OBJECT = np.dtype(object)
 TEXT: Any = StringTensor  # in an outline, this class tells strings from other Python values
 
 
-def outline_for(spec: Any) -> Outline:
+def outline_for(spec: Shaped) -> Outline:
     """The outline of anything that has a shape and a dtype."""
     dtype = spec.dtype
     cls = TEXT if dtype is dtypes.string else None if dtype.numpy == OBJECT else EagerTensor
@@ -32,16 +40,16 @@ def outline_for(spec: Any) -> Outline:
 class Operation:
     """A node of the engine's deferred graph, under its name. `reads` are the variables and eager tensors it uses."""
 
-    request: Any = None  # of the device scopes in which it was made
-    seed: Any = None  # what a random op is run with in place of its argument
-    start: Any = None  # of a branch, its condition; of a loop, its first state
+    request: Request | None = None  # of the device scopes in which it was made
+    seed: OpSeed | None = None  # what a random op is run with in place of its argument
+    start: Sequence[Tensor] = ()  # of a branch, its condition; of a loop, its first state
     blocks: Any = ()  # of either, the collector, parameters and results of each of its two parts
 
-    def __init__(self, graph: Any, node: Node, name: str, type_name: str) -> None:
+    def __init__(self, graph: Graph, node: Node, name: str, type_name: str) -> None:
         self.graph, self.node, self.name, self.type = graph, node, name, type_name
         self.order, self.collector = len(graph.operations), graph.collectors[-1]
         self.reads: list[Any] = []
-        self.call: tuple[Any, list[Any]] | None = None  # the Op and its arguments, if it was made by one
+        self.call: tuple[Op, list[Any]] | None = None  # the Op and its arguments, if it was made by one
         self.symbols = node.symbols()
         self.outputs = [] if self.symbols[0].outline is EFFECT else self.symbols
         node.name, node.operation = name, self  # type: ignore[attr-defined]
@@ -51,7 +59,7 @@ class Operation:
         return str(self.request or "")
 
     @property
-    def node_def(self) -> Any:
+    def node_def(self) -> SimpleNamespace:
         """As much as a device function asks for."""
         return SimpleNamespace(name=self.name, op=self.type, device=self.device)
 
@@ -69,10 +77,10 @@ class Operation:
     def control_inputs(self) -> list[Operation]:
         return [symbol.op for symbol in self.node.controls]  # type: ignore[attr-defined]
 
-    def values(self) -> tuple[Any, ...]:
+    def values(self) -> tuple[SymbolicTensor, ...]:
         return tuple(self.outputs)
 
-    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+    def run(self, feed_dict: Mapping[Any, object] | None = None, session: Session | None = None) -> None:
         (session or default_session()).run(self, feed_dict)
 
     def __repr__(self) -> str:
@@ -98,7 +106,7 @@ class SymbolicTensor(Tensor, Symbol):
         return self.node.operation  # type: ignore[attr-defined]
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> Graph:
         return self.op.graph
 
     @property
@@ -113,15 +121,15 @@ class SymbolicTensor(Tensor, Symbol):
     def name(self) -> str:
         return f"{self.op.name}:{self.value_index}"
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         merged = self.shape.merge_with(shape).sizes
         if merged != self.outline.shape:
             self.outline = self.outline.with_shape(merged)
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: Mapping[Any, object] | None = None, session: Session | None = None) -> Any:
         return (session or default_session()).run(self, feed_dict)
 
-    def __tf_op__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def __tf_op__(self, function: Callable[..., Tree], args: Sequence[object], kwargs: Mapping[str, object]) -> Tree:
         """An op met this tensor in eager code, so it belongs in the tensor's graph."""
         if self.graph.building_function or not executing_eagerly():
             raise out_of_scope(self)
@@ -142,13 +150,13 @@ class SymbolicTensor(Tensor, Symbol):
     def __len__(self) -> int:
         raise TypeError(f"len is not well defined for the symbolic tensor {self.name}. Use `x.shape` or `tf.shape(x)`.")
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensor]:
         sizes = self.outline.shape
         if not sizes or sizes[0] is None:
             raise OperatorNotAllowedInGraphError(f"Can't iterate over {self.name}, whose length isn't known.")
         return (self[index] for index in range(sizes[0]))
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: np.dtype[np.generic] | None = None, copy: bool | None = None) -> np.ndarray:
         raise NotImplementedError(f"Cannot convert the symbolic tensor {self.name} to a NumPy array.")
 
     if not TYPE_CHECKING:
@@ -158,7 +166,7 @@ class SymbolicTensor(Tensor, Symbol):
                 raise AttributeError("'SymbolicTensor' object has no attribute 'numpy': it has no value.", name=name)
             return super().__getattr__(name)
 
-    def __deepcopy__(self, memo: Any) -> SymbolicTensor:
+    def __deepcopy__(self, memo: dict[int, object]) -> SymbolicTensor:
         return self
 
     def _shape_text(self, form: str) -> str:
@@ -180,7 +188,7 @@ def out_of_scope(x: SymbolicTensor) -> InaccessibleTensorError:
 
 
 @public
-def get_static_value(tensor: Any, partial: bool = False) -> Any:
+def get_static_value(tensor: object, partial: bool = False) -> Any:
     """The value as an array if it is known while the graph is built, else None."""
     if not isinstance(tensor, SymbolicTensor):
         return tensor.numpy() if isinstance(tensor, Tensor) else None if hasattr(tensor, "_operand") else tensor

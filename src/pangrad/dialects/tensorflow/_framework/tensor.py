@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.host import from_host, peek
+from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import unsupported_attribute
@@ -16,10 +17,13 @@ from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Request, name_of, resolved
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorShape, shape_of
 
 if TYPE_CHECKING:
-    from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+    from pangrad.dialects.tensorflow._framework.annotations import ShapeLike, TensorLike
+    from pangrad.dialects.tensorflow._framework.graph import Graph
+    from pangrad.dialects.tensorflow._framework.symbolic import Operation
+    from pangrad.dialects.tensorflow._sessions.session import Session
 
 CPU_NAME = TASK + str(HOST)
 
@@ -111,7 +115,7 @@ class Tensor(Operators):
     def ndim(self) -> Any:
         return self.shape.rank
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         self.shape.assert_is_compatible_with(shape)
 
     if TYPE_CHECKING:  # a program can't tell which kind it holds, so each may be asked what either has
@@ -119,11 +123,11 @@ class Tensor(Operators):
         @property
         def name(self) -> str: ...
         @property
-        def op(self) -> Any: ...
+        def op(self) -> Operation: ...
         @property
-        def graph(self) -> Any: ...
+        def graph(self) -> Graph: ...
         def numpy(self) -> Any: ...
-        def eval(self, feed_dict: Any = None, session: Any = None) -> Any: ...
+        def eval(self, feed_dict: Mapping[Any, object] | None = None, session: Session | None = None) -> Any: ...
         def _peek(self) -> np.ndarray: ...
         def __len__(self) -> int: ...
         def __int__(self) -> int: ...
@@ -147,7 +151,7 @@ class HasValue(Operators):
         array = self._peek()
         return convertible(np.array(array, order="C")) if array.ndim else array[()]
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: np.dtype[np.generic] | None = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self._peek(), dtype, order="C")
 
     def __bool__(self) -> bool:
@@ -171,7 +175,7 @@ class HasValue(Operators):
             raise TypeError(f"Only a tensor with one element is a Python number; this one has shape {array.shape}.")
         return array.item()
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensor]:
         if not self.shape.sizes:
             raise TypeError("Cannot iterate over a scalar tensor.")
         return (self[index] for index in range(self.shape.sizes[0]))
@@ -198,10 +202,10 @@ class ValueTensor(HasValue, Tensor):
     def __copy__(self) -> ValueTensor:
         return self
 
-    def __deepcopy__(self, memo: Any) -> ValueTensor:
+    def __deepcopy__(self, memo: dict[int, object]) -> ValueTensor:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return from_array, (np.array(self._peek()),)
 
     @property
@@ -212,7 +216,7 @@ class ValueTensor(HasValue, Tensor):
         return self
 
 
-def values_text(x: Any, show: Any) -> str:
+def values_text(x: HasValue, show: Callable[[object], str]) -> str:
     array = x._peek()
     text: str = show(array) if array.ndim else str(array[()])
     return "\n" + text if "\n" in text else text
@@ -284,11 +288,11 @@ class Variant(ValueTensor):
     def _peek(self) -> np.ndarray:
         return np.array(f"<{type(self.value).__name__}>", object)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Variant, (self.value,)
 
 
-def as_bytes(text: Any, encoding: str = "utf-8") -> bytes:
+def as_bytes(text: object, encoding: str = "utf-8") -> bytes:
     if isinstance(text, str):
         return text.encode(encoding)
     if isinstance(text, bytes | bytearray):
@@ -296,12 +300,12 @@ def as_bytes(text: Any, encoding: str = "utf-8") -> bytes:
     raise TypeError(f"Expected binary or unicode string, got {text!r}")
 
 
-def elementwise_objects(function: Any, *arrays: Any) -> np.ndarray:
+def elementwise_objects(function: Callable[..., object], *arrays: object) -> np.ndarray:
     """An array of objects with `function` of each element, with broadcasting."""
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
-def from_array(array: Any, dtype: dtypes.DType | None = None) -> Any:
+def from_array(array: object, dtype: dtypes.DType | None = None) -> Any:
     """A tensor with a copy of a NumPy array's values, be they numbers or text."""
     array = np.asarray(array, object) if isinstance(array, bytes | str) else np.asarray(array)
     if dtype is dtypes.string or (dtype is None and array.dtype.kind in "OSU"):
@@ -309,6 +313,6 @@ def from_array(array: Any, dtype: dtypes.DType | None = None) -> Any:
     return from_host(array, None if dtype is None else dtype.numpy, cls=EagerTensor)
 
 
-def sizes_of(x: Any) -> Any:
+def sizes_of(x: BaseTensor | Shaped) -> Shape:
     """The shape, as a tuple, of a tensor of the engine or of strings."""
     return ops.shape(x) if isinstance(x, BaseTensor) else x.shape.sizes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
@@ -20,7 +20,7 @@ class Turns:
         self._waiting: set[int] = set()  # the threads whose runs have stepped aside
         self.is_exclusive = False  # while a run has changed the session for itself alone
 
-    def take(self, function: Callable[..., R], *args: Any) -> R:
+    def take(self, function: Callable[..., R], *args: object) -> R:
         if self._holder == threading.get_ident():
             return function(*args)
         gradients_ahead = context.gradients_ahead
@@ -31,7 +31,7 @@ class Turns:
             context.gradients_ahead = gradients_ahead
             self._end()
 
-    def step_aside(self, function: Callable[..., R], *args: Any) -> R:
+    def step_aside(self, function: Callable[..., R], *args: object) -> R:
         thread = threading.get_ident()
         if self._holder != thread or self.is_exclusive:
             return function(*args)
@@ -56,6 +56,6 @@ class Turns:
             self._lock.release()
 
 
-def letting_others_run(function: Callable[..., R], *args: Any) -> R:
+def letting_others_run(function: Callable[..., R], *args: object) -> R:
     """Call something that may wait for another thread, which may in turn be waiting to run the current session."""
     return function(*args) if context.session is None else context.session.turns.step_aside(function, *args)

@@ -48,7 +48,7 @@ def with_tensors(structure: Any, tensors: Sequence[Any]) -> Any:
     """The inverse of `symbols_in`."""
     remaining = iter(tensors)
 
-    def replace(x: Any) -> Tensor | None:
+    def replace(x: Any) -> Tensor | Operation | None:
         return None if x is None else group(next(remaining)) if isinstance(x, Operation) else next(remaining)
 
     return nest.map_structure(replace, structure, expand_composites=True)

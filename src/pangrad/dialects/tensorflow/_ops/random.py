@@ -60,13 +60,14 @@ def _uniform_draws(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any
             return from_array(stream.integers(minval, maxval, as_sizes(shape), engine_dtype(dtype)))
         low, high = (np.asarray(x, engine_dtype(dtype)) for x in (minval, 1 if maxval is None else maxval))
         return from_array(stream.uniform(as_sizes(shape), engine_dtype(dtype)) * (high - low) + low)
-    options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed, "integers" if whole else "uniform")}
+    kind, generator = engine_dtype(dtype), generator_for(seed, "integers" if whole else "uniform")
     if whole:
-        return ops.random.integers(minval, maxval, as_sizes(shape), **options)
+        return ops.random.integers(minval, maxval, as_sizes(shape), dtype=kind, generator=generator)
     low, high = np.asarray(minval), np.asarray(1 if maxval is None else maxval)
     if low.ndim or high.ndim:
-        return _spread(ops.random.uniform(as_sizes(shape), **options), ops.asarray(low), ops.asarray(high - low))
-    return ops.random.uniform(as_sizes(shape), float(low), float(high), **options)
+        fractions = ops.random.uniform(as_sizes(shape), dtype=kind, generator=generator)
+        return _spread(fractions, ops.asarray(low), ops.asarray(high - low))
+    return ops.random.uniform(as_sizes(shape), float(low), float(high), dtype=kind, generator=generator)
 
 
 @public

@@ -174,7 +174,7 @@ class ScipyOptimizerInterface:
         """`loss_callback` gets the values of `fetches` at each evaluation, and `step_callback` each new point."""
         import scipy.optimize
 
-        run = functools.partial((session or default_session()).run, **run_kwargs)
+        run: Callable[..., Nested] = functools.partial((session or default_session()).run, **run_kwargs)
 
         def at(point: np.ndarray, tensors: Nested) -> Nested:
             run(self._assign, {self._fed: point})
