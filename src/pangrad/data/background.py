@@ -9,13 +9,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextvars import copy_context
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.placing import on_cpu
 from pangrad.data.seeding import derive_seed, fresh_seed, seeded
 from pangrad.data.stages import END
 from pangrad.ops.random import Generator, drawing_from
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 _AHEAD_PER_WORKER = 2
 
@@ -25,7 +28,7 @@ class _Raised:
     error: BaseException
 
 
-def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
+def prefetched(begin: Callable[[], Iterator[T]], count: int) -> Iterator[T]:
     """A thread keeps up to `count` elements ready. It ends when the consumer lets go of the iterator."""
     ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
     room, abandoned, generator = threading.Semaphore(count), threading.Event(), Generator(fresh_seed())
@@ -54,14 +57,14 @@ def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
             room.release()
 
 
-def mapped_in_threads(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
+def mapped_in_threads(function: Callable[[T], R], elements: Iterator[T], workers: int) -> Iterator[R]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    def call(element: Any, seed: int) -> Any:
+    def call(element: T, seed: int) -> R:
         with drawing_from(Generator(seed)), on_cpu():
             return function(element)
 
-    pending: deque[Future[Any]] = deque()
+    pending: deque[Future[R]] = deque()
     pool, owner = ThreadPoolExecutor(workers, "pangrad-map"), os.getpid()
     try:
         for element, seed in _with_seeds(elements):
@@ -82,7 +85,7 @@ def _require_process(owner: int) -> None:
         raise UnsupportedError("This iterator's threads stayed behind when the process forked. Make a new iterator.")
 
 
-def mapped_in_processes(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
+def mapped_in_processes(function: Callable[[T], R], elements: Iterator[T], workers: int) -> Iterator[Any]:
     from pangrad.data.workers import WorkerPass, WorkerPool
 
     pool = WorkerPool(_MapJob(function), workers)
@@ -92,7 +95,7 @@ def mapped_in_processes(function: Callable[[Any], Any], elements: Iterator[Any],
         pool.close()
 
 
-def _with_seeds(elements: Iterator[Any]) -> Iterator[tuple[Any, int]]:
+def _with_seeds(elements: Iterator[T]) -> Iterator[tuple[T | _Raised, int]]:
     """An error from upstream travels as an element, so that it doesn't overtake those before it."""
     seed = fresh_seed()
     try:
@@ -102,7 +105,7 @@ def _with_seeds(elements: Iterator[Any]) -> Iterator[tuple[Any, int]]:
         yield _Raised(error), 0
 
 
-def _unless_raised(function: Callable[..., Any], element: Any, *args: Any) -> Any:
+def _unless_raised(function: Callable[..., R], element: object, *args: object) -> R:
     if isinstance(element, _Raised):
         raise element.error
     return function(element, *args)
@@ -110,7 +113,7 @@ def _unless_raised(function: Callable[..., Any], element: Any, *args: Any) -> An
 
 @dataclass
 class _MapJob:
-    function: Callable[[Any], Any]
+    function: Callable[..., object]
 
     def enter_worker(self, worker: int, count: int) -> None:
         pass
@@ -118,7 +121,7 @@ class _MapJob:
     def begin_pass(self) -> None:
         pass
 
-    def __call__(self, task: tuple[Any, int]) -> Any:
+    def __call__(self, task: tuple[object, int]) -> object:
         element, seed = task
         try:
             with seeded(seed):

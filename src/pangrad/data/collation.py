@@ -58,7 +58,7 @@ class Collator:
             f"A batch must contain tensors, arrays, numbers, strings, dicts or lists; found {type(first)}.{mend}"
         )
 
-    def tensor(self, fresh: np.ndarray) -> Any:
+    def tensor(self, fresh: np.ndarray) -> BaseTensor:
         """A tensor that takes over an array which nobody else keeps."""
         if fresh.dtype.kind in "SUO":
             raise TypeError(f"A batch must contain tensors, numbers, dicts or lists; found an array of {fresh.dtype}.")
@@ -75,7 +75,7 @@ class Collator:
             return type(sample)(*fields) if hasattr(sample, "_fields") else fields
         return sample
 
-    def _numbers(self, samples: Sequence[Any]) -> BaseTensor:
+    def _numbers(self, samples: Sequence[complex]) -> BaseTensor:
         values = np.array(samples)
         if values.dtype.kind == "f":
             # An integer in first place makes the whole field take the default type.
@@ -84,11 +84,11 @@ class Collator:
         return self.tensor(values)
 
 
-def _is_tracked(sample: Any) -> bool:
+def _is_tracked(sample: object) -> bool:
     return isinstance(sample, BaseTensor) and ops.requires_grad(sample)
 
 
-def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
+def stack_arrays(arrays: Sequence[np.ndarray]) -> np.ndarray:
     shape = np.shape(arrays[0])
     for place, array in enumerate(arrays):
         if np.shape(array) != shape:
@@ -99,7 +99,7 @@ def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
     return np.array(arrays, _common_dtype(arrays))
 
 
-def _common_dtype(arrays: Sequence[Any]) -> DType | None:
+def _common_dtype(arrays: Sequence[np.ndarray | np.generic]) -> DType | None:
     """As tensors promote: NumPy would make float64 of integers and float32."""
     found = {getattr(array, "dtype", None) for array in arrays}
     if len(found) == 1 or any(dtype is None or dtype not in dtypes.KINDS for dtype in found):

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,12 @@ from pangrad.data.frames import is_frame, rows_of
 from pangrad.ops.random import Generator, default_generator
 
 Sample = TypeVar("Sample", covariant=True)
+
+
+class Indexed(Protocol[Sample]):
+    """Samples by key: a `Dataset`, a list, an array or a class of the user's own."""
+
+    def __getitem__(self, index: Any, /) -> Sample: ...
 
 
 class Dataset(Generic[Sample]):
@@ -40,18 +46,18 @@ class Dataset(Generic[Sample]):
     def __getitem__(self, index: Any) -> Sample:
         raise NotImplementedError(f"{type(self).__name__} must define __getitem__.")
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Dataset[Sample]) -> Dataset[Sample]:
         return ConcatDataset([self, other])
 
 
 class IterableDataset(Dataset[Sample], Iterable[Sample]):
     """A stream of samples. A subclass defines `__iter__`; in workers, `get_worker_info` tells it its share."""
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: Dataset[Sample]) -> Dataset[Sample]:
         return ChainDataset([self, other])
 
 
-def whole_batch(dataset: Any, indices: np.ndarray, collator: Collator) -> Any:
+def whole_batch(dataset: Any, indices: np.ndarray, collator: Collator) -> list[BaseTensor] | None:
     """What `collator` would make of these samples, if the dataset has a quicker way to it, else None.
 
     A dataset offers one by defining `_whole_batch(indices, collator)`, which may itself answer None.
@@ -69,12 +75,12 @@ def _offers_batches(cls: type) -> bool:
     return False
 
 
-def samples_at(dataset: Any, indices: Iterable[Any]) -> list[Any]:
+def samples_at(dataset: Indexed[Sample], indices: Iterable[object]) -> list[Sample]:
     several = getattr(dataset, "__getitems__", None)
     return several(indices) if several else [dataset[index] for index in indices]
 
 
-def as_array(values: Any) -> np.ndarray:
+def as_array(values: object) -> np.ndarray:
     """For use at once: a tensor's array must not outlive it."""
     return peek(values) if isinstance(values, BaseTensor) else np.asarray(values)
 
@@ -94,27 +100,27 @@ class TensorDataset(Dataset[tuple[Any, ...]]):
     def __len__(self) -> int:
         return len(self.tensors[0])
 
-    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> Any:
+    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> list[BaseTensor] | None:
         for tensor in self.tensors:
             if ops.requires_grad(tensor) if isinstance(tensor, BaseTensor) else not _is_numeric_array(tensor):
                 return None
         return [_rows(tensor, indices, collator) for tensor in self.tensors]
 
 
-def _rows(values: Any, indices: np.ndarray, collator: Collator) -> Any:
+def _rows(values: BaseTensor | np.ndarray, indices: np.ndarray, collator: Collator) -> BaseTensor:
     if isinstance(values, BaseTensor) and values._spec.device is not CPU:
         return ops.as_class(ops.getitem(values, indices), collator.tensor_class)
     return collator.tensor(as_array(values)[indices])
 
 
-def _is_numeric_array(value: Any) -> bool:
+def _is_numeric_array(value: object) -> bool:
     return isinstance(value, np.ndarray) and value.dtype.kind not in "SUO"
 
 
 class Subset(Dataset[Sample]):
     """The samples of `dataset` at `indices`."""
 
-    def __init__(self, dataset: Any, indices: Any) -> None:
+    def __init__(self, dataset: Indexed[Sample], indices: Any) -> None:
         self.dataset, self.indices = dataset, indices
 
     def __getitem__(self, index: Any) -> Sample:
@@ -122,7 +128,7 @@ class Subset(Dataset[Sample]):
             return self.dataset[[self.indices[place] for place in index]]
         return self.dataset[self.indices[index]]
 
-    def __getitems__(self, indices: Iterable[Any]) -> list[Sample]:
+    def __getitems__(self, indices: Iterable[object]) -> list[Sample]:
         if type(self).__getitem__ is not Subset.__getitem__:  # a subclass that changes the samples
             return [self[index] for index in indices]
         return samples_at(self.dataset, [self.indices[index] for index in indices])
@@ -131,15 +137,17 @@ class Subset(Dataset[Sample]):
         return len(self.indices)
 
     def _whole_batch(self, indices: np.ndarray, collator: Collator) -> list[BaseTensor] | None:
+        chosen: np.ndarray | None
         if isinstance(self.indices, BaseTensor | np.ndarray):
             chosen = as_array(self.indices)[indices]
         else:
             chosen = index_array([self.indices[place] for place in indices.tolist()])
-        usable = chosen is not None and chosen.ndim == 1 and chosen.dtype.kind in "iu"
-        return whole_batch(self.dataset, chosen, collator) if usable else None
+        if chosen is None or chosen.ndim != 1 or chosen.dtype.kind not in "iu":
+            return None
+        return whole_batch(self.dataset, chosen, collator)
 
 
-def index_array(indices: Any) -> Any:
+def index_array(indices: object) -> np.ndarray | None:
     """Integer indices as an array; None for any other keys."""
     if isinstance(indices, list) and indices and isinstance(indices[0], int | np.integer):
         array = np.array(indices)
@@ -157,7 +165,7 @@ class ConcatDataset(Dataset[Sample]):
             raise ValueError("ConcatDataset needs one or more datasets with indices; ChainDataset joins streams.")
         self.cumulative_sizes = list(itertools.accumulate(map(len, self.datasets)))
 
-    def __getitem__(self, index: Any) -> Sample:
+    def __getitem__(self, index: int) -> Sample:
         if not -len(self) <= index < len(self):
             raise IndexError(f"Index {index} is outside a dataset of {len(self)} samples.")
         index = int(index) % len(self)
@@ -192,7 +200,7 @@ class StackDataset(Dataset[Any]):
             )
         self.datasets, self._length = datasets or named, lengths[0]
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int) -> Any:
         if isinstance(self.datasets, dict):
             return {name: dataset[index] for name, dataset in self.datasets.items()}
         return tuple(dataset[index] for dataset in self.datasets)

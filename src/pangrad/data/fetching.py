@@ -44,11 +44,11 @@ class Fetcher:
     """Answers tasks from a dataset with indices."""
 
     dataset: Any
-    collate: Callable[[Any], Any]
+    collate: Callable[[Any], object]
     batched: bool
     seed: int
     seed_worker: Callable[[int, int], int]
-    worker_init_fn: Callable[[int], Any] | None
+    worker_init_fn: Callable[[int], object] | None
 
     def enter_worker(self, worker: int, count: int) -> None:
         global _worker
@@ -59,7 +59,7 @@ class Fetcher:
     def begin_pass(self) -> None:
         pass
 
-    def __call__(self, task: Task) -> Any:
+    def __call__(self, task: Task) -> object:
         try:
             with on_cpu():
                 if task.seed is None:
@@ -69,7 +69,7 @@ class Fetcher:
         except StopIteration as error:  # it would end the epoch in silence
             raise RuntimeError("The dataset or collate_fn raised StopIteration.") from error
 
-    def _fetch(self, key: Any) -> Any:
+    def _fetch(self, key: Any) -> object:
         if not self.batched:
             return self.collate(self.dataset[key])
         if isinstance(self.collate, Collator) and (indices := index_array(key)) is not None:
@@ -85,19 +85,19 @@ class StreamFetcher(Fetcher):
 
     batch_size: int | None
     drop_last: bool
-    _stream: Iterator[Any] | None = None
+    _stream: Iterator[object] | None = None
     _ended: bool = False  # a stream may rewind when it ends, so it must not be asked again
 
     def begin_pass(self) -> None:
         self._stream, self._ended = None, False
 
-    def _fetch(self, key: Any) -> Any:
+    def _fetch(self, key: object) -> object:
         if self._ended:
             return Exhausted
         if self._stream is None:
             self._stream = iter(self.dataset)
         size = self.batch_size or 1
-        samples: list[Any] = []
+        samples: list[object] = []
         while len(samples) < size and (sample := next(self._stream, Exhausted)) is not Exhausted:
             samples.append(sample)
         self._ended = len(samples) < size

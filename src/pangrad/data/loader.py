@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
 
 from pangrad.core.device import gpu_count
 from pangrad.core.errors import DataError
@@ -18,7 +18,9 @@ from pangrad.data.samplers import BatchSampler, RandomSampler, SequentialSampler
 from pangrad.data.seeding import derive_seed, fresh_seed, seed_worker, seeded
 
 if TYPE_CHECKING:
-    from pangrad.data.workers import Failure, WorkerPool
+    from pangrad.data.workers import Context, Failure, WorkerPool
+
+Collate: TypeAlias = Callable[[Any], object]  # makes a batch of a list of samples
 
 _STATE_VERSION = 1
 _KEYS_AT_ONCE = 256  # a sampler may be endless, so it is read a stretch at a time
@@ -36,16 +38,16 @@ class BaseLoader(Generic[Sample]):
         batch_size: int | None = 1,
         shuffle: bool | None = False,
         *,
-        sampler: Iterable[Any] | None = None,
-        batch_sampler: Iterable[Any] | None = None,
+        sampler: Iterable[object] | None = None,
+        batch_sampler: Iterable[Iterable[object]] | None = None,
         drop_last: bool = False,
-        collate_fn: Callable[[Any], Any] | None = None,
+        collate_fn: Collate | None = None,
         num_workers: int = 0,
         prefetch_factor: int = 2,
         persistent_workers: bool = False,
-        worker_init_fn: Callable[[int], Any] | None = None,
+        worker_init_fn: Callable[[int], object] | None = None,
         timeout: float = 0,
-        multiprocessing_context: Any = None,
+        multiprocessing_context: Context = None,
         pin_memory: bool = False,
     ) -> None:
         self._streamed = isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__")
@@ -82,7 +84,7 @@ class BaseLoader(Generic[Sample]):
             return count_groups(len(self.dataset), self.batch_size or 1, self.drop_last)
         return len(self._keys)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_pool": None}
 
     @property
@@ -95,21 +97,21 @@ class BaseLoader(Generic[Sample]):
             return itertools.repeat(None)
         return self.sampler if self.batch_sampler is None else self.batch_sampler
 
-    def _shuffler(self, dataset: Any) -> Iterable[int]:
+    def _shuffler(self, dataset: Sized) -> Iterable[int]:
         return RandomSampler(dataset)
 
     def _error_for(self, failure: Failure) -> BaseException:
         return failure.annotated()
 
-    def _answers(self, tasks: Iterator[Task], seed: int) -> Iterator[Any]:
+    def _answers(self, tasks: Iterator[Task], seed: int) -> Iterator[object]:
         """The batch for each task. `seed` is for the workers, if any have to be started."""
         return self._pinning(self._fetched(tasks, seed))
 
-    def _pinning(self, batches: Iterator[Any]) -> Iterator[Any]:
+    def _pinning(self, batches: Iterator[object]) -> Iterator[object]:
         """This runs in the main process: a forked one can't use CUDA."""
         return map(pinned, batches) if self.pin_memory and gpu_count() else batches
 
-    def _fetched(self, tasks: Iterator[Task], seed: int) -> Iterator[Any]:
+    def _fetched(self, tasks: Iterator[Task], seed: int) -> Iterator[object]:
         common = (self.dataset, self.collate_fn, self._batched, seed, self._seed_worker, self.worker_init_fn)
         fetcher = StreamFetcher(*common, self.batch_size, self.drop_last) if self._streamed else Fetcher(*common)
         if not self.num_workers:
@@ -164,16 +166,16 @@ class DataLoader(BaseLoader[Sample]):
         shuffle: bool = False,
         *,
         seed: int | None = None,
-        sampler: Iterable[Any] | None = None,
-        batch_sampler: Iterable[Any] | None = None,
+        sampler: Iterable[object] | None = None,
+        batch_sampler: Iterable[Iterable[object]] | None = None,
         drop_last: bool = False,
-        collate_fn: Callable[[Any], Any] | None = None,
+        collate_fn: Collate | None = None,
         num_workers: int = 0,
         prefetch_factor: int = 2,
         persistent_workers: bool = False,
-        worker_init_fn: Callable[[int], Any] | None = None,
+        worker_init_fn: Callable[[int], object] | None = None,
         timeout: float = 0,
-        multiprocessing_context: Any = None,
+        multiprocessing_context: Context = None,
         pin_memory: bool = False,
     ) -> None:
         dataset = rows_of(dataset) if is_frame(dataset) else dataset
@@ -188,7 +190,7 @@ class DataLoader(BaseLoader[Sample]):
         self.epoch = 0
         self.batches_done = 0
         self._current_pass: object | None = None
-        self._relay: Callable[..., Iterator[Any]] | None = None  # has other processes answer some of the tasks
+        self._relay: Callable[..., Iterator[object]] | None = None  # has other processes answer some of the tasks
 
     def __iter__(self) -> Iterator[Any]:
         if self._current_pass is not None:  # the last pass was left unfinished
@@ -200,7 +202,7 @@ class DataLoader(BaseLoader[Sample]):
         """Make the next pass this epoch, from its start."""
         self.epoch, self.batches_done, self._current_pass = epoch, 0, None
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, int | None]:
         """The position after the last batch that was handed out, as plain data that JSON can hold."""
         position = {"seed": self.seed, "epoch": self.epoch, "batches_done": self.batches_done}
         return {"version": _STATE_VERSION, **position, **self._layout()}
@@ -217,7 +219,7 @@ class DataLoader(BaseLoader[Sample]):
         self.set_epoch(state["epoch"])
         self.seed, self.batches_done = state["seed"], state["batches_done"]
 
-    def _layout(self) -> dict[str, Any]:
+    def _layout(self) -> dict[str, int | None]:
         """What must stay the same for a count of batches to mean the same place."""
         return {
             "batch_size": self.batch_size,
@@ -225,7 +227,7 @@ class DataLoader(BaseLoader[Sample]):
             "stream_count": max(self.num_workers, 1) if self._streamed else None,
         }
 
-    def _run(self, this_pass: object, epoch: int, done: int) -> Iterator[Any]:
+    def _run(self, this_pass: object, epoch: int, done: int) -> Iterator[object]:
         keys = enumerate(self._ordered_keys(epoch))
         # A stream can't jump, so its first batches are made again and dropped.
         jumped, replayed = (0, done) if self._streamed else (done, 0)
@@ -239,7 +241,7 @@ class DataLoader(BaseLoader[Sample]):
         if self._current_pass is this_pass:
             self.set_epoch(epoch + 1)
 
-    def _ordered_keys(self, epoch: int) -> Iterator[Any]:
+    def _ordered_keys(self, epoch: int) -> Iterator[object]:
         for source in (self.sampler, self.batch_sampler):
             if hasattr(source, "set_epoch"):
                 source.set_epoch(epoch)

@@ -10,14 +10,16 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from pangrad.core.host import adopt, peek
+from pangrad.core.tensor import Operand
 from pangrad.data.datasets import as_array
 from pangrad.ops.random import Generator, categorical, default_generator
 
+T = TypeVar("T")
 Index = TypeVar("Index", covariant=True)
 _DRAWS_AT_ONCE = 32  # programs ask for billions of samples to mean "endless"
 
 
-def require_count(name: str, value: Any, least: int = 1) -> int:
+def require_count(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise ValueError(f"{name} must be an integer of at least {least}, not {value!r}.")
     return int(value)
@@ -26,7 +28,7 @@ def require_count(name: str, value: Any, least: int = 1) -> int:
 class Sampler(Generic[Index]):
     """A subclass defines `__iter__`, and `__len__` if it can."""
 
-    def __init__(self, data_source: Any = None) -> None:
+    def __init__(self, data_source: Sized | None = None) -> None:
         """Subclasses by custom pass their dataset up; nothing needs it."""
 
     def __iter__(self) -> Iterator[Index]:
@@ -102,7 +104,7 @@ class WeightedRandomSampler(Sampler[int]):
     """`num_samples` indices, each drawn in proportion to its weight."""
 
     def __init__(
-        self, weights: Any, num_samples: int, replacement: bool = True, generator: Generator | None = None
+        self, weights: Operand, num_samples: int, replacement: bool = True, generator: Generator | None = None
     ) -> None:
         values = np.array(as_array(weights), np.float64)
         if values.ndim != 1:
@@ -132,7 +134,7 @@ class BatchSampler(Sampler[list[Any]]):
         return count_groups(len(self.sampler), self.batch_size, self.drop_last)  # type: ignore[arg-type]
 
 
-def in_groups(items: Iterable[Any], size: int, drop_last: bool) -> Iterator[list[Any]]:
+def in_groups(items: Iterable[T], size: int, drop_last: bool) -> Iterator[list[T]]:
     remaining = iter(items)
     while (group := list(itertools.islice(remaining, size))) and not (drop_last and len(group) < size):
         yield group

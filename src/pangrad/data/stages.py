@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.ops.random import Generator
 
+T = TypeVar("T")
+
 END: Any = object()
 _DRAWS_AT_ONCE = 256
 
@@ -24,7 +26,7 @@ _DRAWS_AT_ONCE = 256
 map_fields = trees.Walker((tuple, dict, Mapping)).mapped
 
 
-def count_rows(batch: Any) -> int:
+def count_rows(batch: object) -> int:
     lengths: set[int] = set()
     map_fields(lambda field: lengths.add(len(field)), batch)
     if len(lengths) != 1:
@@ -35,7 +37,7 @@ def count_rows(batch: Any) -> int:
 class Rows(Sequence[Any]):
     """Row `i` of each field, in the same nesting."""
 
-    def __init__(self, fields: Any) -> None:
+    def __init__(self, fields: object) -> None:
         self.fields, self.length = fields, count_rows(fields)
 
     def __len__(self) -> int:
@@ -45,7 +47,7 @@ class Rows(Sequence[Any]):
         return map_fields(lambda field: field[index], self.fields)
 
 
-def padded(samples: Sequence[Any], shape: Any, value: Any) -> list[Any]:
+def padded(samples: Sequence[Any], shape: object, value: object) -> list[Any]:
     """The samples with each field padded at the end of each axis. See `Pipeline.padded_batch`."""
     first = samples[0]
     if isinstance(first, Mapping):
@@ -62,13 +64,13 @@ def padded(samples: Sequence[Any], shape: Any, value: Any) -> list[Any]:
     return [adopt(row.copy(), first._result) for row in block] if isinstance(first, BaseTensor) else list(block)
 
 
-def _part(setting: Any, key: Any) -> Any:
+def _part(setting: object, key: Any) -> object:
     if isinstance(setting, Mapping):
         return setting.get(key)
     return setting[key] if isinstance(setting, tuple | list) else setting
 
 
-def _padded_block(arrays: list[np.ndarray], shape: Any, value: Any) -> np.ndarray:
+def _padded_block(arrays: list[np.ndarray], shape: Any, value: object) -> np.ndarray:
     ranks = {array.ndim for array in arrays}
     if len(ranks) > 1:
         raise ShapeError(f"Samples are padded to one shape only if they have one rank, but theirs are {sorted(ranks)}.")
@@ -86,7 +88,7 @@ def _padded_block(arrays: list[np.ndarray], shape: Any, value: Any) -> np.ndarra
     return block
 
 
-def shuffled(elements: Iterator[Any], buffer_size: int | None, generator: Generator) -> Iterator[Any]:
+def shuffled(elements: Iterator[T], buffer_size: int | None, generator: Generator) -> Iterator[T]:
     """Each element that arrives takes the place of one drawn from the buffer."""
     buffer = list(itertools.islice(elements, buffer_size))
     for element, place in zip(elements, _places(len(buffer), generator), strict=False):
@@ -100,7 +102,7 @@ def _places(size: int, generator: Generator) -> Iterator[int]:
         yield from (generator.uniform((_DRAWS_AT_ONCE,), dtypes.float64) * size).astype(int).tolist()
 
 
-def repeated(begin: Callable[[], Iterator[Any]], count: int | None) -> Iterator[Any]:
+def repeated(begin: Callable[[], Iterator[T]], count: int | None) -> Iterator[T]:
     for _ in itertools.count() if count is None else range(count):
         elements = begin()
         if (first := next(elements, END)) is END:
@@ -109,9 +111,9 @@ def repeated(begin: Callable[[], Iterator[Any]], count: int | None) -> Iterator[
         yield from elements
 
 
-def interleaved(streams: Iterator[Iterable[Any]], cycle_length: int, block_length: int) -> Iterator[Any]:
+def interleaved(streams: Iterator[Iterable[T]], cycle_length: int, block_length: int) -> Iterator[T]:
     """A stream that ends gives its place in the cycle to the next one, which starts at that place's next turn."""
-    turns: deque[Iterator[Any] | None] = deque([None] * cycle_length)
+    turns: deque[Iterator[T] | None] = deque([None] * cycle_length)
     while turns:
         current = turns.popleft()
         if current is None:
@@ -125,14 +127,14 @@ def interleaved(streams: Iterator[Iterable[Any]], cycle_length: int, block_lengt
         turns.append(current if given == block_length else None)
 
 
-class Cache:
+class Cache(Generic[T]):
     """Keeps the elements of the first pass that runs to its end."""
 
-    def __init__(self, begin: Callable[[], Iterator[Any]]) -> None:
+    def __init__(self, begin: Callable[[], Iterator[T]]) -> None:
         self.begin = begin
-        self.elements: list[Any] | None = None
+        self.elements: list[T] | None = None
 
-    def __call__(self) -> Iterator[Any]:
+    def __call__(self) -> Iterator[T]:
         if self.elements is not None:
             yield from self.elements
             return

@@ -14,7 +14,7 @@ _SMALL_BYTES = 1 << 16  # fits a socket's buffer
 _HAS_MEMORY_FILES = hasattr(os, "memfd_create")  # not all builds of Python for Linux do, such as conda's
 
 
-def pack(value: Any) -> list[memoryview]:
+def pack(value: object) -> list[memoryview]:
     """A pickle, followed by the arrays that it refers to, uncopied."""
     arrays: list[pickle.PickleBuffer] = []
 

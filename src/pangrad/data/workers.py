@@ -17,12 +17,18 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from pangrad.core.device import CPU, placement, set_default_device
 from pangrad.core.errors import DeviceError, PangradError
 from pangrad.data.fetching import Exhausted
 from pangrad.data.transport import pack, receive, send
+
+if TYPE_CHECKING:
+    from multiprocessing.context import BaseContext
+    from multiprocessing.process import BaseProcess
+
+Context: TypeAlias = "BaseContext | str | None"  # how workers start, such as "spawn"
 
 _GRACE_SECONDS = 2.0
 # A forked worker closes its copies of these, or its siblings would never see that the main process has gone.
@@ -36,7 +42,7 @@ class WorkerError(PangradError, RuntimeError):
 class Job(Protocol):
     def enter_worker(self, worker: int, count: int) -> None: ...
     def begin_pass(self) -> None: ...
-    def __call__(self, task: Any) -> Any: ...
+    def __call__(self, task: Any) -> object: ...
 
 
 @dataclass
@@ -58,7 +64,7 @@ class WorkerPool:
             # Forking lets a worker use lambdas, and classes from a script that has no main guard.
             chosen = context or multiprocessing.get_start_method(allow_none=True)
             context = multiprocessing.get_context(chosen or ("fork" if sys.platform == "linux" else "spawn"))
-        self.processes: list[Any] = []
+        self.processes: list[BaseProcess] = []
         self.connections: list[Connection] = []
         self.passes = 0
         self.close = weakref.finalize(self, _stop, os.getpid(), self.processes, self.connections)
@@ -75,15 +81,15 @@ class WorkerPool:
     def alive(self) -> bool:
         return self.close.alive
 
-    def submit(self, worker: int, task: Any) -> None:
+    def submit(self, worker: int, task: object) -> None:
         with suppress(ConnectionError):  # `answer` reports the death
             self.connections[worker].send_bytes(pickle.dumps((self.passes, task)))
 
-    def answer(self, worker: int, timeout: float) -> Any:
+    def answer(self, worker: int, timeout: float) -> object:
         connection = self.connections[worker]
-        sentinels = {process.sentinel: place for place, process in enumerate(self.processes)}
+        sentinels: dict[object, int] = {process.sentinel: place for place, process in enumerate(self.processes)}
         while True:
-            ready = wait([connection, *sentinels], timeout or None)
+            ready = wait([connection, *(process.sentinel for process in self.processes)], timeout or None)
             if not ready:
                 raise WorkerError(f"DataLoader timed out after {timeout} seconds.")
             if connection not in ready:
@@ -112,7 +118,7 @@ class WorkerPass:
     def __init__(
         self,
         pool: WorkerPool,
-        tasks: Iterator[Any],
+        tasks: Iterator[object],
         *,
         prefetch: int = 2,
         timeout: float = 0,
@@ -129,7 +135,7 @@ class WorkerPass:
     def __iter__(self) -> WorkerPass:
         return self
 
-    def __next__(self) -> Any:
+    def __next__(self) -> object:
         while self._awaited:
             if self._number != self._pool.passes or not self._pool.alive:
                 raise WorkerError("This pass over the data has lost its workers, to an error or to a newer pass.")
@@ -156,7 +162,7 @@ class WorkerPass:
             self._awaited.append(worker)
 
 
-def _stop(owner: int, processes: list[Any], connections: list[Connection]) -> None:
+def _stop(owner: int, processes: list[BaseProcess], connections: list[Connection]) -> None:
     if os.getpid() != owner:  # a forked child is dropping its copy of the pool
         return
     for connection in connections:
@@ -219,7 +225,7 @@ class _Rebuilt:
     def __init__(self, cls: type[BaseException], message: str) -> None:
         self.cls, self.message = cls, message
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _rebuild, (self.cls, self.message)
 
 

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.nn import init
 from pangrad.nn.functional import activations
 from pangrad.nn.functional.layouts import Function
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 
 class _Plain(Module):
     _function: Function
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._function(input)
 
 
@@ -28,7 +27,7 @@ class _InPlace(Module):
         super().__init__()
         self.inplace = inplace
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._function(input, *map(self.__getattribute__, self._shown), self.inplace)
 
     def extra_repr(self) -> str:
@@ -76,7 +75,7 @@ class ReLU(_InPlace):
         tensor([0., 2.])
     """
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return ops.inplace(ops.relu, input) if self.inplace else ops.relu(input)
 
 
@@ -182,7 +181,7 @@ class RReLU(_InPlace):
         super().__init__(inplace)
         self.lower, self.upper = lower, upper
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return activations.rrelu(input, self.lower, self.upper, self.training, self.inplace)
 
 
@@ -191,7 +190,9 @@ class PReLU(Module):
 
     _shown = ("num_parameters",)
 
-    def __init__(self, num_parameters: int = 1, init: float = 0.25, device: Any = None, dtype: Any = None) -> None:
+    def __init__(
+        self, num_parameters: int = 1, init: float = 0.25, device: DeviceLike = None, dtype: DTypeLike = None
+    ) -> None:
         super().__init__()
         self.num_parameters, self.init = num_parameters, init
         self.weight = self._new_parameter(num_parameters, device=device, dtype=dtype)
@@ -200,7 +201,7 @@ class PReLU(Module):
     def reset_parameters(self) -> None:
         init.constant_(self.weight, self.init)
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return activations.prelu(input, self.weight)
 
 
@@ -213,7 +214,7 @@ class GELU(Module):
         super().__init__()
         self.approximate = approximate
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return activations.gelu(input, self.approximate)
 
     def extra_repr(self) -> str:
@@ -229,7 +230,7 @@ class Softplus(Module):
         super().__init__()
         self.beta, self.threshold = beta, threshold
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return activations.softplus(input, self.beta, self.threshold)
 
 
@@ -240,7 +241,7 @@ class _Shrink(Module):
         super().__init__()
         self.lambd = lambd
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._function(input, self.lambd)
 
     def extra_repr(self) -> str:
@@ -267,7 +268,7 @@ class _AlongAxis(Module):
         super().__init__()
         self.dim = dim
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._function(input, self.dim)
 
 

@@ -11,6 +11,7 @@ from pangrad.nn.functional.attention import Projections, multi_head_attention
 from pangrad.nn.functional.dropouts import check_rate
 from pangrad.nn.linear import Linear
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 
 class MultiheadAttention(Module):
@@ -31,12 +32,12 @@ class MultiheadAttention(Module):
         ((8, 10, 32), (8, 10, 10))
     """
 
-    _output_layer: Any = Linear
+    _output_layer: type[Linear] = Linear
 
     def __init__(
         self, embed_dim: int, num_heads: int, dropout: float = 0.0, bias: bool = True, add_bias_kv: bool = False,
         add_zero_attn: bool = False, kdim: int | None = None, vdim: int | None = None, batch_first: bool = False,
-        device: Any = None, dtype: Any = None,
+        device: DeviceLike = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__()
         if embed_dim <= 0 or num_heads <= 0 or embed_dim % num_heads:

@@ -18,7 +18,7 @@ from pangrad.nn.parameter import BaseParameter
 class _Ordered(Module):
     """A list of children, named by their places."""
 
-    def _holding(self, children: list[tuple[str, Any]]) -> Self:
+    def _holding(self, children: list[tuple[str, Module]]) -> Self:
         """Another container of this kind."""
         raise NotImplementedError
 
@@ -27,7 +27,7 @@ class _Ordered(Module):
             raise IndexError(f"index {index} is out of range for {len(self)} modules")
         return list(self._modules)[index]
 
-    def _renumber(self, children: Iterable[Any]) -> None:
+    def _renumber(self, children: Iterable[Module]) -> None:
         self._modules = {str(place): child for place, child in enumerate(children)}
 
     def __len__(self) -> int:
@@ -95,7 +95,7 @@ class Sequential(_Ordered):
         for name, module in modules[0].items() if named else enumerate(modules):
             self.add_module(str(name), module)
 
-    def _holding(self, children: list[tuple[str, Any]]) -> Self:
+    def _holding(self, children: list[tuple[str, Module]]) -> Self:
         sliced = type(self).__new__(type(self))  # a subclass's constructor may take anything
         sliced.__setstate__(self.__getstate__() | {table: {} for table in hooks.TABLES})
         sliced._modules = dict(children)
@@ -119,7 +119,7 @@ class ModuleList(_Ordered):
         super().__init__()
         self.extend(() if modules is None else modules)
 
-    def _holding(self, children: list[tuple[str, Any]]) -> Self:
+    def _holding(self, children: list[tuple[str, Module]]) -> Self:
         return type(self)([child for _, child in children])
 
     def __repr__(self) -> str:
@@ -134,7 +134,7 @@ class ModuleList(_Ordered):
 class ModuleDict(Keyed, Module):
     """A dictionary whose modules are registered."""
 
-    def __init__(self, modules: Any = None) -> None:
+    def __init__(self, modules: Mapping[str, Module] | Iterable[tuple[str, Module]] | None = None) -> None:
         super().__init__()
         if modules is not None:
             self.update(modules)
@@ -143,7 +143,7 @@ class ModuleDict(Keyed, Module):
         self.add_module(name, member)
 
 
-def _register_tensor(container: Module, name: str, value: Any) -> None:
+def _register_tensor(container: Module, name: str, value: BaseTensor | None) -> None:
     if isinstance(value, BaseTensor) and not isinstance(value, BaseParameter):
         value = container._parameter_class._sharing(value)
     container.register_parameter(name, value)
@@ -163,7 +163,7 @@ class ParameterDict(Keyed, _ShowsParameters):
 
     _registry = "_parameters"
 
-    def __init__(self, parameters: Any = None) -> None:
+    def __init__(self, parameters: Mapping[str, BaseTensor] | Iterable[tuple[str, BaseTensor]] | None = None) -> None:
         super().__init__()
         if parameters is not None:
             self.update(parameters)
@@ -171,7 +171,7 @@ class ParameterDict(Keyed, _ShowsParameters):
     def _put(self, name: str, member: BaseTensor) -> None:
         _register_tensor(self, name, member)
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: object = None) -> Any:
         return self._parameters.get(key, default)
 
 

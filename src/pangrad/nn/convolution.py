@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import init
 from pangrad.nn.functional.layouts import spatial
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 from pangrad.ops.windows import Padding, Sizes, hashable, padding_pairs, per_axis, spans_of
 
 PADDING_MODES = {"zeros": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
@@ -31,8 +32,8 @@ class _Convolution(Module):
         groups: int = 1,
         bias: bool = True,
         padding_mode: str = "zeros",
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__()
         if groups < 1 or in_channels % groups or out_channels % groups:
@@ -81,10 +82,10 @@ class _Convolution(Module):
 
 
 class _Conv(_Convolution):
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._conv_forward(input, self.weight, self.bias)
 
-    def _conv_forward(self, input: BaseTensor, weight: BaseTensor, bias: BaseTensor | None) -> BaseTensor:
+    def _conv_forward(self, input: TensorT, weight: BaseTensor, bias: BaseTensor | None) -> TensorT:
         rank, padding = self._rank, self.padding
         if self.padding_mode != "zeros":
             widths = [(0, 0)] * (ops.ndim(input) - rank) + self._padding_for(ops.shape(input)[-rank:])
@@ -142,15 +143,15 @@ class _ConvTranspose(_Convolution):
         bias: bool = True,
         dilation: Sizes = 1,
         padding_mode: str = "zeros",
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__(
             in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, padding_mode, device, dtype
         )
         self.output_padding = per_axis("output_padding", output_padding, self._rank, least=0)
 
-    def forward(self, input: BaseTensor, output_size: Sequence[int] | None = None) -> Any:
+    def forward(self, input: TensorT, output_size: Sequence[int] | None = None) -> TensorT:
         extra = self.output_padding if output_size is None else self._padding_to_reach(input, output_size)
         return spatial(
             type(self).__name__, self._rank, ops.conv_transpose, input, self.weight, self.bias, stride=self.stride,

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional import normalization
 from pangrad.nn.module import Module
 
@@ -16,7 +14,7 @@ class CosineSimilarity(Module):
         super().__init__()
         self.dim, self.eps = dim, eps
 
-    def forward(self, x1: BaseTensor, x2: BaseTensor) -> Any:
+    def forward(self, x1: TensorT, x2: TensorT) -> TensorT:
         return normalization.cosine_similarity(x1, x2, self.dim, self.eps)
 
 
@@ -27,5 +25,5 @@ class PairwiseDistance(Module):
         super().__init__()
         self.norm, self.eps, self.keepdim = p, eps, keepdim
 
-    def forward(self, x1: BaseTensor, x2: BaseTensor) -> Any:
+    def forward(self, x1: TensorT, x2: BaseTensor) -> TensorT:
         return normalization.pairwise_distance(x1, x2, self.norm, self.eps, self.keepdim)

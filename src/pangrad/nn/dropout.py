@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.nn.functional import dropouts
 from pangrad.nn.functional.layouts import Function
 from pangrad.nn.module import Module
@@ -18,7 +16,7 @@ class _Dropout(Module):
         super().__init__()
         self.p, self.inplace = dropouts.check_rate(p), inplace
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._drop(input, self.p, self.training, self.inplace)
 
 

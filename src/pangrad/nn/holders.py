@@ -34,7 +34,7 @@ class Listed(Holder):
     def _name_of(self, index: int | str) -> str:
         return index if isinstance(index, str) else list(self._members)[index]
 
-    def _refill(self, members: list[Any]) -> None:
+    def _refill(self, members: list[object]) -> None:
         self._members.clear()
         self.extend(members)
 
@@ -46,7 +46,7 @@ class Listed(Holder):
             return self._slice(list(self._members.items())[index])
         return self._members[self._name_of(index)]
 
-    def __setitem__(self, index: int | str, member: Any) -> None:
+    def __setitem__(self, index: int | str, member: object) -> None:
         self._put(self._name_of(index), member)
 
     def __delitem__(self, index: int | slice) -> None:
@@ -54,19 +54,19 @@ class Listed(Holder):
         del members[index]
         self._refill(members)
 
-    def append(self, member: Any) -> Self:
+    def append(self, member: object) -> Self:
         place = len(self)
         while str(place) in self._members:  # a slice or a deletion may have left gaps
             place += 1
         self._put(str(place), member)
         return self
 
-    def extend(self, members: Iterable[Any]) -> Self:
+    def extend(self, members: Iterable[object]) -> Self:
         for member in list(members):
             self.append(member)
         return self
 
-    def insert(self, index: int, member: Any) -> None:
+    def insert(self, index: int, member: object) -> None:
         members = list(self)
         members.insert(index, member)
         self._refill(members)
@@ -84,7 +84,7 @@ class Keyed(Holder):
     def __getitem__(self, key: str) -> Any:
         return self._members[key]
 
-    def __setitem__(self, key: str, member: Any) -> None:
+    def __setitem__(self, key: str, member: object) -> None:
         self._put(key, member)
 
     def __delitem__(self, key: str) -> None:

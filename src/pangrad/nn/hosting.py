@@ -9,7 +9,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.host import from_host
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.nn import tree
 from pangrad.nn.module import Module
 
@@ -20,7 +20,7 @@ class Host(Module):
     A dialect whose models are no `BaseModule` gives them a method `_host()` that returns a subclass of this.
     """
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: object) -> None:
         super().__init__()
         vars(self)["model"] = model  # not as a child, which would put its name in front of every weight's
 
@@ -37,7 +37,7 @@ class Host(Module):
         """What this host calls the tensors that another model of the same architecture calls `names`."""
         return list(names)
 
-    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> tree.Unmatched:
+    def load_state_dict(self, state_dict: Mapping[str, Operand], strict: bool = True) -> tree.Unmatched:
         return super().load_state_dict(dict(zip(self.own_names(state_dict), state_dict.values(), strict=True)), strict)
 
     def penalty(self) -> BaseTensor | None:
@@ -65,7 +65,7 @@ class _TreeHost(Host):
                 dict.__setitem__(getattr(self, registry), name, hosted)
         self._non_persistent_buffers_set = model._non_persistent_buffers_set
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         if ops.is_grad_enabled():
             for x in tree.parameters(self):
                 # MindSpore only labels what is trained, and keeps it off the tape outside its gradient functions.
@@ -81,7 +81,7 @@ class _TreeHost(Host):
 
 
 class _FunctionHost(Host):
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         return self.model(*inputs)
 
 
@@ -101,14 +101,14 @@ def as_module(model: Any) -> Module:
     return _FunctionHost(model)
 
 
-def with_penalties(loss: Any, hosts: Iterable[Host]) -> Any:
+def with_penalties(loss: TensorT, hosts: Iterable[Host]) -> TensorT:
     for host in hosts:
         if (penalty := host.penalty()) is not None:
             loss = ops.add(loss, in_class(penalty, loss._result))
     return loss
 
 
-def as_input(model: Any, x: Any) -> Any:
+def as_input(model: object, x: object) -> Any:
     """An array, or any dialect's tensor, as a tensor of the class that `model` computes with."""
     if not isinstance(x, BaseTensor):
         if not hasattr(x, "__array__"):
@@ -135,6 +135,6 @@ def in_mode(module: tree.BaseModule, *, training: bool) -> Iterator[None]:
         _set_modes(before)
 
 
-def _set_modes(modes: list[tuple[Any, bool]]) -> None:
+def _set_modes(modes: list[tuple[tree.BaseModule, bool]]) -> None:
     for module, training in modes:
         module.training = training

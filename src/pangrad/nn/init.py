@@ -16,7 +16,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.random import Generator, default_generator
 
 __all__ = [
@@ -52,18 +52,18 @@ def fans(shape: Sequence[int], *, in_axis: int = 1, out_axis: int = 0) -> tuple[
     return shape[in_axis] * kernel, shape[out_axis] * kernel
 
 
-def constant_(tensor: BaseTensor, val: Any) -> Any:
+def constant_(tensor: TensorT, val: Operand) -> TensorT:
     """Fill with a number, or with an array that broadcasts."""
     with ops.no_grad():
         return ops.write(tensor, val)
 
 
-def zeros_(tensor: BaseTensor) -> Any:
+def zeros_(tensor: TensorT) -> TensorT:
     """Fill with zeros."""
     return constant_(tensor, 0.0)
 
 
-def ones_(tensor: BaseTensor) -> Any:
+def ones_(tensor: TensorT) -> TensorT:
     """Fill with ones."""
     return constant_(tensor, 1.0)
 
@@ -74,13 +74,13 @@ def _matrix_shape(name: str, tensor: BaseTensor) -> tuple[int, ...]:
     return ops.shape(tensor)
 
 
-def eye_(tensor: BaseTensor) -> Any:
+def eye_(tensor: TensorT) -> TensorT:
     """Fill a matrix with ones on its diagonal, and zeros elsewhere."""
     rows, columns = _matrix_shape("eye_", tensor)
     return constant_(tensor, ops.eye(rows, columns, dtype=ops.dtype(tensor), device=ops.device(tensor)))
 
 
-def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
+def dirac_(tensor: TensorT, groups: int = 1) -> TensorT:
     """Convolution weights that pass as many channels as they can through unchanged."""
     shape = ops.shape(tensor)
     if len(shape) < 3 or shape[0] % groups:
@@ -93,27 +93,27 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
     return constant_(tensor, values)
 
 
-def uniform_(tensor: BaseTensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Any:
+def uniform_(tensor: TensorT, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> TensorT:
     """Fill with values that are spread evenly from `a` to `b`."""
     with ops.no_grad():
         draw = partial(ops.random.uniform, low=a, high=b, dtype=ops.dtype(tensor), device=CPU, generator=generator)
         return ops.random.fill(tensor, draw)
 
 
-def normal_(tensor: BaseTensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Any:
+def normal_(tensor: TensorT, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> TensorT:
     """Fill with normal values."""
     with ops.no_grad():
         return ops.random.fill_normal(tensor, mean, std, device=CPU, generator=generator)
 
 
 def trunc_normal_(
-    tensor: BaseTensor,
+    tensor: TensorT,
     mean: float = 0.0,
     std: float = 1.0,
     a: float = -2.0,
     b: float = 2.0,
     generator: Generator | None = None,
-) -> Any:
+) -> TensorT:
     """Normal values within [a, b]. The bounds are absolute, not multiples of `std`."""
     if not a < b or std <= 0:
         raise ValueError(f"trunc_normal_ needs a < b and a positive std, but got a={a}, b={b}, std={std}.")
@@ -145,7 +145,7 @@ def scaled_deviation(shape: Sequence[int], scale: float, mode: str, in_axis: int
 
 
 def variance_scaling_(
-    tensor: BaseTensor,
+    tensor: TensorT,
     scale: float = 1.0,
     mode: str = "fan_in",
     distribution: str = "normal",
@@ -153,7 +153,7 @@ def variance_scaling_(
     in_axis: int = 1,
     out_axis: int = 0,
     generator: Generator | None = None,
-) -> Any:
+) -> TensorT:
     """Values of variance `scale / fan`.
 
     `mode` is fan_in, fan_out or fan_avg, and `distribution` is uniform, normal or truncated_normal.
@@ -169,39 +169,39 @@ def variance_scaling_(
     raise ValueError(f"distribution must be uniform, normal or truncated_normal, not {distribution!r}.")
 
 
-def xavier_uniform_(tensor: BaseTensor, gain: float = 1.0, generator: Generator | None = None) -> Any:
+def xavier_uniform_(tensor: TensorT, gain: float = 1.0, generator: Generator | None = None) -> TensorT:
     """Fill with uniform values of variance `gain**2 * 2 / (fan in + fan out)`."""
     return variance_scaling_(tensor, gain**2, "fan_avg", "uniform", generator=generator)
 
 
-def xavier_normal_(tensor: BaseTensor, gain: float = 1.0, generator: Generator | None = None) -> Any:
+def xavier_normal_(tensor: TensorT, gain: float = 1.0, generator: Generator | None = None) -> TensorT:
     """Fill with normal values of variance `gain**2 * 2 / (fan in + fan out)`."""
     return variance_scaling_(tensor, gain**2, "fan_avg", "normal", generator=generator)
 
 
 def kaiming_uniform_(
-    tensor: BaseTensor,
+    tensor: TensorT,
     a: float = 0,
     mode: str = "fan_in",
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
-) -> Any:
+) -> TensorT:
     """Fill with uniform values of variance `calculate_gain(nonlinearity, a)**2 / fan`, by "fan_in" or "fan_out"."""
     return variance_scaling_(tensor, calculate_gain(nonlinearity, a) ** 2, mode, "uniform", generator=generator)
 
 
 def kaiming_normal_(
-    tensor: BaseTensor,
+    tensor: TensorT,
     a: float = 0,
     mode: str = "fan_in",
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
-) -> Any:
+) -> TensorT:
     """Fill with normal values of variance `calculate_gain(nonlinearity, a)**2 / fan`, by "fan_in" or "fan_out"."""
     return variance_scaling_(tensor, calculate_gain(nonlinearity, a) ** 2, mode, "normal", generator=generator)
 
 
-def orthogonal_(tensor: BaseTensor, gain: float = 1, generator: Generator | None = None) -> Any:
+def orthogonal_(tensor: TensorT, gain: float = 1, generator: Generator | None = None) -> TensorT:
     """Orthonormal rows or columns, whichever are fewer, with all axes but the first taken as one."""
     shape = ops.shape(tensor)
     rows, columns = shape[0] if shape else 0, fans(shape)[0]
@@ -213,7 +213,7 @@ def orthogonal_(tensor: BaseTensor, gain: float = 1, generator: Generator | None
     return constant_(tensor, gain * (basis.T if rows < columns else basis).reshape(shape))
 
 
-def sparse_(tensor: BaseTensor, sparsity: float, std: float = 0.01, generator: Generator | None = None) -> Any:
+def sparse_(tensor: TensorT, sparsity: float, std: float = 0.01, generator: Generator | None = None) -> TensorT:
     """Normal values, with the fraction `sparsity` of each column zero."""
     (rows, columns), source = _matrix_shape("sparse_", tensor), generator or default_generator()
     if ops.is_meta(tensor):

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import init
 from pangrad.nn.functional import tables
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
+
+T = TypeVar("T")
 
 
 class Identity(Module):
     """Returns its input. It takes any settings, so that it can stand in for another layer."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: object, **kwargs: object) -> None:
         super().__init__()
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: T) -> T:
         return input
 
 
@@ -36,7 +39,7 @@ class Linear(Module):
     """
 
     def __init__(
-        self, in_features: int, out_features: int, bias: bool = True, device: Any = None, dtype: Any = None
+        self, in_features: int, out_features: int, bias: bool = True, device: DeviceLike = None, dtype: DTypeLike = None
     ) -> None:
         super().__init__()
         self.in_features, self.out_features = in_features, out_features
@@ -47,7 +50,7 @@ class Linear(Module):
     def reset_parameters(self) -> None:
         init.within_fan_in_(self.weight, self.bias)
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return ops.linear(input, self.weight, self.bias)
 
     def extra_repr(self) -> str:
@@ -65,8 +68,8 @@ class Bilinear(Module):
         in2_features: int,
         out_features: int,
         bias: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__()
         self.in1_features, self.in2_features, self.out_features = in1_features, in2_features, out_features
@@ -79,7 +82,7 @@ class Bilinear(Module):
         for parameter in self.parameters(recurse=False):
             init.uniform_(parameter, -bound, bound)
 
-    def forward(self, input1: BaseTensor, input2: BaseTensor) -> Any:
+    def forward(self, input1: TensorT, input2: BaseTensor) -> TensorT:
         return tables.bilinear(input1, input2, self.weight, self.bias)
 
     def extra_repr(self) -> str:
@@ -97,8 +100,8 @@ class _Table(Module):
         scale_grad_by_freq: bool = False,
         *,
         weight: BaseTensor | None = None,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__()
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
@@ -126,7 +129,7 @@ class _Table(Module):
         if self.padding_idx is not None:
             init.zeros_(ops.select(ops.detach(self.weight), 0, self.padding_idx))
 
-    def _changed(self, **defaults: Any) -> str:
+    def _changed(self, **defaults: object) -> str:
         changed = [f"{name}={getattr(self, name)}" for name, usual in defaults.items() if getattr(self, name) != usual]
         return "".join(f", {setting}" for setting in changed)
 
@@ -150,7 +153,7 @@ class Embedding(_Table):
         (1, 3, 16)
     """
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return tables.embedding(
             input, self.weight, self.padding_idx, self.max_norm, self.norm_type, self.scale_grad_by_freq
         )
@@ -166,7 +169,8 @@ class EmbeddingBag(_Table):
     def __init__(
         self, num_embeddings: int, embedding_dim: int, *, mode: str = "mean", include_last_offset: bool = False,
         padding_idx: int | None = None, max_norm: float | None = None, norm_type: float = 2.0,
-        scale_grad_by_freq: bool = False, weight: BaseTensor | None = None, device: Any = None, dtype: Any = None,
+        scale_grad_by_freq: bool = False, weight: BaseTensor | None = None, device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(
             num_embeddings, embedding_dim, padding_idx, max_norm, norm_type, scale_grad_by_freq, weight=weight,
@@ -175,8 +179,8 @@ class EmbeddingBag(_Table):
         self.mode, self.include_last_offset = mode, include_last_offset
 
     def forward(
-        self, input: BaseTensor, offsets: BaseTensor | None = None, per_sample_weights: BaseTensor | None = None
-    ) -> Any:
+        self, input: TensorT, offsets: BaseTensor | None = None, per_sample_weights: BaseTensor | None = None
+    ) -> TensorT:
         return tables.embedding_bag(
             input, self.weight, offsets, self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode,
             per_sample_weights=per_sample_weights, include_last_offset=self.include_last_offset,

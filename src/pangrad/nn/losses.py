@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.distances import PairwiseDistance
 from pangrad.nn.functional import losses
 from pangrad.nn.functional.layouts import Function
 from pangrad.nn.functional.losses import Weight
 from pangrad.nn.module import Module
+from pangrad.nn.packing import Lengths
 
 
 class _Loss(Module):
@@ -21,11 +21,11 @@ class _Loss(Module):
         super().__init__()
         self.reduction = reduction
 
-    def _loss(self, *tensors: Any) -> BaseTensor:
+    def _loss(self, input: TensorT, *others: object) -> TensorT:
         settings = {name: getattr(self, name) for name in self._settings}
-        return self._function(*tensors, reduction=self.reduction, **settings)
+        return self._function(input, *others, reduction=self.reduction, **settings)
 
-    def forward(self, input: BaseTensor, target: BaseTensor) -> Any:
+    def forward(self, input: TensorT, target: BaseTensor) -> TensorT:
         return self._loss(input, target)
 
 
@@ -217,7 +217,7 @@ class GaussianNLLLoss(_Loss):
         super().__init__(reduction=reduction)
         self.full, self.eps = full, eps
 
-    def forward(self, input: BaseTensor, target: BaseTensor, var: BaseTensor | float) -> Any:  # type: ignore[override]
+    def forward(self, input: TensorT, target: BaseTensor, var: BaseTensor | float) -> TensorT:  # type: ignore[override]
         return self._loss(input, target, var)
 
 
@@ -228,7 +228,7 @@ class _PairLoss(_Loss):
         super().__init__(reduction=reduction)
         self.margin = margin
 
-    def forward(self, input1: BaseTensor, input2: BaseTensor, target: BaseTensor) -> Any:  # type: ignore[override]
+    def forward(self, input1: TensorT, input2: BaseTensor, target: BaseTensor) -> TensorT:  # type: ignore[override]
         return self._loss(input1, input2, target)
 
 
@@ -245,7 +245,7 @@ class CosineEmbeddingLoss(_PairLoss):
 
 
 class _TripletLoss(_Loss):
-    def forward(self, anchor: BaseTensor, positive: BaseTensor, negative: BaseTensor) -> Any:  # type: ignore[override]
+    def forward(self, anchor: TensorT, positive: BaseTensor, negative: BaseTensor) -> TensorT:  # type: ignore[override]
         return self._loss(anchor, positive, negative)
 
 
@@ -272,7 +272,7 @@ class TripletMarginWithDistanceLoss(_TripletLoss):
     def __init__(
         self,
         *,
-        distance_function: Callable[..., Any] | None = None,
+        distance_function: Callable[..., BaseTensor] | None = None,
         margin: float = 1.0,
         swap: bool = False,
         reduction: str = "mean",
@@ -292,5 +292,7 @@ class CTCLoss(_Loss):
         super().__init__(reduction=reduction)
         self.blank, self.zero_infinity = blank, zero_infinity
 
-    def forward(self, log_probs: BaseTensor, targets: BaseTensor, input_lengths: Any, target_lengths: Any) -> Any:  # type: ignore[override]
+    def forward(  # type: ignore[override]
+        self, log_probs: TensorT, targets: BaseTensor, input_lengths: Lengths, target_lengths: Lengths
+    ) -> TensorT:
         return self._loss(log_probs, targets, input_lengths, target_lengths)

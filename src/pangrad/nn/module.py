@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.nn import tree
-from pangrad.nn.hooks import Flagged, add_hook
+from pangrad.nn.hooks import Flagged, Hook, add_hook
 from pangrad.nn.parameter import BaseParameter
-
-Hook = Callable[..., Any]
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 
 class Module(tree.BaseModule):
@@ -33,7 +32,7 @@ class Module(tree.BaseModule):
 
     if not TYPE_CHECKING:  # each layer has a signature of its own
 
-        def forward(self, *args: Any, **kwargs: Any) -> Any:
+        def forward(self, *args: object, **kwargs: object) -> object:
             raise NotImplementedError(f'Module [{type(self).__name__}] is missing the required "forward" function')
 
     def register_parameter(self, name: str, param: BaseParameter | None) -> None:
@@ -52,7 +51,7 @@ class Module(tree.BaseModule):
         """As assigning it does, for a name that is computed."""
         self._add("_modules", name, module, tree.BaseModule, "a module")
 
-    def _add(self, registry: str, name: str, value: Any, kind: type, wanted: str) -> None:
+    def _add(self, registry: str, name: str, value: object, kind: type, wanted: str) -> None:
         if not isinstance(name, str):
             raise TypeError(f"A member's name must be a string, not {type(name).__name__}.")
         if value is not None and not isinstance(value, kind):
@@ -106,7 +105,7 @@ class Module(tree.BaseModule):
                 raise AttributeError(f"{name!r} in {target!r} is not a module.")
         return module
 
-    def apply(self, fn: Callable[[Any], Any]) -> Self:
+    def apply(self, fn: Callable[[Any], object]) -> Self:
         """Call `fn` on every module, children first."""
         for child in self.children():
             child.apply(fn)
@@ -141,7 +140,7 @@ class Module(tree.BaseModule):
             else:
                 parameter._grad = ops.write(ops.detach(grad) if ops.requires_grad(grad) else grad, 0)
 
-    def to(self, device: Any = None, dtype: Any = None) -> Self:
+    def to(self, device: DeviceLike = None, dtype: DTypeLike = None) -> Self:
         """Move the parameters and buffers, and convert the floating-point ones, in place."""
         if device is not None:
             tree.move(self, device)
@@ -153,7 +152,7 @@ class Module(tree.BaseModule):
         """The parameters and persistent buffers by path. The tensors share memory with the live ones."""
         return {name: ops.detach(x) for name, x in tree.state(self).items()}
 
-    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> tree.Unmatched:
+    def load_state_dict(self, state_dict: Mapping[str, Operand], strict: bool = True) -> tree.Unmatched:
         """Copy in tensors or arrays. A wrong shape, or if `strict` a wrong name, raises before anything is written."""
         return tree.load_state(self, state_dict, strict=strict)
 

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import ops
 from pangrad.core.shapes import Shape, as_shape
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import init
 from pangrad.nn.functional import normalization
 from pangrad.nn.functional.layouts import Function, spatial
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 from pangrad.ops.windows import Sizes
 
 
 class _Affine(Module):
     """A layer that may end by scaling with `weight` and shifting by `bias`."""
 
-    def _add_affine(self, shape: Shape, device: Any, dtype: Any, **wanted: bool) -> None:
+    def _add_affine(self, shape: Shape, device: DeviceLike, dtype: DTypeLike, **wanted: bool) -> None:
         for name, present in wanted.items():
             self.register_parameter(name, self._new_parameter(*shape, device=device, dtype=dtype) if present else None)
 
@@ -37,8 +38,8 @@ class _Tracking(_Affine):
         momentum: float | None = 0.1,
         affine: bool = True,
         track_running_stats: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
         *,
         bias: bool = True,
     ) -> None:
@@ -80,7 +81,7 @@ class _BatchNorm(_Tracking):
             wanted = " or ".join(f"{rank}D" for rank in self._ranks)
             raise ValueError(f"{type(self).__name__} expected {wanted} input, but got shape {input._spec.shape}.")
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         self._check_input_dim(input)
         untracked = self.training and not self.track_running_stats
         mean, variance = (None, None) if untracked else (self.running_mean, self.running_var)
@@ -134,17 +135,17 @@ class _InstanceNorm(_Tracking):
         momentum: float | None = 0.1,
         affine: bool = False,
         track_running_stats: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
         *,
         bias: bool = True,
     ) -> None:
         super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._normalized_by(normalization.instance_norm, input)
 
-    def _normalized_by(self, instance_norm: Function, input: BaseTensor) -> Any:
+    def _normalized_by(self, instance_norm: Function, input: TensorT) -> TensorT:
         return spatial(
             type(self).__name__, self._rank, instance_norm, input, self.running_mean, self.running_var, self.weight,
             self.bias, self.training or not self.track_running_stats, self.momentum or 0.0, self.eps,
@@ -188,8 +189,8 @@ class LayerNorm(_Affine):
         eps: float = 1e-5,
         elementwise_affine: bool = True,
         bias: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__()
         self.normalized_shape, self.eps, self.elementwise_affine = as_shape(normalized_shape), eps, elementwise_affine
@@ -197,7 +198,7 @@ class LayerNorm(_Affine):
         self._add_affine(self.normalized_shape, device, dtype, weight=elementwise_affine, bias=shifts)
         self.reset_parameters()
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return normalization.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
@@ -213,15 +214,15 @@ class RMSNorm(_Affine):
         normalized_shape: Sizes,
         eps: float | None = None,
         elementwise_affine: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__()
         self.normalized_shape, self.eps, self.elementwise_affine = as_shape(normalized_shape), eps, elementwise_affine
         self._add_affine(self.normalized_shape, device, dtype, weight=elementwise_affine)
         self.reset_parameters()
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return normalization.rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     def extra_repr(self) -> str:
@@ -237,8 +238,8 @@ class GroupNorm(_Affine):
         num_channels: int,
         eps: float = 1e-5,
         affine: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
         *,
         bias: bool = True,
     ) -> None:
@@ -249,7 +250,7 @@ class GroupNorm(_Affine):
         self._add_affine((num_channels,), device, dtype, weight=affine, bias=affine and bias)
         self.reset_parameters()
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return normalization.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
 
     def extra_repr(self) -> str:
@@ -266,7 +267,7 @@ class LocalResponseNorm(Module):
         super().__init__()
         self.size, self.alpha, self.beta, self.k = size, alpha, beta, k
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return normalization.local_response_norm(input, self.size, self.alpha, self.beta, self.k)
 
     def extra_repr(self) -> str:

@@ -7,15 +7,17 @@ the two apart, and the choice may go by the clock.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Mapping
 from time import perf_counter
-from typing import Any
+from typing import TypeVar
 
 from pangrad.core import profiling, stretch
 from pangrad.core.device import CPU
 from pangrad.core.recording import recorded_exactly
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+
+R = TypeVar("R")
 
 # Seconds of calls with the same shapes that justify compiling. Training spends most of its time outside the call.
 _PATIENCE, _PATIENCE_IN_TRAINING = 0.3, 2.0
@@ -46,10 +48,10 @@ class _Pace:
             self.records, self.calls, self.patience = False, 0, 8 * self.spent
 
 
-_paces: dict[tuple[Any, ...], _Pace] = {}
+_paces: dict[tuple[Hashable, ...], _Pace] = {}
 
 
-def paced(call: Callable[..., Any], model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def paced(call: Callable[..., R], model: object, args: tuple[object, ...], kwargs: Mapping[str, object]) -> R:
     """The outermost call of a model that holds other modules."""
     given = (*args, *kwargs.values()) if kwargs else args
     specs = [x._spec for x in given if isinstance(x, BaseTensor) and hasattr(x, "_spec")]  # a sparse one has none

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
+
+Lengths: TypeAlias = BaseTensor | np.ndarray | Sequence[int]  # one for each sequence of a batch
 
 __all__ = [
     "PackedSequence", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence", "unpad_sequence", "pack_sequence",
@@ -30,15 +32,15 @@ class PackedSequence(NamedTuple):
     unsorted_indices: Any = None
 
 
-def _indices(values: Any, like: BaseTensor) -> BaseTensor:
+def _indices(values: np.ndarray, like: BaseTensor) -> BaseTensor:
     return ops.from_numpy(np.array(values, np.int64), like._result)
 
 
-def _rows(x: BaseTensor, rows: np.ndarray) -> BaseTensor:
+def _rows(x: TensorT, rows: np.ndarray) -> TensorT:
     return ops.take(x, ops.asarray(rows.ravel(), device=ops.device(x)), axis=0)
 
 
-def as_lengths(lengths: Any, batch: int, longest: int, *, shortest: int = 1) -> np.ndarray:
+def as_lengths(lengths: Lengths, batch: int, longest: int, *, shortest: int = 1) -> np.ndarray:
     """A tensor or list of lengths as an array, checked."""
     values = np.asarray(ops.tolist(lengths) if isinstance(lengths, BaseTensor) else [int(n) for n in lengths], np.int64)
     if values.shape != (batch,):
@@ -58,17 +60,17 @@ class Layout:
         self.live = np.arange(sizes[0]) < sizes[:, None]
         self.rows = np.where(self.live, np.cumsum(self.live).reshape(self.live.shape) - 1, 0)
 
-    def spread(self, data: BaseTensor) -> Any:
+    def spread(self, data: TensorT) -> TensorT:
         """(rows, ...) -> (time, batch, ...). Places past the end of a sequence repeat the first row."""
         return ops.reshape(_rows(data, self.rows), (*self.rows.shape, *ops.shape(data)[1:]))
 
-    def gather(self, grid: BaseTensor) -> Any:
+    def gather(self, grid: TensorT) -> TensorT:
         """(time, batch, ...) -> (rows, ...)."""
         return _rows(ops.flatten(grid, 0, 1), np.flatnonzero(self.live))
 
 
 def pack_padded_sequence(
-    input: BaseTensor, lengths: Any, batch_first: bool = False, enforce_sorted: bool = True
+    input: BaseTensor, lengths: Lengths, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
     """Pack a padded batch (time, batch, ...). With `enforce_sorted`, the lengths must not increase."""
     if ops.ndim(input) < 2 or not ops.size(input):
@@ -105,8 +107,8 @@ def pad_packed_sequence(
 
 
 def pad_sequence(
-    sequences: Iterable[BaseTensor], batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
-) -> Any:
+    sequences: Iterable[TensorT], batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
+) -> TensorT:
     """Stack sequences (length, ...) into (longest, batch, ...), or with the batch first."""
     if padding_side not in ("left", "right"):
         raise ValueError(f"padding_side is 'left' or 'right', not {padding_side!r}.")
@@ -116,14 +118,16 @@ def pad_sequence(
     lengths = np.array([ops.shape(x)[0] for x in sequences])
     features, dtype = ops.shape(sequences[0])[1:], ops.dtype(sequences[0])
     filler = ops.full((1, *features), padding_value, dtype=dtype, device=ops.device(sequences[0]))
-    data = ops.concat([*(ops.astype(x, dtype, copy=False) for x in sequences), filler])
+    data = ops.concat(
+        [*(ops.astype(x, dtype, copy=False) for x in sequences), ops.as_class(filler, sequences[0]._result)]
+    )
     steps = np.arange(lengths.max())[:, None] - (lengths.max() - lengths if padding_side == "left" else 0)
     rows = np.where((steps >= 0) & (steps < lengths), steps + np.cumsum(lengths) - lengths, lengths.sum())
     rows = rows.T if batch_first else rows
     return ops.reshape(_rows(data, rows), (*rows.shape, *features))
 
 
-def unpad_sequence(padded_sequences: BaseTensor, lengths: Any, batch_first: bool = False) -> list[Any]:
+def unpad_sequence(padded_sequences: TensorT, lengths: Lengths, batch_first: bool = False) -> list[TensorT]:
     """The sequences of a padded batch, each cut to its length."""
     x = padded_sequences if batch_first else ops.swapaxes(padded_sequences, 0, 1)
     pairs = zip(ops.unstack(x), as_lengths(lengths, *ops.shape(x)[:2], shortest=0).tolist(), strict=True)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Self
 
 from pangrad import ops
 from pangrad.api.tensor import Tensor
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 
 
 class BaseParameter(BaseTensor):
@@ -21,10 +21,10 @@ class BaseParameter(BaseTensor):
 class Parameter(BaseParameter, Tensor):
     """A leaf that shares the memory of `data`, and is registered when it is assigned to a module's attribute."""
 
-    def __new__(cls, data: Any, requires_grad: bool = True) -> Self:
+    def __new__(cls, data: Operand, requires_grad: bool = True) -> Self:
         return cls._sharing(ops.asarray(data), requires_grad)
 
-    def __init__(self, data: Any, requires_grad: bool = True) -> None:
+    def __init__(self, data: Operand, requires_grad: bool = True) -> None:
         """Everything is done in `__new__`."""
 
     def __repr__(self) -> str:

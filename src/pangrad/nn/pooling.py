@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional import windows
 from pangrad.nn.functional.layouts import Function
 from pangrad.nn.module import Module
@@ -38,7 +37,7 @@ class _MaxPool(_Pool):
         super().__init__(kernel_size, stride, padding)
         self.dilation, self.return_indices, self.ceil_mode = dilation, return_indices, ceil_mode
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._pool(
             input, self.kernel_size, self.stride, self.padding, self.dilation, self.ceil_mode, self.return_indices
         )
@@ -61,7 +60,7 @@ class _AvgPool(_Pool):
         super().__init__(kernel_size, stride, padding)
         self.ceil_mode, self.count_include_pad, self.divisor_override = ceil_mode, count_include_pad, divisor_override
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         counting = (self.ceil_mode, self.count_include_pad, self.divisor_override)
         return self._pool(input, self.kernel_size, self.stride, self.padding, *counting)
 
@@ -69,7 +68,7 @@ class _AvgPool(_Pool):
 class _MaxUnpool(_Pool):
     """Zeros, with each value back at the place that max pooling returned for it."""
 
-    def forward(self, input: BaseTensor, indices: BaseTensor, output_size: Sequence[int] | None = None) -> Any:
+    def forward(self, input: TensorT, indices: BaseTensor, output_size: Sequence[int] | None = None) -> TensorT:
         return self._pool(input, indices, self.kernel_size, self.stride, self.padding, output_size)
 
 
@@ -85,7 +84,7 @@ class _LPPool(Module):
         super().__init__()
         self.norm_type, self.kernel_size, self.stride, self.ceil_mode = norm_type, kernel_size, stride, ceil_mode
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._pool(input, self.norm_type, self.kernel_size, self.stride, self.ceil_mode)
 
 
@@ -99,7 +98,7 @@ class _AdaptiveAvgPool(Module):
         super().__init__()
         self.output_size = output_size
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._pool(input, self.output_size)
 
 
@@ -113,7 +112,7 @@ class _AdaptiveMaxPool(Module):
         super().__init__()
         self.output_size, self.return_indices = output_size, return_indices
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._pool(input, self.output_size, self.return_indices)
 
 

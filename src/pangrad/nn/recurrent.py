@@ -10,6 +10,8 @@ from pangrad.nn import init
 from pangrad.nn.functional.dropouts import check_rate
 from pangrad.nn.functional.sequences import State, Weights, recurrent_cell, recurrent_layers
 from pangrad.nn.module import Module
+from pangrad.nn.packing import Lengths
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
 _FIELDS = dict(zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"), Weights._fields, strict=True))
@@ -22,7 +24,7 @@ def _plain_mode(nonlinearity: str) -> str:
 
 
 class _Recurrent(Module):
-    _usual: ClassVar[dict[str, Any]]  # the repr leaves out settings that have these values
+    _usual: ClassVar[dict[str, object]]  # the repr leaves out settings that have these values
     proj_size = 0
 
     def __init__(self, mode: str, input_size: int, hidden_size: int, bias: bool) -> None:
@@ -31,7 +33,7 @@ class _Recurrent(Module):
             raise ValueError(f"hidden_size must be positive, not {hidden_size}.")
         self.mode, self.input_size, self.hidden_size, self.bias = mode, input_size, hidden_size, bias
 
-    def _add_weights(self, suffix: str, inputs: int, device: Any, dtype: Any) -> None:
+    def _add_weights(self, suffix: str, inputs: int, device: DeviceLike, dtype: DTypeLike) -> None:
         rows = _GATES[self.mode] * self.hidden_size
         shapes: dict[str, tuple[int, ...]] = {
             "weight_ih": (rows, inputs),
@@ -83,7 +85,7 @@ class RNNBase(_Recurrent):
     def __init__(
         self, mode: str, input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True,
         batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False, proj_size: int = 0,
-        device: Any = None, dtype: Any = None,
+        device: DeviceLike = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(mode, input_size, hidden_size, bias)
         if num_layers <= 0:
@@ -102,7 +104,9 @@ class RNNBase(_Recurrent):
         directions = ("", "_reverse") if self.bidirectional else ("",)
         return [[f"_l{depth}{direction}" for direction in directions] for depth in range(self.num_layers)]
 
-    def forward(self, input: Any, hx: Any = None, *, lengths: Any = None) -> tuple[Any, Any]:
+    def forward(
+        self, input: Any, hx: BaseTensor | State | None = None, *, lengths: Lengths | None = None
+    ) -> tuple[Any, Any]:
         """`hx` is the first state, or zeros. Past a sequence's `lengths`, outputs are zero and its state rests."""
         paired = self.mode == "LSTM"
         layers = [[self._weights(suffix) for suffix in suffixes] for suffixes in self._suffixes()]
@@ -118,8 +122,8 @@ class RNN(RNNBase):
 
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, nonlinearity: str = "tanh", bias: bool = True,
-        batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False, *, device: Any = None,
-        dtype: Any = None,
+        batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False, *, device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(
             _plain_mode(nonlinearity), input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional,
@@ -148,7 +152,8 @@ class LSTM(RNNBase):
 
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False,
-        dropout: float = 0.0, bidirectional: bool = False, proj_size: int = 0, device: Any = None, dtype: Any = None,
+        dropout: float = 0.0, bidirectional: bool = False, proj_size: int = 0, device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(
             "LSTM", input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional, proj_size, device,
@@ -161,7 +166,7 @@ class GRU(RNNBase):
 
     def __init__(
         self, input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False,
-        dropout: float = 0.0, bidirectional: bool = False, *, device: Any = None, dtype: Any = None,
+        dropout: float = 0.0, bidirectional: bool = False, *, device: DeviceLike = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(
             "GRU", input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional, device=device,
@@ -175,7 +180,13 @@ class RNNCellBase(_Recurrent):
     _usual: ClassVar = {"bias": True, "nonlinearity": "tanh"}
 
     def __init__(
-        self, mode: str, input_size: int, hidden_size: int, bias: bool = True, device: Any = None, dtype: Any = None
+        self,
+        mode: str,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:
         super().__init__(mode, input_size, hidden_size, bias)
         self._add_weights("", input_size, device, dtype)
@@ -183,7 +194,7 @@ class RNNCellBase(_Recurrent):
             self.register_parameter(name, None)
         self.reset_parameters()
 
-    def forward(self, input: BaseTensor, hx: Any = None) -> Any:
+    def forward(self, input: BaseTensor, hx: BaseTensor | State | None = None) -> Any:
         paired = self.mode == "LSTM"
         state = recurrent_cell(self.mode, input, _as_state(hx, paired), self._weights(""))
         return state if paired else state[0]
@@ -193,8 +204,8 @@ class RNNCell(RNNCellBase):
     """One step of `RNN`."""
 
     def __init__(
-        self, input_size: int, hidden_size: int, bias: bool = True, nonlinearity: str = "tanh", device: Any = None,
-        dtype: Any = None,
+        self, input_size: int, hidden_size: int, bias: bool = True, nonlinearity: str = "tanh",
+        device: DeviceLike = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__(_plain_mode(nonlinearity), input_size, hidden_size, bias, device, dtype)
         self.nonlinearity = nonlinearity
@@ -204,7 +215,7 @@ class LSTMCell(RNNCellBase):
     """One step of `LSTM`. The state is (hidden, cell)."""
 
     def __init__(
-        self, input_size: int, hidden_size: int, bias: bool = True, device: Any = None, dtype: Any = None
+        self, input_size: int, hidden_size: int, bias: bool = True, device: DeviceLike = None, dtype: DTypeLike = None
     ) -> None:
         super().__init__("LSTM", input_size, hidden_size, bias, device, dtype)
 
@@ -213,6 +224,6 @@ class GRUCell(RNNCellBase):
     """One step of `GRU`."""
 
     def __init__(
-        self, input_size: int, hidden_size: int, bias: bool = True, device: Any = None, dtype: Any = None
+        self, input_size: int, hidden_size: int, bias: bool = True, device: DeviceLike = None, dtype: DTypeLike = None
     ) -> None:
         super().__init__("GRU", input_size, hidden_size, bias, device, dtype)

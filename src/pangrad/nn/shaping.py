@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import ops
 from pangrad.core.shapes import resolve_axis
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.nn.functional import shaping
 from pangrad.nn.module import Module
 from pangrad.ops.windows import Padding, Sizes
@@ -30,7 +30,7 @@ class Flatten(Module):
         super().__init__()
         self.start_dim, self.end_dim = start_dim, end_dim
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return ops.flatten(input, self.start_dim, self.end_dim)
 
 
@@ -43,7 +43,7 @@ class Unflatten(Module):
         super().__init__()
         self.dim, self.unflattened_size = dim, unflattened_size
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         shape, axis = ops.shape(input), resolve_axis(self.dim, ops.ndim(input))
         return ops.reshape(input, (*shape[:axis], *self.unflattened_size, *shape[axis + 1 :]))
 
@@ -79,7 +79,7 @@ class Upsample(Module):
             self.scale_factor = tuple(map(float, scale_factor)) if several else float(scale_factor)  # type: ignore[arg-type]
         self.align_corners, self.recompute_scale_factor = align_corners, recompute_scale_factor
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.interpolate(
             input, self.size, self.scale_factor, self.mode, self.align_corners, self.recompute_scale_factor
         )
@@ -98,7 +98,7 @@ class PixelShuffle(Module):
         super().__init__()
         self.upscale_factor = upscale_factor
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.pixel_shuffle(input, self.upscale_factor)
 
 
@@ -111,7 +111,7 @@ class PixelUnshuffle(Module):
         super().__init__()
         self.downscale_factor = downscale_factor
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.pixel_unshuffle(input, self.downscale_factor)
 
 
@@ -124,7 +124,7 @@ class ChannelShuffle(Module):
         super().__init__()
         self.groups = groups
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.channel_shuffle(input, self.groups)
 
 
@@ -137,7 +137,7 @@ class Unfold(Module):
         super().__init__()
         self.kernel_size, self.dilation, self.padding, self.stride = kernel_size, dilation, padding, stride
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride)
 
 
@@ -153,7 +153,7 @@ class Fold(Module):
         self.output_size = output_size
         self.kernel_size, self.dilation, self.padding, self.stride = kernel_size, dilation, padding, stride
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.fold(input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride)
 
 
@@ -169,7 +169,7 @@ class _Pad(Module):
         self.padding = tuple(padding) if isinstance(padding, Sequence) else (padding,) * (2 * self._rank)
         self.value = 0.0
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return shaping.pad(input, self.padding, self._mode, self.value)
 
     def extra_repr(self) -> str:

@@ -6,18 +6,21 @@ import functools
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from pangrad import ops
+from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import hooks, tree
+
+Shapes: TypeAlias = "Shape | list[Shapes] | None"  # None for what is no tensor, or for a layer that was not run
 
 
 class Row(NamedTuple):
     name: str
     module: tree.BaseModule
-    input_shape: Any  # a shape, a list of them, or None if the layer was not run
-    output_shape: Any
+    input_shape: Shapes
+    output_shape: Shapes
     parameters: int
 
 
@@ -42,21 +45,21 @@ class Summary:
         )
 
 
-def _shapes(value: Any) -> Any:
+def _shapes(value: object) -> Shapes:
     if isinstance(value, tuple | list):
-        shapes = [shape for shape in map(_shapes, value) if shape is not None]
+        shapes: list[Shapes] = [shape for shape in map(_shapes, value) if shape is not None]
         return shapes[0] if len(shapes) == 1 else shapes
     return ops.shape(value) if isinstance(value, BaseTensor) else None
 
 
-def summary(model: tree.BaseModule, *inputs: Any, **named_inputs: Any) -> Summary:
+def summary(model: tree.BaseModule, *inputs: object, **named_inputs: object) -> Summary:
     """List the layers that have parameters of their own or no children.
 
     Given inputs, the model runs once in inference mode, which changes nothing in it, and the layers are listed in the
     order of their calls, with shapes. Layers that were not called come last.
     """
     layers = [(name, layer) for name, layer in tree.named_modules(model) if layer._parameters or not layer._modules]
-    calls: list[tuple[str, Any, Any, Any]] = []
+    calls: list[tuple[str, tree.BaseModule, Shapes, Shapes]] = []
 
     def note(name: str, layer: tree.BaseModule, args: Sequence[BaseTensor], output: BaseTensor) -> None:
         calls.append((name, layer, _shapes(args), _shapes(output)))

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import init
 from pangrad.nn.functional.sequences import causal_mask
 from pangrad.nn.module import Module
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 Activation = str | Callable[[Any], Any]
 Mask = BaseTensor | None
 
 
 class _Composite(Module):
-    _nn: Any = nn  # where the parts come from; a dialect's subclass names its own layers
+    _nn: ModuleType | SimpleNamespace = nn  # where the parts come from; a dialect's subclass names its own layers
 
 
 class _Layer(_Composite):
@@ -26,7 +28,7 @@ class _Layer(_Composite):
     def __init__(
         self, d_model: int, nhead: int, dim_feedforward: int = 2048, dropout: float = 0.1,
         activation: Activation = "relu", layer_norm_eps: float = 1e-5, batch_first: bool = False,
-        norm_first: bool = False, bias: bool = True, device: Any = None, dtype: Any = None,
+        norm_first: bool = False, bias: bool = True, device: DeviceLike = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__()
         if isinstance(activation, str) and activation not in ("relu", "gelu"):
@@ -45,19 +47,17 @@ class _Layer(_Composite):
             self.add_module(f"dropout{number}", layers.Dropout(dropout))
         self.activation = getattr(layers.functional, activation) if isinstance(activation, str) else activation
 
-    def _residual(self, x: BaseTensor, norm: Module, branch: Callable[..., Any], *args: Any) -> BaseTensor:
+    def _residual(self, x: TensorT, norm: Module, branch: Callable[..., TensorT], *args: object) -> TensorT:
         return x + branch(norm(x), *args) if self.norm_first else norm(x + branch(x, *args))
 
-    def _sa_block(self, x: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False) -> BaseTensor:
+    def _sa_block(self, x: TensorT, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False) -> TensorT:
         return self.dropout1(_attended(self.self_attn, x, x, attn_mask, key_padding_mask, is_causal))
 
-    def _feed_forward(self, x: BaseTensor) -> BaseTensor:
+    def _feed_forward(self, x: TensorT) -> TensorT:
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
 
 
-def _attended(
-    attention: Module, x: BaseTensor, source: BaseTensor, mask: Mask, padding: Mask, causal: bool
-) -> BaseTensor:
+def _attended(attention: Module, x: TensorT, source: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> TensorT:
     return attention(x, source, source, attn_mask=mask, key_padding_mask=padding, need_weights=False, is_causal=causal)[
         0
     ]
@@ -82,12 +82,12 @@ class TransformerEncoderLayer(_Layer):
     _attentions = ("self_attn",)
 
     def forward(
-        self, src: BaseTensor, src_mask: Mask = None, src_key_padding_mask: Mask = None, is_causal: bool = False
-    ) -> Any:
+        self, src: TensorT, src_mask: Mask = None, src_key_padding_mask: Mask = None, is_causal: bool = False
+    ) -> TensorT:
         x = self._residual(src, self.norm1, self._sa_block, src_mask, src_key_padding_mask, is_causal)
         return self._residual(x, self.norm2, self._ff_block)
 
-    def _ff_block(self, x: BaseTensor) -> BaseTensor:
+    def _ff_block(self, x: TensorT) -> TensorT:
         return self.dropout2(self._feed_forward(x))
 
 
@@ -97,10 +97,10 @@ class TransformerDecoderLayer(_Layer):
     _attentions = ("self_attn", "multihead_attn")
 
     def forward(
-        self, tgt: BaseTensor, memory: BaseTensor, tgt_mask: Mask = None, memory_mask: Mask = None,
+        self, tgt: TensorT, memory: BaseTensor, tgt_mask: Mask = None, memory_mask: Mask = None,
         tgt_key_padding_mask: Mask = None, memory_key_padding_mask: Mask = None, tgt_is_causal: bool = False,
         memory_is_causal: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> TensorT:  # fmt: skip
         x = self._residual(tgt, self.norm1, self._sa_block, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
         x = self._residual(
             x, self.norm2, self._mha_block, memory, memory_mask, memory_key_padding_mask, memory_is_causal
@@ -108,11 +108,11 @@ class TransformerDecoderLayer(_Layer):
         return self._residual(x, self.norm3, self._ff_block)
 
     def _mha_block(
-        self, x: BaseTensor, mem: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False
-    ) -> BaseTensor:
+        self, x: TensorT, mem: BaseTensor, attn_mask: Mask, key_padding_mask: Mask, is_causal: bool = False
+    ) -> TensorT:
         return self.dropout2(_attended(self.multihead_attn, x, mem, attn_mask, key_padding_mask, is_causal))
 
-    def _ff_block(self, x: BaseTensor) -> BaseTensor:
+    def _ff_block(self, x: TensorT) -> TensorT:
         return self.dropout3(self._feed_forward(x))
 
 
@@ -122,7 +122,7 @@ class _Stack(_Composite):
         self.layers = self._nn.ModuleList(deepcopy(layer) for _ in range(num_layers))
         self.num_layers, self.norm = num_layers, norm
 
-    def _finish(self, x: BaseTensor) -> BaseTensor:
+    def _finish(self, x: TensorT) -> TensorT:
         return x if self.norm is None else self.norm(x)
 
 
@@ -133,11 +133,11 @@ class TransformerEncoder(_Stack):
         super().__init__(encoder_layer, num_layers, norm)
 
     def forward(
-        self, src: BaseTensor, mask: Mask = None, src_key_padding_mask: Mask = None, is_causal: bool | None = None
-    ) -> Any:
+        self, src: TensorT, mask: Mask = None, src_key_padding_mask: Mask = None, is_causal: bool | None = None
+    ) -> TensorT:
         return self._finish(self._encode(src, mask, src_key_padding_mask, bool(is_causal)))
 
-    def _encode(self, src: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> BaseTensor:
+    def _encode(self, src: TensorT, mask: Mask, padding: Mask, causal: bool) -> TensorT:
         for layer in self.layers:
             src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=causal)
         return src
@@ -150,10 +150,10 @@ class TransformerDecoder(_Stack):
         super().__init__(decoder_layer, num_layers, norm)
 
     def forward(
-        self, tgt: BaseTensor, memory: BaseTensor, tgt_mask: Mask = None, memory_mask: Mask = None,
+        self, tgt: TensorT, memory: BaseTensor, tgt_mask: Mask = None, memory_mask: Mask = None,
         tgt_key_padding_mask: Mask = None, memory_key_padding_mask: Mask = None, tgt_is_causal: bool | None = None,
         memory_is_causal: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> TensorT:  # fmt: skip
         for layer in self.layers:
             tgt = layer(
                 tgt, memory, tgt_mask=tgt_mask, memory_mask=memory_mask, tgt_key_padding_mask=tgt_key_padding_mask,
@@ -170,12 +170,13 @@ class Transformer(_Composite):
         self, d_model: int = 512, nhead: int = 8, num_encoder_layers: int = 6, num_decoder_layers: int = 6,
         dim_feedforward: int = 2048, dropout: float = 0.1, activation: Activation = "relu",
         custom_encoder: Module | None = None, custom_decoder: Module | None = None, layer_norm_eps: float = 1e-5,
-        batch_first: bool = False, norm_first: bool = False, bias: bool = True, device: Any = None, dtype: Any = None,
+        batch_first: bool = False, norm_first: bool = False, bias: bool = True, device: DeviceLike = None,
+        dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         super().__init__()
         layers, shared = self._nn, {"bias": bias, "device": device, "dtype": dtype}
 
-        def stack(kind: Any, layer_kind: Any, count: int) -> Any:
+        def stack(kind: Callable[..., Module], layer_kind: Callable[..., Module], count: int) -> Module:
             settings = (d_model, nhead, dim_feedforward, dropout, activation, layer_norm_eps, batch_first, norm_first)
             return kind(layer_kind(*settings, **shared), count, layers.LayerNorm(d_model, layer_norm_eps, **shared))
 
@@ -193,10 +194,10 @@ class Transformer(_Composite):
                 init.xavier_uniform_(parameter)
 
     def forward(
-        self, src: BaseTensor, tgt: BaseTensor, src_mask: Mask = None, tgt_mask: Mask = None, memory_mask: Mask = None,
+        self, src: TensorT, tgt: BaseTensor, src_mask: Mask = None, tgt_mask: Mask = None, memory_mask: Mask = None,
         src_key_padding_mask: Mask = None, tgt_key_padding_mask: Mask = None, memory_key_padding_mask: Mask = None,
         src_is_causal: bool | None = None, tgt_is_causal: bool | None = None, memory_is_causal: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> TensorT:  # fmt: skip
         memory = self.encoder(src, mask=src_mask, src_key_padding_mask=src_key_padding_mask, is_causal=src_is_causal)
         return self.decoder(
             tgt, memory, tgt_mask=tgt_mask, memory_mask=memory_mask, tgt_key_padding_mask=tgt_key_padding_mask,
@@ -205,6 +206,6 @@ class Transformer(_Composite):
         )  # fmt: skip
 
     @classmethod
-    def generate_square_subsequent_mask(cls, sz: int, device: Any = None, dtype: Any = None) -> Any:
+    def generate_square_subsequent_mask(cls, sz: int, device: DeviceLike = None, dtype: DTypeLike = None) -> Any:
         """An `attn_mask` that hides later places."""
         return ops.as_class(causal_mask(sz, dtype, device), cls._parameter_class._result)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import textwrap
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pangrad import ops
@@ -16,10 +16,11 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, as_device
 from pangrad.core.errors import PangradError
 from pangrad.core.state import state as thread_state
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.nn import hooks
 from pangrad.nn.pacing import paced
 from pangrad.nn.parameter import BaseParameter, Parameter
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 REGISTRIES = ("_parameters", "_buffers", "_modules")
 
@@ -29,7 +30,7 @@ class Registry(dict[str, Any]):
 
     __slots__ = ("_owners",)
 
-    def __init__(self, owner: BaseModule, members: Any = ()) -> None:
+    def __init__(self, owner: BaseModule, members: Mapping[str, object] | Iterable[tuple[str, object]] = ()) -> None:
         self._owners = [weakref.ref(owner)]  # a cycle would keep a dropped model's weights until the next collection
         self.update(members)
 
@@ -38,14 +39,14 @@ class Registry(dict[str, Any]):
         self._owners = [*(owner for owner in self._owners if owner() is not None), weakref.ref(twin)]
         return self
 
-    def _mirrors(self) -> list[dict[str, Any]]:
+    def _mirrors(self) -> list[dict[str, object]]:
         return [getattr(owner(), "__dict__", {}) for owner in self._owners]
 
     def _unmirror(self, name: str) -> None:
         for mirror in self._mirrors():
             mirror.pop(name, None)
 
-    def __setitem__(self, name: str, value: Any) -> None:
+    def __setitem__(self, name: str, value: object) -> None:
         super().__setitem__(name, value)
         for mirror in self._mirrors():
             mirror[name] = value
@@ -54,19 +55,19 @@ class Registry(dict[str, Any]):
         super().__delitem__(name)
         self._unmirror(name)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dict, (), None, None, iter(self.items())
 
-    def update(self, *members: Any, **named: Any) -> None:
+    def update(self, *members: Any, **named: object) -> None:
         for name, value in dict(*members, **named).items():
             self[name] = value
 
-    def setdefault(self, name: str, default: Any = None) -> Any:
+    def setdefault(self, name: str, default: object = None) -> Any:
         if name not in self:
             self[name] = default
         return self[name]
 
-    def pop(self, name: str, *default: Any) -> Any:
+    def pop(self, name: str, *default: object) -> Any:
         if name in self:
             self._unmirror(name)
         return super().pop(name, *default)
@@ -165,7 +166,7 @@ class BaseModule:
         if any(attributes[table] for table in hooks.TABLES):
             self._hooked = True
 
-    def _replace_member(self, registry: str, name: str, value: Any, kind: type, wanted: str) -> None:
+    def _replace_member(self, registry: str, name: str, value: object, kind: type, wanted: str) -> None:
         if value is not None and not isinstance(value, kind):
             raise TypeError(f"{type(self).__name__}.{name} must be {wanted} or None, not {type(value).__name__}.")
         vars(self)[registry][name] = vars(self)[name] = value
@@ -174,7 +175,7 @@ class BaseModule:
         """They are replaced, not rebound: a buffer may be the caller's own tensor."""
         self._buffers.update(converted)
 
-    def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
+    def _new_parameter(self, *shape: int, device: DeviceLike = None, dtype: DTypeLike = None) -> Any:
         """A parameter of this module's dialect, whose values are still to be set."""
         return self._parameter_class._sharing(ops.empty(shape, device=device, dtype=dtype))
 
@@ -187,7 +188,7 @@ def not_a_tensor(module: BaseModule, given: object) -> TypeError:
     return TypeError(f"{type(module).__name__} needs a tensor, but got {type(given).__name__}. Convert it first.")
 
 
-def register(module: BaseModule, registry: str, name: str, value: Any) -> None:
+def register(module: BaseModule, registry: str, name: str, value: object) -> None:
     """Make `value` the member `name`, of the kind that one of `REGISTRIES` holds, in place of any other."""
     attributes = vars(module)
     if registry not in attributes:
@@ -275,7 +276,7 @@ class Unmatched(NamedTuple):
     unexpected_keys: list[str]
 
 
-def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = True) -> Unmatched:
+def load_state(module: BaseModule, values: Mapping[str, Operand], *, strict: bool = True) -> Unmatched:
     """Copy tensors or arrays into the module's state. If anything doesn't fit, nothing is written.
 
     A member on the meta device has nowhere to put them, so it becomes a copy on their device.
@@ -302,11 +303,11 @@ def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = 
     return unmatched
 
 
-def _as_tensor(value: Any) -> BaseTensor:
+def _as_tensor(value: Operand) -> BaseTensor:
     return value if isinstance(value, BaseTensor) else ops.asarray(value, device=CPU)
 
 
-def convert(module: BaseModule, function: Callable[[Any], Any], *, recurse: bool = True) -> None:
+def convert(module: BaseModule, function: Callable[[Any], BaseTensor], *, recurse: bool = True) -> None:
     """Give each parameter, gradient and buffer the value `function(itself)`. Optimizers keep their parameters."""
     with ops.no_grad():
         for _, parameter in named_members(module, recurse=recurse):
@@ -319,7 +320,7 @@ def convert(module: BaseModule, function: Callable[[Any], Any], *, recurse: bool
             owner._take_buffers({name: converted[id(x)] for name, x in owner._buffers.items() if x is not None})
 
 
-def move(module: BaseModule, device: Any) -> None:
+def move(module: BaseModule, device: Device | str) -> None:
     """Put the parameters, their gradients and the buffers on `device`."""
     target = as_device(device)
     convert(module, lambda x: ops.to_device(x, target))
@@ -331,7 +332,7 @@ def device_of(module: BaseModule) -> Device | None:
     return next(map(ops.device, members), None)
 
 
-def convert_floats(module: BaseModule, dtype: Any) -> None:
+def convert_floats(module: BaseModule, dtype: DTypeLike) -> None:
     """Change the dtype of the floating-point members."""
     dtype = dtypes.as_dtype(dtype)
     if not dtypes.is_floating(dtype):

@@ -92,7 +92,7 @@ def is_grad_enabled() -> bool:
 class HookHandle:
     """`remove()` takes a hook off again; so does leaving a `with` block."""
 
-    def __init__(self, hooks: dict[Any, Any], hook: Callable[..., Any]) -> None:
+    def __init__(self, hooks: dict[Any, Any], hook: object) -> None:
         self._hooks = hooks
         hooks[self] = hook
 

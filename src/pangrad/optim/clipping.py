@@ -63,7 +63,9 @@ def _limit_factor(norm: Expr, limit: Expr, eps: Expr) -> Expr:
 _factor = ops.elementwise("clip_factor", _limit_factor)
 
 
-def clipped_by_global_norm(tensors: Sequence[BaseTensor], limit: Any, norm: Any = None) -> tuple[list[Any], Any]:
+def clipped_by_global_norm(
+    tensors: Sequence[BaseTensor], limit: float | BaseTensor, norm: Any = None
+) -> tuple[list[Any], Any]:
     """New tensors, scaled alike so that their total norm is at most `limit`; and that norm as it was."""
     norm = total_norm(tensors) if norm is None else norm
     factor = _factor(norm, limit, 0.0)
@@ -79,7 +81,7 @@ def _scaled(x: Expr, *, factor: Expr) -> tuple[Expr]:
     return (x * factor,)
 
 
-def scale_to_norm_(tensors: Tensors, limit: Any, norm: Any, *, eps: float = 0.0) -> None:
+def scale_to_norm_(tensors: Tensors, limit: float | BaseTensor, norm: Any, *, eps: float = 0.0) -> None:
     """Given their `norm`, scale the tensors in place by `limit / (norm + eps)` if that is below 1."""
     parts = [(as_pairs(ops.detach(x)) if x._spec.dtype.kind == "c" else x,) for x in _listed(tensors)]
     ops.update(_limited, parts, {"norm": norm, "limit": limit, "eps": eps})
@@ -89,7 +91,9 @@ def _limited(x: Expr, *, norm: Expr, limit: Expr, eps: Expr) -> tuple[Expr]:
     return (x * _limit_factor(norm, limit, eps),)
 
 
-def clip_norm_(tensors: Tensors, limit: Any, *, order: float = 2.0, eps: float = 0.0, each: bool = False) -> Any:
+def clip_norm_(
+    tensors: Tensors, limit: float | BaseTensor, *, order: float = 2.0, eps: float = 0.0, each: bool = False
+) -> Any:
     """Scale tensors in place so that their total norm, or the norm of `each`, is at most `limit`.
 
     Returns the norm as it was, or a list of them.
@@ -103,7 +107,7 @@ def clip_norm_(tensors: Tensors, limit: Any, *, order: float = 2.0, eps: float =
     return norm
 
 
-def clip_value_(tensors: Tensors, low: Any, high: Any) -> None:
+def clip_value_(tensors: Tensors, low: float | BaseTensor, high: float | BaseTensor) -> None:
     """Bring every element between `low` and `high`, in place."""
     ops.update(_clamped, [(x,) for x in _listed(tensors)], {"low": low, "high": high})
 

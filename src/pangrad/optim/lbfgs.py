@@ -8,7 +8,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.optim.line_search import Probe, strong_wolfe
-from pangrad.optim.optimizer import Optimizer, Params
+from pangrad.optim.optimizer import Optimizer, Params, Slots
 
 _add_scaled = ops.elementwise("add_scaled", lambda x, factor, y: x + factor * y)
 
@@ -85,7 +85,7 @@ class LBFGS(Optimizer):
                     break
         return first
 
-    def _evaluate(self, closure: Callable[[], Any], state: dict[str, Any]) -> tuple[Any, float, Any]:
+    def _evaluate(self, closure: Callable[[], Any], state: Slots) -> tuple[Any, float, Any]:
         with ops.enable_grad():
             loss = closure()
         state["func_evals"] += 1
@@ -101,7 +101,7 @@ class LBFGS(Optimizer):
         for param, part in zip(params, parts, strict=True):
             ops.write(param, ops.reshape(part, ops.shape(param)))
 
-    def _search(self, closure: Callable[[], Any], state: dict[str, Any], start: Probe, tries: int) -> Probe:
+    def _search(self, closure: Callable[[], Any], state: Slots, start: Probe, tries: int) -> Probe:
         origin, direction = self._position(), state["d"]
 
         def probe(length: float) -> Probe:
@@ -114,7 +114,7 @@ class LBFGS(Optimizer):
         return found
 
     @staticmethod
-    def _direction(grad: BaseTensor, state: dict[str, Any], history_size: int) -> BaseTensor:
+    def _direction(grad: BaseTensor, state: Slots, history_size: int) -> BaseTensor:
         """Remember the last move, and apply the estimated inverse Hessian to -grad by the two-loop recursion."""
         if state["n_iter"]:
             change, move = grad - state["prev_flat_grad"], state["d"] * state["t"]

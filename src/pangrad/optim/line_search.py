@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from pangrad.core.tensor import BaseTensor
 
 SUFFICIENT_DECREASE, CURVATURE = 1e-4, 0.9
 
@@ -15,7 +17,7 @@ class Probe(NamedTuple):
     at: float
     loss: float
     slope: float
-    grad: Any
+    grad: BaseTensor
 
 
 def _cubic_minimum(a: Probe, b: Probe, low: float, high: float) -> float:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, TypeVar, cast
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -15,8 +15,11 @@ from pangrad.core.state import state as engine
 from pangrad.core.tensor import BaseTensor
 from pangrad.optim import rules
 
-Group = dict[str, Any]
-Params = Iterable[Any]  # tensors, (name, tensor) pairs, or groups
+Loss = TypeVar("Loss")
+
+Group = dict[str, Any]  # "params", and whatever options an optimizer has
+Slots = dict[str, Any]  # one parameter's state: tensors and numbers
+Params = Iterable[BaseTensor] | Iterable[tuple[str, BaseTensor]] | Iterable[Group]
 NUMBERS = ("step", "mu_product", "eta", "mu")  # state that is held as Python numbers, so that no step reads a tensor
 
 
@@ -26,7 +29,7 @@ class Optimizer:
     A subclass defines `step`, or derives from `RuleOptimizer`.
     """
 
-    def __init__(self, params: Params, defaults: Mapping[str, Any]) -> None:
+    def __init__(self, params: Params, defaults: Group) -> None:
         if isinstance(params, BaseTensor):
             raise TypeError(
                 f"{type(self).__name__} takes an iterable of tensors or of dicts; put the tensor in a list."
@@ -34,7 +37,7 @@ class Optimizer:
         self.defaults = dict(defaults)
         self.state: defaultdict[Any, Any] = defaultdict(dict)
         self.param_groups: list[Group] = []
-        groups = list(params)
+        groups: list[Any] = list(params)
         if not groups:
             raise ValueError("optimizer got an empty parameter list")
         for group in groups if isinstance(groups[0], dict) else [{"params": groups}]:
@@ -76,7 +79,7 @@ class Optimizer:
                         param._grad = ops.detach(param._grad)
                     ops.write(param._grad, 0)
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self, closure: Callable[[], Loss] | None = None) -> Loss | None:
         """Update the parameters. `closure` computes the loss and its gradients first; its result is returned."""
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
@@ -113,7 +116,7 @@ class Optimizer:
         for group, saved in zip(self.param_groups, saved_groups, strict=True):
             group.update(deepcopy(_options(saved)))
 
-    def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
+    def _restore(self, slots: Slots, param: BaseTensor, index: int) -> Slots:
         return self._fitted(param, slots)
 
     def _fitted(self, param: BaseTensor, value: Any) -> Any:
@@ -158,7 +161,7 @@ class RuleOptimizer(Optimizer):
     def _update(self, rows: rules.Rows, group: Group, step: int) -> None:
         raise NotImplementedError
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self, closure: Callable[[], Loss] | None = None) -> Loss | None:
         loss = None
         if closure is not None:
             with ops.enable_grad():
@@ -189,12 +192,12 @@ class RuleOptimizer(Optimizer):
                 self.state.pop(param, None)
             self._step([param], group)
 
-    def _count(self, param: BaseTensor, state: dict[str, Any], change: int) -> int:
+    def _count(self, param: BaseTensor, state: Slots, change: int) -> int:
         """Add to the parameter's count of steps, and return it."""
         step = state["step"] = int(state.get("step", 0)) + change
         return step
 
-    def _held(self, number: float) -> Any:
+    def _held(self, number: float) -> float | BaseTensor:
         """One of `NUMBERS`, as the state holds it."""
         return number
 
@@ -222,7 +225,7 @@ class RuleOptimizer(Optimizer):
             engine.recorder.on_failure(partial(self._retreat, params, created))
         return by_step
 
-    def _retreat(self, params: Sequence[BaseTensor], created: Sequence[tuple[dict[str, Any], str]]) -> None:
+    def _retreat(self, params: Sequence[BaseTensor], created: Sequence[tuple[Slots, str]]) -> None:
         """Undo `_advance`: a recorded step that fails makes no update."""
         for state, name in created:
             del state[name]
@@ -237,7 +240,7 @@ class RuleOptimizer(Optimizer):
                 engine.recorder.on_failure(partial(_put_back, state, {name: state.get(name) for name in numbers}))
             state.update({name: self._held(number) for name, number in numbers.items()})
 
-    def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
+    def _restore(self, slots: Slots, param: BaseTensor, index: int) -> Slots:
         numbers = {name: _number(slots[name]) for name in NUMBERS if name in slots}
         if "step" in numbers:
             numbers["step"] = int(numbers["step"])
@@ -250,11 +253,11 @@ class RuleOptimizer(Optimizer):
         return {**self._fitted(param, slots), **{name: self._held(number) for name, number in numbers.items()}}
 
 
-def _number(value: Any) -> Any:
+def _number(value: float | BaseTensor) -> float:
     return ops.item(value) if isinstance(value, BaseTensor) else value
 
 
-def _put_back(state: dict[str, Any], old: Mapping[str, Any]) -> None:
+def _put_back(state: Slots, old: Mapping[str, object]) -> None:
     for name, value in old.items():
         if value is None:
             del state[name]

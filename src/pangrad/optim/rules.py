@@ -13,7 +13,7 @@ Every rule also takes these, applied in this order before its own formula:
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -22,7 +22,7 @@ from pangrad.ops.mutation import before_write
 from pangrad.optim import formulas
 
 Rows = Sequence[Sequence[BaseTensor]]
-Rate = Any  # a number or a scalar tensor
+Rate: TypeAlias = float | BaseTensor  # a number or a scalar tensor
 
 
 class Common(TypedDict, total=False):
@@ -41,10 +41,12 @@ def _in_parts(row: Sequence[BaseTensor]) -> list[BaseTensor]:
     return [as_pairs(ops.detach(x)) for x in row]
 
 
-def _run(formula: Callable[..., Any], rows: Rows, numbers: dict[str, Rate], common: Common, **options: Any) -> None:
+def _run(
+    formula: Callable[..., object], rows: Rows, numbers: dict[str, Rate], common: Common, **options: object
+) -> None:
     if not rows:
         return
-    for name, value in common.items():
+    for name, value in cast("dict[str, Rate]", common).items():
         if name not in _NEUTRAL:
             raise TypeError(f"The {formula.__name__} rule has no option {name!r}.")
         if isinstance(value, BaseTensor) or value != _NEUTRAL[name]:
@@ -103,6 +105,10 @@ def adam(
     _run(formulas.adam, rows, numbers, common)
 
 
+@overload
+def nadam_momentum(step: float, beta1: float = ..., momentum_decay: float = ...) -> float: ...
+@overload
+def nadam_momentum(step: Rate, beta1: Rate = ..., momentum_decay: float = ...) -> Rate: ...
 def nadam_momentum(step: Rate, beta1: Rate = 0.9, momentum_decay: float = 4e-3) -> Rate:
     """NAdam's momentum at a step. It warms up from half of `beta1`."""
     return beta1 * (1 - 0.5 * 0.96 ** (step * momentum_decay))
@@ -242,7 +248,7 @@ def moving_average(pairs: Rows, *, decay: Rate) -> None:
     ops.update(formulas.moving_average, pairs, {"gain": 1 - decay})
 
 
-def on_rows(rule: Callable[..., None], row: Sequence[BaseTensor], indices: BaseTensor, **arguments: Any) -> None:
+def on_rows(rule: Callable[..., None], row: Sequence[BaseTensor], indices: BaseTensor, **arguments: object) -> None:
     """Apply `rule` only at `indices` of the first axis, as for a sparse gradient. The gradient itself is whole."""
     with ops.no_grad():
         picked = [ops.take(x, indices, axis=0) for x in row]

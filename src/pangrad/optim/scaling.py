@@ -6,12 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.recording import recorded
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.optim.clipping import scale_
 
 _LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127
@@ -46,11 +45,11 @@ class LossScale:
                 f"not {self.factor}, {self.growth} and {self.backoff}."
             )
 
-    def scaled(self, loss: BaseTensor) -> Any:
+    def scaled(self, loss: TensorT) -> TensorT:
         """At least float32, since float16 can't hold the usual factors."""
         return ops.astype(loss, dtypes.working(loss._spec.dtype), copy=False) * self.factor
 
-    def unscale_(self, gradients: Iterable[BaseTensor]) -> list[Any]:
+    def unscale_(self, gradients: Iterable[BaseTensor]) -> list[BaseTensor]:
         """Divide in place. Returns, for each device, whether all its gradients are finite; nothing is read yet."""
         by_device = defaultdict(list)
         for gradient in gradients:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
@@ -19,7 +19,7 @@ FORMATS = ("xyxy", "xywh", "cxcywh")  # two corners, a corner and a size, or the
 _BLOCK = 32
 
 
-def corners(boxes: BaseTensor) -> tuple[Any, ...]:
+def corners(boxes: TensorT) -> tuple[TensorT, ...]:
     if ops.shape(boxes)[-1:] != (4,):
         raise ShapeError(f"Boxes have shape (..., 4), but got {ops.shape(boxes)}.")
     return tuple(ops.unstack(boxes, axis=-1))
@@ -43,7 +43,7 @@ def clipped(boxes: TensorT, height: int, width: int) -> TensorT:
     return ops.stack([ops.clip(side, 0, limit) for side, limit in zip(corners(boxes), limits, strict=True)], axis=-1)
 
 
-def moved(boxes: TensorT, move: Callable[[Any, Any], tuple[Any, Any]]) -> TensorT:
+def moved(boxes: TensorT, move: Callable[[TensorT, TensorT], tuple[TensorT, TensorT]]) -> TensorT:
     """The boxes around where `move`, a function of x and y, takes the four corners of each."""
     left, top, right, bottom = corners(boxes)
     xs, ys = move(ops.stack([left, right, right, left]), ops.stack([top, top, bottom, bottom]))
@@ -62,18 +62,18 @@ def around(masks: TensorT) -> TensorT:
     return ops.as_class(ops.stack([*lows, *highs], axis=-1), masks._result)
 
 
-def area(boxes: BaseTensor) -> Any:
+def area(boxes: TensorT) -> TensorT:
     left, top, right, bottom = corners(boxes)
     return (right - left) * (bottom - top)
 
 
-def overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> Any:
+def overlap(first: TensorT, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> TensorT:
     """`paired_overlap` of each with each: (n, 4), (m, 4) -> (n, m)."""
     first, second = ops.expand_dims(first, axis=-2), ops.expand_dims(second, axis=-3)
     return paired_overlap(first, second, penalty=penalty, eps=eps)
 
 
-def paired_overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> Any:
+def paired_overlap(first: TensorT, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> TensorT:
     """Intersection over union, perhaps less a penalty that has a gradient even where the boxes are apart.
 
     "hull" is the share of the box around both that neither covers. "distance" is that between the centres over that
@@ -96,7 +96,7 @@ def paired_overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None
     return near - ops.detach(unlike / (1 - share + unlike + eps)) * unlike
 
 
-def encoded(boxes: TensorT, anchors: BaseTensor, weights: Sequence[float], *, unsigned: bool = False) -> TensorT:
+def encoded(boxes: TensorT, anchors: TensorT, weights: Sequence[float], *, unsigned: bool = False) -> TensorT:
     """What a detector learns for each anchor: the shift of the centre in sizes, and the logarithms of the stretch.
 
     If the stretch is `unsigned`, a box whose corners are swapped has one too.
@@ -132,8 +132,8 @@ def matched(overlaps: TensorT, low: float, high: float, *, keep_best: bool) -> T
 
 
 def suppress(
-    boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None, *, most: float = math.inf
-) -> Any:
+    boxes: TensorT, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None, *, most: float = math.inf
+) -> TensorT:
     """The indices, best first, of boxes that overlap no better kept box of their group by more than `threshold`.
 
     The search ends once it has the `most` that are wanted.
@@ -161,7 +161,7 @@ def unsuppressed(boxes: BaseTensor, scores: TensorT, threshold: float) -> Tensor
     )
 
 
-def _survivors(xp: Any, sides: np.ndarray, threshold: float, most: float) -> np.ndarray:
+def _survivors(xp: ModuleType, sides: np.ndarray, threshold: float, most: float) -> np.ndarray:
     """Of (4, count) boxes, best first. A block of the best is held against all that are left at once."""
     left, kept = xp.arange(sides.shape[1]), list[int]()
     while left.size and len(kept) < most:

@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -16,6 +16,9 @@ from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import adopt, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.formats.files import File, blaming, name_of, reading, writing
+
+Picture: TypeAlias = Image.Image | np.ndarray | BaseTensor
+PictureT = TypeVar("PictureT", bound=Picture)
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp", ".gif")
 _USUAL_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF")
@@ -119,7 +122,7 @@ def deep_png_planes(content: bytes) -> np.ndarray | None:
     return high[2:] << 8 | low[1::2] if layout == "LA" else high << 8 | low
 
 
-def write_image(image: Image.Image, target: File, format: str | None = None, **options: Any) -> None:
+def write_image(image: Image.Image, target: File, format: str | None = None, **options: object) -> None:
     """Write atomically. Without a `format`, the name's ending decides."""
     format = format or Image.registered_extensions().get(os.path.splitext(name_of(target))[1].lower())
     if format is None:
@@ -128,7 +131,7 @@ def write_image(image: Image.Image, target: File, format: str | None = None, **o
         image.save(file, format, **options)
 
 
-def planes_of(image: Any) -> np.ndarray:
+def planes_of(image: Picture) -> np.ndarray:
     """A PIL image or a (height, width[, channels]) array, as a (channels, height, width) view of its pixels."""
     if not isinstance(image, Image.Image | np.ndarray):
         raise TypeError(f"Expected a PIL image or a NumPy array, but got {type(image)}.")
@@ -149,12 +152,12 @@ def unit_range(planes: np.ndarray) -> np.ndarray:
     return values.astype(dtypes.default_float(), copy=False)
 
 
-def to_tensor(image: Any) -> Any:
+def to_tensor(image: Picture) -> Any:
     """A PIL image or a (height, width[, channels]) array as a floating (channels, height, width) tensor."""
     return adopt(unit_range(planes_of(image)))
 
 
-def to_image(source: Any, mode: str | None = None, *, truncate: bool = False) -> Image.Image:
+def to_image(source: Picture, mode: str | None = None, *, truncate: bool = False) -> Image.Image:
     """A PIL image from a ([channels,] height, width) tensor or a (height, width[, channels]) array.
 
     Floats from 0 to 1 become 8-bit pixels, by rounding or, with `truncate`, downwards. Mode "F" keeps them.
@@ -167,7 +170,8 @@ def to_image(source: Any, mode: str | None = None, *, truncate: bool = False) ->
     else:
         raise TypeError(f"Expected a tensor or a NumPy array, but got {type(source)}.")
     if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and pixels.shape[2] > 4):
-        raise ShapeError(f"An image has 2 or 3 axes and at most 4 channels, but got shape {tuple(source.shape)}.")
+        shape = source._spec.shape if isinstance(source, BaseTensor) else source.shape
+        raise ShapeError(f"An image has 2 or 3 axes and at most 4 channels, but got shape {shape}.")
     if dtypes.is_floating(pixels.dtype) and mode != "F":
         pixels = (pixels * 255 if truncate else np.rint(np.clip(pixels, 0, 1) * 255)).astype(np.uint8)
     pixels = np.array(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, order="C")

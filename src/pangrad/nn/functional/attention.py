@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional.sequences import hiding_bias, merge_heads, split_heads
 
 Mask = BaseTensor | None
 
 
 class Projections(NamedTuple):
-    inputs: Any  # a tuple of the queries', the keys' and the values' matrices, or one matrix of all their rows
+    inputs: BaseTensor | tuple[BaseTensor, ...]  # the queries', keys' and values' matrices, or one of all their rows
     input_bias: BaseTensor | None
     output: BaseTensor
     output_bias: BaseTensor | None
@@ -23,10 +23,10 @@ class Projections(NamedTuple):
 
 
 def multi_head_attention(
-    query: BaseTensor, key: BaseTensor, value: BaseTensor, projections: Projections, heads: int, *,
+    query: TensorT, key: BaseTensor, value: BaseTensor, projections: Projections, heads: int, *,
     batch_first: bool = False, padding_mask: Mask = None, mask: Mask = None, causal: bool = False, dropout: float = 0.0,
     add_zeros: bool = False, need_weights: bool = True, average_weights: bool = True,
-) -> tuple[Any, Any]:  # fmt: skip
+) -> tuple[TensorT, TensorT | None]:  # fmt: skip
     """The output, and the weights if they are needed. `nn.MultiheadAttention` describes the shapes and the masks."""
     _check(query, key, value, projections, batch_first)
     batched = ops.ndim(query) == 3

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional.activations import run
 from pangrad.nn.functional.layouts import Function, for_each_rank
 from pangrad.ops import expr
@@ -30,13 +28,13 @@ def _one_per_channel(x: BaseTensor, leading: int = 2) -> Shape:
     return (*ops.shape(x)[:leading], *[1] * (ops.ndim(x) - leading))
 
 
-def dropout(input: BaseTensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+def dropout(input: TensorT, p: float = 0.5, training: bool = True, inplace: bool = False) -> TensorT:
     """Zero each element with probability `p`, and scale up the rest to keep the mean."""
     return run(ops.dropout, inplace, input, p) if check_rate(p) and training else input
 
 
 def _channel_dropout(name: str, rank: int) -> Function:
-    def channel_dropout(input: BaseTensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Any:
+    def channel_dropout(input: TensorT, p: float = 0.5, training: bool = True, inplace: bool = False) -> TensorT:
         """Zero each channel of each sample with probability `p`, and scale up the rest."""
         if not (check_rate(p) and training):
             return input
@@ -49,17 +47,17 @@ def _channel_dropout(name: str, rank: int) -> Function:
 dropout1d, dropout2d, dropout3d = for_each_rank(_channel_dropout, "dropout{}d")
 
 
-def _alpha_dropout(x: BaseTensor, p: float, shape: Shape | None = None) -> BaseTensor:
+def _alpha_dropout(x: TensorT, p: float, shape: Shape | None = None) -> TensorT:
     gain = 0.0 if p == 1 else ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
     keep = ops.random.mask_for(x, 1 - p, shape=shape)
-    return _alpha_dropped(keep, x, gain, -gain * p * _SELU_FLOOR)
+    return _alpha_dropped(ops.as_class(keep, x._result), x, gain, -gain * p * _SELU_FLOOR)
 
 
-def alpha_dropout(input: BaseTensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Any:
+def alpha_dropout(input: TensorT, p: float = 0.5, training: bool = False, inplace: bool = False) -> TensorT:
     """Dropout that keeps a zero mean and unit variance, for use with SELU."""
     return run(_alpha_dropout, inplace, input, p) if check_rate(p) and training else input
 
 
-def feature_alpha_dropout(input: BaseTensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Any:
+def feature_alpha_dropout(input: TensorT, p: float = 0.5, training: bool = False, inplace: bool = False) -> TensorT:
     """`alpha_dropout` of whole channels."""
     return run(_alpha_dropout, inplace, input, p, _one_per_channel(input)) if check_rate(p) and training else input

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 
 Function = Callable[..., Any]
 
@@ -16,7 +16,7 @@ def _each(function: Function, results: Any) -> Any:
     return tuple(map(function, results)) if isinstance(results, tuple) else function(results)
 
 
-def spatial(name: str, rank: int, function: Function, x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+def spatial(name: str, rank: int, function: Function, x: BaseTensor, *args: object, **kwargs: object) -> Any:
     """Call a function of (batch, channels, *space), with `rank` spatial axes, on an input that may lack the batch."""
     if x._spec.rank == rank + 2:
         return function(x, *args, **kwargs)
@@ -26,7 +26,7 @@ def spatial(name: str, rank: int, function: Function, x: BaseTensor, *args: Any,
     return _each(lambda result: ops.squeeze(result, 0), function(ops.expand_dims(x, 0), *args, **kwargs))
 
 
-def with_channels_last(function: Function, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+def with_channels_last(function: Function, input: TensorT, *args: object, **kwargs: object) -> TensorT:
     """Call a function or layer of `(batch, channels, *space)` on `(batch, *space, channels)`. It copies nothing."""
     return _each(lambda result: ops.moveaxis(result, 1, -1), function(ops.moveaxis(input, -1, 1), *args, **kwargs))
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional.normalization import pairwise_distance
+from pangrad.nn.packing import Lengths
 from pangrad.ops import ctc, losses
 from pangrad.ops.checks import require
 from pangrad.ops.losses import reduce
@@ -49,14 +49,14 @@ def _class_axis(input: BaseTensor, target: BaseTensor) -> int:
 
 
 def cross_entropy(
-    input: BaseTensor,
+    input: TensorT,
     target: BaseTensor,
     weight: Weight = None,
     *,
     ignore_index: int = -100,
     reduction: str = "mean",
     label_smoothing: float = 0.0,
-) -> Any:
+) -> TensorT:
     """Of logits (batch, classes, ...) against labels (batch, ...), or against probabilities of the logits' shape.
 
     `weight` has one value for each class, and the mean over labels divides by their summed weights.
@@ -74,8 +74,8 @@ def cross_entropy(
 
 
 def nll_loss(
-    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean"
-) -> Any:
+    input: TensorT, target: BaseTensor, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean"
+) -> TensorT:
     """`cross_entropy` of log-probabilities."""
     axis = _class_axis(input, target)
     return losses.class_loss(
@@ -83,21 +83,21 @@ def nll_loss(
     )
 
 
-def mse_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
+def mse_loss(input: TensorT, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> TensorT:
     """The squared error. With `weight`, the mean divides by its sum."""
     _require_unstretched("mse_loss", input, target)
     return reduce(losses.squared_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
 
 
-def l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
+def l1_loss(input: TensorT, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> TensorT:
     """The absolute error. With `weight`, the mean divides by its sum."""
     _require_unstretched("l1_loss", input, target)
     return reduce(losses.absolute_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
 
 
 def huber_loss(
-    input: BaseTensor, target: BaseTensor, reduction: str = "mean", delta: float = 1.0, weight: Weight = None
-) -> Any:
+    input: TensorT, target: BaseTensor, reduction: str = "mean", delta: float = 1.0, weight: Weight = None
+) -> TensorT:
     """Half the squared error up to `delta`, and a line of slope `delta` beyond."""
     _require_unstretched("huber_loss", input, target)
     if delta <= 0:
@@ -105,7 +105,7 @@ def huber_loss(
     return reduce(losses.huber(input, target, delta, 1.0), reduction, weight)
 
 
-def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", beta: float = 1.0) -> Any:
+def smooth_l1_loss(input: TensorT, target: BaseTensor, *, reduction: str = "mean", beta: float = 1.0) -> TensorT:
     """`huber_loss` divided by its delta, `beta`, so that the far slope is 1."""
     _require_unstretched("smooth_l1_loss", input, target)
     if beta < 0:
@@ -116,8 +116,8 @@ def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "m
 
 
 def binary_cross_entropy(
-    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
-) -> Any:
+    input: TensorT, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
+) -> TensorT:
     """Of probabilities. An input or a target outside [0, 1] raises."""
     _require_same_shape("binary_cross_entropy", input, target)
     _require_unstretched("binary_cross_entropy", input, weight)
@@ -127,8 +127,8 @@ def binary_cross_entropy(
 
 
 def binary_cross_entropy_with_logits(
-    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None
-) -> Any:
+    input: TensorT, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None
+) -> TensorT:
     """The loss of raw scores against yes-or-no targets. `pos_weight` is a factor on that of the positive ones."""
     _require_same_shape("binary_cross_entropy_with_logits", input, target)
     _require_unstretched("binary_cross_entropy_with_logits", input, weight, pos_weight)
@@ -137,20 +137,20 @@ def binary_cross_entropy_with_logits(
     return reduce(losses.weighted_binary_cross_entropy_with_logits(input, target, pos_weight), reduction, weight)
 
 
-def kl_div(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", log_target: bool = False) -> Any:
+def kl_div(input: TensorT, target: BaseTensor, *, reduction: str = "mean", log_target: bool = False) -> TensorT:
     """Of log-probabilities `input` from `target`. The reduction "batchmean" gives the divergence of one sample."""
     return reduce((losses.kl_divergence_of_logs if log_target else losses.kl_divergence)(input, target), reduction)
 
 
 def poisson_nll_loss(
-    input: BaseTensor,
+    input: TensorT,
     target: BaseTensor,
     log_input: bool = True,
     full: bool = False,
     *,
     eps: float = 1e-8,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """Of counts `target`, given their rates or the logarithms of those. `full` adds the term that has no gradient."""
     _require_unstretched("poisson_nll_loss", input, target)
     values = ops.exp(input) - target * input if log_input else input - target * ops.log(input + eps)
@@ -158,13 +158,13 @@ def poisson_nll_loss(
 
 
 def gaussian_nll_loss(
-    input: BaseTensor,
+    input: TensorT,
     target: BaseTensor,
     var: BaseTensor | float,
     full: bool = False,
     eps: float = 1e-6,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """Of `target`, given means and variances. The variances may lack the last axis."""
     _require_unstretched("gaussian_nll_loss", input, target)
     if isinstance(var, BaseTensor):
@@ -177,29 +177,29 @@ def gaussian_nll_loss(
     return reduce(values + 0.5 * math.log(2 * math.pi) if full else values, reduction)
 
 
-def soft_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
+def soft_margin_loss(input: TensorT, target: BaseTensor, *, reduction: str = "mean") -> TensorT:
     """The logistic loss for targets of 1 and -1."""
     _require_unstretched("soft_margin_loss", input, target)
     return reduce(losses.soft_margin(input, target), reduction)
 
 
 def multilabel_soft_margin_loss(
-    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
-) -> Any:
+    input: TensorT, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
+) -> TensorT:
     """The mean over classes of the binary cross-entropy with logits."""
     each = reduce(ops.binary_cross_entropy_with_logits(input, target), "none", weight)
     return reduce(ops.sum(each, axis=-1) / math.prod(ops.shape(input)[-1:]), reduction)
 
 
 def multi_margin_loss(
-    input: BaseTensor,
+    input: TensorT,
     target: BaseTensor,
     p: int = 1,
     margin: float = 1.0,
     weight: Weight = None,
     *,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """The hinge loss of each wrong class against the labelled one, summed and divided by the number of classes."""
     input = input if ops.ndim(input) else ops.reshape(input, 1)
     hot = ops.one_hot(target, ops.shape(input)[-1], dtype="bool")
@@ -208,7 +208,7 @@ def multi_margin_loss(
     return reduce(ops.mean(ops.where(hot, 0, shortfalls), axis=-1), reduction, weights)
 
 
-def multilabel_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
+def multilabel_margin_loss(input: TensorT, target: BaseTensor, *, reduction: str = "mean") -> TensorT:
     """The hinge loss of each wrong class against each right one. A row of `target` lists the right ones, up to a -1."""
     if ops.shape(target) != ops.shape(input):
         raise ShapeError(f"multilabel_margin_loss expects labels of shape {ops.shape(input)}, not {ops.shape(target)}.")
@@ -222,15 +222,17 @@ def multilabel_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: 
     return reduce(ops.mean(shortfalls * (1 - right), axis=-1), reduction)
 
 
-def hinge_embedding_loss(input: BaseTensor, target: BaseTensor, margin: float = 1.0, *, reduction: str = "mean") -> Any:
+def hinge_embedding_loss(
+    input: TensorT, target: BaseTensor, margin: float = 1.0, *, reduction: str = "mean"
+) -> TensorT:
     """Distances where the target is 1, and their shortfall from `margin` where it is -1."""
     apart = ops.where(ops.equal(target, 1), 0, losses.hinge(margin - input))
     return reduce(apart + ops.where(ops.equal(target, -1), 0, input), reduction)
 
 
 def margin_ranking_loss(
-    input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
-) -> Any:
+    input1: TensorT, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
+) -> TensorT:
     """`input1` should lead by `margin` where the target is 1, and trail where it is -1."""
     if not ops.ndim(input1) == ops.ndim(input2) == ops.ndim(target):
         _require_unstretched("margin_ranking_loss", input1, input2, target)
@@ -238,8 +240,8 @@ def margin_ranking_loss(
 
 
 def cosine_embedding_loss(
-    input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
-) -> Any:
+    input1: TensorT, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
+) -> TensorT:
     """1 - cosine where the target is 1, and the cosine's excess over `margin` where it is -1."""
     if ops.ndim(target) >= max(ops.ndim(input1), 2):
         raise ShapeError(f"cosine_embedding_loss needs one target for each pair, not shape {ops.shape(target)}.")
@@ -252,15 +254,15 @@ def cosine_embedding_loss(
 
 
 def triplet_margin_with_distance_loss(
-    anchor: BaseTensor,
-    positive: BaseTensor,
-    negative: BaseTensor,
+    anchor: TensorT,
+    positive: TensorT,
+    negative: TensorT,
     *,
-    distance_function: Callable[..., Any] | None = None,
+    distance_function: Callable[[TensorT, TensorT], TensorT] | None = None,
     margin: float = 1.0,
     swap: bool = False,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """The negative should lie `margin` further from the anchor than the positive; with `swap`, from either of them."""
     distance = distance_function or pairwise_distance
     far = ops.minimum(distance(anchor, negative), distance(positive, negative)) if swap else distance(anchor, negative)
@@ -268,19 +270,19 @@ def triplet_margin_with_distance_loss(
 
 
 def triplet_margin_loss(
-    anchor: BaseTensor,
-    positive: BaseTensor,
-    negative: BaseTensor,
+    anchor: TensorT,
+    positive: TensorT,
+    negative: TensorT,
     margin: float = 1.0,
     p: float = 2.0,
     eps: float = 1e-6,
     swap: bool = False,
     *,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """`triplet_margin_with_distance_loss` by the p-norm."""
 
-    def distance(a: BaseTensor, b: BaseTensor) -> BaseTensor:
+    def distance(a: TensorT, b: TensorT) -> TensorT:
         return pairwise_distance(a, b, p, eps)
 
     return triplet_margin_with_distance_loss(
@@ -289,14 +291,14 @@ def triplet_margin_loss(
 
 
 def ctc_loss(
-    log_probs: BaseTensor,
+    log_probs: TensorT,
     targets: BaseTensor,
-    input_lengths: Any,
-    target_lengths: Any,
+    input_lengths: Lengths,
+    target_lengths: Lengths,
     blank: int = 0,
     reduction: str = "mean",
     zero_infinity: bool = False,
-) -> Any:
+) -> TensorT:
     """Of log-probabilities (time, batch, classes), over all alignments. The mean first divides by target lengths."""
     batched = ops.ndim(log_probs) != 2
     scores = log_probs if batched else ops.expand_dims(log_probs, 1)

@@ -5,30 +5,34 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.tensor import BaseTensor
-from pangrad.nn.packing import Layout, PackedSequence, as_lengths
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.nn.packing import Layout, Lengths, PackedSequence, as_lengths
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
-State = tuple[Any, ...]
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
+
+State = tuple[Any, ...]  # the hidden state and, for an LSTM, the cell's
 
 
 class Weights(NamedTuple):
     """One direction of one recurrent layer. The matrices are (gates * hidden, inputs) and (gates * hidden, hidden)."""
 
-    input: Any
-    hidden: Any
-    input_bias: Any = None
-    hidden_bias: Any = None
-    projection: Any = None
+    input: BaseTensor
+    hidden: BaseTensor
+    input_bias: BaseTensor | None = None
+    hidden_bias: BaseTensor | None = None
+    projection: BaseTensor | None = None
 
 
-def project(mode: str, x: BaseTensor, weights: Weights) -> Any:
+def project(mode: str, x: TensorT, weights: Weights) -> TensorT:
     """The inputs' share of the gates. A GRU's hidden bias stays apart, since its reset gate may scale it."""
     if ops.shape(x)[-1] != ops.shape(weights.input)[1]:
         raise ShapeError(f"{mode} has input_size {ops.shape(weights.input)[1]}, but got {ops.shape(x)[-1]} features.")
@@ -60,7 +64,7 @@ def _first_state(mode: str, state: State | None, weights: Weights, leading: tupl
     return tuple(state)
 
 
-def recurrent_cell(mode: str, x: BaseTensor, state: State | None, weights: Weights, **options: Any) -> State:
+def recurrent_cell(mode: str, x: BaseTensor, state: State | None, weights: Weights, **options: object) -> State:
     """One step: (batch, inputs) or (inputs,), and a state -> the next state. `options` go to the mode's op."""
     if ops.ndim(x) not in (1, 2):
         raise ShapeError(f"A recurrent cell expects (batch, features) or (features,), but got {ops.shape(x)}.")
@@ -80,9 +84,9 @@ def recurrent_layers(
     layers: Sequence[Sequence[Weights]],
     *,
     batch_first: bool = False,
-    lengths: Any = None,
+    lengths: Lengths | None = None,
     dropout: float = 0.0,
-    **options: Any,
+    **options: object,
 ) -> tuple[Any, State]:
     """Run `layers`, each the weights of a forward direction and perhaps a backward one. `options` go to the mode's op.
 
@@ -141,7 +145,7 @@ def _reordered(state: State, order: BaseTensor | None) -> State:
 
 
 def scaled_dot_product_attention(
-    query: BaseTensor,
+    query: TensorT,
     key: BaseTensor,
     value: BaseTensor,
     attn_mask: BaseTensor | None = None,
@@ -149,7 +153,7 @@ def scaled_dot_product_attention(
     is_causal: bool = False,
     scale: float | None = None,
     enable_gqa: bool = False,
-) -> Any:
+) -> TensorT:
     """(..., L, E), (..., S, E), (..., S, V) -> (..., L, V). A boolean mask KEEPS the places where it is True.
 
     With `enable_gqa`, keys and values may have fewer heads (axis -3), each shared by a group of the query's.
@@ -159,27 +163,29 @@ def scaled_dot_product_attention(
     )
 
 
-def split_heads(x: BaseTensor, heads: int, batch_first: bool = True) -> Any:
+def split_heads(x: TensorT, heads: int, batch_first: bool = True) -> TensorT:
     """(batch, length, width), or with the length first -> (batch, heads, length, width / heads)."""
     first, second, width = ops.shape(x)
     split = ops.reshape(x, (first, second, heads, width // heads))
     return ops.permute_dims(split, (0, 2, 1, 3) if batch_first else (1, 2, 0, 3))
 
 
-def merge_heads(x: BaseTensor, batch_first: bool = True) -> Any:
+def merge_heads(x: TensorT, batch_first: bool = True) -> TensorT:
     """Undo `split_heads`."""
     return ops.flatten(ops.permute_dims(x, (0, 2, 1, 3) if batch_first else (2, 0, 1, 3)), 2)
 
 
-def hiding_bias(mask: BaseTensor, dtype: Any) -> Any:
+def hiding_bias(mask: TensorT, dtype: DTypeLike) -> TensorT:
     """What to add to the scores: a floating-point mask itself, or -inf where a boolean one is True."""
     if ops.dtype(mask) == dtypes.bool:
-        mask = ops.where(mask, -math.inf, ops.zeros((), dtype=dtype, device=ops.device(mask)))
+        mask = ops.where(
+            mask, -math.inf, ops.as_class(ops.zeros((), dtype=dtype, device=ops.device(mask)), mask._result)
+        )
     elif not dtypes.is_floating(ops.dtype(mask)):
         raise DTypeError(f"An attention mask is boolean or floating-point, not {ops.dtype(mask)}.")
     return mask
 
 
-def causal_mask(size: int, dtype: Any = None, device: Any = None) -> Any:
+def causal_mask(size: int, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     """(size, size) scores to add: zero up to the diagonal, and -inf for later places."""
     return ops.triu(ops.full((size, size), -math.inf, dtype=dtype, device=device), k=1)

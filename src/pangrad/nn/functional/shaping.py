@@ -5,15 +5,17 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError, UnsupportedError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional.layouts import spatial
 from pangrad.ops import patches, resampling, warping
 from pangrad.ops.windows import Padding, Sizes, per_axis
+
+T = TypeVar("T")
 
 _PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 _SMOOTH_MODES = {
@@ -25,13 +27,13 @@ _SMOOTH_MODES = {
 _NEAREST_MODES = {"nearest": "asymmetric", "nearest-exact": "half_pixel"}
 
 
-def _chosen(what: str, name: str, choices: Mapping[str, Any]) -> Any:
+def _chosen(what: str, name: str, choices: Mapping[str, T]) -> T:
     if name not in choices:
         raise UnsupportedError(f"{what} must be one of {', '.join(choices)}, not {name!r}.")
     return choices[name]
 
 
-def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Any:
+def pad(input: TensorT, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> TensorT:
     """`pad` is (before, after) for the last axis, then for the one before it, and so on. A negative size crops.
 
     `mode` is constant, reflect, replicate or circular.
@@ -58,14 +60,14 @@ def _for_each_axis(name: str, value: Any, rank: int) -> list[Any]:
 
 
 def interpolate(
-    input: BaseTensor,
+    input: TensorT,
     size: Sizes | None = None,
     scale_factor: float | Sequence[float] | None = None,
     mode: str = "nearest",
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
-) -> Any:
+) -> TensorT:
     """Resize `(batch, channels, *space)` to `size`, or by `scale_factor`.
 
     `mode` is nearest, nearest-exact, linear, bilinear, trilinear, bicubic or area.
@@ -87,7 +89,9 @@ def interpolate(
         if mode == "area":
             return resampling.adaptive_avg_pool(input, size)
         return resampling.resize(input, size, "nearest", coordinates=_NEAREST_MODES[mode], scales=scales)
-    method, rank = _chosen("interpolate's mode", mode, dict.fromkeys(("area", *_NEAREST_MODES)) | _SMOOTH_MODES)
+    method, rank = _chosen(
+        "interpolate's mode", mode, dict.fromkeys(("area", *_NEAREST_MODES), ("", 0)) | _SMOOTH_MODES
+    )
     if rank != len(space):
         raise UnsupportedError(f"{mode} interpolation is for {rank} spatial axes, but got shape {ops.shape(input)}.")
     resize = functools.partial(
@@ -107,12 +111,12 @@ def interpolate(
 
 
 def grid_sample(
-    input: BaseTensor,
+    input: TensorT,
     grid: BaseTensor,
     mode: str = "bilinear",
     padding_mode: str = "zeros",
     align_corners: bool | None = None,
-) -> Any:
+) -> TensorT:
     """Read `(batch, channels, *space)` at the points (x, y) or (x, y, z) of `grid`, which run from -1 to 1."""
     method = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic"}.get(mode)
     if method is None or padding_mode not in ("zeros", "border", "reflection"):
@@ -123,41 +127,41 @@ def grid_sample(
     return warping.grid_sample(input, grid, method=method, padding=padding_mode, align_corners=bool(align_corners))
 
 
-def affine_grid(theta: BaseTensor, size: Sequence[int], align_corners: bool | None = None) -> Any:
+def affine_grid(theta: TensorT, size: Sequence[int], align_corners: bool | None = None) -> TensorT:
     """The grid with which `grid_sample` applies the affine maps `theta` to give a tensor of shape `size`."""
     if ops.shape(theta)[:1] != tuple(size)[:1]:
         raise ShapeError(f"affine_grid needs a map for each sample of shape {tuple(size)}, not {ops.shape(theta)}.")
     return warping.affine_grid(theta, tuple(size)[2:], align_corners=bool(align_corners))
 
 
-def unfold(input: BaseTensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Padding = 0, stride: Sizes = 1) -> Any:
+def unfold(input: TensorT, kernel_size: Sizes, dilation: Sizes = 1, padding: Padding = 0, stride: Sizes = 1) -> TensorT:
     """Every window as a column: (batch, channels, height, width) -> (batch, channels * kernel elements, windows)."""
     return spatial("unfold", 2, patches.unfold, input, kernel_size, stride=stride, padding=padding, dilation=dilation)
 
 
 def fold(
-    input: BaseTensor,
+    input: TensorT,
     output_size: Sizes,
     kernel_size: Sizes,
     dilation: Sizes = 1,
     padding: Padding = 0,
     stride: Sizes = 1,
-) -> Any:
+) -> TensorT:
     """Add the columns that `unfold` makes back into an image."""
     size = per_axis("output_size", output_size, 2)
     return spatial("fold", 1, patches.fold, input, size, kernel_size, stride=stride, padding=padding, dilation=dilation)
 
 
-def pixel_shuffle(input: BaseTensor, upscale_factor: int) -> Any:
+def pixel_shuffle(input: TensorT, upscale_factor: int) -> TensorT:
     """(..., channels * factor**2, height, width) -> (..., channels, height * factor, width * factor)."""
     return patches.pixel_shuffle(input, upscale_factor)
 
 
-def pixel_unshuffle(input: BaseTensor, downscale_factor: int) -> Any:
+def pixel_unshuffle(input: TensorT, downscale_factor: int) -> TensorT:
     """The inverse of `pixel_shuffle`."""
     return patches.pixel_unshuffle(input, downscale_factor)
 
 
-def channel_shuffle(input: BaseTensor, groups: int) -> Any:
+def channel_shuffle(input: TensorT, groups: int) -> TensorT:
     """`groups` equal runs of channels, interleaved."""
     return patches.channel_shuffle(input, groups)

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr, norms
 
 _frozen_where = ops.elementwise("embedding", lambda frozen, x: expr.where(frozen, expr.constant(x), x), conditions=1)
 _scaled_gradient = ops.elementwise("embedding", lambda x, share: expr.constant(x) + (x - expr.constant(x)) * share)
 
 
-def linear(input: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None) -> Any:
+def linear(input: TensorT, weight: BaseTensor, bias: BaseTensor | None = None) -> TensorT:
     """(..., in) -> (..., out), with a weight of shape (out, in)."""
     return ops.linear(input, weight, bias)
 
 
-def bilinear(input1: BaseTensor, input2: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None) -> Any:
+def bilinear(input1: TensorT, input2: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None) -> TensorT:
     """(..., in1) and (..., in2) -> (..., out), with a weight of shape (out, in1, in2)."""
     outputs, first, second = ops.shape(weight)
     if ops.shape(input1) != (*ops.shape(input2)[:-1], first):
@@ -55,12 +54,12 @@ def _inverse_frequencies(ids: BaseTensor, table: BaseTensor) -> BaseTensor:
 
 def embedding(
     input: BaseTensor,
-    weight: BaseTensor,
+    weight: TensorT,
     padding_idx: int | None = None,
     max_norm: float | None = None,
     norm_type: float = 2.0,
     scale_grad_by_freq: bool = False,
-) -> Any:
+) -> TensorT:
     """The rows of `weight` at the ids `input`.
 
     The row `padding_idx` gets no gradient. Rows that are read and exceed `max_norm` are first shortened in place.
@@ -73,7 +72,7 @@ def embedding(
     padding_idx = row_of(padding_idx, weight._spec.shape[0])
     if padding_idx is None or not ops.requires_grad(rows):
         return rows
-    return _frozen_where(ops.expand_dims(ops.equal(input, padding_idx), -1), rows)
+    return _frozen_where(ops.as_class(ops.expand_dims(ops.equal(input, padding_idx), -1), rows._result), rows)
 
 
 def _bag_of_each(ids: BaseTensor, offsets: BaseTensor | None, include_last_offset: bool) -> tuple[np.ndarray, int]:
@@ -92,7 +91,7 @@ def _bag_of_each(ids: BaseTensor, offsets: BaseTensor | None, include_last_offse
 
 def embedding_bag(
     input: BaseTensor,
-    weight: BaseTensor,
+    weight: TensorT,
     offsets: BaseTensor | None = None,
     max_norm: float | None = None,
     norm_type: float = 2.0,
@@ -102,7 +101,7 @@ def embedding_bag(
     per_sample_weights: BaseTensor | None = None,
     include_last_offset: bool = False,
     padding_idx: int | None = None,
-) -> Any:
+) -> TensorT:
     """The sum, mean or max of the rows for each bag of ids: a row of `input`, or a run that starts at an offset."""
     if mode not in ("sum", "mean", "max") or (per_sample_weights is not None and mode != "sum"):
         raise ValueError(f"mode must be 'sum', or without per_sample_weights 'mean' or 'max', not {mode!r}.")
@@ -120,15 +119,15 @@ def embedding_bag(
     sizes, members = np.bincount(bags[kept], minlength=count)[:, None], beside(bags[kept])
     rows = ops.widened(_first_largest(rows, members, count) if mode == "max" else rows)
     blank = ops.zeros((count, ops.shape(weight)[1]), dtype=ops.dtype(rows), device=ops.device(weight))
-    pooled = ops.scatter(blank, [members], rows, mode="add")
+    pooled = ops.scatter(ops.as_class(blank, weight._result), [members], rows, mode="add")
     pooled = pooled / beside(np.maximum(sizes, 1), dtype=ops.dtype(rows)) if mode == "mean" else pooled
     return ops.astype(pooled, ops.dtype(weight), copy=False)
 
 
-def _first_largest(rows: BaseTensor, bags: BaseTensor, count: int) -> BaseTensor:
+def _first_largest(rows: TensorT, bags: BaseTensor, count: int) -> TensorT:
     """The rows, with zeros for all but the first of the largest values in each column of each bag."""
 
-    def best(values: BaseTensor, worst: float, mode: str) -> Any:
+    def best(values: BaseTensor, worst: float, mode: str) -> BaseTensor:
         start = ops.full((count, ops.shape(rows)[1]), worst, dtype=ops.dtype(values), device=ops.device(rows))
         return ops.embedding(ops.scatter(start, [bags], values, mode=mode), bags)
 
@@ -138,7 +137,7 @@ def _first_largest(rows: BaseTensor, bags: BaseTensor, count: int) -> BaseTensor
     return ops.where(ops.equal(places, best(ops.where(largest, places, length), length, "min")), rows, 0)
 
 
-def one_hot(tensor: BaseTensor, num_classes: int = -1) -> Any:
+def one_hot(tensor: TensorT, num_classes: int = -1) -> TensorT:
     """A new last axis of integers, with 1 at each label. By default it is as long as the largest label needs."""
     classes = ops.item(ops.max(tensor)) + 1 if num_classes == -1 else num_classes
     return ops.one_hot(tensor, classes, dtype="int64")

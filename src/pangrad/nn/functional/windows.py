@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn.functional.layouts import Function, for_each_rank, spatial
 from pangrad.ops import norms, resampling
 from pangrad.ops.windows import Padding, Sizes, per_axis
@@ -18,14 +17,14 @@ Target = int | Sequence[int | None] | None
 
 def _conv(name: str, rank: int) -> Function:
     def conv(
-        input: BaseTensor,
+        input: TensorT,
         weight: BaseTensor,
         bias: BaseTensor | None = None,
         stride: Sizes = 1,
         padding: Padding = 0,
         dilation: Sizes = 1,
         groups: int = 1,
-    ) -> Any:
+    ) -> TensorT:
         """Weights are `(out, in / groups, *kernel)`. `padding` is sizes, (before, after) pairs, "valid" or "same"."""
         return spatial(
             name, rank, ops.conv, input, weight, bias, stride=stride, padding=padding, dilation=dilation, groups=groups
@@ -36,7 +35,7 @@ def _conv(name: str, rank: int) -> Function:
 
 def _conv_transpose(name: str, rank: int) -> Function:
     def conv_transpose(
-        input: BaseTensor,
+        input: TensorT,
         weight: BaseTensor,
         bias: BaseTensor | None = None,
         stride: Sizes = 1,
@@ -44,7 +43,7 @@ def _conv_transpose(name: str, rank: int) -> Function:
         output_padding: Sizes = 0,
         groups: int = 1,
         dilation: Sizes = 1,
-    ) -> Any:
+    ) -> TensorT:
         """Weights are `(in, out / groups, *kernel)`."""
         window = {"stride": stride, "padding": padding, "output_padding": output_padding, "dilation": dilation}
         return spatial(name, rank, ops.conv_transpose, input, weight, bias, groups=groups, **window)
@@ -54,14 +53,14 @@ def _conv_transpose(name: str, rank: int) -> Function:
 
 def _max_pool(name: str, rank: int) -> Function:
     def max_pool(
-        input: BaseTensor,
+        input: TensorT,
         kernel_size: Sizes,
         stride: Sizes | None = None,
         padding: Padding = 0,
         dilation: Sizes = 1,
         ceil_mode: bool = False,
         return_indices: bool = False,
-    ) -> Any:
+    ) -> TensorT | tuple[TensorT, TensorT]:
         """The largest value of each window. The stride defaults to the kernel's size."""
         return spatial(
             name, rank, ops.max_pool, input, kernel_size, stride=stride or None, padding=padding, dilation=dilation,
@@ -92,10 +91,10 @@ def _avg_pool(name: str, rank: int) -> Function:
 
 def _lp_pool(name: str, rank: int) -> Function:
     def lp_pool(
-        input: BaseTensor, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
-    ) -> Any:
+        input: TensorT, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
+    ) -> TensorT:
         """The root of each window's sum of powers."""
-        window: dict[str, Any] = {"stride": stride, "ceil_mode": ceil_mode}
+        window: dict[str, object] = {"stride": stride, "ceil_mode": ceil_mode}
         if math.isinf(norm_type):
             sign = math.copysign(1, norm_type)
             return sign * spatial(name, rank, ops.max_pool, sign * ops.abs(input), kernel_size, **window)
@@ -124,7 +123,9 @@ def _adaptive_avg_pool(name: str, rank: int) -> Function:
 
 
 def _adaptive_max_pool(name: str, rank: int) -> Function:
-    def adaptive_max_pool(input: BaseTensor, output_size: Target, return_indices: bool = False) -> Any:
+    def adaptive_max_pool(
+        input: TensorT, output_size: Target, return_indices: bool = False
+    ) -> TensorT | tuple[TensorT, TensorT]:
         """The largest values of windows that are placed to give `output_size`."""
         size = _target_size(input, output_size, rank)
         return spatial(name, rank, resampling.adaptive_max_pool, input, size, return_indices=return_indices)

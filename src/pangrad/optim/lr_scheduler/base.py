@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.optim.optimizer import Optimizer
 
+T = TypeVar("T")
+Factor: TypeAlias = Callable[[int], float]  # of the epoch
 
-def per_group(optimizer: Optimizer, name: str, value: Any) -> list[Any]:
+
+def per_group(optimizer: Optimizer, name: str, value: T | Sequence[T]) -> list[T]:
     """A value for each parameter group, from one value or a list."""
     count = len(optimizer.param_groups)
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, Sequence):
         return [value] * count
     if len(value) != count:
         raise ValueError(f"{name} needs one value, or one for each of the {count} parameter groups; got {len(value)}.")
@@ -26,11 +29,11 @@ def _own(rate: Any) -> Any:
     return ops.copy(rate) if _is_plain_tensor(rate) else rate
 
 
-def _is_plain_tensor(rate: Any) -> bool:
+def _is_plain_tensor(rate: object) -> bool:
     return isinstance(rate, BaseTensor) and not ops.requires_grad(rate)
 
 
-def attributes_of(function: Callable[..., float] | None) -> dict[str, Any] | None:
+def attributes_of(function: Callable[..., float] | None) -> dict[str, object] | None:
     """What is saved of a callable object."""
     return dict(getattr(function, "__dict__", ())) or None
 
@@ -102,8 +105,13 @@ class LRScheduler:
 class LambdaLR(LRScheduler):
     """The first rate times `lr_lambda(epoch)`."""
 
-    def __init__(self, optimizer: Optimizer, lr_lambda: Any, last_epoch: int = -1) -> None:
-        self.lr_lambdas: list[Callable[[int], float]] = per_group(optimizer, "lr_lambda", lr_lambda)
+    def __init__(
+        self,
+        optimizer: Optimizer,
+        lr_lambda: Factor | Sequence[Factor],
+        last_epoch: int = -1,
+    ) -> None:
+        self.lr_lambdas: list[Factor] = per_group(optimizer, "lr_lambda", lr_lambda)
         super().__init__(optimizer, last_epoch)
 
     def get_lr(self) -> list[float]:

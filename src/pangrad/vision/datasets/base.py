@@ -28,10 +28,10 @@ class ImageDataset(Dataset[tuple[Any, Any]]):
         self.root = os.path.expanduser(root) if isinstance(root, str | os.PathLike) else root
         self.transform, self.target_transform = transform, target_transform
 
-    def _sample(self, image: Any, target: Any) -> tuple[Any, Any]:
+    def _sample(self, image: object, target: object) -> tuple[Any, Any]:
         return image if self.transform is None else self.transform(image), self._target(target)
 
-    def _target(self, target: Any) -> Any:
+    def _target(self, target: object) -> Any:
         return target if self.target_transform is None else self.target_transform(target)
 
 
@@ -65,22 +65,22 @@ class ImageArrays(ImageDataset):
     def __len__(self) -> int:
         return len(self.data)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         return self._sample(Image.fromarray(np.array(self._pixels(index))), self._labels([index])[0])
 
     def _hold(self, data: Any, targets: Any) -> None:
         """A dialect keeps these in the types that its programs expect, and programs replace them at will."""
         self.data, self.targets = data, targets
 
-    def _pixels(self, index: Any) -> np.ndarray:
+    def _pixels(self, index: int | np.ndarray) -> np.ndarray:
         return self.data[index] if isinstance(self.data, list) else as_array(self.data)[index]
 
-    def _labels(self, indices: Any) -> list[Any]:
+    def _labels(self, indices: Sequence[int] | np.ndarray) -> list[Any]:
         if isinstance(self.targets, np.ndarray | BaseTensor):
             return as_array(self.targets)[np.asarray(indices)].tolist()
         return [self.targets[index] for index in indices]
 
-    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> Any:
+    def _whole_batch(self, indices: np.ndarray, collator: Collator) -> list[object] | None:
         plan = plan_batches(self.transform)
         if plan is None or isinstance(self.data, list) or (pixels := self._pixels(indices)).dtype != np.uint8:
             return None
@@ -92,5 +92,5 @@ class ImageArrays(ImageDataset):
         return [collator.tensor(plan.run(pixels, transform_label)), collator(labels)]
 
 
-def missing(name: str, what: str, root: Any) -> DataError:
+def missing(name: str, what: str, root: Location) -> DataError:
     return MissingDataError(f"Dataset not found: {name} needs {what} under {root}. Pass download=True to fetch it.")

@@ -80,7 +80,7 @@ class CelebA(ImageDataset):
     def __len__(self) -> int:
         return len(self.filename)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         with opened(self._home / "img_align_celeba" / self.filename[index]) as stored:
             image = stored.convert("RGB")
         targets = [self._table(kind)[index, 0 if kind == "identity" else slice(None)] for kind in self.target_type]

@@ -59,7 +59,7 @@ def _read_fields(path: Path) -> dict[str, Any]:
         return {_text(key): value for key, value in dict(read_pickle(path)).items()}
 
 
-def _text(value: Any) -> str:
+def _text(value: object) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
 
 

@@ -8,6 +8,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+from PIL import Image
+
 from pangrad.formats.files import blaming
 from pangrad.vision.datasets.base import Function, ImageDataset, Location
 from pangrad.vision.images import opened
@@ -24,7 +26,7 @@ class CocoIndex:
             self.dataset = json.loads(content)
             self.images = {image["id"]: image for image in self.dataset["images"]}
             self.categories = {category["id"]: category for category in self.dataset.get("categories", ())}
-            self.annotations_by_image: dict[Any, list[Record]] = defaultdict(list)
+            self.annotations_by_image: dict[int, list[Record]] = defaultdict(list)
             for annotation in self.dataset.get("annotations", ()):
                 self.annotations_by_image[annotation["image_id"]].append(annotation)
 
@@ -44,20 +46,20 @@ class CocoDetection(ImageDataset):
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         return self._sample(self._load_image(self.ids[index]), self._load_target(self.ids[index]))
 
-    def _load_image(self, id: Any) -> Any:
+    def _load_image(self, id: int) -> Image.Image:
         # Boxes refer to the stored pixels, so the picture isn't turned upright.
         with opened(os.path.join(self.root, self.coco.images[id]["file_name"])) as image:
             return image.convert("RGB")
 
-    def _load_target(self, id: Any) -> list[Any]:
+    def _load_target(self, id: int) -> list[Any]:
         return list(self.coco.annotations_by_image.get(id, ()))
 
 
 class CocoCaptions(CocoDetection):
     """A target is the list of an image's captions."""
 
-    def _load_target(self, id: Any) -> list[Any]:
+    def _load_target(self, id: int) -> list[Any]:
         return [annotation["caption"] for annotation in super()._load_target(id)]

@@ -78,7 +78,7 @@ class ImageFolder(ImageDataset):
         transform: Function = None,
         target_transform: Function = None,
         *,
-        loader: Callable[[str], Any] = load_image,
+        loader: Callable[[str], object] = load_image,
         is_valid_file: Callable[[str], bool] = is_image_file,
         classes: Sequence[str] | None = None,
     ) -> None:
@@ -95,6 +95,6 @@ class ImageFolder(ImageDataset):
     def __len__(self) -> int:
         return len(self.samples)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         path, target = self.samples[index]
         return self._sample(self.loader(path), target)

@@ -7,7 +7,6 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 from pangrad.core.errors import DataError
 from pangrad.core.extras import import_extra
@@ -35,7 +34,7 @@ class ImageNet(ImageFolder):
         transform: Function = None,
         target_transform: Function = None,
         *,
-        loader: Callable[[str], Any] = load_image,
+        loader: Callable[[str], object] = load_image,
         is_valid_file: Callable[[str], bool] = is_image_file,
     ) -> None:
         if split not in ("train", "val"):

@@ -43,7 +43,7 @@ class LSUNClass(ImageDataset):
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         with _database(self._path).begin() as transaction:
             encoded = io.BytesIO(transaction.get(self.keys[index]))
         encoded.name = f"Image {self.keys[index]!r} of {self.root}"
@@ -73,7 +73,7 @@ class LSUN(ImageDataset):
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         index = range(len(self))[index]
         target = bisect.bisect_right(self._starts, index) - 1
         return self._sample(self.dbs[target][index - self._starts[target]][0], target)

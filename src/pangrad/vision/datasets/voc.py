@@ -51,7 +51,7 @@ class _VOC(ImageDataset):
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> tuple[Any, Any]:
         with opened(self.images[index]) as stored:
             image = stored.convert("RGB")
         return self._sample(image, self._load_target(self.targets[index]))

@@ -5,8 +5,10 @@ models.resnet50(weights="DEFAULT")    # or "IMAGENET1K_V1", from PyTorch's cache
 models.resnet18(weights="timm/resnet18.a1_in1k")  # from the Hugging Face Hub, or a folder or file
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.vision.models import catalog
 from pangrad.vision.models.convnext import ConvNeXt
@@ -26,6 +28,9 @@ from pangrad.vision.models.small import MLP, CifarResNet, LeNet5
 from pangrad.vision.models.squeezenet import SqueezeNet
 from pangrad.vision.models.swin_transformer import SwinTransformer
 from pangrad.vision.models.vision_transformer import VisionTransformer
+
+if TYPE_CHECKING:
+    from pangrad import nn
 
 __all__ = [
     "DenseNet", "ConvNeXt", "EfficientNet", "GoogLeNet", "Inception3", "MNASNet", "MobileNetV2", "MobileNetV3", "VGG",
@@ -47,8 +52,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _builder(name: str) -> Callable[..., Any]:
-    def build(*, weights: catalog.WeightsName = None, **options: Any) -> Any:
+def _builder(name: str) -> Callable[..., nn.Module]:
+    def build(*, weights: catalog.WeightsName = None, **options: object) -> nn.Module:
         return catalog.build(name, weights, options)
 
     build.__name__ = build.__qualname__ = name

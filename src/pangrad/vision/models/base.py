@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, MutableMapping
+from types import ModuleType, SimpleNamespace
 from typing import Any, ClassVar, TypeAlias, TypeVar
 
 from pangrad import nn, ops
 from pangrad.api.tensor import Tensor
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.nn.convolution import _Convolution
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+Layers: TypeAlias = ModuleType | SimpleNamespace  # `nn`, or a dialect's classes under its names
 LayerMaker: TypeAlias = Callable[..., nn.Module]  # a layer's class, or a partial of one
 Maker = TypeVar("Maker", bound=LayerMaker)
 
@@ -18,7 +20,7 @@ Maker = TypeVar("Maker", bound=LayerMaker)
 class Part:
     """A module that builds itself out of other modules. A dialect's subclass builds itself out of the dialect's."""
 
-    _nn: Any = nn
+    _nn: Layers = nn
     _counterparts: ClassVar[Mapping[Any, Any]] = {}
 
     @classmethod
@@ -27,7 +29,7 @@ class Part:
         return cls._counterparts.get(maker, maker)
 
     @staticmethod
-    def _tensor(values: Any) -> BaseTensor:
+    def _tensor(values: Operand) -> BaseTensor:
         """Numbers as a tensor on the default device, for a parameter or a buffer."""
         return ops.as_class(ops.asarray(values), Tensor)
 
@@ -57,10 +59,10 @@ class Network(Part, nn.Module):
 class Classifier(Network):
     """(batch, 3, height, width) -> (batch, classes), by way of `features`, `avgpool` and `classifier`."""
 
-    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
+    def _forward_impl(self, x: TensorT) -> TensorT:
         return self.classifier(ops.flatten(self.avgpool(self.features(x)), 1))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self._forward_impl(x)
 
 

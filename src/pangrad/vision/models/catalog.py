@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from pangrad import nn
 from pangrad.vision.models import convnext, efficientnet, mobilenet_v3, published, regnet, segmentation
@@ -38,7 +40,7 @@ class Host(NamedTuple):
 Recipe = Callable[..., nn.Module]  # takes the host, and the user's options
 
 
-def _plain(host: Host, *, kind: LayerMaker, **options: Any) -> nn.Module:
+def _plain(host: Host, *, kind: LayerMaker, **options: object) -> nn.Module:
     return host.parts._own(kind)(**options)
 
 
@@ -52,7 +54,7 @@ def _resnet(block: LayerMaker, layers: tuple[int, ...], **settings: int) -> Reci
     )
 
 
-def _vgg(host: Host, *, depth: int, batch_norm: bool = False, **options: Any) -> nn.Module:
+def _vgg(host: Host, *, depth: int, batch_norm: bool = False, **options: object) -> nn.Module:
     return _plain(host, kind=VGG, features=vgg_features(vgg_plan(depth), batch_norm, layers=host.parts._nn), **options)
 
 
@@ -64,8 +66,8 @@ def _mobilenet_v3(host: Host, *, size: str, **options: Any) -> nn.Module:
     return _plain(host, kind=mobilenet_v3.MobileNetV3, **mobilenet_v3.settings(size, **options))
 
 
-def _efficientnet(stages: Any, dropout: float, last_channel: int | None = None, **norm: float) -> Recipe:
-    def make(host: Host, **options: Any) -> nn.Module:
+def _efficientnet(stages: Sequence[object], dropout: float, last_channel: int | None = None, **norm: float) -> Recipe:
+    def make(host: Host, **options: object) -> nn.Module:
         usual = {"dropout": dropout, "last_channel": last_channel}
         options.setdefault("norm_layer", partial(host.parts._nn.BatchNorm2d, **norm))
         return _plain(host, kind=efficientnet.EfficientNet, inverted_residual_setting=stages, **usual | options)
@@ -215,7 +217,7 @@ CATALOG: dict[str, Recipe] = {
 }
 
 
-def _fitted(weights: Published, options: Mapping[str, Any]) -> dict[str, Any]:
+def _fitted(weights: Published, options: Mapping[str, object]) -> dict[str, object]:
     """The options for a model that is to take these weights."""
     if weights.classes is None:
         return dict(options)
@@ -224,7 +226,7 @@ def _fitted(weights: Published, options: Mapping[str, Any]) -> dict[str, Any]:
         raise ValueError(
             f"The published weights are for {classes} classes. Load them first, then replace the last layer."
         )
-    needed: dict[str, Any] = {"num_classes": classes}
+    needed: dict[str, object] = {"num_classes": classes}
     if weights.model.startswith("vit_"):
         needed["image_size"] = weights.facts["min_size"][0]
     if weights.model.startswith(("fcn_", "deeplabv3_")):
@@ -240,8 +242,8 @@ def _fitted(weights: Published, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def prepared(
-    name: str, weights: WeightsName, options: Mapping[str, Any], fetch: Callable[[Published], Path]
-) -> tuple[dict[str, Any], dict[str, Any] | None]:
+    name: str, weights: WeightsName, options: Mapping[str, object], fetch: Callable[[Published], Path]
+) -> tuple[dict[str, Any], dict[str, np.ndarray] | None]:
     """The options to build a model with, and the arrays to load into it."""
     known = published.weights_of(name)
     if weights is None:
@@ -254,7 +256,7 @@ def prepared(
     raise ValueError(f"{name} has the weights {', '.join(known)}, not {weights!r}.")
 
 
-def build(name: str, weights: WeightsName, options: Mapping[str, Any], host: Host | None = None) -> Any:
+def build(name: str, weights: WeightsName, options: Mapping[str, object], host: Host | None = None) -> Any:
     host = host or Host()
     settings, saved = prepared(name, weights, options, host.fetch)
     model = CATALOG[name](host, **settings)

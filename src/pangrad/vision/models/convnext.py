@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import LayerMaker, Network, Part, initialize
 from pangrad.vision.models.layers import Conv2dNormActivation, Permute, StochasticDepth
 
@@ -16,7 +15,7 @@ from pangrad.vision.models.layers import Conv2dNormActivation, Permute, Stochast
 class LayerNorm2d(Part, nn.LayerNorm):
     """Normalizes each pixel of (batch, channels, height, width) over its channels."""
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return ops.permute_dims(super().forward(ops.permute_dims(x, (0, 2, 3, 1))), (0, 3, 1, 2))
 
 
@@ -36,7 +35,7 @@ class CNBlock(Network):
         self.layer_scale = nn.init.constant_(self._zeros_to_learn(dim, 1, 1), layer_scale)
         self.stochastic_depth = self._own(StochasticDepth)(stochastic_depth_prob, "row")
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self.stochastic_depth(self.layer_scale * self.block(input)) + input
 
 
@@ -73,10 +72,10 @@ class ConvNeXt(Network):
         fill = partial(nn.init.trunc_normal_, std=0.02)
         initialize(self, fill, fill)
 
-    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
+    def _forward_impl(self, x: TensorT) -> TensorT:
         return self.classifier(self.avgpool(self.features(x)))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self._forward_impl(x)
 
 

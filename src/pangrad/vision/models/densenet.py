@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network
+from pangrad.core.tensor import TensorT
+from pangrad.vision.models.base import LayerMaker, Network
 
 
 class _DenseLayer(Network):
@@ -22,14 +21,14 @@ class _DenseLayer(Network):
         self.norm2, self.relu2 = layers.BatchNorm2d(narrowed), layers.ReLU(inplace=True)
         self.conv2 = layers.Conv2d(narrowed, growth, 3, padding=1, bias=False)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         for layer in self.children():
             x = layer(x)
         return nn.functional.dropout(x, self.drop_rate, self.training)
 
 
 class _DenseBlock(nn.ModuleDict):
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         for layer in self.values():
             x = ops.concat([x, layer(x)], axis=1)
         return x
@@ -42,7 +41,7 @@ class _Transition(nn.Sequential):
 class DenseNet(Network):
     """(batch, 3, height, width) -> (batch, num_classes). `block_config` has the number of layers in each block."""
 
-    _parts: Any = (_DenseLayer, _DenseBlock, _Transition)
+    _parts: tuple[LayerMaker, ...] = (_DenseLayer, _DenseBlock, _Transition)
 
     def __init__(
         self, growth_rate: int = 32, block_config: Sequence[int] = (6, 12, 24, 16), num_init_features: int = 64,
@@ -76,5 +75,5 @@ class DenseNet(Network):
                 nn.init.kaiming_normal_(module.weight)
         nn.init.zeros_(self.classifier.bias)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.classifier(ops.mean(nn.functional.relu(self.features(x)), axis=(2, 3)))

@@ -6,10 +6,9 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.vision.models.base import Classifier, LayerMaker, Network, he_normal, initialize, rounded_channels
 from pangrad.vision.models.layers import Conv2dNormActivation, SqueezeExcitation, StochasticDepth
 
@@ -71,7 +70,7 @@ class _Block(Network):
         self.block, self.out_channels = self._nn.Sequential(*layers), cnf.out_channels
         self.stochastic_depth = self._own(StochasticDepth)(drop, "row")
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self.stochastic_depth(self.block(input)) + input if self.use_res_connect else self.block(input)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.nn.functional import adaptive_avg_pool2d, avg_pool2d, max_pool2d
 from pangrad.vision.models.base import LayerMaker, Network
 from pangrad.vision.models.inception_v1 import BasicConv2d, renormalized
@@ -46,7 +46,7 @@ class InceptionA(_Mixed):
         self.branch3x3dbl_3 = self._unit(96, 96, 3)
         self.branch_pool = self._unit(in_channels, pool_features)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         one, five = self.branch1x1(x), self.branch5x5_2(self.branch5x5_1(x))
         twice = self.branch3x3dbl_3(self.branch3x3dbl_2(self.branch3x3dbl_1(x)))
         return ops.concat([one, five, twice, self.branch_pool(avg_pool2d(x, 3, 1, 1))], axis=1)
@@ -62,7 +62,7 @@ class InceptionB(_Mixed):
         self.branch3x3dbl_2 = self._unit(64, 96, 3)
         self.branch3x3dbl_3 = self._halving(96, 96)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         once, twice = self.branch3x3(x), self.branch3x3dbl_3(self.branch3x3dbl_2(self.branch3x3dbl_1(x)))
         return ops.concat([once, twice, max_pool2d(x, 3, 2)], axis=1)
 
@@ -84,7 +84,7 @@ class InceptionC(_Mixed):
         self.branch7x7dbl_5 = self._unit(inner, 192, 1, 7)
         self.branch_pool = self._unit(in_channels, 192)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         one, once = self.branch1x1(x), self.branch7x7_3(self.branch7x7_2(self.branch7x7_1(x)))
         twice = self.branch7x7dbl_3(self.branch7x7dbl_2(self.branch7x7dbl_1(x)))
         twice = self.branch7x7dbl_5(self.branch7x7dbl_4(twice))
@@ -103,7 +103,7 @@ class InceptionD(_Mixed):
         self.branch7x7x3_3 = self._unit(192, 192, 7, 1)
         self.branch7x7x3_4 = self._halving(192, 192)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         three = self.branch3x3_2(self.branch3x3_1(x))
         seven = self.branch7x7x3_4(self.branch7x7x3_3(self.branch7x7x3_2(self.branch7x7x3_1(x))))
         return ops.concat([three, seven, max_pool2d(x, 3, 2)], axis=1)
@@ -124,7 +124,7 @@ class InceptionE(_Mixed):
         self.branch3x3dbl_3b = self._unit(384, 384, 3, 1)
         self.branch_pool = self._unit(in_channels, 192)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         branches, once = [self.branch1x1(x)], self.branch3x3_1(x)
         branches += [self.branch3x3_2a(once), self.branch3x3_2b(once)]
         twice = self.branch3x3dbl_2(self.branch3x3dbl_1(x))
@@ -142,7 +142,7 @@ class InceptionAux(_Mixed):
         self.fc = self._nn.Linear(768, num_classes)
         self.fc.stddev = 0.001
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.fc(ops.flatten(adaptive_avg_pool2d(self.conv1(self.conv0(avg_pool2d(x, 5, 3))), (1, 1)), 1))
 
 
@@ -179,7 +179,7 @@ class Inception3(Network):
     def _drop_auxiliaries(self) -> None:
         self.aux_logits, self.AuxLogits = False, None
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT | InceptionOutputs:
         x = self.Conv2d_1a_3x3(renormalized(x) if self.transform_input else x)
         x = self.maxpool1(self.Conv2d_2b_3x3(self.Conv2d_2a_3x3(x)))
         x = self.maxpool2(self.Conv2d_4a_3x3(self.Conv2d_3b_1x1(x)))

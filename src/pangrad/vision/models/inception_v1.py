@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import IMAGENET_MEAN, IMAGENET_STD, LayerMaker, Network
 
 
@@ -18,7 +18,7 @@ class GoogLeNetOutputs(NamedTuple):
     aux_logits1: Any
 
 
-def renormalized(x: BaseTensor) -> Any:
+def renormalized(x: TensorT) -> TensorT:
     """From ImageNet's mean and deviation to the range from -1 to 1, on which Google's weights were trained."""
     planes = zip(ops.unstack(x, axis=1), IMAGENET_MEAN, IMAGENET_STD, strict=True)
     return ops.stack([plane * (std / 0.5) + (mean - 0.5) / 0.5 for plane, mean, std in planes], axis=1)
@@ -32,7 +32,7 @@ class BasicConv2d(Network):
         self.conv = self._nn.Conv2d(in_channels, out_channels, bias=False, **kwargs)
         self.bn = self._nn.BatchNorm2d(out_channels, eps=0.001)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return ops.relu(self.bn(self.conv(x)))
 
 
@@ -54,7 +54,7 @@ class Inception(Network):
             layers.MaxPool2d(3, 1, 1, ceil_mode=True), unit(in_channels, pool_proj, kernel_size=1)
         )
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return ops.concat([self.branch1(x), self.branch2(x), self.branch3(x), self.branch4(x)], axis=1)
 
 
@@ -70,7 +70,7 @@ class InceptionAux(Network):
         self.fc2 = self._nn.Linear(1024, num_classes)
         self.dropout = self._nn.Dropout(dropout)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = ops.flatten(self.conv(nn.functional.adaptive_avg_pool2d(x, (4, 4))), 1)
         return self.fc2(self.dropout(ops.relu(self.fc1(x))))
 
@@ -114,7 +114,7 @@ class GoogLeNet(Network):
     def _drop_auxiliaries(self) -> None:
         self.aux_logits, self.aux1, self.aux2 = False, None, None
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT | GoogLeNetOutputs:
         x = self.maxpool1(self.conv1(renormalized(x) if self.transform_input else x))
         x = self.maxpool2(self.conv3(self.conv2(x)))
         x = self.inception4a(self.maxpool3(self.inception3b(self.inception3a(x))))

@@ -57,7 +57,7 @@ class SqueezeExcitation(Network):
     def _scale(self, input: BaseTensor) -> BaseTensor:
         return self.scale_activation(self.fc2(self.activation(self.fc1(self.avgpool(input)))))
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self._scale(input) * input
 
 
@@ -132,7 +132,7 @@ class FrozenBatchNorm2d(Network):
     def _update_names(self, state: MutableMapping[str, Any], prefix: str) -> None:
         state.pop(f"{prefix}num_batches_tracked", None)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         scale = self.weight * ops.rsqrt(self.running_var + self.eps)
         return x * ops.reshape(scale, (-1, 1, 1)) + ops.reshape(self.bias - self.running_mean * scale, (-1, 1, 1))
 
@@ -151,7 +151,7 @@ class IntermediateLayerGetter(Part, nn.ModuleDict):
         super().__init__(OrderedDict(list(children.items())[: last + 1]))
         self.return_layers = return_layers
 
-    def forward(self, x: BaseTensor) -> OrderedDict[str, Any]:
+    def forward(self, x: TensorT) -> OrderedDict[str, TensorT]:
         found = OrderedDict()
         for name, child in self.items():
             x = child(x)

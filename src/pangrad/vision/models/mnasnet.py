@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network, he_normal, initialize, rounded_channels
+from pangrad.core.tensor import TensorT
+from pangrad.vision.models.base import Layers, Network, he_normal, initialize, rounded_channels
 
 # For each stage: the output channels, the kernel, the first block's stride, the expansion, and the number of blocks.
 _STAGES = ((24, 3, 2, 3, 3), (40, 5, 2, 3, 3), (80, 5, 2, 6, 3), (96, 3, 1, 6, 2), (192, 5, 2, 6, 4), (320, 3, 1, 6, 1))
 
 
-def _unit(layers: Any, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1) -> list[nn.Module]:
+def _unit(
+    layers: Layers, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1
+) -> list[nn.Module]:
     convolution = layers.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
     return [convolution, layers.BatchNorm2d(outputs, momentum=1 - 0.9997), layers.ReLU(inplace=True)]
 
 
-def _filtered(layers: Any, inputs: int, outputs: int, kernel: int, stride: int) -> list[nn.Module]:
+def _filtered(layers: Layers, inputs: int, outputs: int, kernel: int, stride: int) -> list[nn.Module]:
     """Each channel by itself, and then a projection with no activation."""
     return _unit(layers, inputs, inputs, kernel, stride, groups=inputs) + _unit(layers, inputs, outputs)[:2]
 
@@ -34,7 +35,7 @@ class InvertedResidual(Network):
             *_unit(layers, in_ch, wide), *_filtered(layers, wide, out_ch, kernel_size, stride)
         )
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self.layers(input) + input if self.apply_residual else self.layers(input)
 
 
@@ -58,5 +59,5 @@ class MNASNet(Network):
         self.classifier = layers.Sequential(layers.Dropout(dropout, inplace=True), layers.Linear(1280, num_classes))
         initialize(self, he_normal, partial(nn.init.kaiming_uniform_, mode="fan_out", nonlinearity="sigmoid"))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.classifier(ops.mean(self.layers(x), axis=(2, 3)))

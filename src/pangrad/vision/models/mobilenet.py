@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network, rounded_channels
+from pangrad.core.tensor import TensorT
+from pangrad.vision.models.base import LayerMaker, Network, rounded_channels
 from pangrad.vision.models.layers import Conv2dNormActivation
 from pangrad.vision.models.resnet import Norm
 
@@ -29,7 +28,7 @@ class InvertedResidual(Network):
         depthwise = unit(wide, wide, 3, stride, groups=wide)
         self.conv = self._nn.Sequential(*widening, depthwise, self._nn.Conv2d(wide, oup, 1, bias=False), norm(oup))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return x + self.conv(x) if self.use_res_connect else self.conv(x)
 
 
@@ -38,8 +37,8 @@ class MobileNetV2(Network):
 
     def __init__(
         self, num_classes: int = 1000, width_mult: float = 1.0,
-        inverted_residual_setting: Sequence[Sequence[int]] | None = None, round_nearest: int = 8, block: Any = None,
-        norm_layer: Norm = None, dropout: float = 0.2,
+        inverted_residual_setting: Sequence[Sequence[int]] | None = None, round_nearest: int = 8,
+        block: LayerMaker | None = None, norm_layer: Norm = None, dropout: float = 0.2,
     ) -> None:  # fmt: skip
         super().__init__()
         layers, block = self._nn, block or self._own(InvertedResidual)
@@ -58,5 +57,5 @@ class MobileNetV2(Network):
         self.classifier = layers.Sequential(layers.Dropout(dropout), layers.Linear(self.last_channel, num_classes))
         self._init_for_relu(linear_std=0.01)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.classifier(ops.mean(self.features(x), axis=(2, 3)))

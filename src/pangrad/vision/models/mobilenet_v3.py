@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from pangrad import nn
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import Classifier, LayerMaker, Network, rounded_channels
 from pangrad.vision.models.layers import Conv2dNormActivation, SqueezeExcitation
 
@@ -63,7 +63,7 @@ class InvertedResidual(Network):
         self.use_res_connect = cnf.stride == 1 and cnf.input_channels == cnf.out_channels
         self.out_channels, self._is_cn = cnf.out_channels, cnf.stride > 1
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self.block(input) + input if self.use_res_connect else self.block(input)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad import nn
-from pangrad.vision.models.base import Classifier
+from pangrad.vision.models.base import Classifier, Layers
 
 _CONVOLUTIONS_PER_STAGE = {11: (1, 1, 2, 2, 2), 13: (2, 2, 2, 2, 2), 16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
@@ -44,7 +44,7 @@ def vgg_plan(depth: int) -> list[int | str]:
     return plan
 
 
-def vgg_features(plan: Sequence[int | str], batch_norm: bool = False, *, layers: Any = nn) -> Any:
+def vgg_features(plan: Sequence[int | str], batch_norm: bool = False, *, layers: Layers = nn) -> Any:
     features, channels = layers.Sequential(), 3
     for entry in plan:
         if entry == "M":
@@ -59,7 +59,9 @@ def vgg_features(plan: Sequence[int | str], batch_norm: bool = False, *, layers:
 class VGG(Classifier):
     """Simonyan and Zisserman's classifier on top of `features`, which give 512 channels."""
 
-    def __init__(self, features: Any, num_classes: int = 1000, init_weights: bool = True, dropout: float = 0.5) -> None:
+    def __init__(
+        self, features: nn.Module, num_classes: int = 1000, init_weights: bool = True, dropout: float = 0.5
+    ) -> None:
         super().__init__()
         layers = self._nn
         self.features = features

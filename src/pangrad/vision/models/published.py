@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from pangrad import nn
 from pangrad.core.errors import DataError
 from pangrad.formats.hub import locate_weights
@@ -78,11 +80,11 @@ def is_location(weights: object) -> bool:
     )
 
 
-def read_location(weights: str | os.PathLike[str]) -> dict[str, Any]:
+def read_location(weights: str | os.PathLike[str]) -> dict[str, np.ndarray]:
     return dict(read_weights(locate_weights(weights))[1].arrays)
 
 
-def read_published(path: Path) -> dict[str, Any]:
+def read_published(path: Path) -> dict[str, np.ndarray]:
     saved = read_pth(path)
     if not isinstance(saved, Mapping) or not all(isinstance(x, StoredTensor) for x in saved.values()):
         raise DataError(f"{path} is not a state dict. Download it again from {DOWNLOADS}{path.name}.")
@@ -90,7 +92,7 @@ def read_published(path: Path) -> dict[str, Any]:
     return {re.sub(r"(denselayer\d+\.[a-z]+)\.(\d)", r"\1\2", key): x.array() for key, x in saved.items()}
 
 
-def load_into(model: nn.Module, saved: dict[str, Any]) -> None:
+def load_into(model: nn.Module, saved: dict[str, np.ndarray]) -> None:
     """Every weight must be there, under today's name or an earlier one."""
     for path, module in model.named_modules():
         if isinstance(module, Part):

@@ -7,10 +7,10 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import LayerMaker, Network, Part, he_normal, is_convolution, rounded_channels
 from pangrad.vision.models.layers import Conv2dNormActivation, SqueezeExcitation
 
@@ -54,7 +54,7 @@ class ResBottleneckBlock(Network):
         )
         self.activation = activation_layer(inplace=True)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.activation((x if self.proj is None else self.proj(x)) + self.f(x))
 
 
@@ -130,5 +130,5 @@ class RegNet(Network):
         nn.init.normal_(self.fc.weight, 0, 0.01)
         nn.init.zeros_(self.fc.bias)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.fc(ops.flatten(self.avgpool(self.trunk_output(self.stem(x))), 1))

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network
+from pangrad.core.tensor import TensorT
+from pangrad.vision.models.base import Layers, Network
 
-Norm = Callable[[int], Any] | None
+Norm = Callable[[int], nn.Module] | None
 
 
 class BasicBlock(Network):
@@ -18,7 +18,7 @@ class BasicBlock(Network):
     expansion = 1
 
     def __init__(
-        self, inplanes: int, planes: int, stride: int = 1, downsample: Any = None, groups: int = 1,
+        self, inplanes: int, planes: int, stride: int = 1, downsample: nn.Module | None = None, groups: int = 1,
         base_width: int = 64, dilation: int = 1, norm_layer: Norm = None,
     ) -> None:  # fmt: skip
         super().__init__()
@@ -33,7 +33,7 @@ class BasicBlock(Network):
         self.bn2 = norm(planes)
         self.downsample, self.stride = downsample, stride
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         change = self.bn2(self.conv2(self.relu(self.bn1(self.conv1(x)))))
         return self.relu(change + (x if self.downsample is None else self.downsample(x)))
 
@@ -44,7 +44,7 @@ class Bottleneck(Network):
     expansion = 4
 
     def __init__(
-        self, inplanes: int, planes: int, stride: int = 1, downsample: Any = None, groups: int = 1,
+        self, inplanes: int, planes: int, stride: int = 1, downsample: nn.Module | None = None, groups: int = 1,
         base_width: int = 64, dilation: int = 1, norm_layer: Norm = None,
     ) -> None:  # fmt: skip
         super().__init__()
@@ -59,7 +59,7 @@ class Bottleneck(Network):
         self.relu = layers.ReLU(inplace=True)
         self.downsample, self.stride = downsample, stride
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         narrow = self.relu(self.bn1(self.conv1(x)))
         change = self.bn3(self.conv3(self.relu(self.bn2(self.conv2(narrow)))))
         return self.relu(change + (x if self.downsample is None else self.downsample(x)))
@@ -67,8 +67,8 @@ class Bottleneck(Network):
 
 def residual_stage(
     block: Any, inplanes: int, planes: int, count: int, *, stride: int = 1, groups: int = 1, base_width: int = 64,
-    dilations: tuple[int, int] = (1, 1), norm: Norm = None, layers: Any = nn,
-) -> Any:  # fmt: skip
+    dilations: tuple[int, int] = (1, 1), norm: Norm = None, layers: Layers = nn,
+) -> nn.Sequential:  # fmt: skip
     """`count` blocks. The first changes the size and the channels, and takes the first of the `dilations`."""
     norm, outputs, shortcut = norm or layers.BatchNorm2d, planes * block.expansion, None
     if stride != 1 or inplanes != outputs:
@@ -107,7 +107,7 @@ class ResNet(Network):
             if isinstance(module, BasicBlock | Bottleneck):  # each block starts as the identity
                 nn.init.zeros_((module.bn3 if isinstance(module, Bottleneck) else module.bn2).weight)
 
-    def _make_layer(self, block: Any, planes: int, blocks: int, stride: int = 1, dilate: bool = False) -> Any:
+    def _make_layer(self, block: Any, planes: int, blocks: int, stride: int = 1, dilate: bool = False) -> nn.Sequential:
         dilations = (self.dilation, self.dilation * (stride if dilate else 1))
         stage = residual_stage(
             block, self.inplanes, planes, blocks, stride=1 if dilate else stride, groups=self.groups,
@@ -116,7 +116,7 @@ class ResNet(Network):
         self.inplanes, self.dilation = planes * block.expansion, dilations[1]
         return stage
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = self.maxpool(self.relu(self.bn1(self.conv1(x))))
         x = self.layer4(self.layer3(self.layer2(self.layer1(x))))
         return self.fc(ops.flatten(self.avgpool(x), 1))

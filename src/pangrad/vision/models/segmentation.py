@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network, Part
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.vision.models.base import Layers, Network, Part
 
 
-def _to_size_of(x: BaseTensor, like: BaseTensor) -> BaseTensor:
+def _to_size_of(x: TensorT, like: BaseTensor) -> TensorT:
     return nn.functional.interpolate(x, ops.shape(like)[-2:], mode="bilinear", align_corners=False)
 
 
-def _unit(layers: Any, inputs: int, outputs: int, kernel: int = 1, dilation: int = 1) -> list[nn.Module]:
+def _unit(layers: Layers, inputs: int, outputs: int, kernel: int = 1, dilation: int = 1) -> list[nn.Module]:
     convolution = layers.Conv2d(inputs, outputs, kernel, padding=kernel // 2 * dilation, dilation=dilation, bias=False)
     return [convolution, layers.BatchNorm2d(outputs), layers.ReLU()]
 
@@ -27,7 +26,7 @@ class Segmenter(Network):
         super().__init__()
         self.backbone, self.classifier, self.aux_classifier = backbone, classifier, aux_classifier
 
-    def forward(self, x: BaseTensor) -> OrderedDict[str, Any]:
+    def forward(self, x: TensorT) -> OrderedDict[str, TensorT]:
         features = self.backbone(x)
         scores = OrderedDict(out=_to_size_of(self.classifier(features["out"]), x))
         if self.aux_classifier is not None:
@@ -64,7 +63,7 @@ class ASPPPooling(Part, nn.Sequential):
     def __init__(self, in_channels: int, out_channels: int) -> None:
         super().__init__(self._nn.AdaptiveAvgPool2d(1), *_unit(self._nn, in_channels, out_channels))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return _to_size_of(super().forward(x), x)
 
 
@@ -80,7 +79,7 @@ class ASPP(Network):
         joined = len(self.convs) * out_channels
         self.project = layers.Sequential(*_unit(layers, joined, out_channels), layers.Dropout(0.5))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.project(ops.concat([branch(x) for branch in self.convs], axis=1))
 
 
@@ -105,7 +104,7 @@ class LRASPPHead(Network):
         self.low_classifier = layers.Conv2d(low_channels, num_classes, 1)
         self.high_classifier = layers.Conv2d(inter_channels, num_classes, 1)
 
-    def forward(self, input: dict[str, BaseTensor]) -> Any:
+    def forward(self, input: dict[str, TensorT]) -> TensorT:
         gated = _to_size_of(self.cbr(input["high"]) * self.scale(input["high"]), input["low"])
         return self.low_classifier(input["low"]) + self.high_classifier(gated)
 
@@ -120,5 +119,5 @@ class LRASPP(Network):
         self.backbone = backbone
         self.classifier = self._own(LRASPPHead)(low_channels, high_channels, num_classes, inter_channels)
 
-    def forward(self, input: BaseTensor) -> OrderedDict[str, Any]:
+    def forward(self, input: TensorT) -> OrderedDict[str, TensorT]:
         return OrderedDict(out=_to_size_of(self.classifier(self.backbone(input)), input))

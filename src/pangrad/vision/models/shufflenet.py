@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import LayerMaker, Network
+from pangrad.core.tensor import TensorT
+from pangrad.vision.models.base import LayerMaker, Layers, Network
 
 
-def _pointwise(layers: Any, inputs: int, outputs: int) -> list[nn.Module]:
+def _pointwise(layers: Layers, inputs: int, outputs: int) -> list[nn.Module]:
     return [layers.Conv2d(inputs, outputs, 1, bias=False), layers.BatchNorm2d(outputs), layers.ReLU(inplace=True)]
 
 
-def _separable(layers: Any, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
+def _separable(layers: Layers, inputs: int, outputs: int, stride: int) -> list[nn.Module]:
     depthwise = layers.Conv2d(inputs, inputs, 3, stride, 1, groups=inputs, bias=False)
     return [depthwise, layers.BatchNorm2d(inputs), *_pointwise(layers, inputs, outputs)]
 
@@ -32,7 +31,7 @@ class InvertedResidual(Network):
             *_pointwise(layers, inp if stride > 1 else half, half), *_separable(layers, half, half, stride)
         )
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         if self.stride == 1:
             kept, x = ops.split(x, [ops.shape(x)[1] // 2] * 2, 1)
         else:
@@ -63,9 +62,9 @@ class ShuffleNetV2(Network):
         self.conv5 = layers.Sequential(*_pointwise(layers, widths[3], widths[4]))
         self.fc = layers.Linear(widths[4], num_classes)
 
-    def _forward_impl(self, x: BaseTensor) -> BaseTensor:
+    def _forward_impl(self, x: TensorT) -> TensorT:
         x = self.stage4(self.stage3(self.stage2(self.maxpool(self.conv1(x)))))
         return self.fc(ops.mean(self.conv5(x), axis=(2, 3)))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self._forward_impl(x)

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import Network
 from pangrad.vision.models.resnet import BasicBlock, residual_stage
 
@@ -33,7 +32,7 @@ class LeNet5(nn.Module):
         self.fc2 = nn.Linear(120, 84)
         self.fc3 = nn.Linear(84, num_classes)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = nn.functional.max_pool2d(ops.relu(self.conv1(x)), 2)
         x = nn.functional.max_pool2d(ops.relu(self.conv2(x)), 2)
         x = ops.relu(self.fc1(ops.flatten(x, 1)))
@@ -70,6 +69,6 @@ class CifarResNet(Network):
         self.fc = nn.Linear(4 * width, num_classes)
         self._init_for_relu()
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = self.layer3(self.layer2(self.layer1(ops.relu(self.bn1(self.conv1(x))))))
         return self.fc(ops.flatten(self.avgpool(x), 1))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.vision.models.base import Network
 
 # For each version: the first convolution's channels and size, and the fire modules that a pooling comes before.
@@ -26,7 +24,7 @@ class Fire(Network):
         self.expand3x3 = layers.Conv2d(squeeze_planes, expand3x3_planes, 3, padding=1)
         self.expand3x3_activation = layers.ReLU(inplace=True)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = self.squeeze_activation(self.squeeze(x))
         halves = [self.expand1x1_activation(self.expand1x1(x)), self.expand3x3_activation(self.expand3x3(x))]
         return ops.concat(halves, axis=1)
@@ -59,5 +57,5 @@ class SqueezeNet(Network):
                 continue
             nn.init.zeros_(module.bias)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return ops.flatten(self.classifier(self.features(x)), 1)

@@ -5,26 +5,27 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import functional
 from pangrad.vision.models.base import LayerMaker, Network, initialize
 from pangrad.vision.models.layers import LinearStack, Permute, StochasticDepth
 
 
-def _padded(x: BaseTensor, multiples: Sequence[int]) -> Any:
+def _padded(x: TensorT, multiples: Sequence[int]) -> TensorT:
     down, across = (-size % multiple for size, multiple in zip(ops.shape(x)[-3:-1], multiples, strict=True))
     return functional.pad(x, (0, 0, 0, across, 0, down)) if down or across else x
 
 
-def _merged(x: BaseTensor) -> Any:
+def _merged(x: TensorT) -> TensorT:
     """Each 2 x 2 pixels as one, column by column."""
     even = _padded(x, (2, 2))
-    return ops.concat([even[..., row::2, column::2, :] for column in (0, 1) for row in (0, 1)], axis=-1)
+    return ops.concat(
+        [ops.getitem(even, np.s_[..., row::2, column::2, :]) for column in (0, 1) for row in (0, 1)], axis=-1
+    )
 
 
 class PatchMerging(Network):
@@ -35,7 +36,7 @@ class PatchMerging(Network):
         self.dim, self.reduction = dim, self._nn.Linear(4 * dim, 2 * dim, bias=False)
         self.norm = self._own(norm_layer)(4 * dim)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.reduction(self.norm(_merged(x)))
 
 
@@ -47,7 +48,7 @@ class PatchMergingV2(Network):
         self.dim, self.reduction = dim, self._nn.Linear(4 * dim, 2 * dim, bias=False)
         self.norm = self._own(norm_layer)(2 * dim)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.norm(self.reduction(_merged(x)))
 
 
@@ -93,17 +94,17 @@ class ShiftedWindowAttention(Network):
         pairs = ops.reshape(ops.embedding(table, self.relative_position_index), (1, pixels, pixels, -1))
         return ops.permute_dims(pairs, (0, 3, 1, 2))
 
-    def get_relative_position_bias(self) -> Any:
+    def get_relative_position_bias(self) -> BaseTensor:
         """(1, heads, pixels, pixels)"""
         return self._for_each_pair(self.relative_position_bias_table)
 
-    def _projected(self, windows: BaseTensor) -> BaseTensor:
+    def _projected(self, windows: TensorT) -> TensorT:
         return functional.linear(windows, self.qkv.weight, self.qkv.bias)
 
-    def _scores(self, queries: BaseTensor, keys: BaseTensor) -> BaseTensor:
+    def _scores(self, queries: TensorT, keys: BaseTensor) -> TensorT:
         return ops.matmul(queries * ops.shape(queries)[-1] ** -0.5, ops.matrix_transpose(keys))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         (batch, height, width, dim), (tall, wide) = ops.shape(x), self.window_size
         x = _padded(x, self.window_size)
         size = ops.shape(x)[1:3]
@@ -148,18 +149,18 @@ class ShiftedWindowAttentionV2(ShiftedWindowAttention):
         table = np.sign(offsets) * np.log2(abs(offsets) + 1) / 3
         self.register_buffer("relative_coords_table", self._tensor(table.tolist()))
 
-    def get_relative_position_bias(self) -> Any:
+    def get_relative_position_bias(self) -> BaseTensor:
         table = ops.reshape(self.cpb_mlp(self.relative_coords_table), (-1, self.num_heads))
         return 16 * ops.sigmoid(self._for_each_pair(table))
 
-    def _projected(self, windows: BaseTensor) -> Any:
+    def _projected(self, windows: TensorT) -> TensorT:
         if self.qkv.bias is None:
             return super()._projected(windows)
         for_queries, for_keys, for_values = ops.split(self.qkv.bias, [self.qkv.in_features] * 3)
         bias = ops.concat([for_queries, ops.zeros_like(for_keys), for_values])
         return functional.linear(windows, self.qkv.weight, bias)
 
-    def _scores(self, queries: BaseTensor, keys: BaseTensor) -> BaseTensor:
+    def _scores(self, queries: TensorT, keys: BaseTensor) -> TensorT:
         queries, keys = functional.normalize(queries, dim=-1), functional.normalize(keys, dim=-1)
         return ops.matmul(queries, ops.matrix_transpose(keys)) * ops.exp(ops.clip(self.logit_scale, max=math.log(100)))
 
@@ -185,7 +186,7 @@ class SwinTransformerBlock(Network):
         self.mlp = self._own(LinearStack)(dim, [int(dim * mlp_ratio), dim], activation_layer=nn.GELU, dropout=dropout)
         self.mlp._init_for_transformer()
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = x + self.stochastic_depth(self.attn(self.norm1(x)))
         return x + self.stochastic_depth(self.mlp(self.norm2(x)))
 
@@ -195,7 +196,7 @@ class SwinTransformerBlockV2(SwinTransformerBlock):
 
     _attention = ShiftedWindowAttentionV2
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = x + self.stochastic_depth(self.norm1(self.attn(x)))
         return x + self.stochastic_depth(self.norm2(self.mlp(x)))
 
@@ -233,5 +234,5 @@ class SwinTransformer(Network):
         self.head = layers.Linear(dim, num_classes)
         initialize(self, None, partial(nn.init.trunc_normal_, std=0.02))
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self.head(self.flatten(self.avgpool(self.permute(self.norm(self.features(x))))))

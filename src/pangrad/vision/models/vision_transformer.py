@@ -6,7 +6,7 @@ import math
 from collections import OrderedDict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pangrad import nn, ops
 from pangrad.core.errors import ShapeError
@@ -52,7 +52,7 @@ class EncoderBlock(Network):
         self.ln_2 = norm(hidden_dim)
         self.mlp = self._own(MLPBlock)(hidden_dim, mlp_dim, dropout)
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         x = self.ln_1(input)
         x = self.dropout(self.self_attention(x, x, x, need_weights=False)[0]) + input
         return x + self.mlp(self.ln_2(x))
@@ -76,7 +76,7 @@ class Encoder(Network):
             self.layers.add_module(f"encoder_layer_{place}", made)
         self.ln = norm(hidden_dim)
 
-    def forward(self, input: BaseTensor) -> Any:
+    def forward(self, input: TensorT) -> TensorT:
         return self.ln(self.layers(self.dropout(input + self.pos_embedding)))
 
 
@@ -119,7 +119,7 @@ class VisionTransformer(Network):
         for zeroed in (projection.bias, heads["head"].weight, heads["head"].bias):
             nn.init.zeros_(zeroed)
 
-    def _stem(self, configs: Sequence[ConvStemConfig]) -> Any:
+    def _stem(self, configs: Sequence[ConvStemConfig]) -> nn.Module:
         stem, inputs = self._nn.Sequential(), 3
         for place, (outputs, kernel, stride, norm, activation) in enumerate(configs):
             unit = self._own(Conv2dNormActivation)(inputs, outputs, kernel, stride, None, 1, norm, activation)
@@ -134,7 +134,7 @@ class VisionTransformer(Network):
             raise ShapeError(f"This model takes images of {self.image_size} x {self.image_size}, not {ops.shape(x)}.")
         return ops.swapaxes(ops.flatten(self.conv_proj(x), 2), 1, 2)
 
-    def forward(self, x: BaseTensor) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         patches = self._process_input(x)
         token = ops.broadcast_to(self.class_token, (ops.shape(x)[0], 1, self.hidden_dim))
         return self.heads(self.encoder(ops.concat([token, patches], axis=1))[:, 0])

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import inspect
 import math
-import numbers
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from pangrad.core import dtypes
 from pangrad.ops.random import default_generator
 from pangrad.vision.transforms.functional import dimensions
+
+Span: TypeAlias = float | Sequence[float]  # (low, high), or one number for as far to each side of a centre
 
 Dimensions = tuple[int, int, int]  # channels, height, width
 
@@ -90,7 +91,7 @@ class RandomApply(Sometimes):
         return Compose(self.transforms)(image)
 
 
-def listing(name: str, lines: Iterable[Any]) -> str:
+def listing(name: str, lines: Iterable[object]) -> str:
     return name + "(" + "".join(f"\n    {line}" for line in lines) + "\n)"
 
 
@@ -131,9 +132,9 @@ def _draw_gamma(shape: float) -> float:
             return max(boost * d * cube, sys.float_info.min)
 
 
-def range_about(value: Any, name: str, center: float = 0) -> tuple[float, float]:
+def range_about(value: Span, name: str, center: float = 0) -> tuple[float, float]:
     """A (low, high) pair as it is, or a number as that far to each side of `center`."""
-    if isinstance(value, numbers.Real):
+    if not isinstance(value, Iterable):
         if value < 0:
             raise ValueError(f"As one number, {name} must not be negative, but is {value}.")
         return center - float(value), center + float(value)

@@ -21,7 +21,7 @@ class BatchPlan(NamedTuple):
     to_tensor: ToTensor
     after: list[Any]
 
-    def run(self, pixels: np.ndarray, each: Callable[[int], Any]) -> np.ndarray:
+    def run(self, pixels: np.ndarray, each: Callable[[int], object]) -> np.ndarray:
         """8-bit (batch, height, width[, channels]) pixels as planes. `each(i)` is called after sample i's draws."""
         planes = pixels[:, None] if pixels.ndim == 3 else pixels.transpose(0, 3, 1, 2)
         if all(_is_ours(type(step)) and getattr(step, "_batched", False) for step in self.before):
@@ -33,7 +33,7 @@ class BatchPlan(NamedTuple):
             values = step._apply_to_values(values)
         return values
 
-    def _together(self, planes: np.ndarray, each: Callable[[int], Any]) -> np.ndarray:
+    def _together(self, planes: np.ndarray, each: Callable[[int], object]) -> np.ndarray:
         sizes = [planes.shape[1:]]
         for step in self.before:
             sizes.append(step._dimensions_after(sizes[-1]))
@@ -45,14 +45,14 @@ class BatchPlan(NamedTuple):
             planes = step._apply_to_batch(planes, chosen)
         return planes
 
-    def _one_by_one(self, pixels: np.ndarray, each: Callable[[int], Any]) -> Iterator[np.ndarray]:
+    def _one_by_one(self, pixels: np.ndarray, each: Callable[[int], object]) -> Iterator[np.ndarray]:
         chain = Compose(self.before)
         for place, image in enumerate(pixels):
             yield planes_of(chain(Image.fromarray(image)))
             each(place)
 
 
-def plan_batches(transform: Any) -> BatchPlan | None:
+def plan_batches(transform: object) -> BatchPlan | None:
     steps = list(_flattened(transform))
     end = len(steps)
     while end and hasattr(steps[end - 1], "_apply_to_values"):
@@ -66,7 +66,7 @@ def plan_batches(transform: Any) -> BatchPlan | None:
     return BatchPlan(steps[: end - 1], steps[end - 1], steps[end:])
 
 
-def _flattened(transform: Any) -> Iterator[Any]:
+def _flattened(transform: object) -> Iterator[Any]:
     if isinstance(transform, Compose) and _is_ours(type(transform)):
         for step in transform.transforms:
             yield from _flattened(step)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad import ops
@@ -16,6 +14,9 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.vision.transforms import geometry
 from pangrad.vision.transforms.planes import (
+    Levels,
+    Planes,
+    PlanesT,
     channels_of,
     dtype_of,
     floating,
@@ -28,7 +29,7 @@ from pangrad.vision.transforms.planes import (
 )
 
 
-def normalize(x: Any, mean: Any, std: Any) -> Any:
+def normalize(x: PlanesT, mean: Levels, std: Levels) -> PlanesT:
     if not dtypes.is_floating(dtype_of(x)):
         raise DTypeError(f"Normalize needs floating-point pixels, not {dtype_of(x)}. Put ToTensor() before it.")
     if not as_array(std).all():
@@ -36,7 +37,7 @@ def normalize(x: Any, mean: Any, std: Any) -> Any:
     return (x - per_channel(x, mean)) / per_channel(x, std)
 
 
-def convert_dtype(x: Any, dtype: DType) -> Any:
+def convert_dtype(x: PlanesT, dtype: DType) -> PlanesT:
     """Another pixel type, with the values scaled so that white stays white."""
     xp, old, new = namespace(x), white_of(dtype_of(x)), white_of(dtype)
     if dtypes.is_floating(dtype):
@@ -50,13 +51,13 @@ def convert_dtype(x: Any, dtype: DType) -> Any:
     return xp.astype(x, dtype) * ((new + 1) // (old + 1))
 
 
-def _is_grey(x: Any) -> bool:
+def _is_grey(x: Planes) -> bool:
     if channels_of(x) not in (1, 3):
         raise ShapeError(f"Colours are adjusted in images of 1 or 3 channels, but the shape is {shape_of(x)}.")
     return channels_of(x) == 1
 
 
-def to_grayscale(x: Any, channels: int = 1) -> Any:
+def to_grayscale(x: PlanesT, channels: int = 1) -> PlanesT:
     xp = namespace(x)
     if not _is_grey(x):
         red, green, blue = xp.unstack(floating(x), axis=-3)
@@ -64,24 +65,24 @@ def to_grayscale(x: Any, channels: int = 1) -> Any:
     return x if channels == 1 else xp.concat([x] * channels, axis=-3)
 
 
-def _blend(x: Any, other: Any, factor: float) -> Any:
+def _blend(x: PlanesT, other: PlanesT | float, factor: float) -> PlanesT:
     mixed = factor * floating(x) + (1 - factor) * other
     return namespace(x).astype(namespace(x).clip(mixed, 0, white_of(dtype_of(x))), dtype_of(x))
 
 
-def adjust_brightness(x: Any, factor: float) -> Any:
+def adjust_brightness(x: PlanesT, factor: float) -> PlanesT:
     return _blend(x, 0.0, factor)
 
 
-def adjust_contrast(x: Any, factor: float) -> Any:
+def adjust_contrast(x: PlanesT, factor: float) -> PlanesT:
     return _blend(x, namespace(x).mean(floating(to_grayscale(x)), axis=(-2, -1), keepdims=True), factor)
 
 
-def adjust_saturation(x: Any, factor: float) -> Any:
+def adjust_saturation(x: PlanesT, factor: float) -> PlanesT:
     return x if _is_grey(x) else _blend(x, floating(to_grayscale(x)), factor)
 
 
-def adjust_sharpness(x: Any, factor: float) -> Any:
+def adjust_sharpness(x: PlanesT, factor: float) -> PlanesT:
     xp, (height, width) = namespace(x), shape_of(x)[-2:]
     if min(height, width) < 3:
         return x
@@ -92,7 +93,7 @@ def adjust_sharpness(x: Any, factor: float) -> Any:
     return _blend(x, xp.where(xp.asarray(interior), smooth, values), factor)
 
 
-def adjust_hue(x: Any, shift: float) -> Any:
+def adjust_hue(x: PlanesT, shift: float) -> PlanesT:
     """Turn each colour by `shift` of the whole circle, keeping its brightest and darkest channel's values."""
     if _is_grey(x):
         return x
@@ -109,31 +110,31 @@ def adjust_hue(x: Any, shift: float) -> Any:
     return convert_dtype(xp.stack(turned, axis=-3), dtype_of(x))
 
 
-def adjust_gamma(x: Any, gamma: float, gain: float) -> Any:
+def adjust_gamma(x: PlanesT, gamma: float, gain: float) -> PlanesT:
     values = floating(x) / white_of(dtype_of(x))
     return convert_dtype(namespace(x).clip(gain * values**gamma, 0, 1), dtype_of(x))
 
 
-def invert(x: Any) -> Any:
+def invert(x: PlanesT) -> PlanesT:
     return white_of(dtype_of(x)) - x
 
 
-def solarize(x: Any, threshold: float) -> Any:
+def solarize(x: PlanesT, threshold: float) -> PlanesT:
     return namespace(x).where(namespace(x).greater_equal(x, threshold), invert(x), x)
 
 
-def posterize_floats(x: Any, bits: int) -> Any:
+def posterize_floats(x: PlanesT, bits: int) -> PlanesT:
     """Round down to one of `2 ** bits` levels."""
     xp = namespace(x)
     return xp.clip(xp.floor(x * 2**bits), 0, 2**bits - 1) / 2**bits
 
 
-def posterize(x: Any, bits: int) -> Any:
+def posterize(x: PlanesT, bits: int) -> PlanesT:
     _require_bytes("posterize", x)
     return namespace(x).bitwise_and(x, 256 - 2 ** (8 - bits))
 
 
-def autocontrast(x: Any, divides: bool = False) -> Any:
+def autocontrast(x: PlanesT, divides: bool = False) -> PlanesT:
     """It multiplies by the stretch, or `divides` by its inverse, which rounds some bytes the other way."""
     xp, values, white = namespace(x), floating(x), white_of(dtype_of(x))
     low, high = (extreme(values, axis=(-2, -1), keepdims=True) for extreme in (xp.min, xp.max))
@@ -143,7 +144,7 @@ def autocontrast(x: Any, divides: bool = False) -> Any:
     return xp.astype(xp.clip(stretched, 0, white), dtype_of(x))
 
 
-def equalize(x: Any) -> Any:
+def equalize(x: PlanesT) -> PlanesT:
     """Flatten each channel's histogram."""
     _require_bytes("equalize", x)
     if isinstance(x, BaseTensor) and ops.device(x) is not CPU:
@@ -157,6 +158,6 @@ def equalize(x: Any) -> Any:
     return adopt(planes, x._result) if isinstance(x, BaseTensor) else planes
 
 
-def _require_bytes(name: str, x: Any) -> None:
+def _require_bytes(name: str, x: Planes) -> None:
     if dtype_of(x) != dtypes.uint8:
         raise DTypeError(f"{name} needs uint8 pixels, not {dtype_of(x)}. Put it before ToTensor().")

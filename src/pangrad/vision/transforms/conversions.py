@@ -9,9 +9,10 @@ import numpy as np
 from pangrad.api.tensor import Tensor
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
-from pangrad.vision.images import planes_of, to_image, unit_range
+from pangrad.vision.images import Picture, PictureT, planes_of, to_image, unit_range
 from pangrad.vision.transforms import colour, functional
 from pangrad.vision.transforms.base import Transform
+from pangrad.vision.transforms.planes import Levels
 
 
 class ToTensor(Transform):
@@ -22,7 +23,7 @@ class ToTensor(Transform):
 
     _tensor_class: ClassVar[type[BaseTensor]] = Tensor
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Picture, choice: None) -> Any:
         return adopt(self._values(planes_of(image)), self._tensor_class)
 
     def _values(self, planes: np.ndarray) -> np.ndarray:
@@ -35,17 +36,17 @@ class ToPILImage(Transform):
     def __init__(self, mode: str | None = None) -> None:
         self.mode = mode
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Picture, choice: None) -> Any:
         return to_image(image, self.mode)
 
 
 class Normalize(Transform):
     """(image - mean) / std, each a number or one for each channel."""
 
-    def __init__(self, mean: Any, std: Any) -> None:
+    def __init__(self, mean: Levels, std: Levels) -> None:
         self.mean, self.std = mean, std
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: PictureT, choice: None) -> PictureT:
         return functional.normalize(image, self.mean, self.std)
 
     def _apply_to_values(self, values: np.ndarray) -> np.ndarray:

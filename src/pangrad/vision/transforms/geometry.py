@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import resampling, warping
 from pangrad.vision.transforms.planes import (
+    Levels,
+    PlanesT,
     dtype_of,
     floating,
     like,
@@ -25,6 +27,8 @@ from pangrad.vision.transforms.planes import (
     shape_of,
     window,
 )
+
+Extent: TypeAlias = int | Sequence[int]  # pixels: one number for all sides, or one for each
 
 Size = tuple[int, int]  # height, width
 Sides = tuple[int, int, int, int]  # left, top, right, bottom
@@ -39,11 +43,11 @@ _METHODS = {
 }
 
 
-def flip(x: Any, axis: int) -> Any:
+def flip(x: PlanesT, axis: int) -> PlanesT:
     return namespace(x).flip(x, axis=axis)
 
 
-def pad(x: Any, sides: Sides, fill: Any = 0, mode: str = "constant") -> Any:
+def pad(x: PlanesT, sides: Sides, fill: Levels = 0, mode: str = "constant") -> PlanesT:
     """A negative side crops."""
     xp, (height, width) = namespace(x), shape_of(x)[-2:]
     left, top, right, bottom = sides
@@ -61,7 +65,7 @@ def pad(x: Any, sides: Sides, fill: Any = 0, mode: str = "constant") -> Any:
     return xp.where(xp.asarray((rows[:, None] < 0) | (columns < 0)), per_channel(x, fill), x)
 
 
-def crop(x: Any, top: int, left: int, height: int, width: int) -> Any:
+def crop(x: PlanesT, top: int, left: int, height: int, width: int) -> PlanesT:
     """What lies outside the image is black."""
     full_height, full_width = shape_of(x)[-2:]
     if top >= full_height or left >= full_width or top + height <= 0 or left + width <= 0:
@@ -69,7 +73,7 @@ def crop(x: Any, top: int, left: int, height: int, width: int) -> Any:
     return pad(x, (-left, -top, left + width - full_width, top + height - full_height))
 
 
-def erase(x: Any, top: int, left: int, height: int, width: int, value: Any) -> Any:
+def erase(x: PlanesT, top: int, left: int, height: int, width: int, value: Levels) -> PlanesT:
     """`value` is a number, one for each channel, or a (channels, height, width) patch."""
     full_height, full_width = shape_of(x)[-2:]
     inside = np.zeros((full_height, full_width), bool)
@@ -80,27 +84,26 @@ def erase(x: Any, top: int, left: int, height: int, width: int, value: Any) -> A
     return namespace(x).where(namespace(x).asarray(inside), patch, x)
 
 
-def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any:
+def _filtered(x: PlanesT, axis: int, places: np.ndarray, weights: np.ndarray) -> PlanesT:
     """The weighted sum of the pixels at `places` along an axis. Both arrays are (terms, new length)."""
     xp = namespace(x)
     weights = weights[..., None] if axis == -2 else weights
-    return sum(
-        xp.take(x, xp.asarray(at), axis=axis) * like(x, share) for at, share in zip(places, weights, strict=True)
-    )
+    terms = (xp.take(x, xp.asarray(at), axis=axis) * like(x, share) for at, share in zip(places, weights, strict=True))
+    return sum(terms, next(terms))
 
 
-def _through_engine(function: Callable[[BaseTensor], Any], x: Any) -> Any:
+def _through_engine(function: Callable[[BaseTensor], BaseTensor], x: PlanesT) -> PlanesT:
     """Apply a function of (1, planes, height, width) tensors to a tensor or an array with any leading axes."""
     tensor = x if isinstance(x, BaseTensor) else from_host(x)
     with on_device(ops.device(tensor)):
-        result = function(ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])))
+        result: BaseTensor = function(ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])))
     result = ops.reshape(result, (*shape_of(x)[:-2], *ops.shape(result)[-2:]))
     return result if isinstance(x, BaseTensor) else np.array(peek(result))
 
 
 def resize(
-    x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True, fixed_point: bool = False
-) -> Any:
+    x: PlanesT, size: Size, interpolation: str = "bilinear", antialias: bool = True, fixed_point: bool = False
+) -> PlanesT:
     """Centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
     if interpolation not in _METHODS:
         raise UnsupportedError(
@@ -122,7 +125,7 @@ def resize(
     return values if method == "nearest" else rounded_to(values, dtype_of(x))
 
 
-def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float], fixed_point: bool = False) -> Any:
+def gaussian_blur(x: PlanesT, kernel: Size, sigma: Sequence[float], fixed_point: bool = False) -> PlanesT:
     """`kernel` and `sigma` are (vertical, horizontal). The image is reflected at its border.
 
     With `fixed_point`, weights have 8 bits and halves round up, as OpenCV has it for bytes.
@@ -140,20 +143,20 @@ def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float], fixed_point: boo
     return rounded_to(namespace(x).floor(values + 0.5) if fixed_point else values, dtype_of(x))
 
 
-def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) -> Any:
+def warp(x: PlanesT, matrix: np.ndarray, size: Size, interpolation: str, fill: Levels | None) -> PlanesT:
     """`matrix` (3 by 3) takes a place (x, y, 1) in the result to its source. The image's top left corner is (0, 0)."""
     ys, xs = np.mgrid[: size[0], : size[1]] + 0.5
     sources = np.stack([xs, ys, np.ones_like(xs)], axis=-1) @ matrix.T
     return _read_at(x, sources[..., :2] / sources[..., 2:], interpolation, fill)
 
 
-def _read_at(x: Any, places: np.ndarray, interpolation: str, fill: Any) -> Any:
+def _read_at(x: PlanesT, places: np.ndarray, interpolation: str, fill: Levels | None) -> PlanesT:
     if interpolation not in ("nearest", "bilinear"):
         raise UnsupportedError(f"Tensors and arrays are warped by nearest or bilinear, not {interpolation!r}.")
     if interpolation == "nearest":  # chosen here, so that the grid's rounding can't tip a tie
         places = np.rint((places - 0.5).round(6)) + 0.5
 
-    def sample(planes: BaseTensor) -> Any:
+    def sample(planes: BaseTensor) -> BaseTensor:
         grid = ops.asarray(places[None] / shape_of(x)[:-3:-1] * 2 - 1, dtype=ops.dtype(planes), copy=True)
         method = _METHODS[interpolation][0]
         return warping.grid_sample(planes, grid, method=method, padding="zeros", align_corners=False)
@@ -190,7 +193,7 @@ def rotation(old: Size, angle: float, expand: bool, center: Sequence[float] | No
     return matrix, (int(size[1]), int(size[0]))
 
 
-def displaced(x: Any, shifts: BaseTensor, interpolation: str, fill: Any) -> Any:
+def displaced(x: PlanesT, shifts: BaseTensor, interpolation: str, fill: Levels | None) -> PlanesT:
     """Read each pixel from where `shifts`, (1, height, width, 2), points, in halves of the width and the height."""
     height, width = shape_of(x)[-2:]
     ys, xs = np.mgrid[:height, :width] + 0.5

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from pangrad.ops.random import default_generator
+from pangrad.vision.images import PictureT
 from pangrad.vision.transforms import functional
-from pangrad.vision.transforms.base import Dimensions, Sometimes, Transform, draw_uniform, range_about
+from pangrad.vision.transforms.base import Dimensions, Sometimes, Span, Transform, draw_uniform, range_about
+from pangrad.vision.transforms.geometry import Extent
 
 _ADJUSTMENTS = (
     functional.adjust_brightness,
@@ -16,7 +19,7 @@ _ADJUSTMENTS = (
 )
 
 
-def draw_jitter(*ranges: Any) -> tuple[Any, ...]:
+def draw_jitter(*ranges: Sequence[float] | None) -> tuple[Any, ...]:
     """The order of the adjustments, then an amount for each that has a range."""
     order = default_generator().permutation(len(ranges)).tolist()
     return order, *(None if bounds is None else draw_uniform(*bounds) for bounds in ranges)
@@ -25,7 +28,9 @@ def draw_jitter(*ranges: Any) -> tuple[Any, ...]:
 class ColorJitter(Transform):
     """Random adjustments, in a random order. Each is a (low, high) range, or how far it may go from no change."""
 
-    def __init__(self, brightness: Any = 0, contrast: Any = 0, saturation: Any = 0, hue: Any = 0) -> None:
+    def __init__(
+        self, brightness: Span | None = 0, contrast: Span | None = 0, saturation: Span | None = 0, hue: Span | None = 0
+    ) -> None:
         self.brightness = _factors(brightness, "brightness")
         self.contrast = _factors(contrast, "contrast")
         self.saturation = _factors(saturation, "saturation")
@@ -37,7 +42,7 @@ class ColorJitter(Transform):
     def draw(self, dimensions: Dimensions) -> tuple[Any, ...]:
         return draw_jitter(self.brightness, self.contrast, self.saturation, self.hue)
 
-    def perform(self, image: Any, choice: tuple[Any, ...]) -> Any:
+    def perform(self, image: PictureT, choice: tuple[Any, ...]) -> PictureT:
         order, *amounts = choice
         for step in order:
             if amounts[step] is not None:
@@ -45,7 +50,7 @@ class ColorJitter(Transform):
         return image
 
 
-def _factors(value: Any, name: str) -> tuple[float, float] | None:
+def _factors(value: Span | None, name: str) -> tuple[float, float] | None:
     low, high = range_about(value or 0, name, center=1)
     if low < 0 and isinstance(value, tuple | list):
         raise ValueError(f"{name} must not be negative, but its range is {value}.")
@@ -58,7 +63,7 @@ class Grayscale(Transform):
     def __init__(self, num_output_channels: int = 1) -> None:
         self.num_output_channels = num_output_channels
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: PictureT, choice: None) -> PictureT:
         return functional.to_grayscale(image, self.num_output_channels)
 
 
@@ -68,18 +73,18 @@ class RandomGrayscale(Sometimes):
     def __init__(self, p: float = 0.1) -> None:
         super().__init__(p)
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: PictureT) -> PictureT:
         return functional.to_grayscale(image, functional.dimensions(image)[0])
 
 
 class GaussianBlur(Transform):
     """`sigma` is a number, or a range to draw it from."""
 
-    def __init__(self, kernel_size: Any, sigma: Any = (0.1, 2.0)) -> None:
+    def __init__(self, kernel_size: Extent, sigma: Span = (0.1, 2.0)) -> None:
         self.kernel_size, self.sigma = functional.pair(kernel_size, "kernel_size"), functional.pair(sigma, "sigma")
 
     def draw(self, dimensions: Dimensions) -> float:
         return draw_uniform(*self.sigma)
 
-    def perform(self, image: Any, choice: float) -> Any:
+    def perform(self, image: PictureT, choice: float) -> PictureT:
         return functional.gaussian_blur(image, self.kernel_size, choice)

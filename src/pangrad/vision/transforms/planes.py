@@ -6,8 +6,9 @@ tensors carry gradients and can be recorded.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -20,14 +21,23 @@ from pangrad.core.host import adopt, peek
 from pangrad.core.recording import is_fusing
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
-from pangrad.vision.images import planes_of
+from pangrad.vision.images import Picture, PictureT, planes_of
+
+Planes: TypeAlias = np.ndarray | BaseTensor
+PlanesT = TypeVar("PlanesT", np.ndarray, BaseTensor)
+Levels: TypeAlias = float | Sequence[float] | Planes  # one value for all channels, or one for each
 
 
-def on_planes(function: Callable[..., Any], image: Any, *args: Any) -> Any:
+def in_kind_of(image: PictureT, changed: Picture) -> PictureT:
+    """For checkers, which can't see that a branch for one kind of image gives that kind."""
+    return cast(PictureT, changed)
+
+
+def on_planes(function: Callable[..., Any], image: PictureT, *args: object) -> PictureT:
     """Apply numerics to a tensor or to a (height, width[, channels]) array, and return the same kind of thing."""
     if isinstance(image, np.ndarray):
         pixels = np.array(function(planes_of(image), *args).transpose(1, 2, 0), order="C")
-        return pixels[..., 0] if image.ndim == 2 and pixels.shape[2] == 1 else pixels
+        return in_kind_of(image, pixels[..., 0] if image.ndim == 2 and pixels.shape[2] == 1 else pixels)
     if not isinstance(image, BaseTensor):
         raise TypeError(f"Expected a PIL image, a tensor or a NumPy array, but got {type(image)}.")
     if ops.ndim(image) < 2:
@@ -38,32 +48,32 @@ def on_planes(function: Callable[..., Any], image: Any, *args: Any) -> Any:
     return adopt(np.array(function(peek(image), *args), order="C"), image._result)
 
 
-def namespace(x: Any) -> Any:
+def namespace(x: Planes) -> ModuleType:
     return ops if isinstance(x, BaseTensor) else np
 
 
-def shape_of(x: Any) -> tuple[int, ...]:
+def shape_of(x: Planes) -> tuple[int, ...]:
     return ops.shape(x) if isinstance(x, BaseTensor) else x.shape
 
 
-def dtype_of(x: Any) -> DType:
+def dtype_of(x: Planes) -> DType:
     return ops.dtype(x) if isinstance(x, BaseTensor) else x.dtype
 
 
-def channels_of(x: Any) -> int:
+def channels_of(x: Planes) -> int:
     return shape_of(x)[-3] if len(shape_of(x)) > 2 else 1
 
 
-def window(x: Any, rows: slice, columns: slice) -> Any:
+def window(x: PlanesT, rows: slice, columns: slice) -> PlanesT:
     return ops.getitem(x, (..., rows, columns)) if isinstance(x, BaseTensor) else x[..., rows, columns]
 
 
-def like(x: Any, values: Any) -> Any:
+def like(x: PlanesT, values: Levels) -> PlanesT:
     """Constants of the same kind and type as `x`."""
     return namespace(x).asarray(np.asarray(values).astype(dtype_of(x)))
 
 
-def per_channel(x: Any, values: Any) -> Any:
+def per_channel(x: PlanesT, values: Levels) -> PlanesT:
     """A number, or one for each channel, ready to broadcast against `x`."""
     if isinstance(values, BaseTensor) and isinstance(x, BaseTensor) and ops.ndim(values) != 1:
         return ops.astype(ops.to_device(values, ops.device(x)), dtype_of(x))
@@ -80,13 +90,13 @@ def white_of(dtype: DType) -> float:
     return 1 if dtypes.is_floating(dtype) or dtype == dtypes.bool else int(np.iinfo(dtype).max)
 
 
-def floating(x: Any) -> Any:
+def floating(x: PlanesT) -> PlanesT:
     """The same values in a type that is fit for arithmetic."""
     dtype = dtype_of(x)
     return namespace(x).astype(x, dtype if dtype == dtypes.float64 else dtypes.float32, copy=False)
 
 
-def rounded_to(values: Any, dtype: DType) -> Any:
+def rounded_to(values: PlanesT, dtype: DType) -> PlanesT:
     xp = namespace(values)
     if dtypes.is_floating(dtype):
         return xp.astype(values, dtype, copy=False)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from pangrad.core import dtypes
+from pangrad.vision.images import PictureT
 from pangrad.vision.transforms import functional
 from pangrad.vision.transforms.base import Dimensions, Transform, draw_integer, draw_uniform
-from pangrad.vision.transforms.planes import dtype_of
+from pangrad.vision.transforms.planes import Levels, dtype_of
 
 Step = tuple[str, float]  # an operation and its amount
 
@@ -57,14 +57,14 @@ _POLICIES = {
 
 class _Policy(Transform):
     interpolation: str
-    fill: Any
+    fill: Levels | None
 
-    def perform(self, image: Any, choice: list[Step]) -> Any:
+    def perform(self, image: PictureT, choice: list[Step]) -> PictureT:
         for name, amount in choice:
             image = self._moved(image, name, amount) if name in _MOVES else self._recoloured(image, name, amount)
         return image
 
-    def _moved(self, image: Any, name: str, amount: float) -> Any:
+    def _moved(self, image: PictureT, name: str, amount: float) -> PictureT:
         if name == "rotate":
             return functional.rotate(image, amount, self.interpolation, fill=self.fill)
         amount = math.degrees(math.atan(amount)) if name.startswith("shear") else int(amount)
@@ -77,7 +77,7 @@ class _Policy(Transform):
         moves = dict(zip(_MOVES, (0.3, 0.3, 150 / 331 * width, 150 / 331 * height, 30), strict=True))
         return moves | dict.fromkeys(_ENHANCEMENTS, 0.9) | {"posterize": 4, "solarize": 255}
 
-    def _step(self, name: str, level: int, bins: int, negative: Any, dimensions: Dimensions) -> Step:
+    def _step(self, name: str, level: int, bins: int, negative: object, dimensions: Dimensions) -> Step:
         # Single precision, counted from the nearer end: the very magnitudes that seeded torchvision programs get.
         most = float(np.float32(self._strongest(dimensions).get(name, 0)))
         step = float(np.float32(most / (bins - 1)))
@@ -87,7 +87,7 @@ class _Policy(Transform):
     def _draw_negative(self) -> bool:
         return bool(draw_integer(0, 2))
 
-    def _recoloured(self, image: Any, name: str, amount: float) -> Any:
+    def _recoloured(self, image: PictureT, name: str, amount: float) -> PictureT:
         if name in _ENHANCEMENTS:
             return getattr(functional, f"adjust_{name}")(image, 1 + amount)
         if name == "posterize":
@@ -108,7 +108,7 @@ def sub_policies(policy: str) -> list[list[tuple[str, float, int]]]:
 class AutoAugment(_Policy):
     """A policy learned on "imagenet", "cifar10" or "svhn", by Cubuk and others (2019)."""
 
-    def __init__(self, policy: str = "imagenet", interpolation: str = "nearest", fill: Any = None) -> None:
+    def __init__(self, policy: str = "imagenet", interpolation: str = "nearest", fill: Levels | None = None) -> None:
         if policy not in _POLICIES:
             raise ValueError(f"The policy is one of {', '.join(_POLICIES)}, not {policy!r}.")
         self.policy, self.interpolation, self.fill = policy, interpolation, fill
@@ -133,7 +133,7 @@ class RandAugment(_Policy):
         magnitude: int = 9,
         num_magnitude_bins: int = 31,
         interpolation: str = "nearest",
-        fill: Any = None,
+        fill: Levels | None = None,
     ) -> None:
         if not 0 <= magnitude < num_magnitude_bins:
             raise ValueError(f"magnitude must be from 0 to {num_magnitude_bins - 1}, not {magnitude}.")
@@ -152,7 +152,9 @@ class RandAugment(_Policy):
 class TrivialAugmentWide(_Policy):
     """One random operation at a random magnitude, by Müller and Hutter (2021)."""
 
-    def __init__(self, num_magnitude_bins: int = 31, interpolation: str = "nearest", fill: Any = None) -> None:
+    def __init__(
+        self, num_magnitude_bins: int = 31, interpolation: str = "nearest", fill: Levels | None = None
+    ) -> None:
         self.num_magnitude_bins, self.interpolation, self.fill = num_magnitude_bins, interpolation, fill
 
     def draw(self, dimensions: Dimensions) -> list[Step]:

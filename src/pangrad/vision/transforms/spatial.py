@@ -4,16 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.data.datasets import as_array
 from pangrad.ops.random import default_generator
+from pangrad.vision.images import PictureT
 from pangrad.vision.transforms import functional, geometry
-from pangrad.vision.transforms.base import Dimensions, Sometimes, Transform, draw_integer, draw_uniform, range_about
+from pangrad.vision.transforms.base import (
+    Dimensions,
+    Sometimes,
+    Span,
+    Transform,
+    draw_integer,
+    draw_uniform,
+    range_about,
+)
 from pangrad.vision.transforms.functional import pair, sides_of
-from pangrad.vision.transforms.geometry import Sides, Size
+from pangrad.vision.transforms.geometry import Extent, Sides, Size
+from pangrad.vision.transforms.planes import Levels
+
+Affine: TypeAlias = tuple[float, tuple[int, int], float, tuple[float, float]]  # angle, shift, scale and shear
 
 Box = tuple[int, int, int, int]  # top, left, height, width
 _ATTEMPTS = 10
@@ -23,11 +36,11 @@ class Resize(Transform):
     """To (height, width), or to one number for the shorter side."""
 
     def __init__(
-        self, size: Any, interpolation: str = "bilinear", max_size: int | None = None, antialias: bool = True
+        self, size: Extent | None, interpolation: str = "bilinear", max_size: int | None = None, antialias: bool = True
     ) -> None:
         self.size, self.interpolation, self.max_size, self.antialias = size, interpolation, max_size, antialias
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: PictureT, choice: None) -> PictureT:
         return functional.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
 
 
@@ -36,21 +49,21 @@ class Pad(Transform):
 
     _batched = True
 
-    def __init__(self, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> None:
+    def __init__(self, padding: Extent, fill: Levels = 0, padding_mode: str = "constant") -> None:
         _check_padding(padding, padding_mode)
         self.padding, self.fill, self.padding_mode = padding, fill, padding_mode
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: PictureT, choice: None) -> PictureT:
         return functional.pad(image, self.padding, self.fill, self.padding_mode)
 
     def _dimensions_after(self, dimensions: Dimensions) -> Dimensions:
         return dimensions[0], *_padded_size(dimensions[1:], sides_of(self.padding))
 
     def _apply_to_batch(self, planes: np.ndarray, choices: Sequence[None]) -> np.ndarray:
-        return geometry.pad(planes, sides_of(self.padding), np.clip(self.fill, 0, 255), self.padding_mode)
+        return geometry.pad(planes, sides_of(self.padding), as_array(self.fill).clip(0, 255), self.padding_mode)
 
 
-def _check_padding(padding: Any, mode: str) -> None:
+def _check_padding(padding: Extent, mode: str) -> None:
     sides_of(padding)
     if mode not in functional.PADDING_MODES:
         raise ValueError(f"The padding mode is one of {', '.join(functional.PADDING_MODES)}, not {mode!r}.")
@@ -65,10 +78,10 @@ class CenterCrop(Transform):
 
     _batched = True
 
-    def __init__(self, size: Any) -> None:
+    def __init__(self, size: Extent) -> None:
         self.size = tuple(map(int, pair(size)))
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: PictureT, choice: None) -> PictureT:
         return functional.center_crop(image, self.size)
 
     def _dimensions_after(self, dimensions: Dimensions) -> Dimensions:
@@ -92,7 +105,12 @@ class RandomCrop(Transform):
     _batched = True
 
     def __init__(
-        self, size: Any, padding: Any = None, pad_if_needed: bool = False, fill: Any = 0, padding_mode: str = "constant"
+        self,
+        size: Extent,
+        padding: Extent | None = None,
+        pad_if_needed: bool = False,
+        fill: Levels = 0,
+        padding_mode: str = "constant",
     ) -> None:
         _check_padding(padding or 0, padding_mode)
         self.size = tuple(map(int, pair(size)))
@@ -111,7 +129,7 @@ class RandomCrop(Transform):
     def _draw_box(self, size: Size, wanted: Size) -> Box:
         return draw_box(size, wanted)
 
-    def perform(self, image: Any, choice: tuple[list[Sides], Box]) -> Any:
+    def perform(self, image: PictureT, choice: tuple[list[Sides], Box]) -> PictureT:
         paddings, box = choice
         for sides in paddings:
             image = functional.pad(image, sides, self.fill, self.padding_mode)
@@ -122,7 +140,7 @@ class RandomCrop(Transform):
 
     def _apply_to_batch(self, planes: np.ndarray, choices: Sequence[tuple[list[Sides], Box]]) -> np.ndarray:
         for sides in choices[0][0]:
-            planes = geometry.pad(planes, sides, np.clip(self.fill, 0, 255), self.padding_mode)
+            planes = geometry.pad(planes, sides, as_array(self.fill).clip(0, 255), self.padding_mode)
         windows = np.lib.stride_tricks.sliding_window_view(planes, self.size, (-2, -1))
         tops, lefts, _, _ = np.array([box for _, box in choices]).T
         return windows[np.arange(len(planes)), :, tops, lefts]
@@ -155,7 +173,7 @@ class RandomResizedCrop(Transform):
 
     def __init__(
         self,
-        size: Any,
+        size: Extent,
         scale: Sequence[float] = (0.08, 1.0),
         ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: str = "bilinear",
@@ -167,7 +185,7 @@ class RandomResizedCrop(Transform):
     def draw(self, dimensions: Dimensions) -> Box:
         return draw_region(dimensions[1:], self.scale, self.ratio)
 
-    def perform(self, image: Any, choice: Box) -> Any:
+    def perform(self, image: PictureT, choice: Box) -> PictureT:
         return functional.resized_crop(image, *choice, self.size, self.interpolation, self.antialias)
 
 
@@ -176,7 +194,7 @@ class RandomHorizontalFlip(Sometimes):
 
     _batched = True
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: PictureT) -> PictureT:
         return functional.hflip(image)
 
     def _apply_to_batch(self, planes: np.ndarray, choices: Sequence[bool]) -> np.ndarray:
@@ -188,7 +206,7 @@ class RandomVerticalFlip(Sometimes):
 
     _batched = True
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: PictureT) -> PictureT:
         return functional.vflip(image)
 
     def _apply_to_batch(self, planes: np.ndarray, choices: Sequence[bool]) -> np.ndarray:
@@ -203,7 +221,12 @@ class RandomRotation(Transform):
     """By an angle within `degrees`: one number for each way, or (low, high)."""
 
     def __init__(
-        self, degrees: Any, interpolation: str = "nearest", expand: bool = False, center: Any = None, fill: Any = 0
+        self,
+        degrees: Span,
+        interpolation: str = "nearest",
+        expand: bool = False,
+        center: Sequence[float] | None = None,
+        fill: Levels | None = 0,
     ) -> None:
         self.degrees = list(range_about(degrees, "degrees"))
         self.interpolation, self.expand, self.center, self.fill = interpolation, expand, center, fill
@@ -211,18 +234,24 @@ class RandomRotation(Transform):
     def draw(self, dimensions: Dimensions) -> float:
         return draw_uniform(*self.degrees)
 
-    def perform(self, image: Any, choice: float) -> Any:
+    def perform(self, image: PictureT, choice: float) -> PictureT:
         return functional.rotate(image, choice, self.interpolation, self.expand, self.center, self.fill)
 
 
-def draw_affine(degrees: Any, translate: Any, scale: Any, shear: Any, size: Size) -> tuple[Any, ...]:
+def draw_affine(
+    degrees: Sequence[float],
+    translate: Sequence[float] | None,
+    scale: Sequence[float] | None,
+    shear: Sequence[float] | None,
+    size: Size,
+) -> Affine:
     """The angle, shift, scale and shear for `functional.affine`."""
     angle = draw_uniform(*degrees)
     reach = () if translate is None else (translate[0] * size[1], translate[1] * size[0])
-    shift = tuple(round(draw_uniform(-most, most)) for most in reach) or (0, 0)
+    across, down = [round(draw_uniform(-most, most)) for most in reach] or (0, 0)
     factor = 1.0 if scale is None else draw_uniform(*scale)
-    slant = tuple(draw_uniform(*shear[at : at + 2]) if len(shear or ()) > at else 0.0 for at in (0, 2))
-    return angle, shift, factor, slant
+    slant_x, slant_y = (draw_uniform(*shear[at : at + 2]) if shear and len(shear) > at else 0.0 for at in (0, 2))
+    return angle, (across, down), factor, (slant_x, slant_y)
 
 
 class RandomAffine(Transform):
@@ -230,25 +259,27 @@ class RandomAffine(Transform):
 
     def __init__(
         self,
-        degrees: Any,
+        degrees: Span,
         translate: Sequence[float] | None = None,
         scale: Sequence[float] | None = None,
-        shear: Any = None,
+        shear: Span | None = None,
         interpolation: str = "nearest",
-        fill: Any = 0,
-        center: Any = None,
+        fill: Levels | None = 0,
+        center: Sequence[float] | None = None,
     ) -> None:
         if translate is not None and not all(0 <= share <= 1 for share in translate):
             raise ValueError(f"translate holds shares of the width and height, from 0 to 1, not {translate}.")
         self.degrees, self.translate, self.scale = list(range_about(degrees, "degrees")), translate, scale
         if shear is not None:
-            shear = [float(angle) for angle in (shear if np.size(shear) == 4 else range_about(shear, "shear"))]
+            shear = [
+                float(angle) for angle in (np.ravel(shear) if np.size(shear) == 4 else range_about(shear, "shear"))
+            ]
         self.shear, self.interpolation, self.fill, self.center = shear, interpolation, fill, center
 
-    def draw(self, dimensions: Dimensions) -> tuple[Any, ...]:
+    def draw(self, dimensions: Dimensions) -> Affine:
         return draw_affine(self.degrees, self.translate, self.scale, self.shear, dimensions[1:])
 
-    def perform(self, image: Any, choice: tuple[Any, ...]) -> Any:
+    def perform(self, image: PictureT, choice: Affine) -> PictureT:
         angle, shift, scale, shear = choice
         return functional.affine(image, angle, shift, scale, shear, self.interpolation, self.fill, self.center)
 
@@ -269,7 +300,7 @@ class RandomPerspective(Sometimes):
     """With probability `p`, moves each corner inwards by up to `distortion_scale` of the way to the middle."""
 
     def __init__(
-        self, distortion_scale: float = 0.5, p: float = 0.5, interpolation: str = "bilinear", fill: Any = 0
+        self, distortion_scale: float = 0.5, p: float = 0.5, interpolation: str = "bilinear", fill: Levels | None = 0
     ) -> None:
         super().__init__(p)
         self.distortion_scale, self.interpolation, self.fill = distortion_scale, interpolation, fill
@@ -277,7 +308,7 @@ class RandomPerspective(Sometimes):
     def draw(self, dimensions: Dimensions) -> Any:
         return super().draw(dimensions) and draw_corners(dimensions[2], dimensions[1], self.distortion_scale)
 
-    def perform(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: PictureT, choice: Any) -> PictureT:
         return functional.perspective(image, choice[0], choice[1], self.interpolation, self.fill) if choice else image
 
 
@@ -287,7 +318,11 @@ class RandomErasing(Sometimes):
     attempts = _ATTEMPTS  # to find a rectangle that fits
 
     def __init__(
-        self, p: float = 0.5, scale: Sequence[float] = (0.02, 0.33), ratio: Sequence[float] = (0.3, 3.3), value: Any = 0
+        self,
+        p: float = 0.5,
+        scale: Sequence[float] = (0.02, 0.33),
+        ratio: Sequence[float] = (0.3, 3.3),
+        value: Levels | str = 0,
     ) -> None:
         super().__init__(p)
         if isinstance(value, str) and value != "random":
@@ -305,5 +340,5 @@ class RandomErasing(Sometimes):
                 return *draw_box((full_height, full_width), (height, width)), value
         return None
 
-    def perform(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: PictureT, choice: Any) -> PictureT:
         return functional.erase(image, *choice) if choice else image

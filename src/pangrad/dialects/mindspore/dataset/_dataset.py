@@ -93,7 +93,7 @@ class Dataset:
         chain = [self]
         while (parent := chain[-1]._parent) is not None:
             chain.append(parent)
-        rows = Pipeline(())
+        rows: Pipeline[Any] = Pipeline(())
         for dataset in reversed(chain):
             rows = rows if once and dataset._endless else dataset._step(rows, fixed)
         return rows

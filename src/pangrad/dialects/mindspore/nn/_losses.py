@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from pangrad import ops
 from pangrad.dialects.kit import hints
-from pangrad.dialects.mindspore._arguments import Sizes, choice
+from pangrad.dialects.mindspore._arguments import choice
 from pangrad.dialects.mindspore._tensor import Operand, Tensor
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.ops import _neural
 from pangrad.nn import functional as F
+from pangrad.nn.packing import Lengths
 from pangrad.ops import losses
 from pangrad.ops.composites.losses import squared_dice
 
@@ -211,7 +212,7 @@ class CTCLoss(LossBase):
         super().__init__(reduction)
         self.blank, self.zero_infinity = blank, zero_infinity
 
-    def construct(self, log_probs: Tensor, targets: Tensor, input_lengths: Sizes, target_lengths: Sizes) -> Tensor:
+    def construct(self, log_probs: Tensor, targets: Tensor, input_lengths: Lengths, target_lengths: Lengths) -> Tensor:
         return F.ctc_loss(
             log_probs, targets, input_lengths, target_lengths, self.blank, self.reduction, self.zero_infinity
         )

@@ -90,13 +90,15 @@ class Normalize(native.Normalize, TransformModule):
     Compose([ToTensor(), Normalize((0.1307,), (0.3081,))])
     """
 
+    mean: Numbers | Tensor
+    std: Numbers | Tensor
     _in_repr = ("mean", "std")
 
     def __init__(self, mean: Numbers | Tensor, std: Numbers | Tensor, inplace: bool = False) -> None:
         super().__init__(mean, std)
         self.inplace = inplace
 
-    def perform(self, image: Tensor, choice: None) -> Tensor:
+    def perform(self, image: Tensor, choice: None) -> Tensor:  # type: ignore[override]  # it takes only tensors
         return F.normalize(image, self.mean, self.std, self.inplace)
 
 

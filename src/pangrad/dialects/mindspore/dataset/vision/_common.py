@@ -392,7 +392,8 @@ class RandomAffine(PictureTransform):
             matrix = geometry.affine_matrix((width / 2, height / 2), angle, shift, factor, slant)
             return warped(image, matrix, (height, width), resample, fill_value)
 
-        turns, slants = ((-x, x) if isinstance(x, int | float) else x for x in (degrees, shear))
+        turns = (-degrees, degrees) if isinstance(degrees, int | float) else degrees
+        slants = (-shear, shear) if isinstance(shear, int | float) else shear
         shifts = (*(translate or ()), 0, 0, 0, 0)[:4]  # the least and the most, across and then down
         super().__init__(transform)
 

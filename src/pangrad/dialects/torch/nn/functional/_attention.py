@@ -49,7 +49,10 @@ def multi_head_attention_forward(
         raise UnsupportedError("static_k and static_v are not supported by pangrad; use scaled_dot_product_attention.")
     if ops.shape(query)[-1:] != (embed_dim_to_check,):
         raise ShapeError(f"MultiheadAttention has width {embed_dim_to_check}, but got a query {ops.shape(query)}.")
-    inputs = (q_proj_weight, k_proj_weight, v_proj_weight) if use_separate_proj_weight else in_proj_weight
+    separate = tuple(x for x in (q_proj_weight, k_proj_weight, v_proj_weight) if x is not None)
+    inputs = separate if use_separate_proj_weight else in_proj_weight
+    if inputs is None or (use_separate_proj_weight and len(separate) < 3):
+        raise ValueError("Give in_proj_weight or, with use_separate_proj_weight, a weight for each of q, k and v.")
     return multi_head_attention(
         query, key, value, Projections(inputs, in_proj_bias, out_proj_weight, out_proj_bias, bias_k, bias_v), num_heads,
         padding_mask=key_padding_mask, mask=attn_mask, causal=is_causal, dropout=dropout_p if training else 0.0,

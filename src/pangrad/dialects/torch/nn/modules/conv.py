@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pangrad.core.shapes import as_shape
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._placement import DeviceLike
+from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torch.nn.modules.lazy import _Lazy
@@ -29,8 +29,9 @@ class _ConvNd(convolution._Convolution, Module):
         if not hasattr(self, "_rank"):
             vars(self)["_rank"] = len(as_shape(kernel_size))
         super().__init__(
-            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, padding_mode, device, dtype
-        )
+            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, padding_mode,
+            device_for(device), dtype,
+        )  # fmt: skip
         if self.padding == "same" and (transposed or max(self.stride) > 1):
             raise ValueError("padding='same' is not supported for strided or transposed convolutions")
         self.output_padding = per_axis("output_padding", output_padding, self._rank, least=0)

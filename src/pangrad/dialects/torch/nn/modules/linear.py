@@ -7,7 +7,7 @@ import math
 from pangrad import nn
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._placement import DeviceLike
+from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torch.nn import init
@@ -52,7 +52,7 @@ class Linear(_Unbuilt, Module):
         self, in_features: int, out_features: int, bias: bool = True, device: DeviceLike = None,
         dtype: _types.dtype | None = None,
     ) -> None:  # fmt: skip
-        nn.Linear.__init__(self, in_features, out_features, bias, device, dtype)
+        nn.Linear.__init__(self, in_features, out_features, bias, device_for(device), dtype)
 
     def reset_parameters(self) -> None:
         reset_by_fan_in(self.weight, self.bias)

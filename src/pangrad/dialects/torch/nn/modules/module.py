@@ -24,7 +24,7 @@ from pangrad.dialects.torch.nn.parameter import Buffer, Parameter
 from pangrad.dialects.torch.utils.hooks import RemovableHandle, Table, add_hook
 from pangrad.graph.jit import jit
 from pangrad.nn import hooks, tree
-from pangrad.nn.module import Hook
+from pangrad.nn.hooks import Hook
 from pangrad.nn.pacing import paced
 from pangrad.nn.parameter import BaseParameter
 

@@ -7,7 +7,7 @@ from typing import Self
 from pangrad import ops
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._placement import DeviceLike
+from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torch.nn import init
@@ -43,7 +43,7 @@ class Embedding(_Table):
     ) -> None:  # fmt: skip
         super().__init__(
             num_embeddings, embedding_dim, padding_idx, max_norm, norm_type, scale_grad_by_freq, weight=_weight,
-            device=device, dtype=dtype,
+            device=device_for(device), dtype=dtype,
         )  # fmt: skip
         self.sparse = sparse
         self.requires_grad_(not _freeze)
@@ -81,7 +81,7 @@ class EmbeddingBag(_Table):
     ) -> None:  # fmt: skip
         super().__init__(
             num_embeddings, embedding_dim, padding_idx, max_norm, norm_type, scale_grad_by_freq, weight=_weight,
-            device=device, dtype=dtype,
+            device=device_for(device), dtype=dtype,
         )  # fmt: skip
         self.mode, self.sparse, self.include_last_offset = mode, sparse, include_last_offset
 

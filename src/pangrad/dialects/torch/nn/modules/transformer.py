@@ -9,7 +9,6 @@ from typing import Any
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import publish
-from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
@@ -20,6 +19,7 @@ from pangrad.dialects.torch.nn.modules.dropout import Dropout
 from pangrad.dialects.torch.nn.modules.linear import Linear
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.modules.normalization import LayerNorm
+from pangrad.ops.signatures import DTypeLike
 
 # What the engine's constructors build these layers from.
 _PARTS = SimpleNamespace(
@@ -141,9 +141,7 @@ class Transformer(nn.Transformer, Module):
                 init.xavier_uniform_(parameter)
 
     @classmethod
-    def generate_square_subsequent_mask(
-        cls, sz: int, device: DeviceLike = None, dtype: _types.dtype | None = None
-    ) -> Tensor:
+    def generate_square_subsequent_mask(cls, sz: int, device: DeviceLike = None, dtype: DTypeLike = None) -> Tensor:
         """An `attn_mask` that hides later places."""
         return super().generate_square_subsequent_mask(sz, device_for(device), dtype)
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
+from pangrad.data.datasets import as_array
 from pangrad.dialects.torchvision._pictures import Numbers, Picture
 from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
 
@@ -28,7 +27,7 @@ class RandomErasing(Adapted, v1.RandomErasing):
     """With probability `p`, covers a rectangle with `value`: a number, one for each channel, or "random" noise."""
 
     def _printed(self) -> dict[str, object]:
-        levels = None if isinstance(self.value, str) else np.ravel(self.value).astype(float).tolist()
+        levels = None if isinstance(self.value, str) else as_array(self.value).ravel().astype(float).tolist()
         return super()._printed() | {"value": levels}
 
 

@@ -31,7 +31,7 @@ class Resize(Adapted, v1.Resize):
         super().__init__(sizes, max_size=max_size, antialias=antialias)
         self.interpolation = interpolation
 
-    def perform(self, image: Picture, choice: None) -> Picture:
+    def perform(self, image: Picture, choice: None) -> Picture:  # type: ignore[override]  # it takes no arrays
         return F.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
 
     def _move(self, inpt: Positions, params: None) -> Positions:
@@ -43,7 +43,7 @@ class RandomResizedCrop(Adapted, v1.RandomResizedCrop):
 
     _moves_masks = _needs_one_size = True
 
-    def perform(self, image: Picture, choice: spatial.Box) -> Picture:
+    def perform(self, image: Picture, choice: spatial.Box) -> Picture:  # type: ignore[override]  # it takes no arrays
         return F.resized_crop(image, *choice, self.size, self.interpolation, self.antialias)
 
     def _move(self, inpt: Positions, params: spatial.Box) -> Positions:
