@@ -5,6 +5,7 @@ import pytest
 
 import pangrad as pg
 from pangrad import ops
+from pangrad.ops.ctc import ctc_loss
 from pangrad.ops.random import Generator, drawing_from
 from pangrad.ops.resampling import resize
 from pangrad.ops.warping import grid_sample
@@ -51,6 +52,19 @@ def scan(rng):
     function, axis = rng.choice([ops.cumulative_sum, ops.cumulative_prod, ops.prod]), int(rng.integers(3))
     shape = sizes(rng, 3, (1, 2, 5, 47, 130))
     return (lambda x: function(ops.flip(x, axis=2) / 32 + 1, axis=axis)), floats(rng, *shape)
+
+
+def alignments(rng):
+    time, count, classes, room = sizes(rng, 4, (1, 2, 5, 12, 40))
+    times, lengths = rng.integers(0, time + 1, count), rng.integers(0, room + 1, count)
+    labels, blank = rng.integers(0, classes, (count, room)), int(rng.integers(classes))
+    labels = labels.ravel() if rng.random() < 0.5 else labels
+
+    def finite_losses(x, labels):
+        losses = ctc_loss(ops.log_softmax(x, axis=-1), labels, times, lengths, blank=blank)
+        return ops.where(ops.isinf(losses), -1, losses)
+
+    return finite_losses, floats(rng, time, count, classes), scrambled(rng, labels)
 
 
 def take_along(rng):
@@ -364,6 +378,7 @@ FAMILIES = {
     attention: 20,
     grouped_attention: 8,
     take_along: 8,
+    alignments: 10,
     sampling: 6,
     convolution: 12,
 }

@@ -19,6 +19,10 @@ _STATES_AT_A_TIME = 1024
 _NEGLIGIBLE = -100.0  # as the logarithm of a share beside 1; underflow would be slow
 
 
+def too_few_labels(length: int) -> ShapeError:
+    return ShapeError(f"A sequence's length is given as {length}, but it doesn't have that many labels.")
+
+
 def _arrivals(emitted: np.ndarray, states: np.ndarray) -> np.ndarray:
     """For each time, sequence and state, the log-probability of reaching it, before that time's own emission."""
     may_skip = states[:, 2:] != states[:, :-2]  # a blank can be skipped, but not between equal labels
@@ -42,6 +46,7 @@ class ConnectionistLoss(Primitive):
 
     blank: int
     reads = ((OUTPUT - 1,),)
+    may_fail = True
 
     def infer(self, scores: Spec, labels: Spec, times: Spec, lengths: Spec) -> tuple[Spec, Spec]:
         if scores.rank != 3 or labels.rank not in (1, 2) or not times.shape == lengths.shape == scores.shape[1:2]:
@@ -80,8 +85,7 @@ class ConnectionistLoss(Primitive):
         else:
             raise ShapeError(f"{count} sequences need as many rows of labels, not shape {labels.shape}.")
         if (unfit := (lengths < 0) | (lengths > room)).any():
-            index = int(unfit.argmax())
-            raise ShapeError(f"Sequence {index} has {room[index]} labels, but its length is given as {lengths[index]}.")
+            raise too_few_labels(int(lengths[unfit.argmax()]))
         steps = xp.arange(int(lengths.max()) if count else 0)
         states, given = xp.full((count, 2 * len(steps) + 1), self.blank), steps < lengths[:, None]
         states[:, 1::2] = xp.where(given, labels.ravel()[(starts[:, None] + steps) * given], self.blank)

@@ -10,6 +10,8 @@ from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
 from pangrad.backends.cpu.kernels.elements import OPERATIONS
 from pangrad.core import dtypes
 
+Report = tuple[Pointer, Pointer]  # the flag of a failed check, and the value at fault
+
 
 def check_kernel(
     f: Function,
@@ -17,7 +19,7 @@ def check_kernel(
     count: Value,
     bounds: tuple[Value, Value],
     ignored: Value,
-    report: tuple[Pointer, Pointer],
+    report: Report,
 ) -> None:
     """Stop the program at the first id that is neither within the bounds nor the ignored one."""
 
@@ -32,10 +34,10 @@ def check_kernel(
     with f.when(suspect.value.fold(operator.or_)):
         for place in f.loop(count):
             value = ids[place].astype(dtypes.int64)
-            _stop_if(f, is_bad(value), value, report)
+            stop_if(f, is_bad(value), value, report)
 
 
-def _stop_if(f: Function, condition: Value, value: Value, report: tuple[Pointer, Pointer]) -> None:
+def stop_if(f: Function, condition: Value, value: Value, report: Report) -> None:
     failed, culprit = report
     with f.when(condition):
         failed[0], culprit[0] = 1, value
@@ -44,7 +46,7 @@ def _stop_if(f: Function, condition: Value, value: Value, report: tuple[Pointer,
 
 def along_kernel(
     f: Function, pointers: tuple[Pointer, Pointer, Pointer], sizes: Sequence[Any], wraps: bool, adds: bool,
-    report: tuple[Pointer, Pointer],
+    report: Report,
 ) -> None:  # fmt: skip
     """`listed[slab, place, column] = table[slab, ids[slab, place, column], column]`, unless it `adds` the other way."""
     (table, ids, listed), (slabs, rows, all_places, places, width) = pointers, sizes
@@ -55,7 +57,7 @@ def along_kernel(
                 at = (first + place) * width + column
                 given = ids[at].astype(dtypes.int64)
                 row = (given < 0).select(given + rows, given) if wraps else given
-                _stop_if(f, row.astype(dtypes.uint64) >= rows.astype(dtypes.uint64), given, report)
+                stop_if(f, row.astype(dtypes.uint64) >= rows.astype(dtypes.uint64), given, report)
                 if adds:
                     own[row * width + column] += listed[at]
                 else:

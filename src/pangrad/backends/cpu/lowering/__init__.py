@@ -3,6 +3,7 @@
 from pangrad.backends.cpu.lowering import (
     attention,
     convolution,
+    ctc,
     joining,
     lookups,
     pooling,
