@@ -69,6 +69,11 @@ class Storage:
         self.release = MethodType(DROP, self.address)
         self.block = allocator.disown(self.block)
 
+    def given_up(self) -> Block:
+        """The block, for another storage to release."""
+        self.release = MethodType(DROP, self.address)
+        return self.block
+
     def twin(self) -> Storage:
         """Another storage over the same bytes, for values that never change."""
         self.release = MethodType(DROP, self.address)
@@ -122,6 +127,21 @@ class PendingStorage(Storage):
         if (recorder := self.recorder) is not None:  # unless another thread has just run it
             recorder.flush()
         return self.address
+
+    def fill(self, recorder: object, block: Block) -> None:
+        """Take the block that `recorder` has written, unless a signal's handler has done that meanwhile."""
+        release = MethodType(block[2], block)
+        if self.recorder is recorder:
+            self.block, self.release, self.recorder = block, release, None
+            self.__class__ = CachedStorage  # type: ignore[assignment]
+            self.address = block[1]  # type: ignore[misc]
+
+
+def pending_storage(recorder: object) -> PendingStorage:
+    storage = object.__new__(PendingStorage)
+    storage.version, storage.aliased, storage.recorder = [0], False, recorder
+    storage.lease = storage.successor = None
+    return storage
 
 
 class PinnedStorage(Storage):

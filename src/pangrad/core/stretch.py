@@ -13,7 +13,6 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from types import MethodType
 from typing import Any, NamedTuple
 
 from pangrad.core import background, locks
@@ -23,7 +22,7 @@ from pangrad.core.device import CPU, Device
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
 from pangrad.core.primitive import Arguments, Plan, Program, Run
-from pangrad.core.storage import CachedStorage, PendingStorage, Storage
+from pangrad.core.storage import PendingStorage, Storage
 from pangrad.core.trace import Computed, Given, Trace, inlined
 
 _BYTES_PER_STEP = 8 << 10  # of a program, with its plan
@@ -137,11 +136,7 @@ class Stretch:
 
     def _hand_over(self, outputs: list[tuple[PendingStorage, Block]]) -> None:
         for storage, block in outputs:
-            release = MethodType(block[2], block)
-            if storage.recorder is self:
-                storage.block, storage.release, storage.recorder = block, release, None
-                storage.__class__ = CachedStorage  # type: ignore[assignment]
-                storage.address = block[1]  # type: ignore[misc]
+            PendingStorage.fill(storage, self, block)  # it may have changed its class already
 
     def _abandon(self) -> None:
         first_lost = 0  # the place among the notes of the first op that didn't take effect

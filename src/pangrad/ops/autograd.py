@@ -20,6 +20,7 @@ from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.trees import tensors_in
 from pangrad.ops import rehearsal
 from pangrad.ops.expr import Expr
+from pangrad.ops.listed_rows import add_gradients
 
 F = TypeVar("F", bound=Callable[..., Any])
 R = TypeVar("R")
@@ -254,7 +255,7 @@ def walk(
                 for index, part in grad.items():
                     earlier[index] = ops.add(earlier[index], part) if index in earlier else part
             else:
-                pending[edge] = ops.add(earlier, grad)
+                pending[edge] = add_gradients(earlier, grad) if type(edge) is Leaf else ops.add(earlier, grad)
         if not queue:
             return arrived
         grads = earlier = None  # type: ignore[assignment]  # so that their memory can serve the next ones

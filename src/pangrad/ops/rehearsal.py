@@ -18,7 +18,7 @@ from pangrad.core.dispatch import backend_for, launch
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
-from pangrad.core.storage import PendingStorage, Storage
+from pangrad.core.storage import Storage, pending_storage
 from pangrad.core.tape import Call, Fence, Leaf, Node, Packed
 from pangrad.core.tensor import BaseTensor, OpInput, new_tensor
 from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
@@ -236,9 +236,8 @@ class _Rehearsal:
         return _Script(plan, self._numbers, arrivals, released)
 
     def _stand_in(self, source: Source) -> Any:
-        storage: Any = object.__new__(PendingStorage)
-        storage.version, storage.aliased, storage.lease, storage.recorder, storage.slot = [0], True, None, self, source
-        storage.successor = None
+        storage: Any = pending_storage(self)
+        storage.aliased, storage.slot = True, source
         return storage
 
     def _source(self, x: OpInput) -> Source:

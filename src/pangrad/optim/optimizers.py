@@ -70,6 +70,8 @@ class SGD(RuleOptimizer):
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         options = _given(group, "lr", "momentum", "nesterov", "rate_in_velocity")
+        if not (group["momentum"] or group["weight_decay"]):
+            rows = rules.on_listed_rows(rules.sgd, rows, **options, **_common(group))
         rules.sgd(rows, dampening=group["dampening"] if step > 1 else 0, **options, **_common(group))
 
 
@@ -200,7 +202,10 @@ class Adagrad(RuleOptimizer):
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         lr = group["lr"] / (1 + (step - 1) * group["lr_decay"])
-        rules.adagrad(rows, lr=lr, **_given(group, "eps", "eps_inside_root"), **_common(group))
+        options = {"lr": lr, **_given(group, "eps", "eps_inside_root"), **_common(group)}
+        rules.adagrad(
+            rows if group["weight_decay"] else rules.on_listed_rows(rules.adagrad, rows, **options), **options
+        )
 
 
 class Adadelta(RuleOptimizer):
@@ -258,10 +263,10 @@ class SparseAdam(RuleOptimizer):
         return {"exp_avg": 0.0, "exp_avg_sq": 0.0}
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
-        options = _given(group, "lr", "betas", "eps")
-        for row in rows:
+        options = {"step": step, "eps_before_debias": True, **_given(group, "lr", "betas", "eps"), **_common(group)}
+        for row in rules.on_listed_rows(rules.adam, rows, **options):
             (used,) = ops.nonzero(self._used_rows(row[0], row[1]))
-            rules.on_rows(rules.adam, row, used, step=step, eps_before_debias=True, **options, **_common(group))
+            rules.on_rows(rules.adam, row, used, **options)
 
     def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> BaseTensor:
         return ops.any(grad, axis=tuple(range(1, ops.ndim(grad))))

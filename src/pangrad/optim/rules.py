@@ -16,8 +16,10 @@ from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias, TypedDict, Unpack, cast, overload
 
 from pangrad import ops
+from pangrad.core import locks
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.complexes import as_pairs
+from pangrad.ops.listed_rows import listed_rows
 from pangrad.ops.mutation import before_write
 from pangrad.optim import formulas
 
@@ -250,8 +252,26 @@ def moving_average(pairs: Rows, *, decay: Rate) -> None:
 
 def on_rows(rule: Callable[..., None], row: Sequence[BaseTensor], indices: BaseTensor, **arguments: object) -> None:
     """Apply `rule` only at `indices` of the first axis, as for a sparse gradient. The gradient itself is whole."""
-    with ops.no_grad():
-        picked = [ops.take(x, indices, axis=0) for x in row]
+    _on_rows(rule, row, indices, ops.take(ops.detach(row[1]), indices, axis=0), arguments)
+
+
+def on_listed_rows(rule: Callable[..., None], rows: Rows, **arguments: object) -> Rows:
+    """Apply `rule` to just the listed rows of each gradient that is such a list. Returns the other `rows`."""
+    others = []
+    for row in rows:
+        if (listed := listed_rows(row[1])) is None:
+            others.append(row)
+        else:
+            _on_rows(rule, row, *listed.summed(), arguments)
+    return others
+
+
+def _on_rows(
+    rule: Callable[..., None], row: Sequence[BaseTensor], indices: BaseTensor, grad: BaseTensor,
+    arguments: dict[str, object],
+) -> None:  # fmt: skip
+    with locks.engine, ops.no_grad():
+        picked = [grad if place == 1 else ops.take(x, indices, axis=0) for place, x in enumerate(row)]
         rule([picked], **arguments)
         for place, (whole, part) in enumerate(zip(row, picked, strict=True)):
             if place != 1:

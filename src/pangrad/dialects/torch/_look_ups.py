@@ -1,4 +1,4 @@
-"""The rows that a sparse gradient would list. Ours is dense, and can't tell an unused row from one of zeros."""
+"""The rows that a sparse gradient would list. Once ours is dense, it can't tell an unused row from one of zeros."""
 
 from __future__ import annotations
 
@@ -27,11 +27,13 @@ def noting(rows: Any, table: BaseTensor, ids: BaseTensor, padding_idx: int | Non
     return rows
 
 
+def forget(table: BaseTensor) -> None:
+    _logs.get(id(table), deque()).clear()
+
+
 def with_rows_looked_up(table: BaseTensor, used: BaseTensor) -> BaseTensor:
-    """The mask `used`, with the logged rows set too. The log is emptied."""
-    log = _logs.get(id(table), deque())
-    while log:
-        ids, padding_idx = log.pop()
+    """The mask `used`, with the logged rows set too."""
+    for ids, padding_idx in list(_logs.get(id(table), ())):
         if padding_idx is not None:
             ids = ops.getitem(ids, ops.not_equal(ids, padding_idx % ops.size(used)))
         ops.setitem(used, ids, True)

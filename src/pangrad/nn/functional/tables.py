@@ -11,6 +11,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr, norms
+from pangrad.ops.listed_rows import sparse_embedding
 
 _frozen_where = ops.elementwise("embedding", lambda frozen, x: expr.where(frozen, expr.constant(x), x), conditions=1)
 _scaled_gradient = ops.elementwise("embedding", lambda x, share: expr.constant(x) + (x - expr.constant(x)) * share)
@@ -59,14 +60,16 @@ def embedding(
     max_norm: float | None = None,
     norm_type: float = 2.0,
     scale_grad_by_freq: bool = False,
+    sparse: bool = False,
 ) -> TensorT:
     """The rows of `weight` at the ids `input`.
 
     The row `padding_idx` gets no gradient. Rows that are read and exceed `max_norm` are first shortened in place.
+    With `sparse`, plain SGD, Adagrad and SparseAdam visit only the rows of a large table that were read.
     """
     if max_norm is not None and not ops.is_meta(weight):
         _limit_norms(weight, input, max_norm, norm_type)
-    rows = ops.embedding(weight, input)
+    rows = (sparse_embedding if sparse else ops.embedding)(weight, input)
     if scale_grad_by_freq and not ops.is_meta(input):
         rows = _scaled_gradient(rows, _inverse_frequencies(input, weight))
     padding_idx = row_of(padding_idx, weight._spec.shape[0])
@@ -101,6 +104,7 @@ def embedding_bag(
     per_sample_weights: BaseTensor | None = None,
     include_last_offset: bool = False,
     padding_idx: int | None = None,
+    sparse: bool = False,
 ) -> TensorT:
     """The sum, mean or max of the rows for each bag of ids: a row of `input`, or a run that starts at an offset."""
     if mode not in ("sum", "mean", "max") or (per_sample_weights is not None and mode != "sum"):
@@ -111,9 +115,8 @@ def embedding_bag(
     kept, beside = np.arange(len(bags)), partial(ops.asarray, device=ops.device(weight))
     if padding_idx is not None and not ops.is_meta(input):  # the ids then decide how many rows are read
         kept = np.flatnonzero(peek(input).ravel()[: len(bags)] != row_of(padding_idx, ops.shape(weight)[0]))
-    rows = embedding(
-        ops.take(input, beside(kept, device=ops.device(input))), weight, None, max_norm, norm_type, scale_grad_by_freq
-    )
+    ids = ops.take(input, beside(kept, device=ops.device(input)))
+    rows = embedding(ids, weight, None, max_norm, norm_type, scale_grad_by_freq, sparse)
     if per_sample_weights is not None:
         rows = rows * ops.expand_dims(ops.take(per_sample_weights, beside(kept)), 1)
     sizes, members = np.bincount(bags[kept], minlength=count)[:, None], beside(bags[kept])

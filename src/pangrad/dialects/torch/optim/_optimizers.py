@@ -245,6 +245,11 @@ class SparseAdam(Optimizer, optim.SparseAdam):
         super().add_param_group(param_group)
         vars(self).setdefault("_logs", []).extend(map(_look_ups.watch, param_group["params"]))
 
+    def _update(self, rows: optim.rules.Rows, group: dict[str, Any], step: int) -> None:
+        super()._update(rows, group, step)
+        for row in rows:
+            _look_ups.forget(row[0])
+
     def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> Any:
         return _look_ups.with_rows_looked_up(param, super()._used_rows(param, grad))
 

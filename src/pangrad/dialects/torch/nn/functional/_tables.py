@@ -28,7 +28,7 @@ def embedding(
     norm_type: float = 2.0, scale_grad_by_freq: bool = False, sparse: bool = False,
 ) -> Tensor:  # fmt: skip
     """The rows of `weight` at the ids `input`. `nn.Embedding` describes the options."""
-    rows = native.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
+    rows = native.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse)
     return _look_ups.noting(rows, weight, input, padding_idx) if sparse else rows
 
 
@@ -41,7 +41,7 @@ def embedding_bag(
     """The "sum", "mean" or "max" of the rows for each bag of ids: a row of `input`, or a run from an offset."""
     bags = native.embedding_bag(
         input, weight, offsets, max_norm, norm_type, scale_grad_by_freq, mode, per_sample_weights=per_sample_weights,
-        include_last_offset=include_last_offset, padding_idx=padding_idx,
+        include_last_offset=include_last_offset, padding_idx=padding_idx, sparse=sparse,
     )  # fmt: skip
     return _look_ups.noting(bags, weight, input, padding_idx) if sparse else bags
 

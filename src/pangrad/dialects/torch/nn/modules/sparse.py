@@ -1,4 +1,4 @@
-"""Tables of embeddings. With `sparse` a gradient has the same values, but is still stored densely."""
+"""Tables of embeddings. With `sparse` a gradient has the same values, and looks dense."""
 
 from __future__ import annotations
 
