@@ -1,3 +1,4 @@
+import copy
 import errno
 import os
 import shutil
@@ -11,7 +12,7 @@ import pytest
 
 import pangrad
 from pangrad import nn, optim
-from pangrad.data import DataLoader, Subset, TensorDataset
+from pangrad.data import DataLoader, Pipeline, Subset, TensorDataset
 from pangrad.formats import events
 from pangrad.formats.checkpoints import read_checkpoint
 from pangrad.train import (
@@ -386,3 +387,90 @@ def test_warm_start_takes_what_fits(tmp_path, unbroken):
 def test_samples_do_not_pass_for_batches(method, samples):
     with pytest.raises(TypeError, match="Wrap it in a DataLoader"):
         getattr(make_trainer(), method)(samples)
+
+
+def plain_trainer(model, loss=nn.functional.cross_entropy, parameters=None, **options):
+    return Trainer(model, loss, optim.SGD(parameters or model.parameters(), 0.1), **options)
+
+
+@pytest.mark.parametrize(("seed", "repeats"), [(None, False), (3, False), (None, True), (3, True)])
+@pytest.mark.parametrize("stop", [5, 12])
+def test_a_shuffled_pipeline_resumes_with_the_same_orders(tmp_path, seed, repeats, stop):
+    class Crash(Callback):
+        def on_step_begin(self, loop):
+            if loop.step == stop:
+                raise KeyError
+
+    def fit(output, *callbacks):
+        trainer = make_trainer(*callbacks)
+        rows = Pipeline.from_slices((INPUTS, LABELS)).shuffle(seed=seed)
+        noisy = rows.map(lambda row: (row[0] + pangrad.random.normal((4,)).numpy(), row[1])).batch(8)
+        batches, length = (noisy.repeat(), 6) if repeats else (noisy, None)
+        trainer.fit(batches, 4, steps_per_epoch=length, output=output, checkpoint_every=output and stop)
+        return weights(trainer)
+
+    with pytest.raises(KeyError):
+        fit(tmp_path, Crash())
+    np.testing.assert_equal(fit(tmp_path), fit(None))
+
+
+def test_only_the_optimized_parameters_count_in_clipping():
+    def head_after_fit(frozen):
+        pangrad.manual_seed(0)
+        model = nn.Sequential(nn.Linear(4, 4).requires_grad_(not frozen), nn.Linear(4, 2))
+        plain_trainer(model, parameters=model[1].parameters(), max_grad_norm=0.1).fit(loader(), 2)
+        return model[1].weight.detach().numpy()
+
+    np.testing.assert_allclose(head_after_fit(False), head_after_fit(True), rtol=1e-5)
+
+
+def test_a_plateau_schedule_follows_the_validation_loss_and_resumes(tmp_path):
+    def rate_after(epochs, output=None):
+        model = nn.Linear(4, 2)
+        optimizer = optim.SGD(model.parameters(), 1.0)
+        schedule = optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=0, threshold=0.999)
+        trainer = Trainer(model, nn.CrossEntropyLoss(), optimizer, schedule=schedule)
+        trainer.fit(loader(), epochs, validation=loader(), output=output)
+        return optimizer.param_groups[0]["lr"]
+
+    assert [rate_after(2, tmp_path), rate_after(4, tmp_path), rate_after(4)] == [0.5, 0.125, 0.125]
+
+
+def test_metrics_of_classes_see_what_the_loss_sees():
+    scores = np.random.default_rng(0).normal(size=(2, 3, 3, 3)).astype(np.float32)
+    labels = scores.argmax(1)
+    labels[0, 0], labels[1, 1, 1] = 255, (labels[1, 1, 1] + 1) % 3
+    matrix = metrics.ConfusionMatrix(3)
+    measures = {"accuracy": metrics.Accuracy(), "first": matrix, "second": matrix}
+    found = Trainer(nn.Identity(), nn.CrossEntropyLoss(ignore_index=255), metrics=measures).evaluate([(scores, labels)])
+    assert (found["accuracy"], found["first"].sum()) == (14 / 15, 15)
+
+
+def test_inputs_and_outputs_may_be_dicts():
+    trainer = Trainer(lambda given: {"twice": 2 * given["x"], "more": (given["x"], None)}, nn.MSELoss())
+    found = trainer.predict([({"x": INPUTS[:30]}, LABELS[:30]), ({"x": INPUTS[30:]}, LABELS[30:])])
+    np.testing.assert_equal([found["twice"].numpy(), found["more"][0].numpy()], [2 * INPUTS, INPUTS])
+
+
+def test_a_copy_of_a_trainer_trains_its_own_model():
+    trainer = make_trainer()
+    before, twin = weights(trainer), copy.deepcopy(trainer)
+    twin.fit(loader())
+    np.testing.assert_equal(weights(trainer), before)
+    assert not np.array_equal(weights(twin)["0.weight"], before["0.weight"])
+
+
+@pytest.mark.parametrize(
+    ("options", "epochs", "message"),
+    [
+        ({"parameters": list(nn.Linear(4, 2).parameters())}, 1, "none of this model's parameters"),
+        ({"max_grad_norm": 0}, 1, "must be positive"),
+        ({"loss": nn.CrossEntropyLoss}, 1, "Give an instance"),
+        ({"metrics": [metrics.Accuracy()]}, 1, "by name"),
+        ({"metrics": {"loss": metrics.Accuracy()}}, 1, "can't be called 'loss'"),
+        ({}, 1.5, "whole number"),
+    ],
+)
+def test_settings_that_would_mislead_are_refused(options, epochs, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        plain_trainer(nn.Linear(4, 2), **options).fit(loader(), epochs)

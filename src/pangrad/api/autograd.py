@@ -27,7 +27,7 @@ def value_and_grad(
     places = (argnums,) if isinstance(argnums, int) else tuple(argnums)
 
     @functools.wraps(function)
-    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def differentiated(*args: object, **kwargs: object) -> tuple[Any, Any]:
         watched: list[BaseTensor] = []
         nested = False
 
@@ -71,7 +71,7 @@ def grad(
     both = value_and_grad(function, argnums, has_aux=has_aux)
 
     @functools.wraps(function)
-    def differentiated(*args: Any, **kwargs: Any) -> Any:
+    def differentiated(*args: object, **kwargs: object) -> Any:
         returned, grads = both(*args, **kwargs)
         return (grads, returned[1]) if has_aux else grads
 

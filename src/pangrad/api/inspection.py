@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import ml_dtypes
 
@@ -11,6 +11,9 @@ from pangrad.core.device import CPU, Device, as_device, get_default_device, gpu_
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.signatures import DTypeLike
+
+Kind: TypeAlias = DType | str | tuple[DType | str, ...]
 
 _KIND_LETTERS = {
     "bool": "b",
@@ -23,17 +26,17 @@ _KIND_LETTERS = {
 }
 
 
-def _dtype_of(value: Any) -> DType:
+def _dtype_of(value: BaseTensor | DTypeLike) -> DType:
     return value._spec.dtype if isinstance(value, BaseTensor) else dtypes.as_dtype(value)
 
 
-def result_type(*arrays_and_dtypes: Any) -> DType:
+def result_type(*arrays_and_dtypes: BaseTensor | DTypeLike) -> DType:
     """The dtype in which tensors, dtypes and Python numbers are combined."""
     numbers = [dtypes.NUMBER_KINDS[type(x)] for x in arrays_and_dtypes if type(x) in dtypes.NUMBER_KINDS]
     return dtypes.promote([_dtype_of(x) for x in arrays_and_dtypes if type(x) not in dtypes.NUMBER_KINDS], numbers)
 
 
-def can_cast(from_: Any, to: Any, /) -> bool:
+def can_cast(from_: BaseTensor | DTypeLike, to: BaseTensor | DTypeLike, /) -> bool:
     """Whether promotion takes this type, or this tensor's, to `to`."""
     try:
         return result_type(from_, to) == _dtype_of(to)
@@ -62,17 +65,17 @@ class FloatInfo:
         return repr(self._of_numpy)
 
 
-def finfo(type: Any, /) -> FloatInfo:
+def finfo(type: BaseTensor | DTypeLike, /) -> FloatInfo:
     """The limits and precision of a floating-point type: `eps`, `max`, `min`, `smallest_normal`, `bits`."""
     return FloatInfo(_dtype_of(type))
 
 
-def iinfo(type: Any, /) -> Any:
+def iinfo(type: BaseTensor | DTypeLike, /) -> Any:
     """The limits of an integer type: `min`, `max`, `bits`."""
     return ml_dtypes.iinfo(_dtype_of(type))
 
 
-def isdtype(dtype: DType, kind: Any) -> bool:
+def isdtype(dtype: DType, kind: Kind) -> bool:
     """Whether a type is of a kind, such as "integral" or "real floating", or of one of several."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
@@ -84,7 +87,7 @@ def isdtype(dtype: DType, kind: Any) -> bool:
 
 
 class __array_namespace_info__:
-    def capabilities(self) -> dict[str, Any]:
+    def capabilities(self) -> dict[str, bool | int]:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> Device:
@@ -97,6 +100,6 @@ class __array_namespace_info__:
         floating = {"real floating": dtypes.default_float(), "complex floating": dtypes.default_of(dtypes.COMPLEX)}
         return {**floating, "integral": dtypes.int64, "indexing": dtypes.int64}
 
-    def dtypes(self, *, device: Device | None = None, kind: Any = None) -> dict[str, DType]:
+    def dtypes(self, *, device: Device | None = None, kind: Kind | None = None) -> dict[str, DType]:
         standard = [dtype for dtype in dtypes.KINDS if dtypes.working(dtype) == dtype]
         return {dtype.name: dtype for dtype in standard if kind is None or isdtype(dtype, kind)}

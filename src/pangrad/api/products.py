@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -11,7 +10,7 @@ from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import operand_beside
 
 
-def _promoted(x1: BaseTensor, x2: BaseTensor) -> tuple[Any, Any]:
+def _promoted(x1: TensorT, x2: BaseTensor) -> tuple[TensorT, BaseTensor]:
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)):
         x1, x2 = operand_beside(x1, x2), operand_beside(x2, x1)
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)) or x1._spec.dtype == x2._spec.dtype:

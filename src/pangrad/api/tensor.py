@@ -116,7 +116,7 @@ class Tensor(TensorProtocols):
         """Add this tensor's gradient to the `grad` of every leaf that led to it."""
         ops.backward(self, grad, retain_graph=retain_graph, create_graph=create_graph)
 
-    def __setitem__(self, index: Any, value: Operand) -> None:
+    def __setitem__(self, index: object, value: Operand) -> None:
         require_fits(value, self._spec.dtype)
         ops.setitem(self, index, value)
 

@@ -14,10 +14,10 @@ from __future__ import annotations
 import argparse
 import json
 from pathlib import Path
-from typing import Any
 
 from pangrad import nn, ops
 from pangrad.cli.training_options import add_run_options, command_context
+from pangrad.core.tensor import BaseTensor
 from pangrad.export.onnx import DEFAULT_OPSET, to_onnx
 from pangrad.formats.weights.tensorflow import is_saved_model
 from pangrad.train.registry import SettingError
@@ -62,7 +62,7 @@ class _Classifier(nn.Module):
         for name in ("mean", "std"):
             self.register_buffer(name, ops.reshape(ops.asarray(getattr(preprocessing, name)), (-1, 1, 1)))
 
-    def forward(self, images: Any) -> Any:
+    def forward(self, images: BaseTensor) -> BaseTensor:
         return self.model((images - self.mean) / self.std)
 
 

@@ -9,7 +9,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from pangrad.train.photos import UnreadableImages
 from pangrad.train.registry import SettingError
@@ -43,7 +42,7 @@ def printable(text: str) -> str:
 def command_context(options: argparse.Namespace) -> Iterator[None]:
     """Load the user's modules, show each warning as a line, and name every unreadable image."""
 
-    def show(message: Any, *where: Any, **more: Any) -> None:
+    def show(message: object, *where: object, **more: object) -> None:
         print(f"warning: {printable(str(message))}", file=sys.stderr)
 
     with warnings.catch_warnings():

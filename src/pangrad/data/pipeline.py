@@ -15,7 +15,6 @@ from pangrad.data.datasets import Indexed, IterableDataset
 from pangrad.data.fetching import get_worker_info
 from pangrad.data.placing import made_on_cpu
 from pangrad.data.samplers import count_groups, in_groups, require_count
-from pangrad.data.seeding import derive_seed, fresh_seed
 from pangrad.ops.random import Generator
 
 Element = TypeVar("Element")
@@ -41,6 +40,7 @@ class Pipeline(IterableDataset[Element]):
     """
 
     length: float | None
+    _shuffles: tuple[stages.Orders, ...] = ()  # of this step and all before it, which a resumed run must repeat
 
     def __init__(self, source: Source[Element], length: float | None = None) -> None:
         if isinstance(source, Iterator):
@@ -50,6 +50,7 @@ class Pipeline(IterableDataset[Element]):
         self._source: Any = source
         if isinstance(source, Pipeline):
             length = source.length if length is None else length
+            self._shuffles = source._shuffles
         elif length is None and isinstance(source, Sized):
             length = len(source)
         self.length = length
@@ -87,30 +88,30 @@ class Pipeline(IterableDataset[Element]):
     ) -> Pipeline[Result]:
         """`function` of each element, in order. `workers` are threads, or `processes` for work that holds the GIL."""
         if not require_count("workers", workers, 0):
-            return Pipeline(lambda: (function(element) for element in self), self.length)
+            return self._then(lambda: (function(element) for element in self), self.length)
         mapped = background.mapped_in_processes if processes else background.mapped_in_threads
-        return Pipeline(lambda: mapped(function, iter(self), workers), self.length)
+        return self._then(lambda: mapped(function, iter(self), workers), self.length)
 
     def filter(self, predicate: Callable[[Element], object]) -> Pipeline[Element]:
         """The elements for which `predicate` is true."""
-        return Pipeline(lambda: (element for element in self if predicate(element)))
+        return self._then(lambda: (element for element in self if predicate(element)))
 
     def flat_map(self, function: Callable[[Element], Iterable[Result]]) -> Pipeline[Result]:
         """All that `function` gives for the first element, then for the second, and so on."""
-        return Pipeline(lambda: (part for element in self for part in function(element)))
+        return self._then(lambda: (part for element in self for part in function(element)))
 
     def interleave(
         self, function: Callable[[Element], Iterable[Result]], cycle_length: int, block_length: int = 1
     ) -> Pipeline[Result]:
         """Like `flat_map`, but with `cycle_length` streams open, which give `block_length` elements each in turn."""
         lengths = require_count("cycle_length", cycle_length), require_count("block_length", block_length)
-        return Pipeline(lambda: stages.interleaved((function(element) for element in self), *lengths))
+        return self._then(lambda: stages.interleaved((function(element) for element in self), *lengths))
 
     def batch(self, size: int, drop_last: bool = False, collate: Collate[Element] = default_collate) -> Pipeline[Any]:
         """`collate` of each `size` elements in a row; by default, each field stacked into a tensor."""
         size = require_count("size", size)
         length = self._counted(lambda length: count_groups(length, size, drop_last))
-        return Pipeline(lambda: (collate(group) for group in in_groups(self, size, drop_last)), length)
+        return self._then(lambda: (collate(group) for group in in_groups(self, size, drop_last)), length)
 
     def padded_batch(
         self,
@@ -141,13 +142,10 @@ class Pipeline(IterableDataset[Element]):
             require_count("buffer_size", buffer_size)
         elif self.length == math.inf:
             raise ValueError("An endless pipeline needs a buffer_size to be shuffled. Or shuffle before repeat.")
-        fixed = fresh_seed() if seed is None and not reshuffle else seed
-        passes = itertools.count() if reshuffle else itertools.repeat(0)
-
-        def begin() -> Iterator[Element]:
-            return self._shuffled(buffer_size, fresh_seed() if fixed is None else derive_seed(fixed, next(passes)))
-
-        return Pipeline(begin, self.length)
+        orders = stages.Orders(seed, reshuffle)
+        shuffled = self._then(lambda: self._shuffled(buffer_size, orders.next_seed()), self.length)
+        shuffled._shuffles += (orders,)
+        return shuffled
 
     def _shuffled(self, buffer_size: int | None, seed: int) -> Iterator[Element]:
         if self._indexed is None:
@@ -162,12 +160,14 @@ class Pipeline(IterableDataset[Element]):
         if count == 0 or self.length == 0:
             return Pipeline(())
         length = math.inf if count is None else self._counted(lambda length: length * count)
-        return Pipeline(lambda: stages.repeated(self.__iter__, count), length)
+        return self._then(lambda: stages.repeated(self.__iter__, count), length)
 
     def take(self, count: int) -> Pipeline[Element]:
         """The first `count` elements."""
         count = require_count("count", count, 0)
-        return Pipeline(lambda: itertools.islice(self, count), None if self.length is None else min(count, self.length))
+        return self._then(
+            lambda: itertools.islice(self, count), None if self.length is None else min(count, self.length)
+        )
 
     def skip(self, count: int) -> Pipeline[Element]:
         """All but the first `count` elements."""
@@ -183,27 +183,37 @@ class Pipeline(IterableDataset[Element]):
         """Tuples of an element of each, until the shortest ends."""
         parts: list[Pipeline[Any]] = [self, *(Pipeline(other) for other in others)]
         lengths = [part.length for part in parts if part.length is not None]
-        return Pipeline(lambda: zip(*parts, strict=False), min(lengths) if len(lengths) == len(parts) else None)
+        return self._then(
+            lambda: zip(*parts, strict=False), min(lengths) if len(lengths) == len(parts) else None, parts[1:]
+        )
 
     def concat(self, *others: Source[Element]) -> Pipeline[Element]:
         """These elements, then those of each other stream."""
         parts = [self, *(Pipeline(other) for other in others)]
         lengths = [part.length for part in parts if part.length is not None]
         known = len(lengths) == len(parts) or math.inf in lengths
-        return Pipeline(lambda: itertools.chain(*parts), sum(lengths) if known else None)
+        return self._then(lambda: itertools.chain(*parts), sum(lengths) if known else None, parts[1:])
 
     def cache(self) -> Pipeline[Element]:
         """Keep the elements in memory, once a pass has run to its end. Later steps must not change them in place."""
-        return Pipeline(stages.Cache(self.__iter__), self.length)
+        return self._then(stages.Cache(self.__iter__), self.length)
 
     def prefetch(self, count: int = 2) -> Pipeline[Element]:
         """Run the steps so far in a thread, up to `count` elements ahead."""
         count = require_count("count", count)
-        return Pipeline(lambda: background.prefetched(self.__iter__, count), self.length)
+        return self._then(lambda: background.prefetched(self.__iter__, count), self.length)
+
+    def _then(
+        self, begin: Callable[[], Iterable[Result]], length: float | None = None, others: Iterable[Pipeline[Any]] = ()
+    ) -> Pipeline[Result]:
+        """A step that reads this pipeline and the `others`."""
+        step: Pipeline[Result] = Pipeline(begin, length)
+        step._shuffles = tuple(dict.fromkeys(orders for part in (self, *others) for orders in part._shuffles))
+        return step
 
     def _every(self, start: int, step: int) -> Pipeline[Element]:
         length = self._counted(lambda length: len(range(start, length, step)))
-        return Pipeline(lambda: itertools.islice(self, start, None, step), length)
+        return self._then(lambda: itertools.islice(self, start, None, step), length)
 
     def _counted(self, rule: Callable[[int], int]) -> float | None:
         return self.length if self.length is None or self.length == math.inf else rule(int(self.length))

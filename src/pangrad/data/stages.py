@@ -14,6 +14,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
+from pangrad.data.seeding import derive_seed, fresh_seed
 from pangrad.ops.random import Generator
 
 T = TypeVar("T")
@@ -95,6 +96,39 @@ def shuffled(elements: Iterator[T], buffer_size: int | None, generator: Generato
         yield buffer[place]
         buffer[place] = element
     yield from (buffer[place] for place in generator.permutation(len(buffer)).tolist())
+
+
+class Orders:
+    """The seed of each pass of one shuffle. Without a `seed`, each comes from the default generator."""
+
+    def __init__(self, seed: int | None, reshuffle: bool) -> None:
+        self._seed, self._reshuffle = fresh_seed() if seed is None and not reshuffle else seed, reshuffle
+        self._passes = 0
+        self._since_mark: list[int] | None = None
+        self._repeated: deque[int] = deque()
+
+    def next_seed(self) -> int:
+        if self._repeated:
+            seed = self._repeated.popleft()
+        else:
+            seed = fresh_seed() if self._seed is None else derive_seed(self._seed, self._passes * self._reshuffle)
+        self._passes += 1
+        if self._since_mark is not None:
+            self._since_mark.append(seed)
+        return seed
+
+    def mark(self) -> None:
+        """Make this the place that `place` describes."""
+        self._since_mark = []
+
+    def place(self) -> list[int]:
+        """The count of passes at the mark, then the seeds since."""
+        since = self._since_mark or []
+        return [self._passes - len(since), *since, *self._repeated]
+
+    def go_to(self, place: Sequence[int]) -> None:
+        """Give the same orders again, from that mark on."""
+        self._passes, self._repeated, self._since_mark = place[0], deque(place[1:]), []
 
 
 def _places(size: int, generator: Generator) -> Iterator[int]:

@@ -28,7 +28,7 @@ class Declared:
     """What was declared for one module path, whether or not it has a file."""
 
     source: str | None = None  # a module that answers for this one
-    values: dict[str, Any] = field(default_factory=dict)
+    values: dict[str, object] = field(default_factory=dict)
     lazy: dict[str, tuple[str, str]] = field(default_factory=dict)  # a name, the module that holds it, its name there
     read: bool = False  # whether `lazy` has been filled from the source
     children: set[str] = field(default_factory=set)
@@ -78,7 +78,7 @@ class DialectModule(ModuleType):
         vars(self)[name] = value
         return value
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         # Importing a submodule binds it in its parent, which must not hide a function of the same name.
         if isinstance(value, DialectModule) and value is sys.modules.get(f"{self.__name__}.{name}"):
             declared, held = _declared(self), vars(self).get(name, value)
@@ -133,7 +133,7 @@ def supported_names(module: ModuleType) -> list[str]:
     return sorted(name for name in names if not name.startswith("_") and name != "ON_FIRST_USE")
 
 
-def _is_ours(value: Any) -> bool:
+def _is_ours(value: object) -> bool:
     """False for what a module imported for its own use, such as `np` or `Any`."""
     if isinstance(value, ModuleType):
         parent, _, child = value.__name__.rpartition(".")

@@ -13,7 +13,7 @@ class Placeholder(type):
     path: str
     buildable: bool  # whether a call gives an empty object instead
 
-    def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __call__(cls, *args: object, **kwargs: object) -> Any:
         if cls.buildable:
             return object.__new__(cls)  # type: ignore[arg-type]
         raise UnsupportedError(

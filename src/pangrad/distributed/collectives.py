@@ -5,7 +5,8 @@ They run on the CPU: a tensor on a GPU is copied to the host, and the result bac
 
 from __future__ import annotations
 
-from typing import Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from pangrad.core.dispatch import apply
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.distributed.groups import Group, Reduction, world
 
@@ -33,7 +34,7 @@ class AllReduce(Primitive):
     def reference(self, x: np.ndarray) -> np.ndarray:
         return self.group.reduce_array(x, self.reduction)
 
-    def kept(self, needs: Any) -> set[int]:
+    def kept(self, needs: Sequence[bool]) -> set[int]:
         return set() if self.reduction == "sum" else {0, OUTPUT}
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
@@ -78,13 +79,13 @@ class AllGather(Primitive):
         return (ops.select(all_reduce(grad, group=self.group), 0, self.group.rank),)
 
 
-def _through_host(collective: type[Primitive], x: BaseTensor, *attrs: Any) -> Any:
+def _through_host(collective: type[Primitive], x: TensorT, *attrs: object) -> TensorT:
     if not isinstance(x, BaseTensor):
         return apply(collective, (x,), attrs)
     return to_device(apply(collective, (to_device(x, CPU),), attrs), ops.device(x))
 
 
-def all_reduce(x: BaseTensor, reduction: Reduction | Literal["mean"] = "sum", *, group: Group | None = None) -> Any:
+def all_reduce(x: TensorT, reduction: Reduction | Literal["mean"] = "sum", *, group: Group | None = None) -> TensorT:
     """The "sum", "mean", "prod", "min" or "max" of all ranks' tensors, element by element."""
     group = group or world()
     if reduction == "mean":
@@ -94,12 +95,12 @@ def all_reduce(x: BaseTensor, reduction: Reduction | Literal["mean"] = "sum", *,
     return _through_host(AllReduce, x, group, reduction)
 
 
-def broadcast(x: BaseTensor, source: int = 0, *, group: Group | None = None) -> Any:
+def broadcast(x: TensorT, source: int = 0, *, group: Group | None = None) -> TensorT:
     """A copy of rank `source`'s tensor. The others give one of the same shape and dtype."""
     return _through_host(Broadcast, x, group or world(), source)
 
 
-def all_gather(x: BaseTensor, *, group: Group | None = None) -> Any:
+def all_gather(x: TensorT, *, group: Group | None = None) -> TensorT:
     """All ranks' tensors, stacked along a new first axis."""
     return _through_host(AllGather, x, group or world())
 

@@ -31,10 +31,10 @@ class Group:
     def __repr__(self) -> str:
         return f"<Group of ranks {list(self.members)}>"
 
-    def __deepcopy__(self, memo: Any) -> Group:
+    def __deepcopy__(self, memo: dict[int, object]) -> Group:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """Pickled with a model, it becomes the world of the process that loads it."""
         return world, ()
 

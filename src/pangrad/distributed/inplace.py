@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.distributed.collectives import all_gather as stacked
 from pangrad.distributed.collectives import all_reduce as reduced
 from pangrad.distributed.collectives import broadcast as copied
-from pangrad.distributed.groups import Group
+from pangrad.distributed.groups import Group, Reduction
 from pangrad.distributed.job import DistributedError
 
 Tensors = Sequence[BaseTensor]
@@ -43,11 +43,11 @@ def _one_each(group: Group, tensors: Tensors | None) -> Tensors:
     return tensors
 
 
-def all_reduce(group: Group, x: BaseTensor, reduction: Any) -> None:
+def all_reduce(group: Group, x: BaseTensor, reduction: Reduction | Literal["mean"]) -> None:
     fill(x, reduced(ops.detach(x), reduction, group=group))
 
 
-def reduce(group: Group, x: BaseTensor, target: int, reduction: Any) -> None:
+def reduce(group: Group, x: BaseTensor, target: int, reduction: Reduction | Literal["mean"]) -> None:
     result = reduced(ops.detach(x), reduction, group=group)
     if group.rank == place_of(group, target):
         fill(x, result)
@@ -79,13 +79,15 @@ def scatter(group: Group, output: BaseTensor, inputs: Tensors | None, source: in
     fill(output, adopt(group.exchange_objects(hands)[place]))
 
 
-def reduce_scatter(group: Group, output: BaseTensor, inputs: BaseTensor | Tensors, reduction: Any) -> None:
+def reduce_scatter(
+    group: Group, output: BaseTensor, inputs: BaseTensor | Tensors, reduction: Reduction | Literal["mean"]
+) -> None:
     joined = inputs if isinstance(inputs, BaseTensor) else ops.stack(list(_one_each(group, inputs)))
     total = reduced(ops.reshape(ops.detach(joined), (group.size, -1)), reduction, group=group)
     fill(output, ops.select(total, 0, group.rank))
 
 
-def exchange(group: Group, inputs: Tensors) -> list[Any]:
+def exchange(group: Group, inputs: Tensors) -> list[BaseTensor]:
     """Give each rank its entry of `inputs`, and return one from each."""
     parts = group.exchange_objects(_arrays(_one_each(group, inputs)))
     return [ops.placed(part, ops.device(inputs[0])) for part in parts]
@@ -109,7 +111,7 @@ class Message:
     def poll(self) -> bool:
         return self.done or (self._transfer.arrived() and self.wait())
 
-    def wait(self, timeout: Any = None) -> bool:
+    def wait(self, timeout: object = None) -> bool:
         if not self.done:
             sender, self.done = self._transfer.wait(), True
             if self._target is not None:

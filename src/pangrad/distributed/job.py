@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from types import ModuleType, TracebackType
 from typing import Any
 
 from pangrad.core.errors import PangradError
@@ -33,7 +34,7 @@ class DistributedError(PangradError, RuntimeError):
 class Job:
     """The processes that one `mpiexec` or `srun` started."""
 
-    def __init__(self, mpi: Any) -> None:
+    def __init__(self, mpi: ModuleType) -> None:
         self.mpi = mpi
         self.comm = mpi.COMM_WORLD.Dup()  # the program may use MPI itself
         self.rank, self.size = self.comm.rank, self.comm.size
@@ -48,7 +49,7 @@ class Job:
         self._excepthook, sys.excepthook = sys.excepthook, self._report_and_abort
         atexit.register(self._leave)
 
-    def wait(self, done: Callable[[], Any], peers: Collection[int], purpose: str, *, patient: bool = False) -> None:
+    def wait(self, done: Callable[[], object], peers: Collection[int], purpose: str, *, patient: bool = False) -> None:
         """Poll until `done()`. Unlike MPI's own wait, this hears signals.
 
         It raises if one of `peers` has ended or, if `patient`, once all of them have.
@@ -77,7 +78,9 @@ class Job:
             print(f"pangrad: rank {self.rank} of {self.size} failed:", file=sys.stderr)
         self._status = self._status or status
 
-    def _report_and_abort(self, kind: type[BaseException], error: BaseException, traceback: Any) -> None:
+    def _report_and_abort(
+        self, kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+    ) -> None:
         if os.getpid() != self._pid:  # a forked child
             return self._excepthook(kind, error, traceback)
         self.note_failure(error)

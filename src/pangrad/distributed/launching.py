@@ -43,7 +43,7 @@ def become_ranks(count: int, python_arguments: Sequence[str]) -> NoReturn:
     os.execve(command[0], command, job.environment_for_ranks())
 
 
-def can_spawn(function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
+def can_spawn(function: Callable[..., object], arguments: Sequence[object]) -> bool:
     """Not without MPI, nor with queues or locks, which only multiprocessing's own children can inherit."""
     try:
         ForkingPickler.dumps((function, arguments))
@@ -52,7 +52,7 @@ def can_spawn(function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
     return find_launcher() is not None
 
 
-def spawn(function: Callable[..., Any], arguments: Sequence[Any], count: int, *, pass_rank: bool = True) -> None:
+def spawn(function: Callable[..., object], arguments: Sequence[object], count: int, *, pass_rank: bool = True) -> None:
     """Call `function(rank, *arguments)` in each of `count` new ranks, as multiprocessing's "spawn" would, and wait."""
     setting = multiprocessing.spawn.get_preparation_data("rank")
     setting["authkey"] = bytes(setting["authkey"])

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.distributed.collectives import all_reduce
 from pangrad.distributed.groups import Group, world
 from pangrad.ops import norms
@@ -26,7 +25,7 @@ def synchronized_batch_norm(group: Group | None = None) -> Iterator[None]:
         norms.batch_statistics.reset(token)
 
 
-def pooled_statistics(x: BaseTensor, axes: tuple[int, ...], *, group: Group) -> tuple[Any, Any, int]:
+def pooled_statistics(x: TensorT, axes: tuple[int, ...], *, group: Group) -> tuple[TensorT, TensorT, int]:
     """The mean and biased variance over `axes` and all ranks, with gradients, and the count of values in each."""
     working = dtypes.working(ops.dtype(x))
     x = ops.astype(x, working, copy=False)

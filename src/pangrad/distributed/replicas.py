@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import weakref
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.distributed.collectives import all_reduce, broadcast
-from pangrad.distributed.groups import Group, world
+from pangrad.distributed.groups import Group, Reduction, world
 from pangrad.ops import autograd
 
 _BUCKET_BYTES = 32 << 20
@@ -21,8 +21,8 @@ _BUCKET_BYTES = 32 << 20
 
 def _buckets(tensors: Sequence[BaseTensor]) -> Iterator[list[int]]:
     """Places of tensors with one dtype and device."""
-    filling: dict[Any, list[int]] = defaultdict(list)
-    filled: dict[Any, int] = defaultdict(int)
+    filling: dict[Hashable, list[int]] = defaultdict(list)
+    filled: dict[Hashable, int] = defaultdict(int)
     for place, x in enumerate(tensors):
         kind = ops.dtype(x), ops.device(x)
         filling[kind].append(place)
@@ -33,7 +33,7 @@ def _buckets(tensors: Sequence[BaseTensor]) -> Iterator[list[int]]:
     yield from filling.values()
 
 
-def in_buckets(collective: Callable[[Any], Any], tensors: Sequence[BaseTensor]) -> list[Any]:
+def in_buckets(collective: Callable[[BaseTensor], BaseTensor], tensors: Sequence[BaseTensor]) -> list[Any]:
     """What an element-wise `collective` would make of each tensor, with no history."""
     results: list[Any] = [None] * len(tensors)
     with ops.no_grad():
@@ -59,7 +59,10 @@ def broadcast_in_place(tensors: Iterable[BaseTensor], source: int = 0, *, group:
 
 
 def reduce_optional(
-    gradients: Sequence[BaseTensor | None], like: Sequence[BaseTensor], reduction: Any, group: Group
+    gradients: Sequence[BaseTensor | None],
+    like: Sequence[BaseTensor],
+    reduction: Reduction | Literal["mean"],
+    group: Group,
 ) -> list[Any]:
     """Each gradient's reduction. One that some ranks lack counts as zeros there, and one that all lack stays None."""
     anywhere = group.reduce_array(np.array([grad is not None for grad in gradients], np.uint8), "max")
@@ -72,7 +75,9 @@ def reduce_optional(
     return [next(reduced) if used else None for used in anywhere]
 
 
-def reduce_gradients(parameters: Iterable[BaseTensor], reduction: Any = "mean", *, group: Group | None = None) -> None:
+def reduce_gradients(
+    parameters: Iterable[BaseTensor], reduction: Reduction | Literal["mean"] = "mean", *, group: Group | None = None
+) -> None:
     """Replace each parameter's gradient with the "mean" or "sum" of all ranks'."""
     group, parameters = group or world(), list(parameters)
     if group.size == 1:
@@ -94,7 +99,7 @@ class GradientAverager:
             autograd.after_backward.append(hook)
             weakref.finalize(self, autograd.after_backward.remove, hook)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return GradientAverager, (self.parameters, self.group)
 
     def _after_backward(self, reached: Sequence[BaseTensor]) -> None:

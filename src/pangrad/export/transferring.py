@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class TransferError(PangradError, ValueError):
     """Two models are not the same network."""
 
 
-def transfer(source: Any, target: Any, sample: Any, *, tolerance: float = 1e-4, partial: bool = False) -> None:
+def transfer(source: object, target: object, sample: object, *, tolerance: float = 1e-4, partial: bool = False) -> None:
     """Give `target` the weights of `source`, a model of the same architecture in any dialect.
 
     `sample` is a batch that `source` takes, or a tuple of them; the target gets it with the channels moved if it needs
@@ -58,14 +57,14 @@ def transfer(source: Any, target: Any, sample: Any, *, tolerance: float = 1e-4, 
     raise TransferError(f"The target can't take the sample, of shape {shapes}: {failures[0]}") from failures[0]
 
 
-def _as_array(x: Any) -> np.ndarray:
+def _as_array(x: object) -> np.ndarray:
     array = ops.to_numpy(x if isinstance(x, BaseTensor) else from_host(x), copy=True)
     if not array.size:
         raise ValueError(f"The sample is empty: it has shape {array.shape}.")
     return array
 
 
-def _layouts(rank: int) -> Iterator[Any]:
+def _layouts(rank: int) -> Iterator[Callable[[np.ndarray], np.ndarray]]:
     """An array as it is, with its channels moved last, and with them moved first."""
     yield lambda x: x
     if rank > 2:
@@ -82,7 +81,7 @@ def _float_weights(module: tree.BaseModule) -> dict[str, BaseTensor]:
 class _Traced:
     """One of the two models, run on the sample."""
 
-    def __init__(self, model: Any, role: str, samples: Sequence[np.ndarray], labels: Sequence[np.ndarray]) -> None:
+    def __init__(self, model: object, role: str, samples: Sequence[np.ndarray], labels: Sequence[np.ndarray]) -> None:
         self._model, self.role, self._samples, self._labels = model, role, samples, labels
         self.run()
 
@@ -157,7 +156,7 @@ def _paired(giver: _Traced, taker: _Traced) -> Iterator[tuple[Layer, Layer]]:
 def _widened(layer: Layer, following: deque[Layer], twin: Layer) -> Layer:
     """Take in the next dense layers until it is as wide as `twin`, which may make queries, keys and values at once."""
 
-    def form(layer: Layer) -> Any:
+    def form(layer: Layer) -> tuple[object, ...]:
         return layer.kind, [ids.shape[1:] for ids in layer.weights], len(layer.biases)
 
     if layer.kind != DENSE or form(layer) != form(twin) or not layer.weights:
@@ -169,7 +168,7 @@ def _widened(layer: Layer, following: deque[Layer], twin: Layer) -> Layer:
     return layer
 
 
-def _outline(layer: Layer) -> Any:
+def _outline(layer: Layer) -> tuple[object, ...]:
     return layer.kind, [ids.shape for ids in layer.weights], {ids.shape for ids in layer.biases}
 
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.primitive import Primitive
 from pangrad.core.tensor import BaseTensor
 from pangrad.graph.tracing import Step, Traversal, Value
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad
@@ -123,7 +124,7 @@ def _in_structural_order(traced: Traversal) -> list[Step]:
     return list(done)
 
 
-def _kind(op: Any) -> str:
+def _kind(op: Primitive) -> str:
     if type(op) is Elementwise:
         return "normalization" if op.name == "rescale" else "element-wise layer"
     return _KINDS.get(type(op), op.name)

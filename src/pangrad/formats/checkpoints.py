@@ -39,7 +39,7 @@ class DamagedCheckpoint(DataError):
     """The bytes are not those that were written."""
 
 
-def write_checkpoint(target: File, tree: Any) -> None:
+def write_checkpoint(target: File, tree: object) -> None:
     """Save arrays, numbers, strings and None, nested in dicts, lists and tuples. A path is replaced atomically."""
     arrays: dict[str, np.ndarray] = {}
     description = {"sha256": _BLANK, "version": VERSION, "tree": _encode(tree, "", arrays)}
@@ -85,7 +85,7 @@ def _digest(content: bytes, start: int, end: int) -> bytes:
     return digest.hexdigest().encode()
 
 
-def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
+def _encode(value: object, path: str, arrays: dict[str, np.ndarray]) -> object:
     """JSON for the tree. Every object in it is a tag, so that tuples and keys of any type come back as they were."""
     if isinstance(value, np.ndarray):
         dtype = value.dtype.newbyteorder("=") if not value.dtype.isnative else value.dtype

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.formats.files import File, blaming, name_of
 from pangrad.formats.messages import Field, message_class
 from pangrad.formats.records import frame, read_records
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 __all__ = ["EventWriter", "histogram", "image", "read_events", "scalar", "summary_class", "text"]
 
@@ -78,7 +81,7 @@ def summary_class() -> Any:
     return type(_event_class()().summary)
 
 
-def _summary(tag: str, **content: Any) -> Any:
+def _summary(tag: str, **content: object) -> Any:
     return summary_class()(value=[{"tag": tag, **content}])
 
 
@@ -92,7 +95,7 @@ def scalar_tensor(tag: str, value: float) -> Any:
     return _summary(tag, tensor=tensor, metadata={"plugin_data": {"plugin_name": "scalars"}})
 
 
-def histogram(tag: str, values: Any, bins: int | str | Sequence[float] = 30) -> Any:
+def histogram(tag: str, values: ArrayLike, bins: int | str | Sequence[float] = 30) -> Any:
     """`bins` is as in `numpy.histogram`. Values that are not finite have no bucket, and are left out."""
     flat = np.asarray(values, np.float64).ravel()
     flat = flat[np.isfinite(flat)]
@@ -163,7 +166,7 @@ class EventWriter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _write(self, wall_time: float | None = None, **fields: Any) -> None:
+    def _write(self, wall_time: float | None = None, **fields: object) -> None:
         event = _event_class()(wall_time=time.time() if wall_time is None else wall_time, **fields)
         self._file.write(frame(event.SerializeToString()))
         self._file.flush()

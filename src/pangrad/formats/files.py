@@ -8,7 +8,7 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import IO, Any, TypeVar
+from typing import IO, TypeVar
 
 from pangrad.core.errors import DataError, PangradError
 from pangrad.formats.atomic import atomic_write
@@ -57,7 +57,7 @@ def check_expansion(name: str, file_size: int, content_size: int) -> None:
         raise DataError(f"{name} claims {content_size} bytes, past the limit of {MAX_EXPANSION} times its own size.")
 
 
-def require(value: Any, kind: type[T]) -> T:
+def require(value: object, kind: type[T]) -> T:
     """Check what a file gave before using it: a method of some other object could be one that the file chose."""
     if not isinstance(value, kind):
         raise TypeError(f"found {type(value).__name__} in place of {kind.__name__}")

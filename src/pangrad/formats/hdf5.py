@@ -6,7 +6,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
@@ -15,6 +15,10 @@ from pangrad.core.errors import DataError, DTypeError
 from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import File, check_expansion, size_of
 
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer, WriteableBuffer
+    from h5py import Dataset, Group
+
 MAGIC = b"\x89HDF\r\n\x1a\n"
 MAX_DEPTH = 100
 
@@ -22,8 +26,8 @@ MAX_DEPTH = 100
 class Tree(NamedTuple):
     """What a file holds, by path. The root's is ""."""
 
-    groups: dict[str, Any]
-    datasets: dict[str, Any]
+    groups: dict[str, Group]
+    datasets: dict[str, Dataset]
 
 
 @contextmanager
@@ -53,7 +57,7 @@ def opened(file: IO[bytes], name: str, stored_size: int | None = None) -> Iterat
         yield tree
 
 
-def array_of(dataset: Any) -> np.ndarray:
+def array_of(dataset: Dataset) -> np.ndarray:
     """HDF5 has no bfloat16, so Keras 3 marks opaque pairs of bytes as such."""
     if dataset.dtype == "V2" and dataset.attrs.get("dtype") == "bfloat16":
         return dataset[...].view(ml_dtypes.bfloat16)
@@ -73,7 +77,7 @@ def check_paths(paths: list[str], name: str) -> None:
             raise DataError(f"{name} can't hold both {clash.pop()!r} and {path!r}: HDF5 reads names as paths.")
 
 
-def add_array(group: Any, path: str, array: np.ndarray) -> Any:
+def add_array(group: Group, path: str, array: np.ndarray) -> Dataset:
     import h5py
 
     if array.dtype == ml_dtypes.bfloat16:
@@ -92,7 +96,7 @@ class _Shielded(io.RawIOBase):
         self.file = file
         self.failure: BaseException | None = None
 
-    def _attempt(self, method: str, *arguments: Any) -> Any:
+    def _attempt(self, method: str, *arguments: object) -> Any:
         try:
             return None if self.failure else getattr(self.file, method)(*arguments)
         except OSError as error:
@@ -105,10 +109,10 @@ class _Shielded(io.RawIOBase):
     def tell(self) -> int:
         return self._attempt("tell") or 0
 
-    def readinto(self, buffer: Any) -> int:
+    def readinto(self, buffer: WriteableBuffer) -> int:
         return self._attempt("readinto", buffer) or 0
 
-    def write(self, content: Any) -> int:
+    def write(self, content: ReadableBuffer) -> int:
         self._attempt("write", content)
         return len(content)
 
@@ -117,7 +121,7 @@ class _Shielded(io.RawIOBase):
 
 
 @contextmanager
-def created(target: File) -> Iterator[Any]:
+def created(target: File) -> Iterator[Group]:
     """The root group of a new HDF5 file. A path is replaced atomically."""
     import h5py
 

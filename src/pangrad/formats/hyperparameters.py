@@ -51,6 +51,6 @@ def _value(setting: Setting) -> dict[str, Setting]:
     return {"text": setting} if isinstance(setting, str) else {"number": float(setting)}
 
 
-def _summary(name: str, **fields: Any) -> Any:
+def _summary(name: str, **fields: object) -> Any:
     data = {"plugin_name": "hparams", "content": _plugin_data_class()(**fields).SerializeToString()}
     return events.summary_class()(value=[{"tag": f"_hparams_/{name}", "metadata": {"plugin_data": data}}])

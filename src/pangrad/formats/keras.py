@@ -15,13 +15,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.formats import hdf5
 from pangrad.formats.files import File, add_member, blaming, check_expansion, name_of, reading, size_of, writing
+
+if TYPE_CHECKING:
+    from h5py import Group
 
 __all__ = ["LayerFile", "PathFile", "read_keras", "summary", "write_archive", "write_layer_file", "write_path_file"]
 
@@ -177,7 +180,7 @@ def _text(value: str | bytes) -> str:
     return (value.encode(errors="surrogateescape") if isinstance(value, str) else value).decode()
 
 
-def _read_names(group: Any, key: str) -> list[str]:
+def _read_names(group: Group, key: str) -> list[str]:
     numbered = itertools.takewhile(group.attrs.__contains__, (f"{key}{number}" for number in itertools.count()))
     return list(
         dict.fromkeys(_text(x) for part in ([key] if key in group.attrs else numbered) for x in group.attrs[part])
@@ -205,13 +208,13 @@ def write_layer_file(target: File, record: LayerFile) -> None:
             _write_weights(root.create_group("optimizer_weights"), record.optimizer_weights)
 
 
-def _write_weights(group: Any, weights: Mapping[str, np.ndarray]) -> None:
+def _write_weights(group: Group, weights: Mapping[str, np.ndarray]) -> None:
     _write_names(group, "weight_names", weights)
     for name, array in weights.items():
         hdf5.add_array(group, name, array)
 
 
-def _write_names(group: Any, key: str, names: Iterable[str]) -> None:
+def _write_names(group: Group, key: str, names: Iterable[str]) -> None:
     encoded = np.array([name.encode() for name in names], "S")
     step = max(_ATTRIBUTE_BYTES // encoded.itemsize, 1)
     if len(encoded) <= step:

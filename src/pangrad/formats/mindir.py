@@ -194,21 +194,21 @@ def write_mindir(target: File, program: Program) -> None:
         file.write(model.SerializeToString())
 
 
-def _described(form: Form) -> dict[str, Any]:
+def _described(form: Form) -> dict[str, object]:
     return {"dims": form.shape, "data_type": _ELEMENT_CODES[form.dtype.name]}
 
 
-def _stored(array: np.ndarray) -> dict[str, Any]:
+def _stored(array: np.ndarray) -> dict[str, object]:
     return _described(Form(array.shape, array.dtype)) | {"raw_data": array.tobytes()}
 
 
-def _abstract(form: Forms) -> dict[str, Any]:
+def _abstract(form: Forms) -> dict[str, object]:
     if isinstance(form, Form):
         return {"type": _TENSORS, "tensors": [_described(form)]}
     return {"type": _TUPLE, "values": list(map(_abstract, form))}
 
 
-def _attribute(value: Any, within_tuple: bool = False) -> dict[str, Any]:
+def _attribute(value: Any, within_tuple: bool = False) -> dict[str, object]:
     if isinstance(value, tuple | list):
         return {"type": _TUPLE, "values": [_attribute(each, True) for each in value]}
     if isinstance(value, np.ndarray):

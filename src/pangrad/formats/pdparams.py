@@ -50,10 +50,10 @@ class NamedArray:
 
 def read_pdparams(
     source: File,
-    make_tensor: Callable[[str, np.ndarray], Any] = NamedArray,
+    make_tensor: Callable[[str, np.ndarray], object] = NamedArray,
     *,
     writable: bool = True,
-    bare: Callable[[np.ndarray], Any] | None = None,
+    bare: Callable[[np.ndarray], object] | None = None,
 ) -> Any:
     """The saved object, with `make_tensor(name, array)` for each tensor. An array saved with no name stays an array.
 
@@ -62,10 +62,10 @@ def read_pdparams(
     """
     named = False
 
-    def tensor(name: str, array: np.ndarray) -> Any:
+    def tensor(name: str, array: np.ndarray) -> object:
         return make_tensor(require(name, str), _read(array))
 
-    def tensor_from_pair(pair: tuple[str, np.ndarray]) -> Any:
+    def tensor_from_pair(pair: tuple[str, np.ndarray]) -> object:
         nonlocal named
         named = True
         return tensor(*pair)
@@ -85,7 +85,9 @@ def read_pdparams(
         return value if named or bare is None else _with_arrays(value, bare, {})
 
 
-def _with_arrays(value: Any, convert: Callable[[np.ndarray], Any], seen: dict[int, tuple[Any, Any]]) -> Any:
+def _with_arrays(
+    value: object, convert: Callable[[np.ndarray], object], seen: dict[int, tuple[object, object]]
+) -> object:
     """A pickle's parts may be shared, or hold themselves, so each is visited once."""
     if id(value) in seen:
         return seen[id(value)][1]
@@ -108,20 +110,20 @@ def _read(array: np.ndarray) -> np.ndarray:
 
 def write_pdparams(
     target: File,
-    value: Any,
-    describe: Callable[[Any], NamedArray | None] = lambda value: None,
+    value: object,
+    describe: Callable[[object], NamedArray | None] = lambda value: None,
     *,
     protocol: int = 4,
 ) -> None:
     """Save `value`; a path is replaced atomically, and its folder made. `describe` tells tensors from other objects."""
 
-    def named(item: Any) -> NamedArray | None:
+    def named(item: object) -> NamedArray | None:
         return item if isinstance(item, NamedArray) else describe(item)
 
     class Pickler(pickle.Pickler):
         tensors_met = 0
 
-        def reducer_override(self, item: Any) -> Any:
+        def reducer_override(self, item: object) -> Any:
             if (tensor := named(item)) is None:
                 return NotImplemented
             self.tensors_met += 1

@@ -41,7 +41,7 @@ def _build_dtype(base: np.dtype, order: str, subarray: Any, names: Any, fields: 
     return base.newbyteorder(_text(order))  # type: ignore[arg-type]
 
 
-def _reconstruct(cls: type, shape: Any, code: Any, *, copy: bool = True) -> Pending:
+def _reconstruct(cls: type, shape: object, code: object, *, copy: bool = True) -> Pending:
     return Pending(lambda state: _build_array(copy, *state[-4:]))
 
 
@@ -62,7 +62,7 @@ def _from_buffer(
     return flat.reshape(shape, order=order) if axes is None else flat.reshape(shape).transpose(axes)
 
 
-def _scalar(dtype: np.dtype, content: Any) -> Any:
+def _scalar(dtype: np.dtype, content: Any) -> object:
     return _from_buffer(content, dtype, (), "C")[()] if dtype.itemsize else dtype.type()
 
 
@@ -70,7 +70,7 @@ def _text(value: str | bytes) -> str:
     return value.decode("ascii") if isinstance(value, bytes) else require(value, str)
 
 
-NUMPY: dict[str, Any] = {
+NUMPY: dict[str, object] = {
     "numpy.dtype": _dtype,
     "numpy.ndarray": "ndarray",  # only ever an argument of _reconstruct; the class itself could wrap any buffer
     "numpy._core.multiarray._reconstruct": _reconstruct,

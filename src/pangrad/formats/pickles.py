@@ -47,7 +47,7 @@ def _encode(text: str, encoding: str) -> bytes:
     return require(text, str).encode("latin1")
 
 
-PLAIN: dict[str, Any] = {
+PLAIN: dict[str, object] = {
     **{f"{cls.__module__}.{cls.__name__}": cls for cls in _PLAIN_TYPES},
     "builtins.long": int,
     "builtins.unicode": str,
@@ -63,7 +63,7 @@ class UnpicklingError(DataError, pickle.UnpicklingError):
 
 
 def read_pickle(
-    path: str | os.PathLike[str], *, allowed: Mapping[str, Any] | None = None, encoding: str = "latin1"
+    path: str | os.PathLike[str], *, allowed: Mapping[str, object] | None = None, encoding: str = "latin1"
 ) -> Any:
     """The containers and arrays in a file. `encoding` is for Python 2's strings, as in CIFAR's files."""
     with open(path, "rb") as file:
@@ -88,13 +88,13 @@ class _BoundedFile:
         return line
 
 
-class _Memo(dict[int, Any]):
-    def __getitem__(self, key: int) -> Any:
+class _Memo(dict[int, object]):
+    def __getitem__(self, key: int) -> object:
         value = super().__getitem__(key)
         return value.built if type(value) is Pending else value
 
 
-def _update_attributes(instance: Any, state: dict[str, Any]) -> None:
+def _update_attributes(instance: object, state: dict[str, object]) -> None:
     vars(instance).update(state)
 
 
@@ -113,9 +113,9 @@ class RestrictedUnpickler(_Unpickler):
         file: IO[bytes],
         name: str,
         *,
-        allowed: Mapping[str, Any] | None = None,
-        admit: Callable[[str, str], Any] = lambda module, name: None,
-        restore: Callable[[Any, dict[str, Any]], None] = _update_attributes,
+        allowed: Mapping[str, object] | None = None,
+        admit: Callable[[str, str], object] = lambda module, name: None,
+        restore: Callable[[object, dict[str, object]], None] = _update_attributes,
         encoding: str = "latin1",
     ) -> None:
         super().__init__(_BoundedFile(file), encoding=encoding)
@@ -125,8 +125,8 @@ class RestrictedUnpickler(_Unpickler):
         self.memo = _Memo()
         self._callable = {id(value) for value in self.allowed.values()}
         # These are keyed by id, and hold their objects so that no id is used twice.
-        self._made: dict[int, Any] = {}
-        self._bare: dict[int, Any] = {}
+        self._made: dict[int, object] = {}
+        self._bare: dict[int, object] = {}
         self._tuples: dict[int, tuple[tuple, int, int]] = {}
 
     def load(self) -> Any:
@@ -147,7 +147,7 @@ class RestrictedUnpickler(_Unpickler):
         error.refused = what
         return error
 
-    def _call(self, function: Any, arguments: tuple) -> Any:
+    def _call(self, function: Any, arguments: tuple) -> object:
         if id(function) not in self._callable and not self.trusted:
             raise self._refusal("calls", _describe(function))
         if function in _PLAIN_TYPES:
@@ -156,11 +156,11 @@ class RestrictedUnpickler(_Unpickler):
         self._made[id(result)] = result
         return self._measured(result) if type(result) is tuple else result
 
-    def _is_trusted_class(self, cls: Any) -> bool:
+    def _is_trusted_class(self, cls: object) -> bool:
         """The caller has put it in `allowed`, so its own `__new__` and `__setstate__` may run."""
         return (self.trusted or id(cls) in self._callable) and cls not in _PLAIN_TYPES
 
-    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, Any]) -> Any:
+    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, object]) -> object:
         if self._is_trusted_class(cls):
             instance = cls.__new__(cls, *arguments, **keywords)
             self._made[id(instance)] = instance
@@ -224,7 +224,7 @@ class RestrictedUnpickler(_Unpickler):
     dispatch[pickle.BYTEARRAY8[0]] = _load_bytearray8
 
 
-def _describe(value: Any) -> str:
+def _describe(value: object) -> str:
     named = value if hasattr(value, "__qualname__") else type(value)
     return f"{named.__module__}.{named.__qualname__}"
 

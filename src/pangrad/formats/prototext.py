@@ -47,12 +47,12 @@ def _value(tokens: Any, depth: int) -> Any:
     return value
 
 
-def write(message: Mapping[str, Any]) -> str:
+def write(message: Mapping[str, object]) -> str:
     """A field's value may be one value or a list."""
     return "".join(_lines(message, ""))
 
 
-def _lines(message: Mapping[str, Any], indent: str) -> Iterator[str]:
+def _lines(message: Mapping[str, object], indent: str) -> Iterator[str]:
     for name, values in message.items():
         for value in values if isinstance(values, Sequence) and not isinstance(values, str) else [values]:
             if isinstance(value, Mapping):

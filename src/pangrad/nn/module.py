@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from pangrad import ops
+from pangrad.core.dtypes import DType
 from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.nn import tree
 from pangrad.nn.hooks import Flagged, Hook, add_hook
@@ -140,8 +143,12 @@ class Module(tree.BaseModule):
             else:
                 parameter._grad = ops.write(ops.detach(grad) if ops.requires_grad(grad) else grad, 0)
 
-    def to(self, device: DeviceLike = None, dtype: DTypeLike = None) -> Self:
-        """Move the parameters and buffers, and convert the floating-point ones, in place."""
+    def to(self, device: DeviceLike | DType = None, dtype: DTypeLike = None) -> Self:
+        """Move the parameters and buffers, and convert the floating-point ones, in place. A dtype may come first."""
+        if isinstance(device, np.dtype):
+            if dtype is not None:
+                raise TypeError(f"to() takes one dtype, but got {device} and {dtype}.")
+            device, dtype = None, device
         if device is not None:
             tree.move(self, device)
         if dtype is not None:

@@ -23,7 +23,7 @@ class Architecture:
     """A registered model, or a layer such as "nn.Linear", with its arguments. A Sequential has `layers` instead."""
 
     name: str
-    arguments: Mapping[str, Any] = field(default_factory=dict)
+    arguments: Mapping[str, object] = field(default_factory=dict)
     layers: Mapping[str, Architecture] = field(default_factory=dict)
 
     @classmethod
@@ -38,7 +38,7 @@ class Architecture:
                 )
         return architecture
 
-    def build(self) -> Any:
+    def build(self) -> nn.Module:
         """A model with fresh weights."""
         layer = _layer_class(self.name)
         factory = layer or MODELS[self.name]
@@ -65,7 +65,7 @@ class Architecture:
                 raise DataError(f"The architecture has version {fields['version']}, but only {VERSION} is known.")
             return cls._from_fields(fields)
 
-    def _fields(self) -> dict[str, Any]:
+    def _fields(self) -> dict[str, object]:
         layers = {name: layer._fields() for name, layer in self.layers.items()}
         return {"name": self.name, "arguments": dict(self.arguments), **({"layers": layers} if layers else {})}
 
@@ -76,16 +76,16 @@ class Architecture:
         return cls(require(fields["name"], str), arguments, layers)
 
 
-def _with_tuples(value: Any) -> Any:
+def _with_tuples(value: object) -> object:
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
-def _layer_class(name: str) -> Any:
+def _layer_class(name: str) -> type[nn.Module] | None:
     layer = getattr(nn, name.removeprefix(_LAYER_PREFIX), None) if name.startswith(_LAYER_PREFIX) else None
     return layer if isinstance(layer, type) and issubclass(layer, nn.Module) else None
 
 
-def _describe(model: Any) -> Architecture:
+def _describe(model: object) -> Architecture:
     name = _LAYER_PREFIX + type(model).__name__
     if _layer_class(name) is not type(model):
         raise UnsupportedError(
@@ -107,5 +107,5 @@ def _describe(model: Any) -> Architecture:
     return Architecture(name, arguments)
 
 
-def _outline(model: nn.Module) -> tuple[str, list[Any]]:
+def _outline(model: nn.Module) -> tuple[str, list[object]]:
     return repr(model), [(name, ops.shape(x), ops.dtype(x)) for name, x in model.named_parameters()]

@@ -6,12 +6,17 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from pangrad import distributed
 from pangrad.data.samplers import require_count
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.weights import load_weights, save_weights, to_arrays, to_tensors
+
+if TYPE_CHECKING:
+    from pangrad.nn.module import Module
 
 Mode = Literal["min", "max"]
 _LOWER_IS_BETTER = re.compile(r"loss|error|perplexity|entropy|(?<![a-z])(r?msl?e|map?e|nll|ppl|[wc]er)(?![a-z])", re.I)
@@ -20,7 +25,7 @@ _LOWER_IS_BETTER = re.compile(r"loss|error|perplexity|entropy|(?<![a-z])(r?msl?e
 class Evaluation(Callback):
     """Log what `evaluate()` returns as `NAME_key`, every so many epochs and after the last."""
 
-    def __init__(self, evaluate: Callable[[], Mapping[str, Any]], name: str = "validation", every: int = 1) -> None:
+    def __init__(self, evaluate: Callable[[], Mapping[str, object]], name: str = "validation", every: int = 1) -> None:
         self.evaluate, self.name, self.every = evaluate, name, require_count("every", every)
 
     def on_epoch_measure(self, loop: Loop) -> None:
@@ -56,7 +61,7 @@ class Monitor(Callback):
         self.waited += 1
         return False
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         return {"best": self.best, "best_epoch": self.best_epoch, "waited": self.waited}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -89,7 +94,7 @@ class KeepBest(Monitor):
 
     def __init__(
         self,
-        model: Any,
+        model: Module,
         monitor: str = "validation_loss",
         *,
         path: str | os.PathLike[str] | None = None,
@@ -98,7 +103,7 @@ class KeepBest(Monitor):
     ) -> None:
         super().__init__(monitor, mode)
         self.model, self.path, self.restore = model, path, restore
-        self.weights: Mapping[str, Any] | None = None
+        self.weights: Mapping[str, np.ndarray] | None = None
 
     def on_epoch_end(self, loop: Loop) -> None:
         if not self.observe(loop):
@@ -119,7 +124,7 @@ class KeepBest(Monitor):
         if distributed.size() > 1:
             distributed.broadcast_in_place(self.model.state_dict().values())
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         return {**super().state_dict(), "weights": self.weights}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:

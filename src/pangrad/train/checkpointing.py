@@ -21,7 +21,7 @@ from pangrad.train.loop import Callback, Loop
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def random_state() -> dict[str, Any]:
+def random_state() -> dict[str, object]:
     """pangrad's, NumPy's and Python's global streams."""
     version, words, gauss = random.getstate()
     return {
@@ -45,7 +45,9 @@ class Checkpointer(Callback):
     Of several ranks only the first saves, and all act on a signal that any of them got.
     """
 
-    def __init__(self, folder: RunFolder, capture: Callable[[], Any], every: int | None = None, keep: int = 3) -> None:
+    def __init__(
+        self, folder: RunFolder, capture: Callable[[], object], every: int | None = None, keep: int = 3
+    ) -> None:
         self.folder, self.capture = folder, capture
         self.every = None if every is None else require_count("checkpoint_every", every)
         self.keep = require_count("keep_checkpoints", keep)
@@ -53,7 +55,7 @@ class Checkpointer(Callback):
         self._heard: int | None = None  # by any rank, when they last compared
         self._group = distributed.world()
         self._done_saving = False
-        self._old_handlers: dict[int, Any] = {}
+        self._old_handlers: dict[int, Callable[[int, FrameType | None], object] | int | None] = {}
 
     def on_run_begin(self, loop: Loop) -> None:
         self._signal, self._heard, self._done_saving = None, None, False

@@ -24,7 +24,7 @@ _INDEX_SAMPLERS = (
 )  # fmt: skip
 
 
-def checksum(values: Any) -> complex:
+def checksum(values: object) -> complex:
     """Of nested tensors, arrays, numbers and text. Compare with `agree`, since another machine may round otherwise.
 
     The real part is a CRC of all that is exact, and the imaginary part a weighted sum of the floating-point values.
@@ -50,7 +50,7 @@ def agree(first: complex, second: complex) -> bool:
     return first.real == second.real and math.isclose(first.imag, second.imag, rel_tol=_ROUNDING)
 
 
-def _leaves(values: Any) -> Iterable[np.ndarray]:
+def _leaves(values: object) -> Iterable[np.ndarray]:
     if isinstance(values, Mapping | list | tuple):
         for item in values.values() if isinstance(values, Mapping) else values:
             yield from _leaves(item)
@@ -60,16 +60,16 @@ def _leaves(values: Any) -> Iterable[np.ndarray]:
         yield array
 
 
-def count_of(data: Any) -> int | None:
+def count_of(data: object) -> int | None:
     """The samples of a loader, or the batches of a list."""
     if isinstance(data, BaseLoader):
         return len(data.dataset) if hasattr(data.dataset, "__len__") and not data._streamed else None
     return len(data) if isinstance(data, Sequence) else None
 
 
-def checksums_of(data: Any) -> dict[str, complex]:
+def checksums_of(data: Iterable[object] | None) -> dict[str, complex]:
     """For a loader or a list of batches. A stream can't be read without using it up, and so has none."""
-    if count_of(data) is None:
+    if data is None or count_of(data) is None:
         return {}
     if not isinstance(data, BaseLoader):
         return {"values": checksum(list(data))}
@@ -90,13 +90,13 @@ def checksums_of(data: Any) -> dict[str, complex]:
     return found if keys is None or not len(keys) else found | _sampled(data, keys)
 
 
-def subset_indices(dataset: Any) -> list[Any]:
+def subset_indices(dataset: object) -> list[object]:
     if isinstance(dataset, ConcatDataset):
         return [subset_indices(part) for part in dataset.datasets]
     return [np.asarray(dataset.indices), *subset_indices(dataset.dataset)] if isinstance(dataset, Subset) else []
 
 
-def _held_values(dataset: Any) -> Any:
+def _held_values(dataset: Any) -> object:
     """All that the samples are made of, if it lies in memory."""
     fetch = type(dataset).__getitem__
     if fetch is Subset.__getitem__:
@@ -106,10 +106,10 @@ def _held_values(dataset: Any) -> Any:
     return dataset if type(dataset) in (list, tuple) else None
 
 
-def _sampled(loader: BaseLoader[Any], keys: Any) -> dict[str, complex]:
+def _sampled(loader: BaseLoader[object], keys: Sequence[int]) -> dict[str, complex]:
     """Each field of some samples. One that differs between two readings has random numbers of its own, and no sum."""
     places = np.linspace(0, len(keys) - 1, min(len(keys), _SAMPLES_READ), dtype=int).tolist()
-    reader: DataLoader[Any] = DataLoader(
+    reader: DataLoader[object] = DataLoader(
         loader.dataset,
         batch_sampler=[[keys[place] for place in places]],
         seed=0,
@@ -124,6 +124,6 @@ def _sampled(loader: BaseLoader[Any], keys: Any) -> dict[str, complex]:
     return {name: value for name, value in first.items() if agree(value, second[name])}
 
 
-def _sum_fields(samples: list[Any]) -> dict[str, complex]:
+def _sum_fields(samples: list[object]) -> dict[str, complex]:
     rows = [sample if isinstance(sample, list | tuple) else [sample] for sample in samples]
     return {"values": checksum([row[:-1] for row in rows]), "targets": checksum([row[-1:] for row in rows])}

@@ -29,7 +29,7 @@ class RunInUse(PangradError, RuntimeError):
 
 class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = Path(path)
+        self.path = Path(path).expanduser()
         self.settings = self.path / "run.json"
         self.pictures = self.path / "pictures.json"
         self.weights = self.path / "model.safetensors"
@@ -79,7 +79,7 @@ class RunFolder:
         }
         return sorted(steps, key=steps.__getitem__)
 
-    def save_checkpoint(self, step: int, state: Any, keep: int) -> Path:
+    def save_checkpoint(self, step: int, state: object, keep: int) -> Path:
         """Older checkpoints go only once the new one is safely on the disk."""
         self.checkpoints.mkdir(exist_ok=True)
         path = self.checkpoints / f"step-{step:09}.safetensors"

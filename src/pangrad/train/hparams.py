@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pangrad import optim
+from pangrad.core.tensor import BaseTensor
 from pangrad.train.registry import HPARAMS, SettingError, register_hparams, suggest
 
 _CHOICES = {
@@ -36,7 +37,7 @@ _KINDS: dict[type, tuple[str, tuple[type, ...]]] = {
 }
 
 
-def require_like(name: str, value: Any, default: Any) -> None:
+def require_like(name: str, value: object, default: object) -> None:
     """A setting must be of its default's kind, if that is one which a command line can give."""
     description, types = _KINDS.get(type(default), ("", ()))
     if types and type(value) not in types:
@@ -111,7 +112,7 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return changes
 
 
-def _parse_value(text: str) -> Any:
+def _parse_value(text: str) -> object:
     for parse in (json.loads, float):  # JSON has no .5
         try:
             return parse(text.lower() if text in ("True", "False") else text)
@@ -120,7 +121,7 @@ def _parse_value(text: str) -> Any:
     return text
 
 
-def make_optimizer(hparams: Hparams, parameters: Iterable[Any]) -> optim.Optimizer:
+def make_optimizer(hparams: Hparams, parameters: Iterable[BaseTensor]) -> optim.Optimizer:
     rate, decay = hparams.learning_rate, hparams.weight_decay
     if hparams.optimizer == "adam":
         return optim.AdamW(parameters, rate, (hparams.momentum, 0.999), weight_decay=decay)
@@ -128,7 +129,9 @@ def make_optimizer(hparams: Hparams, parameters: Iterable[Any]) -> optim.Optimiz
     return kind(parameters, rate, momentum=hparams.momentum, weight_decay=decay)
 
 
-def make_schedule(hparams: Hparams, optimizer: optim.Optimizer, total_steps: int) -> Any:
+def make_schedule(
+    hparams: Hparams, optimizer: optim.Optimizer, total_steps: int
+) -> optim.lr_scheduler.LRScheduler | None:
     if hparams.schedule == "one_cycle":
         return optim.lr_scheduler.OneCycleLR(optimizer, hparams.learning_rate, total_steps, cycle_momentum=False)
     return optim.lr_scheduler.CosineAnnealingLR(optimizer, total_steps) if hparams.schedule == "cosine" else None

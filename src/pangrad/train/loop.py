@@ -54,7 +54,7 @@ class Callback:
 class Loop:
     """Calls `step_function(batch)` for each batch. The counters go on from one `run` to the next."""
 
-    def __init__(self, step_function: Callable[[Any], Any]) -> None:
+    def __init__(self, step_function: Callable[[Any], object]) -> None:
         self.step_function = step_function
         self.step = 0  # steps finished, in all epochs
         self.epoch = 0  # epochs finished
@@ -79,7 +79,7 @@ class Loop:
 
     def run(
         self,
-        data: Iterable[Any],
+        data: Iterable[object],
         callbacks: Iterable[Callback] = (),
         *,
         epochs: int | None = 1,
@@ -149,7 +149,7 @@ class Loop:
             callback.on_epoch_end(self)
         self.at_rest = True
 
-    def _batches(self, feed: Feed, length: int | None) -> Iterator[Any]:
+    def _batches(self, feed: Feed, length: int | None) -> Iterator[object]:
         if length is not None:
             yield from feed.endless()
         yield from feed.rest_of_pass()
@@ -157,7 +157,7 @@ class Loop:
             feed.start_pass()
             yield from feed.rest_of_pass()
 
-    def _run_steps(self, batches: Iterator[Any], callbacks: list[Callback], length: int | None, group: int) -> None:
+    def _run_steps(self, batches: Iterator[object], callbacks: list[Callback], length: int | None, group: int) -> None:
         before, after = _hooks(callbacks, "on_step_begin"), _hooks(callbacks, "on_step_end")
         while not self._out_of_steps() and (length is None or self.epoch_step < length):
             try:

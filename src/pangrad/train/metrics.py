@@ -13,9 +13,9 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.core.trees import Tree, map_tensors, tensors_in, with_tensors
+from pangrad.data.datasets import as_array
 from pangrad.data.samplers import require_count
 from pangrad.ops.composites import metrics as formulas
 
@@ -40,7 +40,7 @@ class Metric:
         """Forget all batches."""
         raise NotImplementedError
 
-    def update(self, predictions: Any, labels: Any, /) -> None:
+    def update(self, predictions: Operand, labels: Operand, /) -> None:
         """Take in a batch."""
         raise NotImplementedError
 
@@ -48,10 +48,10 @@ class Metric:
         """The value over all batches since the last `reset`."""
         raise NotImplementedError
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         return dict(vars(self))
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state: Mapping[str, object]) -> None:
         vars(self).update(state)
 
 
@@ -61,13 +61,13 @@ class Mean(Metric):
     def reset(self) -> None:
         self.total, self.count = 0.0, 0.0
 
-    def update(self, values: Any, weights: Any = 1, /) -> None:
+    def update(self, values: Operand, weights: Operand = 1, /) -> None:
         if type(values) is float and type(weights) is int:  # a step's loss
             self.total += values * weights
             self.count += weights
             return
-        values = _array(values).astype(np.float64)
-        weights = np.broadcast_to(_array(weights), values.shape)
+        values = as_array(values).astype(np.float64)
+        weights = np.broadcast_to(as_array(weights), values.shape)
         self.total += float((values * weights).sum())
         self.count += float(weights.sum(dtype=np.float64))
 
@@ -93,7 +93,7 @@ class Deciding(Metric):
         """What the loss tells of the scores, until the next `reset`."""
         self._are_logits = logits if self.logits is None else self.logits
 
-    def _decide(self, predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _decide(self, predictions: Operand, labels: Operand | None) -> tuple[np.ndarray, np.ndarray]:
         """The class of each sample if scores are probabilities and if they are logits, (2, samples), and its label."""
         scores, labels = _align(predictions, labels)
         if scores.ndim == 2 or scores.dtype.kind in "biu":
@@ -115,7 +115,7 @@ class Accuracy(Deciding, Mean):
         Mean.reset(self)
         self._gain_as_logits = 0
 
-    def update(self, predictions: Any, labels: Any = None, /) -> None:
+    def update(self, predictions: Operand, labels: Operand | None = None, /) -> None:
         chosen, labels = self._decide(predictions, labels)
         as_probabilities, as_logits = (chosen == labels).sum(1).tolist()
         self.total += as_probabilities
@@ -132,7 +132,7 @@ class TopKAccuracy(Mean):
         super().__init__()
         self.k = require_count("k", k)
 
-    def update(self, predictions: Any, labels: Any = None, /) -> None:
+    def update(self, predictions: Operand, labels: Operand | None = None, /) -> None:
         scores, labels = _align(predictions, labels)
         if scores.ndim == 1:
             raise ShapeError("TopKAccuracy needs a score for each class, of shape (..., classes).")
@@ -151,7 +151,7 @@ class ConfusionMatrix(Deciding):
         self.counts = np.zeros((self.num_classes, self.num_classes), np.int64)
         self._gain_as_logits = np.zeros_like(self.counts[:2, :2])
 
-    def update(self, predictions: Any, labels: Any, /) -> None:
+    def update(self, predictions: Operand, labels: Operand, /) -> None:
         chosen, labels = self._decide(predictions, labels)
         for name, classes in (("label", labels), ("predicted class", chosen)):
             _check_range(name, classes, self.num_classes)
@@ -237,7 +237,7 @@ class AUC(Metric):
         self.labels: list[np.ndarray] = []
         self._have_classes = False
 
-    def update(self, predictions: Any, labels: Any, /) -> None:
+    def update(self, predictions: Operand, labels: Operand, /) -> None:
         scores, labels = _align(predictions, labels)
         scores = scores.astype(np.float64)
         if scores.ndim == 1:
@@ -269,14 +269,14 @@ def _area(scores: np.ndarray, positive: np.ndarray) -> float:
 class MeanAbsoluteError(Mean):
     """Over all elements of predictions and targets of one shape."""
 
-    def update(self, predictions: Any, targets: Any = None, /) -> None:
+    def update(self, predictions: Operand, targets: Operand | None = None, /) -> None:
         super().update(abs(np.subtract(*_as_columns(predictions, targets))))
 
 
 class MeanSquaredError(Mean):
     """Over all elements of predictions and targets of one shape."""
 
-    def update(self, predictions: Any, targets: Any = None, /) -> None:
+    def update(self, predictions: Operand, targets: Operand | None = None, /) -> None:
         super().update(np.subtract(*_as_columns(predictions, targets)) ** 2)
 
 
@@ -294,7 +294,7 @@ class R2(Metric):
         self.count = 0
         self.mean = self.spread = self.residual = np.float64(0)  # of each output; the last two are sums of squares
 
-    def update(self, predictions: Any, targets: Any, /) -> None:
+    def update(self, predictions: Operand, targets: Operand, /) -> None:
         predictions, targets = _as_columns(predictions, targets)
         if not len(targets):
             return
@@ -326,19 +326,24 @@ class _OfAllSamples(Metric):
 
     def compute(self) -> Any:
         columns = zip(*map(tensors_in, self.batches), strict=True)
-        value = _array(self.function(*with_tensors(self.batches[0], [ops.concat(list(parts)) for parts in columns])))
+        value = as_array(self.function(*with_tensors(self.batches[0], [ops.concat(list(parts)) for parts in columns])))
         return value.item() if value.size == 1 else value.copy()
 
 
+OF_CLASSES = (Accuracy, TopKAccuracy, ConfusionMatrix, Precision, Recall, F1, AUC)
+
+
 def as_metric(name: str, metric: Metric | Measure) -> Metric:
+    if name == "loss":
+        raise ValueError("A metric can't be called 'loss', which is the name of the Trainer's own.")
     if isinstance(metric, type):
         raise TypeError(f"The metric {name!r} is a class. Give an instance: {metric.__name__}().")
     return metric if hasattr(metric, "update") else _OfAllSamples(metric)  # type: ignore[return-value]
 
 
-def _as_columns(predictions: Any, targets: Any) -> tuple[np.ndarray, np.ndarray]:
+def _as_columns(predictions: Operand, targets: Operand | None) -> tuple[np.ndarray, np.ndarray]:
     """Both as (samples, outputs). Shapes that would only broadcast are refused."""
-    arrays = [_array(x).astype(np.float64) for x in (predictions, targets)]
+    arrays = [as_array(x).astype(np.float64) for x in (predictions, targets)]
     shapes = [x.shape[:-1] if x.ndim > 1 and x.shape[-1] == 1 else x.shape for x in arrays]
     if shapes[0] != shapes[1]:
         raise ShapeError(f"Predictions of shape {arrays[0].shape} don't go with targets of shape {arrays[1].shape}.")
@@ -346,13 +351,9 @@ def _as_columns(predictions: Any, targets: Any) -> tuple[np.ndarray, np.ndarray]
     return first, second
 
 
-def _array(value: Any) -> np.ndarray:
-    return peek(value) if isinstance(value, BaseTensor) else np.asarray(value)
-
-
-def _align(predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+def _align(predictions: Operand, labels: Operand | None) -> tuple[np.ndarray, np.ndarray]:
     """Predictions as (samples,) or (samples, classes), and labels as integers (samples,)."""
-    scores, labels = _array(predictions), _array(labels)
+    scores, labels = as_array(predictions), as_array(labels)
     given = scores.shape, labels.shape
     scores, labels = (x[..., 0] if x.ndim > 1 and x.shape[-1] == 1 else x for x in (scores, labels))
     whole = labels.astype(np.int64).ravel()

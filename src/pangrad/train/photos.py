@@ -67,7 +67,7 @@ class PhotoFiles:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __getitem__(self, index: int) -> tuple[Any, int]:
+    def __getitem__(self, index: int) -> tuple[Image.Image, int]:
         return load_image(self.paths[index]), self.targets[index]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from pangrad.data.datasets import as_array
 from pangrad.vision import transforms
 from pangrad.vision.datasets.base import ImageArrays, ImageDataset
-from pangrad.vision.images import as_shown, to_image
+from pangrad.vision.images import Picture, as_shown, to_image
 
 _MEASURED_VALUES = 3_000_000  # enough pixels for a mean and a spread
 
@@ -21,10 +21,10 @@ class Labelled(Protocol):
 
     def __len__(self) -> int: ...
 
-    def __getitem__(self, index: int, /) -> tuple[Image.Image | np.ndarray, int]: ...
+    def __getitem__(self, index: int, /) -> tuple[Any, Any]: ...
 
 
-def fit_image(image: Any, channels: int, size: int) -> Image.Image:
+def fit_image(image: Picture, channels: int, size: int) -> Image.Image:
     """The largest square in the middle, scaled to `size`."""
     image = image if isinstance(image, Image.Image) else to_image(image)
     image = as_shown(image, "L" if channels == 1 else "RGB")
@@ -53,7 +53,7 @@ class Preprocessing(NamedTuple):
 
     def apply(self, dataset: Any, *, flip: bool = False, shift: float = 0.0) -> Any:
         """A dataset of `(image, label)` as one of normalized tensors, augmented if asked."""
-        steps: list[Any] = [transforms.RandomHorizontalFlip()] if flip else []
+        steps: list[Callable[..., object]] = [transforms.RandomHorizontalFlip()] if flip else []
         if margin := round(shift * self.size):
             steps.append(transforms.RandomCrop(self.size, padding=margin))
         transform = transforms.Compose([*steps, transforms.ToTensor(), transforms.Normalize(self.mean, self.std)])
@@ -61,9 +61,10 @@ class Preprocessing(NamedTuple):
             return ImageArrays(dataset.data, dataset.targets, transform)
         return _Fitted(dataset, self, transform)
 
-    def _already_fits(self, dataset: Any) -> bool:
-        plain = isinstance(dataset, ImageArrays) and type(dataset).__getitem__ is ImageArrays.__getitem__
-        if not plain or dataset.transform or dataset.target_transform or isinstance(dataset.data, list):
+    def _already_fits(self, dataset: object) -> bool:
+        if not isinstance(dataset, ImageArrays) or type(dataset).__getitem__ is not ImageArrays.__getitem__:
+            return False
+        if dataset.transform or dataset.target_transform or isinstance(dataset.data, list):
             return False
         return as_array(dataset.data).shape[1:] == pixel_shape(self.channels, self.size)
 
@@ -73,7 +74,7 @@ def pixel_shape(channels: int, size: int) -> tuple[int, ...]:
 
 
 class _Fitted(ImageDataset):
-    def __init__(self, source: Any, preprocessing: Preprocessing, transform: Any) -> None:
+    def __init__(self, source: Any, preprocessing: Preprocessing, transform: Callable[[Image.Image], object]) -> None:
         super().__init__(None, transform)
         self.source, self.channels, self.size = source, preprocessing.channels, preprocessing.size
 

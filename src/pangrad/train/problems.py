@@ -53,7 +53,7 @@ class Problem:
             return [path for path, _ in self.held_out.samples]
         return [f"{self.held_out_name}[{place}]" for place in range(len(self.held_out))]
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, object]:
         """What tells this data from any other."""
         digest = hashlib.sha256(self.checksum.encode())
         for part in () if self.checksum else (self.train, self.held_out):

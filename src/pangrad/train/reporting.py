@@ -18,13 +18,13 @@ from pangrad.formats.atomic import atomic_write
 from pangrad.train.loop import Callback, Loop
 
 
-def numbers_in(values: Any) -> dict[str, float]:
+def numbers_in(values: object) -> dict[str, float]:
     """The plain numbers among logs, or among a step's outputs if those are a dict."""
     items = values.items() if isinstance(values, Mapping) else ()
     return {key: float(value) for key, value in items if isinstance(value, Real)}
 
 
-def _describe(values: Any) -> str:
+def _describe(values: object) -> str:
     return "  ".join(f"{key} {value:.4f}" for key, value in numbers_in(values).items())
 
 
@@ -83,19 +83,19 @@ class History(Callback):
             with open(self.path, "a", encoding="utf-8", newline="") as file:
                 file.write(json_line(self.records[-1]))
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         return {"records": self.records}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.records = list(state["records"])
 
 
-def json_line(value: Any) -> str:
+def json_line(value: object) -> str:
     """Strict JSON: arrays become lists, and what is not finite becomes null."""
     return json.dumps(_plain(value)) + "\n"
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):
@@ -125,6 +125,6 @@ class TensorBoard(Callback):
     def on_exit(self, loop: Loop, error: BaseException | None) -> None:
         self._writer.close()
 
-    def _write(self, group: str, values: Any, step: int) -> None:
+    def _write(self, group: str, values: object, step: int) -> None:
         for key, value in numbers_in(values).items():
             self._writer.write(events.scalar(f"{group}/{key}", value), step)

@@ -21,6 +21,7 @@ from pangrad.data.placing import moved
 from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import blaming
 from pangrad.nn import tree
+from pangrad.ops.signatures import DeviceLike
 from pangrad.train.architectures import Architecture
 from pangrad.train.folder import RunFolder
 from pangrad.train.given_images import Given, GivenImages
@@ -130,7 +131,7 @@ class Run:
     `best` takes the epoch with the best held-out accuracy. An unfinished run gives its newest checkpoint.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, best: bool = False, device: Any = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, best: bool = False, device: DeviceLike = None) -> None:
         device = as_device(device)
         self.folder = RunFolder(path)
         self.record = RunRecord.read(self.folder.settings)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import inspect
 import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,26 +16,29 @@ from pangrad import ops
 from pangrad.data.loader import BaseLoader, DataLoader
 from pangrad.train.fingerprints import agree, checksum, checksums_of, count_of
 
+if TYPE_CHECKING:
+    from pangrad.nn.module import Module
+
 Settings = dict[str, Any]
 _UNCHANGEABLE = ("optimizer", "schedule", "data", "validation", "monitor")
 _PLACES = ("device", "name", "verbose")  # arguments that change no result
 
 
-def describe(name: str, part: Any) -> Settings:
+def describe(name: str, part: object) -> Settings:
     """An object's class or a function's name, and the arguments that it has kept as attributes."""
     kind: type = type(part)
     kept = {key: value for key, value in getattr(part, "__dict__", {}).items() if key in _argument_names(kind)}
     return {name: getattr(part, "__name__", type(part).__name__), **_plain_items(name, kept)}
 
 
-def describe_model(model: Any) -> Settings:
+def describe_model(model: Module) -> Settings:
     settings: Settings = {"model.frozen": sum(not ops.requires_grad(x) for x in model.parameters())}
     for path, module in model.named_modules():
         settings |= describe(f"model.{path}".rstrip("."), module)
     return settings
 
 
-def describe_loss(loss: Any) -> Settings:
+def describe_loss(loss: object) -> Settings:
     settings = describe("loss", getattr(loss, "func", loss)) | _plain_items("loss", getattr(loss, "keywords", {}))
     if code := getattr(loss, "__code__", None):  # all lambdas have one name
         settings["loss.constants"] = [value for value in code.co_consts if isinstance(value, int | float)]
@@ -44,7 +47,7 @@ def describe_loss(loss: Any) -> Settings:
     return settings
 
 
-def describe_groups(groups: Any) -> Settings:
+def describe_groups(groups: Iterable[Mapping[str, object]]) -> Settings:
     settings: Settings = {}
     for place, group in enumerate(groups):
         options = {key: value for key, value in group.items() if key not in ("params", "param_names")}
@@ -52,18 +55,18 @@ def describe_groups(groups: Any) -> Settings:
     return settings
 
 
-def describe_schedule(schedule: Any) -> Settings:
+def describe_schedule(schedule: object) -> Settings:
     """Its whole state, which a checkpoint would replace. Some keep their arguments in another form."""
     state = schedule.state_dict() if hasattr(schedule, "state_dict") else {}
     return describe("schedule", schedule) | _plain_items("schedule", state)
 
 
-def describe_data(name: str, data: Any) -> Settings:
+def describe_data(name: str, data: Iterable[object] | None) -> Settings:
     settings = {f"{name}.{key}": summed(value) for key, value in checksums_of(data).items()}
     return {**settings, f"{name}.length": count_of(data)} if settings else {}
 
 
-def describe_batches(data: Any) -> Settings:
+def describe_batches(data: object) -> Settings:
     if not isinstance(data, BaseLoader):
         return {}
     settings = {"batch_size": data.batch_size, "drop_last": data.drop_last, "sampler": type(data.sampler).__name__}
@@ -154,7 +157,7 @@ def _argument_names(cls: type) -> frozenset[str]:
     return frozenset(name for maker in makers for name in inspect.signature(maker).parameters) - {*_PLACES}
 
 
-def _plain_items(name: str, values: Mapping[str, Any]) -> Settings:
+def _plain_items(name: str, values: Mapping[str, object]) -> Settings:
     settings: Settings = {}
     for key, value in values.items():
         if isinstance(value, Mapping):

@@ -6,16 +6,15 @@ import itertools
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
-
-import numpy as np
+from typing import Any, TypeVar
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import map_tensors, mapped
 from pangrad.data import DataLoader
+from pangrad.data.fetching import Task
 from pangrad.data.loader import BaseLoader
 from pangrad.data.samplers import in_groups
 from pangrad.distributed import Group, all_gather, synchronized_batch_norm
@@ -26,7 +25,9 @@ from pangrad.train.fingerprints import agree, checksum, subset_indices
 from pangrad.train.losses import sample_weights
 from pangrad.train.weights import to_arrays, to_tensors
 
-Part = tuple[list[Any], Share]
+T = TypeVar("T")
+
+Part = tuple[list[object], Share]
 
 
 class Dealer:
@@ -36,12 +37,12 @@ class Dealer:
     sample is augmented just as one process would do it. Other data is read by every rank, which keeps its own rows.
     """
 
-    def __init__(self, group: Group, loss: Any) -> None:
+    def __init__(self, group: Group, loss: object) -> None:
         self.group, self.loss = group, loss
         self._dealt: deque[Share] = deque()  # of the batches that the loader has handed out, until they are taken
 
     @contextmanager
-    def dealing(self, data: Any) -> Iterator[None]:
+    def dealing(self, data: object) -> Iterator[None]:
         if self.group.size > 1 and isinstance(data, BaseLoader):
             _require_alike(self.group.gather_objects(checksum(subset_indices(data.dataset))), "subsets of the data")
         if self.group.size == 1 or not isinstance(data, DataLoader):
@@ -54,7 +55,7 @@ class Dealer:
         finally:
             data._relay = before
 
-    def take(self, batch: Any, *, weighed: bool = True) -> Part:
+    def take(self, batch: object, *, weighed: bool = True) -> Part:
         """Unless it must be `weighed` against other batches, a process that is alone doesn't look at the labels."""
         fields = fields_of(batch)
         if self._dealt:
@@ -65,7 +66,7 @@ class Dealer:
         share = self._shares(fields)[self.group.rank]
         return _rows(fields, share, lambda x: ops.slice_axis(x, 0, share.start, share.stop)), share
 
-    def _deal(self, make: Callable[[Iterator[Any]], Iterator[Any]], tasks: Iterator[Any]) -> Iterator[Any]:
+    def _deal(self, make: Callable[[Iterator[Task]], Iterator[object]], tasks: Iterator[Task]) -> Iterator[object]:
         rank, ranks = self.group.rank, self.group.size
         for_making, for_counting = itertools.tee(tasks)
         own = make(itertools.islice(for_making, rank, None, ranks))
@@ -79,13 +80,13 @@ class Dealer:
                 yield to_tensors(fields)
         next(own, None)  # lets the workers end
 
-    def _cut(self, fields: list[Any]) -> list[Part]:
+    def _cut(self, fields: list[object]) -> list[Part]:
         def hand(share: Share) -> Part:
             return to_arrays(_rows(fields, share, lambda x: peek(x)[share.start : share.stop])), share
 
         return [hand(share) for share in self._shares(fields)]
 
-    def _shares(self, fields: list[Any]) -> list[Share]:
+    def _shares(self, fields: list[object]) -> list[Share]:
         total, weights = count_samples(fields), sample_weights(self.loss, fields[-1])
         return [Share.of(total, rank, self.group.size, weights) for rank in range(self.group.size)]
 
@@ -98,7 +99,7 @@ def _require_alike(checksums: Sequence[complex], what: str) -> None:
         )
 
 
-def of_whole_batch(scored: Any, share: Share, group: Group) -> Any:
+def of_whole_batch(scored: T, share: Share, group: Group) -> T:
     """Outputs and targets with all ranks' rows, for a loss that can't be put together from the shares' own.
 
     Tensors that don't have the samples on their first axis, such as a penalty, stay as they are.
@@ -108,7 +109,7 @@ def of_whole_batch(scored: Any, share: Share, group: Group) -> Any:
     layouts = group.gather_objects((share.rows, [ops.shape(x) for x in leaves]))
     counts, places = [rows for rows, _ in layouts], itertools.count()
 
-    def joined(x: BaseTensor) -> Any:
+    def joined(x: BaseTensor) -> BaseTensor:
         place, rest = next(places), ops.shape(x)[1:]
         if any(shapes[place] != (rows, *rest) for rows, shapes in layouts):
             return x
@@ -119,8 +120,8 @@ def of_whole_batch(scored: Any, share: Share, group: Group) -> Any:
     return map_tensors(joined, scored)
 
 
-def _rows(fields: list[Any], share: Share, cut: Callable[[BaseTensor], Any]) -> list[Any]:
-    def own(leaf: Any) -> Any:
+def _rows(fields: list[object], share: Share, cut: Callable[[BaseTensor], object]) -> list[object]:
+    def own(leaf: object) -> object:
         leaf = as_tensor(leaf)
         if not isinstance(leaf, BaseTensor) or not ops.ndim(leaf):
             return leaf
@@ -145,24 +146,27 @@ def working_on(share: Share, group: Group, *, sync_batch_norm: bool) -> Iterator
         yield
 
 
-def gather_scores(scores: tuple[Any, Any, float], share: Share, group: Group) -> list[tuple[Any, Any, float, float]]:
+def gather_scores(
+    scores: tuple[object, object, float], share: Share, group: Group
+) -> list[tuple[Any, Any, float, float]]:
     """The outputs, targets, loss and weight in samples of each share of a batch."""
     if share.whole:
         return [(*scores, share.mass)]
     return to_tensors(group.gather_objects(to_arrays((*scores, share.weight * share.mass))))
 
 
-def as_tensor(value: Any) -> Any:
-    return from_host(value) if isinstance(value, np.ndarray) else value
+def as_tensor(value: object) -> object:
+    """Arrays as tensors, in tuples, lists and dicts too."""
+    return value if isinstance(value, BaseTensor) else to_tensors(value)
 
 
-def fields_of(batch: Any) -> list[Any]:
+def fields_of(batch: object) -> list[object]:
     if not isinstance(batch, list | tuple) or len(batch) < 2:
         raise TypeError(f"A batch must be (inputs, targets), but is a {type(batch).__name__}. Pass a DataLoader.")
     return [as_tensor(field) for field in batch]
 
 
-def count_samples(fields: list[Any]) -> int:
+def count_samples(fields: list[object]) -> int:
     for field in reversed(fields):
         if isinstance(field, BaseTensor) and ops.ndim(field):
             return ops.shape(field)[0]

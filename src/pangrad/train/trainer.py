@@ -18,22 +18,25 @@ from pangrad.core.device import CPU, Device, as_device, get_default_device
 from pangrad.core.errors import DataError, NonFiniteError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trees import map_tensors
+from pangrad.core.trees import map_tensors, mapped
 from pangrad.data import Dataset, IterableDataset
 from pangrad.data.frames import is_frame
 from pangrad.data.placing import moved
+from pangrad.data.samplers import require_count
 from pangrad.graph.jit import jit
 from pangrad.nn import tree
 from pangrad.nn.hosting import Host, as_input, as_module, with_penalties
-from pangrad.optim import clip_grad_norm_
+from pangrad.ops.signatures import DeviceLike
+from pangrad.optim import Optimizer, clip_grad_norm_
+from pangrad.optim.lr_scheduler import LRScheduler, ReduceLROnPlateau
 from pangrad.train import settings
 from pangrad.train.callbacks import Evaluation, Monitor
 from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
 from pangrad.train.fingerprints import checksum
 from pangrad.train.folder import RunFolder
 from pangrad.train.loop import Callback, Loop
-from pangrad.train.losses import is_mean_of_samples, takes_logits
-from pangrad.train.metrics import Deciding, Mean, Measure, Metric, as_metric
+from pangrad.train.losses import is_mean_of_samples, scored_labels, takes_logits
+from pangrad.train.metrics import OF_CLASSES, Deciding, Mean, Measure, Metric, as_metric
 from pangrad.train.registry import SettingError
 from pangrad.train.reporting import History, ProgressBar, TensorBoard
 from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, of_whole_batch, working_on
@@ -46,9 +49,9 @@ PRECISIONS = ("float32", "bfloat16")
 class Trainer:
     """Trains `model` on batches `(*inputs, targets)`, to lower `loss(model(*inputs), targets)`, a mean over the batch.
 
-    `schedule` is stepped after every update. `metrics` are measured in evaluation; a plain function among them is
-    called once, with all the outputs and all the targets. An update takes the gradient of `accumulate` batches,
-    scaled down to `max_grad_norm` if it is longer.
+    `schedule` is stepped after every update, or if it is a `ReduceLROnPlateau` after every evaluation. `metrics` are
+    measured in evaluation; a plain function among them is called once, with all the outputs and all the targets. An
+    update takes the gradient of `accumulate` batches, scaled down to `max_grad_norm` if it is longer.
 
     In a job of several ranks, each works on a share of every batch. Without `sync_batch_norm`, batch normalization
     sees only that share, which is quicker but makes the result depend on the number of ranks.
@@ -59,20 +62,27 @@ class Trainer:
 
     def __init__(
         self,
-        model: Any,
-        loss: Callable[[Any, Any], Any],
-        optimizer: Any = None,
+        model: object,
+        loss: Callable[[Any, Any], BaseTensor],
+        optimizer: Optimizer | None = None,
         *,
-        schedule: Any = None,
+        schedule: LRScheduler | None = None,
         metrics: Mapping[str, Metric | Measure] | None = None,
         callbacks: Sequence[Callback] = (),
         accumulate: int = 1,
         max_grad_norm: float | None = None,
         sync_batch_norm: bool = True,
-        device: Any = None,
+        device: DeviceLike = None,
         precision: str = "float32",
     ) -> None:
-        self.model, self.loss, self.optimizer, self.schedule = as_module(model), loss, optimizer, schedule
+        if isinstance(loss, type):
+            raise TypeError(f"The loss is a class. Give an instance: {loss.__name__}().")
+        if not isinstance(metrics, Mapping | None):
+            raise TypeError("Give the metrics by name, as in metrics={'accuracy': Accuracy()}.")
+        if max_grad_norm is not None and not max_grad_norm > 0:
+            raise ValueError(f"max_grad_norm must be positive, or None for no limit, not {max_grad_norm}.")
+        self.model, self.loss, self.schedule = as_module(model), loss, schedule
+        self.optimizer: Any = optimizer  # `fit` refuses None, so that its callbacks needn't ask
         self._hosts = [member for _, member in tree.named_modules(self.model) if isinstance(member, Host)]
         self.precision = precision
         self._device: Device | None = None  # where batches go; None leaves them as they come
@@ -86,7 +96,7 @@ class Trainer:
                     tree.move(part, target)
         self.metrics = {name: as_metric(name, metric) for name, metric in (metrics or {}).items()}
         self.callbacks = list(callbacks)
-        self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
+        self.accumulate, self.max_grad_norm = require_count("accumulate", accumulate), max_grad_norm
         self.sync_batch_norm = sync_batch_norm
         self._group = distributed.world()
         self._dealer = Dealer(self._group, self.loss)
@@ -97,7 +107,14 @@ class Trainer:
         self._finished_in: Path | None = None  # the folder of the last fit, if that ended well
         self._notes_first_batch = False
         self._last_own_step = 0  # the last that was made here, not loaded
+        self._record_steps()
+
+    def _record_steps(self) -> None:
         self._update, self._score, self._forward = jit(self._run_update), jit(self._run_score), jit(self._run_forward)
+
+    def __setstate__(self, state: Mapping[str, object]) -> None:
+        vars(self).update(state)
+        self._record_steps()  # a copy's must not be the original's, which would train the original's model
 
     @property
     def global_step(self) -> int:
@@ -106,12 +123,12 @@ class Trainer:
 
     def fit(
         self,
-        data: Iterable[Any],
+        data: Iterable[object],
         epochs: int | None = None,
         *,
         max_steps: int | None = None,
         steps_per_epoch: int | None = None,
-        validation: Iterable[Any] | None = None,
+        validation: Iterable[object] | None = None,
         validation_name: str = "validation",
         evaluate_every: int = 1,
         output: str | os.PathLike[str] | RunFolder | None = None,
@@ -130,11 +147,16 @@ class Trainer:
             raise ValueError("fit needs an optimizer: Trainer(model, loss, optimizer).")
         if checkpoint_every is not None and output is None:
             raise ValueError("checkpoint_every needs an output folder to save in.")
+        for name, total in (("epochs", epochs), ("max_steps", max_steps)):
+            if total is not None and not (total >= 0 and (total == math.inf or total % 1 == 0)):
+                raise ValueError(f"{name} must be a whole number, not {total!r}.")
         if epochs is None and max_steps is None:
             epochs = self.loop.epoch + 1
         callbacks: list[Callback] = [self._train_loss]
         if validation is not None:
             callbacks.append(Evaluation(functools.partial(self.evaluate, validation), validation_name, evaluate_every))
+        if isinstance(self.schedule, ReduceLROnPlateau):
+            callbacks.append(_Plateau(self.schedule, f"{'train' if validation is None else validation_name}_loss"))
         reports = self._group.rank == 0
         callbacks += [*([ProgressBar()] if progress and reports else []), *self.callbacks, self._history]
         self._dealer = Dealer(self._group, self.loss)
@@ -144,7 +166,7 @@ class Trainer:
             described = settings.describe_data("data", data) | settings.describe_data("validation", validation)
             return self._given.get() | settings.describe_batches(data) | pace | described
 
-        def is_done(counters: Mapping[str, Any]) -> bool:
+        def is_done(counters: Mapping[str, int]) -> bool:
             return any(total is not None and counters[name] >= total for name, total in totals.items())
 
         totals = {"epoch": epochs, "step": max_steps}
@@ -172,11 +194,12 @@ class Trainer:
                 self._group.on_first_rank(lambda: save_weights(self.model, folder.weights))
         return list(self._history.records)
 
-    def evaluate(self, data: Iterable[Any]) -> dict[str, Any]:
+    def evaluate(self, data: Iterable[object]) -> dict[str, Any]:
         """The mean loss over all samples, and each metric."""
         _require_batches(data)
         mean_loss = Mean()
-        for metric in self.metrics.values():
+        measured = {id(metric): metric for metric in self.metrics.values()}.values()  # one may have two names
+        for metric in measured:
             metric.reset()
             if isinstance(metric, Deciding):
                 metric.expect_logits(takes_logits(self.loss))
@@ -191,13 +214,16 @@ class Trainer:
                 for outputs, targets, loss, count in scores:
                     if count:
                         mean_loss.update(loss, count)
-                    for metric in self.metrics.values():
-                        metric.update(outputs, targets)
+                    for metric in measured:
+                        of_classes = type(metric) in OF_CLASSES
+                        metric.update(
+                            *(scored_labels(self.loss, outputs, targets) if of_classes else (outputs, targets))
+                        )
         if is_empty:
             raise DataError("The data to evaluate on gave no batches. It is empty, or a generator that is used up.")
         return {"loss": mean_loss.compute(), **{name: metric.compute() for name, metric in self.metrics.items()}}
 
-    def predict(self, data: Iterable[Any]) -> Any:
+    def predict(self, data: Iterable[object]) -> Any:
         """The model's outputs for all batches, joined. A batch is one input, or `(*inputs, targets)` as in `fit`."""
         _require_batches(data)
         outputs = []
@@ -207,9 +233,8 @@ class Trainer:
                 outputs.append(self._forward(self._placed([as_tensor(x) for x in inputs])))
         if not outputs:
             raise DataError("The data to predict from gave no batches.")
-        if isinstance(outputs[0], list | tuple):
-            return tuple(ops.concat(list(parts)) for parts in zip(*outputs, strict=True))
-        return ops.concat(outputs)
+        joined = mapped(_joined, *outputs)
+        return tuple(joined) if isinstance(joined, list) else joined
 
     def state_dict(self) -> dict[str, Any]:
         """Everything that the rest of the run depends on, as arrays and plain values."""
@@ -253,14 +278,14 @@ class Trainer:
             named[name] = callback
         return named
 
-    def _placed(self, fields: list[Any]) -> list[Any]:
+    def _placed(self, fields: list[object]) -> list[object]:
         return fields if self._device is None else moved(fields, self._device)
 
-    def _for_metrics(self, scored: tuple[Any, Any]) -> tuple[Any, Any]:
+    def _for_metrics(self, scored: tuple[object, object]) -> tuple[object, object]:
         """Metrics count on the host, so one copy serves them all."""
         return moved(scored, CPU) if self.metrics and self._device is not None else scored
 
-    def _step(self, batch: Any) -> dict[str, Any]:
+    def _step(self, batch: Any) -> dict[str, float]:
         if self._notes_first_batch:
             self._notes_first_batch = False
             self._stages.go_on_with(_first_batch(batch if self.accumulate == 1 else batch[0]))
@@ -275,7 +300,7 @@ class Trainer:
         loss = ops.item(self._update(parts, sum(share.mass for _, share in parts) or 1))
         if not math.isfinite(loss):
             raise self._diverged(f"The loss is {loss} at step {self.loop.step + 1}")
-        if self.schedule is not None:
+        if self.schedule is not None and not isinstance(self.schedule, ReduceLROnPlateau):
             self.schedule.step()
         self._train_loss.mean.update(loss, samples)
         self._last_own_step = self.loop.step + 1
@@ -294,12 +319,28 @@ class Trainer:
             distributed.reduce_gradients(self._trained(), "sum")
             total = distributed.all_reduce(total)
         if self.max_grad_norm is not None:
-            clip_grad_norm_(self.model.parameters(), self.max_grad_norm)
+            clip_grad_norm_(self._optimized, self.max_grad_norm)
+        if not any(x._grad is not None for x in self._optimized):
+            self._require_own_optimizer()
         self.optimizer.step()
-        self.optimizer.zero_grad()  # gradients that outlive the recorded step would have to be kept in memory
+        self.optimizer.zero_grad()  # those that outlive the recorded step would have to be kept in memory
         return total
 
-    def _run_score(self, part: Part) -> tuple[Any, Any]:
+    @property
+    def _optimized(self) -> list[BaseTensor]:
+        """They may be only some of the model's parameters, and some of the loss's."""
+        if not hasattr(self.optimizer, "param_groups"):
+            return list(self.model.parameters())
+        return [x for group in self.optimizer.param_groups for x in group["params"]]
+
+    def _require_own_optimizer(self) -> None:
+        if {*map(id, self._optimized)}.isdisjoint(map(id, self.model.parameters())):
+            raise ValueError(
+                "The optimizer holds none of this model's parameters, so nothing would be learned. "
+                "Make it after the model, from model.parameters()."
+            )
+
+    def _run_score(self, part: Part) -> tuple[object, BaseTensor]:
         fields, share = part
         with working_on(share, self._group, sync_batch_norm=self.sync_batch_norm):
             outputs = self._run_forward(fields[:-1])
@@ -310,10 +351,8 @@ class Trainer:
             loss = self.loss(*scored)
         return outputs, with_penalties(loss, self._hosts)
 
-    def _trained(self) -> list[Any]:
-        """The optimizer may also hold parameters of the loss."""
-        held = [x for group in getattr(self.optimizer, "param_groups", ()) for x in group["params"]]
-        return list({id(x): x for x in (*self.model.parameters(), *held)}.values())
+    def _trained(self) -> list[BaseTensor]:
+        return list({id(x): x for x in (*self.model.parameters(), *self._optimized)}.values())
 
     def _follow_first_rank(self, *, weights: bool = False) -> None:
         """Buffers may drift apart as the ranks train. Weights and random streams differ only if they started so."""
@@ -323,7 +362,7 @@ class Trainer:
         if weights:
             set_random_state(self._group.broadcast_object(random_state()))
 
-    def _run_forward(self, inputs: list[Any]) -> BaseTensor:
+    def _run_forward(self, inputs: list[object]) -> BaseTensor:
         with self._at_precision():
             outputs = self.model(*[as_input(self.model, x) for x in inputs])
         return outputs if self.precision == "float32" else map_tensors(_widened, outputs)
@@ -375,8 +414,8 @@ class Trainer:
         self,
         folder: RunFolder,
         wanted: settings.Settings,
-        data: Iterable[Any],
-        is_done: Callable[[Mapping[str, Any]], bool],
+        data: Iterable[object],
+        is_done: Callable[[Mapping[str, int]], bool],
         *,
         carries_on: bool,
     ) -> bool:
@@ -434,21 +473,40 @@ def require_precision(precision: str, device: Device) -> None:
         raise UnsupportedError(f"The precision {precision} is for GPUs. On the CPU, leave it out.")
 
 
-def _first_batch(batch: Any) -> settings.Settings:
+def _first_batch(batch: object) -> settings.Settings:
     """All that is known of a stream."""
     return {"the first batch": settings.summed(checksum(batch))}
 
 
-def _widened(x: BaseTensor) -> Any:
+def _joined(*parts: BaseTensor | None) -> BaseTensor | None:
+    """One output of the model, from all batches."""
+    given = [part for part in parts if part is not None]
+    return ops.concat(given) if given else None
+
+
+def _widened(x: BaseTensor) -> BaseTensor:
     return ops.astype(x, dtypes.float32) if ops.dtype(x) == dtypes.bfloat16 else x
 
 
-def _require_batches(*sources: Any) -> None:
+def _require_batches(*sources: object) -> None:
     """These can be iterated too, but each of their samples would pass for a batch."""
     for data in sources:
         is_samples = isinstance(data, np.ndarray | BaseTensor | Dataset) or is_frame(data)
         if is_samples and not isinstance(data, IterableDataset):
             raise TypeError(f"The Trainer needs batches, but got {type(data).__name__}. Wrap it in a DataLoader.")
+
+
+class _Plateau(Callback):
+    """Tells the schedule each epoch's loss, where that was measured."""
+
+    def __init__(self, schedule: ReduceLROnPlateau, monitor: str) -> None:
+        if schedule.mode != "min":
+            raise ValueError("The Trainer tells ReduceLROnPlateau the loss, so its mode must be 'min'.")
+        self.schedule, self.monitor = schedule, monitor
+
+    def on_epoch_end(self, loop: Loop) -> None:
+        if self.monitor in loop.logs:
+            self.schedule.step(loop.logs[self.monitor])
 
 
 class _TrainLoss(Callback):
@@ -463,8 +521,8 @@ class _TrainLoss(Callback):
     def on_epoch_measure(self, loop: Loop) -> None:
         loop.logs["train_loss"] = self.mean.compute()
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         return self.mean.state_dict()
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state: Mapping[str, object]) -> None:
         self.mean.load_state_dict(state)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -17,22 +17,25 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.formats.checkpoints import read_checkpoint, write_checkpoint
 from pangrad.nn.hosting import Host
 
+if TYPE_CHECKING:
+    from pangrad.nn.module import Module
 
-def to_arrays(tree: Any) -> Any:
+
+def to_arrays(tree: object) -> Any:
     """The tree with a copy of each tensor as an array."""
     return trees.map_tensors(lambda x: ops.to_numpy(x, copy=True), tree)
 
 
-def to_tensors(tree: Any) -> Any:
+def to_tensors(tree: object) -> Any:
     return trees.mapped(lambda leaf: from_host(leaf) if isinstance(leaf, np.ndarray) else leaf, tree)
 
 
-def save_weights(model: Any, path: str | os.PathLike[str]) -> None:
+def save_weights(model: Module, path: str | os.PathLike[str]) -> None:
     """Write the model's `state_dict()` atomically, with a checksum. Any safetensors reader opens the file."""
     write_checkpoint(path, to_arrays(model.state_dict()))
 
 
-def load_weights(model: Any, path: str | os.PathLike[str]) -> None:
+def load_weights(model: Module, path: str | os.PathLike[str]) -> None:
     """Set every weight from a safetensors file or a training checkpoint. If they don't all fit, none changes."""
     saved = _read_weights(path, model)
     misfits = _misfits(model.state_dict(), saved)
@@ -51,7 +54,7 @@ class WarmStart(NamedTuple):
     skipped: dict[str, str]  # the model's other tensors, each with the reason
 
 
-def warm_start(model: Any, path: str | os.PathLike[str], only: str = "") -> WarmStart:
+def warm_start(model: Module, path: str | os.PathLike[str], only: str = "") -> WarmStart:
     """Take the tensors whose name and shape fit, and whose name the regular expression `only` finds."""
     own, saved = model.state_dict(), _read_weights(path, model)
     skipped = _misfits(own, saved) | {name: "was not chosen" for name in own if not re.search(only, name)}
@@ -62,7 +65,7 @@ def warm_start(model: Any, path: str | os.PathLike[str], only: str = "") -> Warm
     return WarmStart(loaded, skipped)
 
 
-def _read_weights(path: str | os.PathLike[str], model: Any) -> Mapping[str, np.ndarray]:
+def _read_weights(path: str | os.PathLike[str], model: Module) -> Mapping[str, np.ndarray]:
     tree = read_checkpoint(path, allow_plain=True)
     if isinstance(tree, dict) and isinstance(tree.get("model"), dict):
         tree = tree["model"]

@@ -26,7 +26,7 @@ from pangrad.dialects.names import PREFIX, is_framework, unsupported_message
 ON_FIRST_USE: bool = False
 
 
-def paths(module: str, targets: Mapping[str, str | Mapping[str, Any]]) -> None:
+def paths(module: str, targets: Mapping[str, str | Mapping[str, object]]) -> None:
     """Answer import paths below `module` that have no file, each with a module's name or a mapping of names to values.
 
     They work as attributes too, and the steps on the way come into being. A path given a module is that very module,

@@ -6,18 +6,21 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib.util import find_spec
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.export.portable.sampling import FreeAxes, trace_at_several_sizes
 from pangrad.formats.atomic import atomic_write
 
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
 DEFAULT_OPSET, OLDEST_OPSET = 17, 13
 
 
 def to_onnx(
-    model: Any,
-    example: Any,
+    model: object,
+    example: object,
     path: str | os.PathLike[str] | IO[bytes] | None = None,
     *,
     input_names: Sequence[str] = (),
@@ -25,7 +28,7 @@ def to_onnx(
     free_axes: FreeAxes | None = None,
     opset: int = DEFAULT_OPSET,
     metadata: Mapping[str, str] | None = None,
-) -> Any:
+) -> ModelProto:
     """Export a model of any dialect, or a function of tensors, for inference. Returns the `onnx.ModelProto`.
 
     `example` is an input, or a tuple of them. `free_axes` maps an input's name to the axes that may have any size,

@@ -36,7 +36,7 @@ _SIZE_METHODS = ("size", "numel", "nelement", "as_list")
 def watching() -> Iterator[Readings]:
     readings: Readings = defaultdict(list)
 
-    def on_line(frame: FrameType, event: str, argument: Any) -> Any:
+    def on_line(frame: FrameType, event: str, argument: object) -> Any:
         file = frame.f_code.co_filename
         for place, node in enumerate(decisions[file].get(frame.f_lineno, ()) if event == "line" else ()):
             with suppress(Exception):  # a part of the line that this visit doesn't reach, or can't be told beforehand
@@ -44,7 +44,7 @@ def watching() -> Iterator[Readings]:
                     readings[f"{file}:{frame.f_lineno}", place].append(numbers)
         return on_line
 
-    def on_call(frame: FrameType, event: str, argument: Any) -> Any:
+    def on_call(frame: FrameType, event: str, argument: object) -> Any:
         if frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_MODELS:
             return None
         if (file := frame.f_code.co_filename) not in decisions:

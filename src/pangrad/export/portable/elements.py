@@ -10,7 +10,7 @@ import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.export.portable import fusable
-from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, rule, same
+from pangrad.export.portable.graph import Graph, Inexpressible, Named, Node, Wire, rule, same
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise
@@ -80,15 +80,15 @@ REWRITES: dict[str, Callable[..., Expr]] = {
 class _Translation:
     def __init__(self, graph: Graph, operands: tuple[Any, ...]) -> None:
         self.graph, self.operands = graph, operands
-        self._done: dict[Expr, Any] = {}
+        self._done: dict[Expr, Named] = {}
 
-    def of(self, x: Expr) -> Any:
+    def of(self, x: Expr) -> Named:
         """A name, or an array if the value is known."""
         if x not in self._done:
             self._done[x] = self._translate(x)
         return self._done[x]
 
-    def _translate(self, x: Expr) -> Any:
+    def _translate(self, x: Expr) -> Named:
         if x.op == "constant":
             return np.array(x.value, x.dtype)
         if x.op == "input":
@@ -111,7 +111,7 @@ class _Translation:
             return self.of(rewrite(*x.args))
         raise Inexpressible(f"ONNX has no {x.op}.")
 
-    def _on_booleans(self, x: Expr, args: list[Any]) -> Any:
+    def _on_booleans(self, x: Expr, args: list[Named]) -> Named:
         if x.op in _ON_BOOLEANS:
             return self.graph.op(_ON_BOOLEANS[x.op], *args)
         if x.op == "where":

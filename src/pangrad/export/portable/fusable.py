@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.export.portable.graph import Graph, Wire, integers
+from pangrad.export.portable.graph import Graph, Input, Wire, integers
 from pangrad.ops.resampling import Taps
 
 
-def activation(graph: Graph, name: str, x: Any, settings: tuple[Any, ...]) -> str | None:
+def activation(graph: Graph, name: str, x: Input, settings: tuple[Any, ...]) -> str | None:
     """The engine's formula of this name on x, and on numbers as they were in each trace."""
     if not (graph.for_runtimes and isinstance(x, Wire) and x.dtype == np.float32):
         return None
@@ -59,7 +59,7 @@ def resize(graph: Graph, x: Wire, axis: int, taps: Taps) -> str | None:
     return None
 
 
-def padded(graph: Graph, x: Any, pads: list[int], value: np.ndarray) -> str:
+def padded(graph: Graph, x: Input, pads: list[int], value: np.ndarray) -> str:
     """`pads` is as a pooling or a convolution takes them, for which runtimes refuse some."""
     rank = len(pads) // 2
     return graph.op("Pad", x, integers([0, 0, *pads[:rank], 0, 0, *pads[rank:]]), value)

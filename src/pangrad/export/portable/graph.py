@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,12 @@ from pangrad.core.shapes import Shape
 from pangrad.export.portable.sampling import FIX_IT
 from pangrad.graph.tracing import Value
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 T = TypeVar("T")
+Named: TypeAlias = str | np.ndarray  # a value that the graph has, or a constant that it is yet to be given
+Input: TypeAlias = "Wire | Named | np.generic | float | None"
 Column = tuple[int, ...]  # one integer, as it was in each trace
 Rule = Callable[..., Any]
 RULES: dict[type, Rule] = {}
@@ -106,7 +111,7 @@ class Operation(NamedTuple):
     attributes: dict[str, Any]  # an element type is a NumPy dtype
 
 
-def integers(values: Any) -> np.ndarray:
+def integers(values: ArrayLike) -> np.ndarray:
     return np.array(values, np.int64)
 
 
@@ -122,7 +127,7 @@ class Graph:
         self.constants: dict[str, np.ndarray] = {}
         self._taken: set[str] = set()
         self._serial = itertools.count()
-        self._small: dict[tuple[Any, ...], str] = {}
+        self._small: dict[Hashable, str] = {}
         self._axes: dict[Column, tuple[Wire, int]] = {}  # where each size that varies can be read
         self._sizes: dict[Column, str] = {}
 
@@ -150,12 +155,12 @@ class Graph:
             self._small[key] = name
         return name
 
-    def name_of(self, x: Any) -> str:
+    def name_of(self, x: Input) -> str:
         if isinstance(x, Wire):
             return x.name
         return x if isinstance(x, str) else "" if x is None else self.constant(np.asarray(x))
 
-    def several(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[str]:
+    def several(self, kind: str, count: int, *inputs: Input, **attributes: object) -> list[str]:
         if not self._offers(kind):
             raise Inexpressible(f"opset {self.opset} has no {kind}. Choose a later one.")
         names = [self.name_of(x) for x in inputs]
@@ -165,30 +170,30 @@ class Graph:
         self.nodes.append(Operation(kind, names, outputs, attributes))
         return outputs
 
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+    def op(self, kind: str, *inputs: Input, **attributes: object) -> str:
         return self.several(kind, 1, *inputs, **attributes)[0]
 
-    def cast(self, x: Any, dtype: Any) -> str:
+    def cast(self, x: Input, dtype: DType | type) -> str:
         return x.name if isinstance(x, Wire) and x.dtype == dtype else self.op("Cast", x, to=np.dtype(dtype))
 
-    def transpose(self, x: Any, axes: Sequence[int]) -> str:
+    def transpose(self, x: Input, axes: Sequence[int]) -> str:
         return self.name_of(x) if list(axes) == sorted(axes) else self.op("Transpose", x, perm=list(axes))
 
-    def reshape(self, x: Any, shapes: Sequence[Shape]) -> str:
+    def reshape(self, x: Input, shapes: Sequence[Shape]) -> str:
         """To the shape that each trace had. A single size that varies is left to the runtime."""
         varying = [len(set(column)) > 1 for column in zip(*shapes, strict=True)]
         if sum(varying) == 1:
             shapes = [tuple(-1 if free else size for size, free in zip(shapes[0], varying, strict=True))]
         return self.op("Reshape", x, self.sizes(shapes))
 
-    def reduce(self, kind: str, x: Any, axes: Sequence[int], keepdims: bool = True) -> str:
+    def reduce(self, kind: str, x: Input, axes: Sequence[int], keepdims: bool = True) -> str:
         if not axes:
             return self.name_of(x)
         if kind == "ReduceSum" or self.opset >= 18:
             return self.op(kind, x, integers(axes), keepdims=int(keepdims))
         return self.op(kind, x, axes=list(axes), keepdims=int(keepdims))
 
-    def number(self, values: Sequence[Any], dtype: Any) -> Any:
+    def number(self, values: Sequence[float], dtype: DType | type) -> Named:
         """A Python number as a scalar. One that varies must be a size."""
         if len(set(map(repr, values))) == 1:
             return np.array(values[0]).astype(dtype)
@@ -204,13 +209,13 @@ class Graph:
         down = self.op("Unsqueeze", self.op("Add", self.count_to(rows), integers(diagonal)), integers([1]))
         return self.op("LessOrEqual", self.count_to(columns), down)
 
-    def sizes(self, rows: Sequence[Sequence[int]]) -> Any:
+    def sizes(self, rows: Sequence[Sequence[int]]) -> Named:
         """A vector of integers, given as it was in each trace."""
         if all(tuple(row) == tuple(rows[0]) for row in rows):
             return integers(rows[0])
         return self.op("Concat", *map(self._size, zip(*rows, strict=True)), axis=0)
 
-    def _size(self, column: Column) -> Any:
+    def _size(self, column: Column) -> Named:
         """A vector of one integer: an axis's size, or the product of two, perhaps scaled and shifted."""
         if len(set(column)) == 1:
             return integers(column[:1])

@@ -7,7 +7,7 @@ changes from one trace to the next depends on a free axis.
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.storage import Storage
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.export.portable.decisions import turning_points, watching
 from pangrad.graph.tracing import Traversal, trace
 from pangrad.nn import tree
@@ -44,7 +44,7 @@ def numbered(names: Sequence[str], count: int, word: str) -> list[str]:
 
 
 def trace_at_several_sizes(
-    model: Any, examples: Sequence[Any], names: Sequence[str], free_axes: FreeAxes | None
+    model: object, examples: Sequence[object], names: Sequence[str], free_axes: FreeAxes | None
 ) -> Samples:
     module = as_module(model)
     tensors = [as_input(module, x) for x in examples]
@@ -119,7 +119,7 @@ def _resized(x: BaseTensor, axes: Mapping[int, str], sizes: Mapping[str, int]) -
     return from_host(array, cls=x._result)
 
 
-def _varied(x: BaseTensor) -> Any:
+def _varied(x: TensorT) -> TensorT:
     """An example is often all zeros, on which different steps agree."""
     array = ops.to_numpy(x)
     if array.dtype.kind != "f":

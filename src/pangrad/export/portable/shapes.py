@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
+from pangrad.export.portable.graph import Graph, Inexpressible, Input, Named, Node, Wire, integers, rule, same
 from pangrad.ops import reductions
 from pangrad.ops.creation import Full
 from pangrad.ops.gathering import Embedding, Gather, Scatter
@@ -121,11 +120,11 @@ def _embedding(graph: Graph, node: Node, table: Wire, ids: Wire) -> str:
     return graph.op("Gather", table, graph.cast(ids, np.int64))
 
 
-def _merged(graph: Graph, x: Wire, axis: int, indices: Sequence[Any]) -> tuple[str, str]:
+def _merged(graph: Graph, x: Wire, axis: int, indices: Sequence[Input]) -> tuple[str, Named]:
     """`x` with the indexed axes as one, and the index along that."""
     if len(indices) == 1:
         return x.name, graph.cast(indices[0], np.int64)
-    places: Any = integers(0)
+    places: Named = integers(0)
     for place, index in enumerate(indices, axis):
         size = graph.number(x.column(place), np.int64)
         from_start = graph.op("Mod", graph.cast(index, np.int64), size)
@@ -195,5 +194,5 @@ def _argsort(graph: Graph, node: Node, x: Wire) -> str:
 
 
 @rule(RandomMask)
-def _random_mask(graph: Graph, node: Node, *_: Any) -> str:
+def _random_mask(graph: Graph, node: Node, *_: object) -> str:
     raise Inexpressible("the model drops values at random even in inference. Tie its dropout to the training mode.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,7 +46,7 @@ class _Alignment:
 
     def __init__(self, traces: Sequence[Traversal]) -> None:
         self._wires: dict[tuple[Value, ...], Wire] = {}
-        self._nodes: dict[tuple[Any, ...], Node] = {}
+        self._nodes: dict[tuple[Step, ...], Node] = {}
         self.inputs = [self._wire(values) for values in zip(*(each.inputs for each in traces), strict=True)]
         if len({len(each.outputs) for each in traces}) > 1:
             raise UnsupportedError(f"The number of the model's outputs changes with a free axis. {FIX_IT}")
@@ -86,7 +86,7 @@ class _Alignment:
         return node
 
 
-def _outline(step: Step | None) -> Any:
+def _outline(step: Step | None) -> Hashable:
     if step is None:
         return None
     kinds = tuple((x.dtype, len(x.shape)) if isinstance(x, Value) else x is None for x in step.operands)
@@ -107,7 +107,7 @@ def _is_stored(wire: Wire) -> bool:
 def _translate(graph: Graph, aligned: _Alignment, samples: Samples) -> None:
     stored = set(aligned.constants)
 
-    def store(wires: Sequence[Any]) -> None:
+    def store(wires: Sequence[Wire]) -> None:
         for wire in wires:
             if not isinstance(wire, Wire) or wire.name:
                 continue

@@ -13,7 +13,6 @@ from typing import IO, Any, ClassVar, NamedTuple
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
-from pangrad.core.tensor import BaseTensor
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, require, size_of
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
 from pangrad.formats.pth import scripts
@@ -41,39 +40,39 @@ class Hooks:
     """What a file's content becomes. The defaults give records that `write_pth` takes back, and admit no class."""
 
     # Dotted names that a file may call, besides containers and tensors. See `pangrad.formats.pickles`.
-    allowed: Mapping[str, Any] = NUMPY
+    allowed: Mapping[str, object] = NUMPY
     trusted = False  # whether the file may also call what `admit` returns; only if the user has asked for that
 
-    def tensor(self, stored: StoredTensor) -> Any:
+    def tensor(self, stored: StoredTensor) -> object:
         """The result must share `stored.storage.values`, not copy it: a legacy file fills its storages last."""
         return stored
 
-    def parameter(self, tensor: Any, requires_grad: bool) -> Any:
+    def parameter(self, tensor: Any, requires_grad: bool) -> object:
         """Gets what `tensor` returned."""
         return replace(tensor, requires_grad=requires_grad, is_parameter=True)
 
-    def dtype(self, name: str) -> Any:
+    def dtype(self, name: str) -> object:
         return Global("torch", name)
 
-    def size(self, sizes: tuple[int, ...]) -> Any:
+    def size(self, sizes: tuple[int, ...]) -> object:
         return Call(Global("torch", "Size"), (sizes,))
 
-    def device(self, kind: str, index: int | None = None) -> Any:
+    def device(self, kind: str, index: int | None = None) -> object:
         return Call(Global("torch", "device"), (kind,) if index is None else (kind, index))
 
-    def sparse(self, layout: str, parts: tuple[Any, ...]) -> Any:
+    def sparse(self, layout: str, parts: tuple[object, ...]) -> object:
         """Gets a name such as "torch.sparse_coo", and the indices, values and size. None refuses."""
         return None
 
-    def script(self, module: scripts.ScriptedModule) -> Any:
+    def script(self, module: scripts.ScriptedModule) -> object:
         """What a TorchScript file becomes. Its tensors are what `tensor` returned."""
         return module.state_dict()
 
-    def admit(self, module: str, name: str) -> Any:
+    def admit(self, module: str, name: str) -> object:
         """A class to rebuild without running its code, or anything that may be held but not called. None refuses."""
         return None
 
-    def restore(self, instance: Any, state: dict[str, Any]) -> None:
+    def restore(self, instance: object, state: dict[str, object]) -> None:
         """Give an instance of an admitted class, or a tensor, its attributes."""
         (instance.attributes if isinstance(instance, StoredTensor) else vars(instance)).update(state)
 
@@ -208,9 +207,9 @@ class _TorchUnpickler(RestrictedUnpickler):
         self.memory: dict[str, tuple[np.ndarray, int]] = {}  # bytes and element count, by key
         self._storages: dict[tuple, Storage] = {}
         self._tensor_class: type = StoredTensor
-        self._dtypes: list[tuple[Any, np.dtype]] = []
+        self._dtypes: list[tuple[object, np.dtype]] = []
 
-    def _admit(self, module: str, name: str) -> Any:
+    def _admit(self, module: str, name: str) -> object:
         if module == "torch" and name in DTYPES:
             self._dtypes.append((dtype := self.hooks.dtype(name), DTYPES[name]))
             return dtype
@@ -222,12 +221,12 @@ class _TorchUnpickler(RestrictedUnpickler):
     def trusted(self) -> bool:  # type: ignore[override]
         return self.hooks.trusted
 
-    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, Any]) -> Any:
+    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, object]) -> object:
         if cls is self.allowed["torch.Size"]:  # as an earlier release wrote one
             return self._call(cls, arguments)
         return super()._new(cls, arguments, keywords)
 
-    def persistent_load(self, identity: tuple) -> Any:
+    def persistent_load(self, identity: tuple) -> object:
         if require(identity, tuple)[0] == "module":  # a legacy file keeps a module class's source beside it
             return identity[1]
         kind, cls, key, location, count, *window = identity
@@ -252,9 +251,9 @@ class _TorchUnpickler(RestrictedUnpickler):
         shape: tuple[int, ...],
         strides: tuple[int, ...],
         requires_grad: bool = False,
-        backward_hooks: Any = None,
+        backward_hooks: object = None,
         flags: dict[str, bool] | None = None,
-    ) -> Any:
+    ) -> object:
         if flags is not None and any(require(flags, dict).values()):
             raise UnsupportedError(
                 f"{self.name} holds a lazily conjugated or negated tensor, which pangrad can't load."
@@ -264,26 +263,28 @@ class _TorchUnpickler(RestrictedUnpickler):
         self._tensor_class = type(tensor)
         return tensor
 
-    def _tensor_of_dtype(self, untyped: Storage, *arguments: Any) -> Any:
+    def _tensor_of_dtype(self, untyped: Storage, *arguments: Any) -> object:
         require(untyped, Storage)
         dtype = next(numpy_dtype for held, numpy_dtype in self._dtypes if held is arguments[5])
         return self._tensor(self._storage(untyped.values, dtype, untyped.location), *arguments[:5], *arguments[6:])
 
-    def _parameter(self, tensor: Any, requires_grad: bool = True, backward_hooks: Any = None, state: Any = None) -> Any:
+    def _parameter(
+        self, tensor: object, requires_grad: bool = True, backward_hooks: object = None, state: Any = None
+    ) -> object:
         parameter = self.hooks.parameter(require(tensor, self._tensor_class), require(requires_grad, bool))
         return self._with_state(parameter, state)
 
-    def _sparse(self, layout: str, parts: tuple) -> BaseTensor:
+    def _sparse(self, layout: str, parts: tuple) -> object:
         if (tensor := self.hooks.sparse(require(layout, str), require(parts, tuple))) is None:
             raise UnsupportedError(f"{self.name} holds a sparse tensor ({layout}), which can't be loaded here.")
         return tensor
 
-    def _tensor_with_attributes(self, rebuild: Any, cls: Any, arguments: tuple, state: Any) -> Any:
+    def _tensor_with_attributes(self, rebuild: Callable[..., object], cls: Any, arguments: tuple, state: Any) -> object:
         if cls != "Tensor" or rebuild not in (self._tensor, self._tensor_of_dtype):
             raise UnsupportedError(f"{self.name} holds a subclass of Tensor, which pangrad can't load.")
         return self._with_state(rebuild(*arguments), state)
 
-    def _with_state(self, tensor: Any, state: Any) -> Any:
+    def _with_state(self, tensor: object, state: Any) -> object:
         if state:
             self.hooks.restore(tensor, dict.copy(state))
         return tensor
@@ -300,7 +301,7 @@ class _ScriptUnpickler(_TorchUnpickler):
             return scripts.untagged
         return super().find_class(module, name)
 
-    def _admit(self, module: str, name: str) -> Any:
+    def _admit(self, module: str, name: str) -> object:
         known = (module == "torch" and name in DTYPES) or f"{module}.{name}" in _UNSUPPORTED
         return super()._admit(module, name) if known else None
 

@@ -92,7 +92,7 @@ class Global:
 class Call:
     """To write: an object that a call rebuilds, such as `Call(Global("torch", "device"), ("cpu",))`."""
 
-    function: Any
+    function: object
     arguments: tuple
 
 
@@ -100,5 +100,5 @@ class Call:
 class Instance:
     """To write: an object of a class (or of a `Global`) with these attributes, such as a module."""
 
-    cls: Any
+    cls: object
     state: dict[str, Any]

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections import OrderedDict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pangrad.core.errors import DataError, UnsupportedError
+
+T = TypeVar("T")
 
 MAX_MODULES = 100_000
 _MODULE_CLASS = re.compile(r"^class (\w+)\(Module\):\n  __parameters__ = (.*)(?:\n  __buffers__ = (.*))?", re.MULTILINE)
@@ -37,7 +39,7 @@ def record_class(module: str, name: str) -> type[Record]:
     return type(name, (Record,), {"__module__": module})
 
 
-def untagged(container: Any, _tag: str = "") -> Any:
+def untagged(container: T, _tag: str = "") -> T:
     return container
 
 
@@ -54,7 +56,7 @@ def weights_of(root: Any, sources: Mapping[str, str], file_name: str) -> Scripte
     }
     count = 0
 
-    def members_of(value: Any) -> list[list[str]] | None:
+    def members_of(value: object) -> list[list[str]] | None:
         return declared.get((type(value).__module__, type(value).__name__))
 
     def read(record: Any) -> ScriptedModule:

@@ -40,8 +40,8 @@ _FIELD_HEADER = struct.Struct("<2sH")
 
 def write_pth(
     target: File,
-    value: Any,
-    describe: Callable[[Any], Record | None] = lambda value: None,
+    value: object,
+    describe: Callable[[object], Record | None] = lambda value: None,
     *,
     legacy: bool = False,
     protocol: int = 2,
@@ -74,7 +74,7 @@ def _write_legacy(file: IO[bytes], content: bytes, storages: dict[str, np.ndarra
 
 
 def _write_zip(file: IO[bytes], content: bytes, storages: dict[str, np.ndarray], folder: str) -> None:
-    members: dict[str, Any] = {
+    members: dict[str, bytes | memoryview] = {
         "data.pkl": content,
         ".storage_alignment": str(ALIGNMENT).encode(),
         "byteorder": b"little",
@@ -98,12 +98,14 @@ _Pickler: Any = pickle._Pickler
 
 
 class _TorchPickler(_Pickler):
-    def __init__(self, file: IO[bytes], protocol: int, describe: Callable[[Any], Record | None], legacy: bool) -> None:
+    def __init__(
+        self, file: IO[bytes], protocol: int, describe: Callable[[object], Record | None], legacy: bool
+    ) -> None:
         super().__init__(file, protocol)
         self.describe, self.legacy = describe, legacy
         self.storages: dict[tuple, tuple[str, np.ndarray]] = {}  # key and values, by place in memory
 
-    def persistent_id(self, value: Any) -> tuple | None:
+    def persistent_id(self, value: object) -> tuple | None:
         if type(value) is not Storage:
             return None
         values = np.ascontiguousarray(value.values)
@@ -116,7 +118,7 @@ class _TorchPickler(_Pickler):
         identity = ("storage", cls, key, value.location, values.size)
         return (*identity, None) if self.legacy else identity
 
-    def save(self, value: Any, save_persistent_id: bool = True) -> None:
+    def save(self, value: object, save_persistent_id: bool = True) -> None:
         record = None
         if type(value) not in _PLAIN_TYPES and id(value) not in self.memo:
             record = value if isinstance(value, Record) else self.describe(value)
@@ -168,5 +170,5 @@ def _rebuilding_call(tensor: StoredTensor) -> Call:
     return call
 
 
-def _utility_call(name: str, *arguments: Any) -> Call:
+def _utility_call(name: str, *arguments: object) -> Call:
     return Call(Global("torch._utils", name), arguments)

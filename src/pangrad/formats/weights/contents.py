@@ -26,7 +26,7 @@ class Contents:
     graph: dict[str, Any] | None = None  # what a graph takes and gives, and its ops
     model: dict[str, Any] | None = None  # what a Keras model is made of
 
-    def add(self, name: str, value: Any, source: str) -> None:
+    def add(self, name: str, value: object, source: str) -> None:
         if not isinstance(value, np.ndarray) or not is_numeric(value.dtype):
             self.others.append(name)
         elif name in self.arrays:
@@ -43,14 +43,14 @@ def is_numeric(dtype: np.dtype) -> bool:
     return dtype.kind in "biuc" or is_floating(dtype)
 
 
-def flatten(tree: Any, source: str, plain: Callable[[Any], Any] = lambda value: value) -> Contents:
+def flatten(tree: object, source: str, plain: Callable[[object], object] = lambda value: value) -> Contents:
     """Join the keys of nested dictionaries and lists with dots. A number, or a list of like numbers, becomes an array.
 
     `plain` turns a format's own objects into arrays and dictionaries. A lone array is named "tensor".
     """
     contents, entries, characters = Contents(), 0, 0
 
-    def visit(item: Any, name: str, ancestors: tuple[int, ...]) -> None:
+    def visit(item: object, name: str, ancestors: tuple[int, ...]) -> None:
         nonlocal entries, characters
         if item is None or id(item) in ancestors:
             return
@@ -75,12 +75,12 @@ def flatten(tree: Any, source: str, plain: Callable[[Any], Any] = lambda value: 
     return contents
 
 
-def _is_numbers(value: Any) -> bool:
+def _is_numbers(value: object) -> bool:
     kinds = set(map(type, value)) if isinstance(value, list | tuple) else {type(value)}
     return len(kinds) == 1 and issubclass(kinds.pop(), int | float | complex | np.number | np.bool_)
 
 
-def _children(value: Any) -> Iterable[tuple[str, Any]]:
+def _children(value: Mapping[object, object] | Iterable[object]) -> Iterable[tuple[str, object]]:
     pairs = value.items() if isinstance(value, Mapping) else enumerate(value)
     for place, (key, child) in enumerate(pairs):
         yield str(key if isinstance(key, str | int | float | np.integer) else place), child

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.errors import DataError, DTypeError
 from pangrad.formats.weights.contents import Arrays, is_floating
+from pangrad.ops.signatures import DTypeLike
 
 
 def edit(
-    arrays: Arrays, *, only: str | None = None, rename: Iterable[tuple[str, str]] = (), dtype: Any = None
+    arrays: Arrays, *, only: str | None = None, rename: Iterable[tuple[str, str]] = (), dtype: DTypeLike = None
 ) -> Arrays:
     """Keep the names in which `only` is found, make each substitution in turn, and convert the floating-point arrays.
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import zipfile
 from collections import OrderedDict
-from typing import Any
 
 import numpy as np
 
@@ -27,7 +26,7 @@ class _AnyModel(pth.Hooks):
         return type(name, (_StandIn,), {"__module__": module})
 
 
-def _plain_pytorch(value: Any) -> Any:
+def _plain_pytorch(value: object) -> object:
     if isinstance(value, pth.StoredTensor):
         return value.array()
     if not isinstance(value, _StandIn):

@@ -18,14 +18,14 @@ from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.transforms.batches import plan_batches
 
 Location = str | os.PathLike[str]
-Function = Callable[[Any], Any] | None
+Function = Callable[[Any], object] | None
 
 
 class ImageDataset(Dataset[tuple[Any, Any]]):
     """A sample is `(transform(image), target_transform(target))`, where the image is a PIL image."""
 
-    def __init__(self, root: Any, transform: Function = None, target_transform: Function = None) -> None:
-        self.root = os.path.expanduser(root) if isinstance(root, str | os.PathLike) else root
+    def __init__(self, root: Location | None, transform: Function = None, target_transform: Function = None) -> None:
+        self.root: Any = os.path.expanduser(root) if isinstance(root, str | os.PathLike) else root
         self.transform, self.target_transform = transform, target_transform
 
     def _sample(self, image: object, target: object) -> tuple[Any, Any]:
@@ -50,7 +50,7 @@ class ImageArrays(ImageDataset):
         transform: Function = None,
         target_transform: Function = None,
         *,
-        root: Any = None,
+        root: Location | None = None,
     ) -> None:
         ImageDataset.__init__(self, root, transform, target_transform)
         if len(data) != len(targets):

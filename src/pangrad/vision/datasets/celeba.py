@@ -56,7 +56,7 @@ class CelebA(ImageDataset):
         self._home = Path(self.root, "celeba")
         _, parts = _read_table(self._home / _PARTITION)
         self.filename = [name for name, numbers in parts.items() if numbers[0] in _SPLITS[split.lower()]]
-        self._tables: dict[str, Any] = {}
+        self._tables: dict[str, object] = {}
         for kind in self.target_type:
             self._table(kind)
 

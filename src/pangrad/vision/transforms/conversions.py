@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 import numpy as np
+from PIL import Image
 
 from pangrad.api.tensor import Tensor
 from pangrad.core.host import adopt
@@ -36,7 +37,7 @@ class ToPILImage(Transform):
     def __init__(self, mode: str | None = None) -> None:
         self.mode = mode
 
-    def perform(self, image: Picture, choice: None) -> Any:
+    def perform(self, image: Picture, choice: None) -> Image.Image:
         return to_image(image, self.mode)
 
 
