@@ -114,7 +114,7 @@ class _Shielded(io.RawIOBase):
 
     def write(self, content: ReadableBuffer) -> int:
         self._attempt("write", content)
-        return len(content)
+        return memoryview(content).nbytes
 
     def truncate(self, size: int | None = None) -> int:
         return self._attempt("truncate", size) or 0
