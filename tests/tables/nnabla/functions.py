@@ -204,3 +204,5 @@ F.warp_by_flow(T(1, 2, 3, 4), U(1, 2, 3, 4) * 3 - 1.5)  # no gradient
 F.nms_detection2d(U(2, 6, 7), 0.15, 0.2)  # no gradient
 F.nms_detection2d(U(2, 6, 7), 0.15, 0.2, False)  # no gradient
 F.deformable_convolution(T(1, 2, 3, 3), T(2, 2, 3, 3), U(1, 18, 3, 3), U(1, 9, 3, 3), T(2), pad=(1, 1))
+F.clip_grad_by_value(T(3, 4), C([[-0.1] * 4] * 3), C([[0.2] * 4] * 3))
+F.clip_grad_by_norm(T(3, 4)), F.clip_grad_by_norm(T(3, 4), 0.5, [1])

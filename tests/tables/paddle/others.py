@@ -124,3 +124,5 @@ paddle.vision.ops.box_coder(boxes(U(3, 4)), U(3, 4), boxes(U(2, 4))), paddle.vis
 paddle.vision.ops.box_coder(boxes(U(3, 4)), U(3, 4), T(2, 3, 4), "decode_center_size"), paddle.vision.ops.box_coder(boxes(U(2, 4)), U(2, 4), T(2, 3, 4), "decode_center_size", False, 1)  # no gradient
 paddle.vision.ops.distribute_fpn_proposals(boxes(U(5, 4) ** 2) * 400, 2, 4, 4, 224, rois_num=C([2, 3], "int32"))  # by value, no gradient
 paddle.vision.ops.matrix_nms(boxes(U(2, 5, 4)), U(2, 3, 5), 0.3, 0.25, 4, 5, return_index=True), paddle.vision.ops.matrix_nms(boxes(U(1, 5, 4)), U(1, 2, 5), 0.1, 0.1, -1, -1, True)  # by value, no gradient
+paddle.distributed.fleet.utils.recompute(paddle.nn.Tanh(), T(2, 3))
+# paddle.static.auc, paddle.fluid.layers.temporal_shift: tests/conformance/paddle/fluid_averages_and_modes.py

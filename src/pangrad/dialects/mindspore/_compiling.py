@@ -2,17 +2,32 @@
 
 from __future__ import annotations
 
+import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from pangrad.core.recording import recorded
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import public
-from pangrad.graph.jit import jit as recorded
+from pangrad.dialects.mindspore import context
 
 __all__ = ["jit", "ms_function", "jit_class", "constexpr", "lazy_inline", "mutable", "JitConfig"]
 
 Function = Callable[..., Tree]
 T = TypeVar("T")
+
+
+class _Inside(threading.local):
+    jit = False
+
+
+_inside = _Inside()
+
+
+def would_be_compiled() -> bool:
+    """Whether MindSpore would run this code as a graph."""
+    return _inside.jit or context.get_context("mode") == context.GRAPH_MODE
 
 
 @public(hints=("capture_mode", "jit_level", "dynamic", "fullgraph", "backend", "options"))
@@ -29,7 +44,19 @@ def jit(
 ) -> Function:
     """Run the function's ops as one fused program. Its Python runs on every call, so any control flow works."""
     function = function or fn  # its name in earlier releases
-    return recorded if function is None else recorded(function)
+    return _jitted if function is None else _jitted(function)
+
+
+def _jitted(function: Function) -> Function:
+    @functools.wraps(function)
+    def call(*args: object, **kwargs: object) -> Tree:
+        outer, _inside.jit = _inside.jit, True
+        try:
+            return recorded(function, *args, **kwargs)
+        finally:
+            _inside.jit = outer
+
+    return call
 
 
 @public(hints=("get_instance", "name", "reuse_result", "check"))

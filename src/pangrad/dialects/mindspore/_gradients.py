@@ -12,6 +12,7 @@ from pangrad.core import dtypes, trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
+from pangrad.dialects.mindspore._compiling import would_be_compiled
 from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor, own
@@ -31,7 +32,14 @@ def _floating(x: object) -> bool:
     return isinstance(x, BaseTensor) and dtypes.is_floating(x._spec.dtype)
 
 
+def _is_frozen(x: BaseTensor) -> bool:
+    """A parameter without `requires_grad` gets zeros, except in a graph, which follows the list that it is given."""
+    return isinstance(x, Parameter) and not x.requires_grad and not would_be_compiled()
+
+
 def _watched(x: BaseTensor) -> BaseTensor:
+    if _is_frozen(x):
+        return ops.detach(x)
     if ops.requires_grad(x):
         return ops.clone(x)
     return _marked(ops.detach(x), x) if _floating(x) else x
@@ -61,7 +69,7 @@ def differentiate(
     for position in positions:
         args[position] = trees.map_tensors(_watched, args[position])
     inputs = tuple(args[position] for position in positions)
-    marked = [_marked(x, x) for x in weights if x._node is None and _floating(x)]
+    marked = [_marked(x, x) for x in weights if x._node is None and _floating(x) and not _is_frozen(x)]
     nested = _nesting.depth > 0
     _nesting.depth += 1
     try:

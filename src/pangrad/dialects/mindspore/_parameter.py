@@ -11,7 +11,7 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.kit import hints, publish
 from pangrad.dialects.mindspore._initializers import Init, initializer
-from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
+from pangrad.dialects.mindspore._tensor import Tensor, as_tensor, detached_copy
 from pangrad.nn.parameter import BaseParameter
 
 UNNAMED = "Parameter"
@@ -20,7 +20,7 @@ UNNAMED = "Parameter"
 class Parameter(BaseParameter, Tensor):
     """A named tensor that a cell learns or keeps.
 
-    `requires_grad` is only a label: a parameter joins the tape while a gradient function that lists it runs.
+    A parameter joins the tape while a gradient function that lists it runs. Without `requires_grad`, it is frozen.
 
         self.scale = Parameter(ops.ones(3), name="scale")
     """
@@ -29,7 +29,7 @@ class Parameter(BaseParameter, Tensor):
     inited_param = None
 
     def __new__(cls, default_input: Tensor | np.ndarray | float, *_arguments: object, **_options: object) -> Self:
-        return ops.as_class(ops.to_device(Tensor(default_input), None), cls)
+        return ops.as_class(ops.to_device(detached_copy(default_input), None), cls)
 
     @hints("default_input", "layerwise_parallel", "parallel_optimizer")
     def __init__(

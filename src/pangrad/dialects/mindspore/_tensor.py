@@ -32,7 +32,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
     """An array of one element type.
 
     `Tensor(data, dtype)` copies a number, a list, an array or a tensor. `Tensor(shape=..., dtype=..., init=...)` is
-    filled by an initializer.
+    filled by an initializer. Gradients pass through the copy of a tensor, but not through that of a parameter.
 
         x = Tensor([[1, 2], [3, 4]], mindspore.float32)
         (x @ x).sum(axis=0).asnumpy()
@@ -61,6 +61,8 @@ class Tensor(TensorProtocols, DeclaredMethods):
             if init is None:
                 return cast(Self, Placeholder(shape, BY_NATIVE[native(dtype, dtypes.float32)]))
             return ops.as_class(init._new(sizes(shape), native(dtype, dtypes.float32)), cls)
+        if type(input_data) is Tensor and ops.requires_grad(input_data):
+            return ops.as_class(ops.astype(input_data, native(dtype, input_data._spec.dtype), copy=True), cls)
         source = ops.borrow(input_data) if isinstance(input_data, BaseTensor) else input_data
         values = ops.asarray(source, dtype=native(dtype), copy=True)
         if dtype is None and isinstance(source, list | tuple | complex) and values._spec.dtype in _TYPES_OF_LISTS:
@@ -364,7 +366,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
     def assign_value(self, value: Tensor | np.ndarray | float) -> Self:
         """Take new values, perhaps of a new shape. Views and arrays that were taken before keep the old ones."""
         if isinstance(value, Tensor) and value.ndim and value.shape != self.shape:
-            ops.rebind(self, Tensor(value, self.dtype))
+            ops.rebind(self, detached_copy(value, self.dtype))
             return self
         self._leave_shared_memory()
         return self.copy_(value)
@@ -445,6 +447,10 @@ def starting_from(
         return x
     x = bound(x, initial).to(x.dtype)
     return x if mask is None else ops.where(mask, x, initial).to(x.dtype)
+
+
+def detached_copy(value: object, dtype: DTypeLike | None = None) -> Tensor:
+    return Tensor(ops.borrow(value) if isinstance(value, BaseTensor) else value, dtype)
 
 
 def as_tensor(value: object) -> Tensor:

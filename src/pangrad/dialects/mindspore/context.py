@@ -1,4 +1,4 @@
-"""Process-wide settings. Both modes give the same numbers; the device target sets the engine's default device."""
+"""Process-wide settings. The device target sets the engine's default device."""
 
 from __future__ import annotations
 
@@ -32,6 +32,7 @@ class ParallelMode:
 
     STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL = "stand_alone", "data_parallel", "hybrid_parallel"
     SEMI_AUTO_PARALLEL, AUTO_PARALLEL = "semi_auto_parallel", "auto_parallel"
+    MODE_LIST = (STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL, SEMI_AUTO_PARALLEL, AUTO_PARALLEL)
 
 
 @public

@@ -17,6 +17,8 @@ class Builder(Protocol):
 
 class _Mode:
     static: bool | None = None  # until a program decides, `fluid` is static and the rest is dynamic
+    training = True  # what the last `train` or `eval` of any layer chose, which fluid's `dropout` follows
+    guarded = False  # inside `fluid.dygraph.guard`, where gradients behave as in release 1
     builder: Builder | None = None  # set once there can be variables, so that dynamic programs pay for none of it
 
 

@@ -304,10 +304,7 @@ class Model:
         callbacks: Any = None,
         num_iters: int | None = None,
     ) -> dict[str, Any]:
-        """The last batch's loss, and the metrics over all batches.
-
-        The last batch's loss, and the metrics of all batches.
-        """
+        """The last batch's loss, and the metrics over all batches."""
         loader = _loader(eval_data, batch_size=batch_size, num_workers=num_workers)
         return self._evaluate(loader, self._callbacks(callbacks, log_freq, verbose), num_iters)
 
@@ -320,10 +317,7 @@ class Model:
         verbose: int = 1,
         callbacks: Any = None,
     ) -> list[Any]:
-        """For each output of the network, a list with an array for each batch.
-
-        For each of the network's outputs, its array for each batch, or those joined.
-        """
+        """For each of the network's outputs, its array for each batch, or those joined."""
         batches, count = [], self._input_count()
 
         def step(fields: list[Any]) -> dict[str, Any]:

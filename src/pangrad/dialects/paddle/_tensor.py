@@ -17,12 +17,13 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
-from pangrad.core.tape import Leaf
+from pangrad.core.tape import Leaf, Node
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle import _places, _types
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
 from pangrad.ops import operators, storages
@@ -202,7 +203,9 @@ class Tensor(TensorProtocols):
 
     def backward(self, grad_tensor: BaseTensor | None = None, retain_graph: bool = False) -> None:
         """Add the gradient of this tensor to the `grad` of each leaf that it depends on."""
-        if node_of(self) is not None:
+        if (node := node_of(self)) is not None:
+            if mode.guarded:
+                _forget_gradients(node)
             ops.backward(self, seed_for(self, grad_tensor), retain_graph=retain_graph)
 
     def register_hook(self, hook: Callable[[Any], Any]) -> ops.HookHandle:
@@ -422,6 +425,18 @@ def seed_for(output: BaseTensor, given: BaseTensor | None) -> BaseTensor:
     if spec.size == 1 and given._spec.size:
         return ops.reshape(ops.slice_axis(ops.flatten(given), 0, 0, 1), spec.shape)
     return given
+
+
+def _forget_gradients(root: Node) -> None:
+    """Of the leaves that lead to `root`."""
+    waiting, seen = [root], {root}
+    while waiting:
+        node = waiting.pop()
+        if type(node) is Leaf and node.retained is not None and (leaf := node.retained()) is not None:
+            leaf._grad = None
+        unseen = {parent for parent in node.edges if parent is not None} - seen
+        seen |= unseen
+        waiting += unseen
 
 
 def _subscript(index: Any) -> Any:

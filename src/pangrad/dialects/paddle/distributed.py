@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints, paths, public
+from pangrad.dialects.paddle._arguments import T
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.optimizer import Optimizer
@@ -247,6 +248,13 @@ class DataParallel(Layer):
         finally:
             self.grad_need_sync = before
 
+    def scale_loss(self, loss: Tensor) -> Tensor:
+        """Release 1 needed this. The gradients are averaged without it."""
+        return loss
+
+    def apply_collective_grads(self) -> None:
+        """Release 1 needed this. The backward pass has done it."""
+
     def state_dict(self, *args: Any, **kwargs: Any) -> Any:
         return self._layers.state_dict(*args, **kwargs)
 
@@ -276,6 +284,18 @@ def is_first_worker() -> bool:
     return get_rank() == 0
 
 
+@public(hints=("preserve_rng_state", "use_reentrant"))
+def recompute(
+    function: Callable[..., T],
+    *args: object,
+    preserve_rng_state: bool = True,
+    use_reentrant: bool = True,
+    **kwargs: object,
+) -> T:
+    """`function(*args, **kwargs)`. Its values are kept for the backward pass, where Paddle would compute them again."""
+    return function(*args, **kwargs)
+
+
 paths(
     __name__,
     {
@@ -287,6 +307,7 @@ paths(
             "worker_num": get_world_size,
             "is_first_worker": is_first_worker,
             "barrier_worker": barrier,
-        }
+        },
+        "fleet.utils": {"recompute": recompute},
     },
 )

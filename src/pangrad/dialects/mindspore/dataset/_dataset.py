@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import builtins
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,17 +18,28 @@ from pangrad.dialects.mindspore import mindrecord
 from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore.dataset import config
-from pangrad.dialects.mindspore.dataset.transforms import Compose, PadEnd
+from pangrad.dialects.mindspore.dataset.transforms import Chain, PadEnd
 
 Columns = str | Sequence[str]
 Row = tuple[Any, ...]
+PadInfo = Mapping[str, tuple[Sequence[int | None] | None, float | str | None] | None]  # by column, a shape and a value
 # From the rows so far, and a seed if every pass must have one order, as the parts of a split need.
 Step = Callable[[Pipeline, int | None], Pipeline]
 _SPLIT_BUFFER = 10_000
 
 
-def as_row(values: Any) -> Row:
-    return tuple(map(np.asarray, values)) if isinstance(values, tuple) else (np.asarray(values),)
+def as_row(values: object) -> Row:
+    """A column holds an array, or a dictionary."""
+    return tuple(
+        x if isinstance(x, dict) else np.asarray(x) for x in (values if isinstance(values, tuple) else [values])
+    )
+
+
+def converted(convert: Callable[[np.ndarray], object], value: object) -> object:
+    """A column's value with each of its arrays converted."""
+    if isinstance(value, dict):
+        return {key: converted(convert, item) for key, item in value.items()}
+    return convert(np.asarray(value)) if isinstance(value, np.ndarray | np.generic) else value
 
 
 def names_in(columns: str | Sequence[str] | None) -> list[str]:
@@ -144,7 +156,7 @@ class Dataset:
         """
         if isinstance(operations, str):  # before 1.0, the column came first
             operations, input_columns = input_columns, operations
-        function = Compose(operations if isinstance(operations, list | tuple) else [operations])
+        function = Chain(operations if isinstance(operations, list | tuple) else [operations])
         columns, replace = self._replacing(input_columns, output_columns)
 
         def step(rows: Pipeline) -> Pipeline:
@@ -164,7 +176,7 @@ class Dataset:
         per_batch_map: Callable[..., Any] | None = None,
         input_columns: Columns | None = None,
         output_columns: Columns | None = None,
-        pad_info: Any = None,
+        pad_info: PadInfo | None = None,
         **parallelism: object,
     ) -> Dataset:
         """Stack every `batch_size` rows into one. `per_batch_map` first gets their lists, and a `BatchInfo`."""
@@ -194,7 +206,7 @@ class Dataset:
         batch_size: int,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
-        pad_info: Any = None,
+        pad_info: PadInfo | None = None,
     ) -> Dataset:
         """`batch`, after padding columns to the batch's largest shape, or to a (shape, value) each."""
         padding = {name: how or (None, None) for name, how in (pad_info or dict.fromkeys(self._columns)).items()}
@@ -203,6 +215,46 @@ class Dataset:
             return tuple(_padded(arrays, *how) for arrays, how in builtins.zip(lists, padding.values(), strict=False))
 
         return self.batch(batch_size, drop_remainder, per_batch_map=pad, input_columns=list(padding))
+
+    def bucket_batch_by_length(
+        self,
+        column_names: Sequence[str],
+        bucket_boundaries: Sequence[int],
+        bucket_batch_sizes: Sequence[int],
+        element_length_function: Callable[..., int] | None = None,
+        pad_info: PadInfo | None = None,
+        pad_to_bucket_boundary: bool = False,
+        drop_remainder: bool = False,
+    ) -> Dataset:
+        """Padded batches of rows whose lengths lie between the same two boundaries. Unfinished ones come last."""
+        if len(bucket_batch_sizes) != len(bucket_boundaries) + 1:
+            raise ValueError(f"{len(bucket_boundaries)} boundaries need one more batch size, not {bucket_batch_sizes}.")
+        places, length_of = self._places(column_names), element_length_function or len
+        padding = [(pad_info or {}).get(name) or (None, None) for name in self._columns]
+
+        def joined(bucket: int, rows: list[Row]) -> Row:
+            size = None
+            if pad_to_bucket_boundary:
+                if bucket == len(bucket_boundaries):
+                    raise DataError(f"A row is as long as the last boundary, {bucket_boundaries[-1]}, or longer.")
+                size = bucket_boundaries[bucket] - 1
+            padded = (
+                _padded(arrays, shape and [size if part in (None, -1) else part for part in shape], value)
+                for arrays, (shape, value) in builtins.zip(_by_column(rows), padding, strict=True)
+            )
+            return _stacked(tuple(padded), self._columns)
+
+        def batches(rows: Pipeline) -> Iterator[Row]:
+            waiting: list[list[Row]] = [[] for _ in bucket_batch_sizes]
+            for row in rows:
+                bucket = bisect.bisect_right(bucket_boundaries, int(length_of(*(row[place] for place in places))))
+                waiting[bucket].append(row)
+                if len(waiting[bucket]) == bucket_batch_sizes[bucket]:
+                    yield joined(bucket, waiting[bucket])
+                    waiting[bucket] = []
+            yield from (joined(bucket, rest) for bucket, rest in enumerate(waiting) if rest and not drop_remainder)
+
+        return self._then(lambda rows: Pipeline(lambda: batches(rows)))
 
     def shuffle(self, buffer_size: int) -> Dataset:
         """Draw each row from a buffer of the next `buffer_size`, anew in each epoch."""
@@ -298,7 +350,7 @@ class Dataset:
         """The rows as lists of tensors, or of NumPy arrays."""
         convert = np.array if output_numpy else _tensor
         rows = (self.project(columns) if columns else self)._open()
-        return Rows(rows.map(lambda row: [convert(array) for array in row]))
+        return Rows(rows.map(lambda row: [converted(convert, value) for value in row]))
 
     @hints("num_epochs", "do_copy")
     def create_dict_iterator(self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True) -> Rows:
@@ -396,15 +448,24 @@ def _by_column(rows: list[Row]) -> Row:
 
 
 def _stacked(group: Row, columns: list[str]) -> Row:
-    for name, arrays in builtins.zip(columns, group, strict=True):
-        if len(shapes := {np.shape(array) for array in arrays}) > 1:
-            raise DataError(
-                f"Can't batch the column {name!r}, whose shapes differ: {sorted(shapes)}. Resize or pad it."
-            )
-    return tuple(map(np.array, group))
+    return tuple(_stack(name, values) for name, values in builtins.zip(columns, group, strict=True))
 
 
-def _padded(arrays: list[np.ndarray], shape: Any, value: Any) -> list[np.ndarray]:
+def _stack(name: str, values: Sequence[Any]) -> object:
+    if isinstance(values, dict):  # a `per_batch_map` has stacked it
+        return values
+    if len(values) and isinstance(values[0], dict):
+        return {key: _stack(f"{name}.{key}", [value[key] for value in values]) for key in values[0]}
+    if len(shapes := {np.shape(array) for array in values}) > 1:
+        raise DataError(f"Can't batch the column {name!r}, whose shapes differ: {sorted(shapes)}. Resize or pad it.")
+    return np.array(values)
+
+
+def _padded(
+    arrays: list[np.ndarray], shape: Sequence[int | None] | None, value: float | str | None
+) -> list[np.ndarray]:
+    if not arrays[0].ndim:
+        return arrays
     largest = np.max([array.shape for array in arrays], axis=0)
     shape = [
         most if size in (None, -1) else size for size, most in builtins.zip(shape or largest, largest, strict=True)

@@ -16,7 +16,7 @@ from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.dataset import _samplers as samplers
 from pangrad.dialects.mindspore.dataset import config
-from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset, Row, as_row, names_in
+from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset, Row, as_row, converted, names_in
 from pangrad.ops.random import Generator
 
 
@@ -161,7 +161,7 @@ class GeneratorDataset(MappableDataset):
 
 def _copied(row: Iterable[Any]) -> Row:
     """Transforms may write to what they are given, and a source may use its arrays again."""
-    return tuple(map(np.array, row))
+    return tuple(converted(np.array, x) if isinstance(x, dict) else np.array(x) for x in row)
 
 
 class NumpySlicesDataset(MappableDataset):

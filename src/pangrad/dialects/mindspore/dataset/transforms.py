@@ -37,8 +37,8 @@ class Drawing:
         return self._stream or config.new_stream()
 
 
-class Compose(Drawing):
-    """Applies transforms one after the other."""
+class Chain(Drawing):
+    """Transforms, of which those that `_chosen` gives are applied one after the other."""
 
     def __init__(self, transforms: Sequence[Transform]) -> None:
         for transform in transforms:
@@ -64,7 +64,23 @@ class Compose(Drawing):
         return float(self._current_stream().uniform((), np.dtype("float64")))
 
 
-class RandomApply(Compose):
+class Compose(Chain):
+    """Applies transforms one after the other.
+
+    For a PIL image, or with a transform that MindSpore has only in Python, such as `ToPIL`, the result is a tuple.
+    """
+
+    @property
+    def _only_in_python(self) -> bool:
+        return any(getattr(part, "_only_in_python", False) for part in self.transforms)
+
+    def __call__(self, *columns: Any) -> Any:
+        result = super().__call__(*columns)
+        in_python = self._only_in_python or (len(columns) == 1 and type(columns[0]).__module__.startswith("PIL."))
+        return (result,) if in_python and not isinstance(result, tuple) else result
+
+
+class RandomApply(Chain):
     """Applies all the transforms with probability `prob`, and else none."""
 
     def __init__(self, transforms: Sequence[Transform], prob: float = 0.5) -> None:
@@ -75,15 +91,17 @@ class RandomApply(Compose):
         return self.transforms if self._uniform() < self.prob else []
 
 
-class RandomChoice(Compose):
+class RandomChoice(Chain):
     """Applies one of the transforms, chosen at random."""
 
     def _chosen(self) -> Sequence[Transform]:
         return [self.transforms[int(self._uniform() * len(self.transforms))]]
 
 
-class RandomOrder(Compose):
+class RandomOrder(Chain):
     """Applies all the transforms, in a random order."""
+
+    _only_in_python = True
 
     def _chosen(self) -> Sequence[Transform]:
         return [self.transforms[place] for place in self._current_stream().permutation(len(self.transforms))]

@@ -47,6 +47,7 @@ from pangrad.dialects.mindspore.nn._losses import (
     CrossEntropyLoss,
     CTCLoss,
     DiceLoss,
+    FocalLoss,
     HuberLoss,
     KLDivLoss,
     L1Loss,

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from pangrad import ops
+from pangrad.core.errors import ShapeError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import choice
 from pangrad.dialects.mindspore._tensor import Operand, Tensor
+from pangrad.dialects.mindspore._types import int32
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.ops import _neural
 from pangrad.nn import functional as F
@@ -171,6 +173,28 @@ class BCEWithLogitsLoss(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         return _neural.binary_cross_entropy_with_logits(logits, labels, self.weight, self.pos_weight, self.reduction)
+
+
+class FocalLoss(LossBase):
+    """Cross-entropy that counts for less where the label is already likely.
+
+    Labels have the logits' rank. Along their axis 1 is one class, or a probability for each.
+    """
+
+    def __init__(self, weight: Tensor | None = None, gamma: float = 2.0, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.weight, self.gamma = weight, gamma
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        if logits.ndim != labels.ndim or logits.ndim < 2:
+            raise ShapeError(f"FocalLoss takes labels of the logits' rank, not {labels.shape} for {logits.shape}.")
+        logits, labels = (x.reshape(*x.shape[:2], -1) for x in (logits, labels))
+        logs = ops.log_softmax(logits, axis=1)
+        terms = -((1 - ops.exp(logs)) ** self.gamma) * logs
+        terms = terms if self.weight is None else terms * self.weight.reshape(-1, 1)
+        if labels.shape[1] == 1:
+            return self.get_loss(ops.take_along_axis(terms, labels.to(int32), axis=1).mean((1, 2)))
+        return self.get_loss((terms * labels).mean(-1))
 
 
 class DiceLoss(LossBase):

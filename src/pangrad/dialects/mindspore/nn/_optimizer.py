@@ -99,7 +99,7 @@ class Optimizer(Cell):
         if not self.is_group and weight_decay:
             groups = self._by_decay(members)
         self.is_group_lr = any("lr" in group for group in groups)
-        self.loss_scale, self.reciprocal_scale = loss_scale, 1 / loss_scale
+        self.loss_scale, self.reciprocal_scale, self.need_scale = loss_scale, 1 / loss_scale, loss_scale != 1
         self.global_step = Parameter(Tensor([0], int32), "global_step")
         self.parameters = ParameterTuple(order or members)
         places = {id(member): place for place, member in enumerate(self.parameters)}
@@ -132,6 +132,7 @@ class Optimizer(Cell):
         }
         self.weight_decay = tuple(map(shown.get, decays)) if self.is_group else shown[weight_decay]
         self.decay_flags, self.optim_filter = tuple(map(bool, decays)), (True,) * len(decays)
+        self.exec_weight_decay = any(decays)
         self.dynamic_weight_decay = any(isinstance(decay, Cell) for decay in decays)
         self.param_length, self.global_step_increase_tensor = len(decays), Tensor([1], int32)
 

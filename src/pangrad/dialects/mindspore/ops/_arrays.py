@@ -439,7 +439,8 @@ def gather(input_params: Tensor, input_indices: Tensor, axis: int, batch_dims: i
         pairs = zip(input_params, input_indices, strict=True)
         return stack([gather(*pair, axis % input_params.ndim - 1, batch_dims - 1) for pair in pairs])
     if axis == 0 and input_params.ndim == 2:
-        return ops.embedding(input_params, as_tensor(input_indices))
+        rows = as_tensor(input_indices)
+        return ops.embedding(input_params, ops.where(rows < 0, rows + len(input_params), rows))
     return ops.take(input_params, as_tensor(input_indices), axis=int(axis))
 
 

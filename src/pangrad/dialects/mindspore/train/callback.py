@@ -26,7 +26,7 @@ __all__ = [
 _SMALLER_IS_BETTER = re.compile("loss|mae|mse|perplexity|distance", re.IGNORECASE)
 
 
-class _Arguments(dict[str, Any]):
+class _InternalCallbackParam(dict[str, Any]):
     """What callbacks know of a run, as keys and as attributes. One that isn't set is None."""
 
     def __getattr__(self, name: str) -> Any:
@@ -39,10 +39,10 @@ class _Arguments(dict[str, Any]):
 class RunContext:
     """What callbacks are told of a run, and their way to stop it."""
 
-    def __init__(self, original_args: _Arguments) -> None:
+    def __init__(self, original_args: _InternalCallbackParam) -> None:
         self._arguments, self._stop_requested = original_args, False
 
-    def original_args(self) -> _Arguments:
+    def original_args(self) -> _InternalCallbackParam:
         """The run's state, with attributes such as `cur_epoch_num`, `cur_step_num` and `net_outputs`."""
         return self._arguments
 
@@ -136,12 +136,12 @@ class Callback:
         self.end(run_context)
 
 
-def _loss_of(info: _Arguments) -> float:
+def _loss_of(info: _InternalCallbackParam) -> float:
     outputs = info.net_outputs
     return float(np.mean(np.asarray(outputs[0] if isinstance(outputs, tuple | list) else outputs)))
 
 
-def _step_in_epoch(info: _Arguments) -> int:
+def _step_in_epoch(info: _InternalCallbackParam) -> int:
     return (info.cur_step_num - 1) % info.batch_num + 1
 
 
@@ -291,7 +291,7 @@ class ModelCheckpoint(Callback):
         self._prefix, self._config = prefix, config or CheckpointConfig()
         self._directory = Path(directory or ".").resolve()
         self._files: list[Path] = []
-        self._saved_step, self._saved_time, self._info = 0, time.monotonic(), _Arguments()
+        self._saved_step, self._saved_time, self._info = 0, time.monotonic(), _InternalCallbackParam()
 
     @property
     def latest_ckpt_file_name(self) -> str:
@@ -350,7 +350,7 @@ class _Watcher(Callback):
     def on_train_begin(self, run_context: RunContext) -> None:
         self.wait, self.best = 0, math.inf if self.mode == "min" else -math.inf
 
-    def _measured(self, info: _Arguments) -> float | None:
+    def _measured(self, info: _InternalCallbackParam) -> float | None:
         if self.monitor == "loss":
             return _loss_of(info)
         if info.metrics is None:

@@ -16,7 +16,7 @@ from pangrad.dialects.mindspore.amp import auto_mixed_precision, build_train_net
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._optimizer import Optimizer
 from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
-from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
+from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _InternalCallbackParam
 from pangrad.train import loop as engine
 
 if TYPE_CHECKING:
@@ -232,10 +232,14 @@ class Model:
                 metric.update(*([loss] if isinstance(metric, Loss) else rest))
         return outputs
 
-    def _arguments(self, mode: str, dataset: Dataset, callbacks: list[Callback], **more: object) -> _Arguments:
+    def _arguments(
+        self, mode: str, dataset: Dataset, callbacks: list[Callback], **more: object
+    ) -> _InternalCallbackParam:
         if not (batches := dataset.get_dataset_size()):
             raise ValueError("The dataset is empty. With drop_remainder=True, it needs at least one whole batch.")
-        arguments = _Arguments(mode=mode, batch_num=batches, cur_epoch_num=0, cur_step_num=0, list_callback=callbacks)
+        arguments = _InternalCallbackParam(
+            mode=mode, batch_num=batches, cur_epoch_num=0, cur_step_num=0, list_callback=callbacks
+        )
         arguments.update(network=self._network, train_network=self.train_network, eval_network=self.eval_network)
         arguments.update(more, loss_fn=self._loss_fn, optimizer=self._optimizer, device_number=distributed.size())
         return arguments

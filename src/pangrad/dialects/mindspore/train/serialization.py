@@ -20,6 +20,7 @@ from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.ops._arrays import is_floating_point
 from pangrad.formats.ckpt import read_ckpt, write_ckpt
+from pangrad.formats.files import blaming
 from pangrad.nn.tree import StateError
 
 __all__ = ["save_checkpoint", "load_checkpoint", "load_param_into_net"]
@@ -54,7 +55,7 @@ def save_checkpoint(
         save_checkpoint(net, "net.ckpt")
     """
     refuse("save_checkpoint", enc_key=enc_key)
-    choice("save_checkpoint", "format", format, ("ckpt",))
+    choice("save_checkpoint", "format", format, ("ckpt", "safetensors"))
     entries: list[tuple[str, object]]
     if isinstance(save_obj, Cell):
         entries = [(member.name, member) for member in save_obj.get_parameters()]
@@ -64,7 +65,7 @@ def save_checkpoint(
         entries = [(x.name, x) if isinstance(x, Parameter) else (x["name"], x["data"]) for x in save_obj]
     else:
         raise TypeError(f"save_checkpoint saves a Cell, a list or a dict, not {type(save_obj).__name__}.")
-    path = os.fspath(ckpt_file_name).removesuffix(".ckpt") + ".ckpt"
+    path = os.fspath(ckpt_file_name).removesuffix(f".{format}") + f".{format}"
     values: dict[str, np.ndarray | str] = {}
     for name, value in entries:
         if name in values:
@@ -76,7 +77,15 @@ def save_checkpoint(
     values |= {name: _stored(value) for name, value in (append_dict or {}).items()}
     if not values and os.path.isfile(path) and os.path.getsize(path):
         raise ValueError(f"There is nothing to save, so {path} stays as it is.")
-    write_ckpt(path, values, checksum=crc_check)
+    if format == "ckpt":
+        write_ckpt(path, values, checksum=crc_check)
+    elif texts := [name for name, value in values.items() if isinstance(value, str)]:
+        raise ValueError(f"{path} can't hold text, such as {texts[0]!r}. Save it in the format 'ckpt'.")
+    else:
+        from pangrad.formats.weights.neutral import write_safetensors
+
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        write_safetensors(path, {name: np.asarray(value) for name, value in values.items()})
 
 
 def _stored(value: object) -> np.ndarray | str:
@@ -102,12 +111,12 @@ def load_checkpoint(
     load_param_into_net(net, load_checkpoint("net.ckpt"))
     """
     refuse("load_checkpoint", dec_key=dec_key, remove_redundancy=remove_redundancy)
-    choice("load_checkpoint", "format", format, ("ckpt",))
+    choice("load_checkpoint", "format", format, ("ckpt", "safetensors"))
     if not os.path.isfile(ckpt_file_name):
         raise ValueError(f"The checkpoint file {ckpt_file_name} does not exist.")
     loaded = _Checkpoint()
     loaded.source = os.fspath(ckpt_file_name)
-    for name, value in read_ckpt(ckpt_file_name).items():
+    for name, value in _read(loaded.source, format).items():
         wanted = _starts(name, specify_prefix or "") and not _starts(name, filter_prefix or ())
         if wanted and (choice_func is None or choice_func(name)):
             loaded[name] = value if isinstance(value, str) else Parameter(value, name)
@@ -116,6 +125,15 @@ def load_checkpoint(
     if net is not None:
         load_param_into_net(net, loaded, strict_load)
     return loaded
+
+
+def _read(path: str, format: str) -> Mapping[str, np.ndarray | str]:
+    if format == "ckpt":
+        return read_ckpt(path)
+    from pangrad.formats.weights.neutral import read_safetensors
+
+    with blaming(path):
+        return read_safetensors(path).arrays
 
 
 def _starts(name: str, prefixes: str | Sequence[str]) -> bool:

@@ -130,6 +130,8 @@ from pangrad.dialects.nnabla.functions._reductions import (
     affine,
     batch_matmul,
     clip_by_norm,
+    clip_grad_by_norm,
+    clip_grad_by_value,
     cumprod,
     cumsum,
     dot,

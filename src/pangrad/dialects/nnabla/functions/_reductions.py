@@ -10,6 +10,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._definitions import Array, Axes, Axis, Defaulted, Op, all_axes, function, listed
@@ -23,6 +24,7 @@ from pangrad.dialects.nnabla.functions._elementwise import (
 from pangrad.dialects.nnabla.functions._shaping import reshape, transpose
 from pangrad.ops.composites.quantizing import passing_gradient
 from pangrad.ops.composites.scans import scanned
+from pangrad.ops.custom import FunctionContext
 
 Compute = Callable[..., Any]
 _EVERY_AXIS = {"axes": all_axes}
@@ -160,6 +162,38 @@ def clip_by_norm(x: Array, clip_norm: Array, axis: Axes | None = None) -> Array:
     if clip_norm <= 0:
         raise ValueError(f"clip_norm must be positive, not {clip_norm!r}.")
     return x * (clip_norm / maximum_scalar(length, clip_norm))
+
+
+class _ChangedGradient(ops.Function):
+    """A copy, whose gradient goes through `change` on its way back."""
+
+    @staticmethod
+    def forward(context: FunctionContext, x: BaseTensor, change: Callable[[BaseTensor], BaseTensor]) -> BaseTensor:
+        vars(context)["change"] = change
+        return ops.copy(x)
+
+    @staticmethod
+    def backward(context: FunctionContext, grad: BaseTensor) -> tuple[BaseTensor, None]:
+        return vars(context)["change"](grad), None
+
+
+@function(Op("ClipGradByValue", 3))
+def clip_grad_by_value(x: Array, min: Array, max: Array) -> Array:
+    """`x`, whose gradient is held between `min` and `max`."""
+    low, high = ops.detach(min), ops.detach(max)
+    return _ChangedGradient.apply(x, lambda grad: ops.clip(grad, low, high))
+
+
+@function(Op("ClipGradByNorm", defaults=_EVERY_AXIS))
+def clip_grad_by_norm(x: Array, clip_norm: float | None = None, axes: Defaulted = None) -> Array:
+    """`x`, whose gradient is scaled, up or down, to the length `clip_norm` along the axes."""
+    along, length = tuple(listed(axes)), 1.0 if clip_norm is None else clip_norm
+
+    def rescaled(grad: BaseTensor) -> BaseTensor:
+        squares = ops.sum(grad * grad, axis=along, keepdims=True)
+        return grad * length * ops.rsqrt(ops.where(ops.greater(squares, 0), squares, 1.0))
+
+    return _ChangedGradient.apply(x, rescaled)
 
 
 @function(Op("TopKData"))

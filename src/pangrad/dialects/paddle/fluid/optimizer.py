@@ -8,9 +8,11 @@ from typing import Any, TypeAlias
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle import optimizer
 from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle._types import counted_name
 from pangrad.dialects.paddle.fluid._decays import LearningRateDecay
 from pangrad.dialects.paddle.optimizer._base import Clip, penalized
 from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
+from pangrad.dialects.paddle.static._averaging import ExponentialMovingAverage
 from pangrad.dialects.paddle.static._building import create_global_var
 from pangrad.dialects.paddle.static._programs import Variable
 from pangrad.dialects.paddle.static._training import Pairs, append_backward, append_steps
@@ -18,9 +20,9 @@ from pangrad.optim import rare_rules, rules
 
 __all__ = [
     "Adadelta", "AdadeltaOptimizer", "Adagrad", "AdagradOptimizer", "Adam", "AdamOptimizer", "Adamax",
-    "AdamaxOptimizer", "DecayedAdagrad", "DecayedAdagradOptimizer", "Ftrl", "FtrlOptimizer", "Lamb", "LambOptimizer",
-    "LarsMomentum", "LarsMomentumOptimizer", "Momentum", "MomentumOptimizer", "Optimizer", "RMSProp",
-    "RMSPropOptimizer", "SGD", "SGDOptimizer",
+    "AdamaxOptimizer", "DecayedAdagrad", "DecayedAdagradOptimizer", "ExponentialMovingAverage", "Ftrl", "FtrlOptimizer",
+    "Lamb", "LambOptimizer", "LarsMomentum", "LarsMomentumOptimizer", "Momentum", "MomentumOptimizer",
+    "Optimizer", "RMSProp", "RMSPropOptimizer", "SGD", "SGDOptimizer",
 ]  # fmt: skip
 
 Rate: TypeAlias = float | Variable | LearningRateDecay
@@ -33,6 +35,7 @@ class Optimizer(optimizer.Optimizer):
     """The base of release 1's optimizers. `minimize` adds their steps to a program, or in dynamic mode takes one."""
 
     _learning_rate: Any
+    _last_rate: float | None = None  # that a decay gave
 
     def _set_up(self, rate: Rate, parameters: Listed, penalty: Penalty, clip: Clip | None, **settings: Any) -> None:
         """As the class of release 2 that comes after this one would, with `settings` under its names."""
@@ -43,23 +46,26 @@ class Optimizer(optimizer.Optimizer):
         rate = self._learning_rate
         return float(rate.step()) if isinstance(rate, LearningRateDecay) else super().get_lr()
 
-    current_step_lr = get_lr
+    def current_step_lr(self) -> float:
+        """The rate of the last step, or before any that of the first."""
+        return self.get_lr() if self._last_rate is None else self._last_rate
 
     def step(self) -> None:
         if not self._parameter_list:
             raise ValueError(f"In dynamic mode, {type(self).__name__} needs a parameter_list.")
         rate = self._learning_rate
         if isinstance(rate, LearningRateDecay):
-            self._learning_rate = float(rate())
+            self._learning_rate = self._last_rate = float(rate())
         try:
             super().step()
         finally:
             self._learning_rate = rate
 
     def _global_learning_rate(self) -> Any:
-        """The rate, as a variable to fetch."""
-        rate = self._learning_rate
-        return rate if isinstance(rate, Variable) else create_global_var([1], rate, "float32")
+        """The rate, as a variable to fetch. A fixed one lives in the scope, where a program may change it."""
+        if not isinstance(rate := self._learning_rate, Variable):
+            self._learning_rate = create_global_var([1], rate, "float32", True, name=counted_name("learning_rate"))
+        return self._learning_rate
 
     @hints("startup_program")
     def backward(
@@ -71,6 +77,8 @@ class Optimizer(optimizer.Optimizer):
         clips = [parameter.gradient_clip_attr for parameter, _ in params_grads]
         if self._param_groups[0]["grad_clip"] is None and any(clips):
             self._param_groups[0]["grad_clip"] = _OwnClips({x.name: x.gradient_clip_attr for x, _ in params_grads})
+        if isinstance(self._learning_rate, int | float):
+            self._global_learning_rate()
         append_steps(self, params_grads)
         return []
 

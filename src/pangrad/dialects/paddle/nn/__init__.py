@@ -154,6 +154,7 @@ from pangrad.dialects.paddle.nn._transformer import (
     TransformerDecoderLayer,
     TransformerEncoder,
     TransformerEncoderLayer,
+    _convert_attention_mask,
 )
 from pangrad.dialects.paddle.nn.clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
 
@@ -165,3 +166,4 @@ Conv1d, Conv2d, Conv3d = Conv1D, Conv2D, Conv3D
 
 _PARTS = ("activation", "common", "container", "conv", "layers", "loss", "norm", "pooling", "rnn", "transformer")
 paths(__name__, dict.fromkeys(["layer", "loss", *(f"layer.{part}" for part in _PARTS)], "."))
+paths(__name__, {"layer.transformer": {"_convert_attention_mask": _convert_attention_mask}})

@@ -159,16 +159,21 @@ class Layer(tree.BaseModule):
     def train(self) -> Self:
         """Switch on dropout and batch statistics, here and below."""
         tree.set_training(self, True)
+        mode.training = True
         return self
 
     def eval(self) -> Self:
         """Switch off dropout and batch statistics, here and below."""
         tree.set_training(self, False)
+        mode.training = False
         return self
 
     def clear_gradients(self, set_to_zero: bool = True) -> None:
         for parameter in self.parameters():
             parameter.clear_grad(set_to_zero)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        self.clear_gradients(not set_to_none)
 
     def register_forward_pre_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
         return hooks.add_hook(self, "_forward_pre_hooks", hook)
@@ -186,6 +191,12 @@ class Layer(tree.BaseModule):
         if place is not None:
             tree.convert(self, lambda x: moved(x, place, blocking))
         return self
+
+    def cpu(self) -> Self:
+        return self.to("cpu")
+
+    def cuda(self, device: int | None = None) -> Self:
+        return self.to("gpu" if device is None else f"gpu:{device}")
 
     def astype(self, dtype: DTypeLike) -> Self:
         return self.to(dtype=dtype)

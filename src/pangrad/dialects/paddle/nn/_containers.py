@@ -51,6 +51,11 @@ class LayerList(Listed, Layer):
     def _slice(self, members: list[tuple[str, Layer]]) -> LayerList:
         return LayerList(layer for _, layer in members)
 
+    def pop(self, key: int | slice) -> Layer:
+        taken = self[key]
+        del self[key]
+        return taken
+
 
 class ParameterList(Listed, Layer):
     """A list whose parameters are registered."""

@@ -73,7 +73,7 @@ class _Conv(_Windowed):
         dtype: DTypeLike = None,
     ) -> None:
         super().__init__(in_channels, out_channels, kernel_size, stride, padding, dilation, groups, data_format)
-        self._padding_mode = padding_mode
+        self._padding_mode, self._param_attr, self._bias_attr = padding_mode, weight_attr, bias_attr
         he = Normal(0.0, math.sqrt(2 / (in_channels * math.prod(self._kernel_size))))
         shape = [out_channels, in_channels // groups, *self._kernel_size]
         self.weight = self.create_parameter(shape, weight_attr, dtype, default_initializer=he, device=device)

@@ -17,8 +17,17 @@ from pangrad.dialects.paddle.nn._linear import Linear
 from pangrad.dialects.paddle.nn._normalization import LayerNorm
 from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.nn.functional.sequences import causal_mask, merge_heads, split_heads
+from pangrad.ops.signatures import DTypeLike
 
 _HIDDEN = -1e9  # finite, so a row that is hidden whole attends evenly
+
+
+def _convert_attention_mask(attn_mask: Tensor | None, dtype: DTypeLike) -> Tensor | None:
+    """A mask as numbers to add to the scores. Programs import this, despite its name."""
+    if attn_mask is None:
+        return None
+    numbers = ops.astype(attn_mask, dtypes.as_dtype(dtype), copy=False)
+    return numbers if dtypes.is_floating(ops.dtype(attn_mask)) else (1 - numbers) * _HIDDEN
 
 
 class MultiHeadAttention(Layer):
@@ -87,10 +96,7 @@ class MultiHeadAttention(Layer):
             k, v = self.compute_kv(query if key is None else key, query if value is None else value)
         if isinstance(cache, self.Cache):
             k, v = cache = self.Cache(ops.concat([cache.k, k], axis=2), ops.concat([cache.v, v], axis=2))
-        if attn_mask is not None:
-            additive = dtypes.is_floating(ops.dtype(attn_mask))
-            attn_mask = ops.astype(attn_mask, ops.dtype(q), copy=False)
-            attn_mask = attn_mask if additive else (1 - attn_mask) * _HIDDEN
+        attn_mask = _convert_attention_mask(attn_mask, ops.dtype(q))
         rate, extras = self.dropout * self.training, [] if cache is None else [cache]
         if self.need_weights:
             weights = ops.dropout(ops.attention_weights(q, k, mask=attn_mask), rate)

@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.state import state as modes
-from pangrad.dialects.kit import hints
+from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
@@ -28,6 +28,7 @@ Parameters: TypeAlias = Iterable[Tensor] | Iterable[dict[str, Any]]
 Decay: TypeAlias = float | WeightDecayRegularizer
 Clip: TypeAlias = Callable[[list[tuple[Any, Any]]], list[tuple[Any, Any]]]
 
+_LIVE_SETTINGS = {"_momentum", "_beta1", "_beta2", "_epsilon", "_weight_decay", "_grad_clip"}
 _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
 
 
@@ -82,6 +83,23 @@ class Optimizer:
         self._multi_precision = multi_precision
         self._learning_rate = learning_rate
         self._states: dict[Any, _State] = {}
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if not (groups := self._groups_with(name)):
+                raise unsupported_attribute(self, name)
+            return groups[0][name[1:]]
+
+        def __setattr__(self, name: str, value: object) -> None:
+            for group in self._groups_with(name):
+                group[name[1:]] = value
+            super().__setattr__(name, value)
+
+    def _groups_with(self, name: str) -> list[dict[str, Any]]:
+        """Programs read some settings by their private names, and change them as they train."""
+        groups = vars(self).get("_param_groups", ()) if name in _LIVE_SETTINGS else ()
+        return [group for group in groups if name[1:] in group]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Older pickles keep some settings outside the groups, or lack them."""
@@ -148,7 +166,7 @@ class Optimizer:
         if group["grad_clip"] is not None and pairs:
             pairs = group["grad_clip"](pairs)
         launches: dict[Any, list[Any]] = {}
-        states = []
+        states, listings = [], dict[Tensor, int]()
         for parameter, grad in pairs:
             state = self._states.get(parameter)
             if state is None:
@@ -156,7 +174,8 @@ class Optimizer:
                 if modes.recorder is not None:  # a step that fails never fills the new slots
                     modes.recorder.on_failure(functools.partial(self._states.__delitem__, parameter))
             states.append(state)
-            alike = (self._rate_factor(parameter), state.steps + 1, self._penalty(parameter, group))
+            listings[parameter] = listed = listings.get(parameter, 0) + 1  # one that is listed twice steps twice
+            alike = (self._rate_factor(parameter), state.steps + listed, self._penalty(parameter, group))
             launches.setdefault(alike, []).append(
                 (parameter if state.master is None else state.master, grad, *state.slots)
             )

@@ -5,6 +5,7 @@ from pangrad.dialects.paddle.static._inputs import InputSpec
 
 if ON_FIRST_USE:
     from pangrad.dialects.paddle.static import nn
+    from pangrad.dialects.paddle.static._averaging import ExponentialMovingAverage
     from pangrad.dialects.paddle.static._building import create_global_var, create_parameter, data
     from pangrad.dialects.paddle.static._executor import BuildStrategy, CompiledProgram, ExecutionStrategy, Executor
     from pangrad.dialects.paddle.static._files import (
@@ -18,6 +19,7 @@ if ON_FIRST_USE:
         set_program_state,
     )
     from pangrad.dialects.paddle.static._host import Print, py_func
+    from pangrad.dialects.paddle.static._measuring import auc
     from pangrad.dialects.paddle.static._modes import cpu_places, cuda_places, device_guard, name_scope
     from pangrad.dialects.paddle.static._programs import (
         Program,

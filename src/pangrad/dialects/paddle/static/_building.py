@@ -120,6 +120,7 @@ def parameter(
     made = Parameter(program, str(named.name), outline_for(shape, dtype))
     made.trainable, made.need_clip, made.regularizer = named.trainable, named.need_clip, named.regularizer
     made.optimize_attr = {"learning_rate": named.learning_rate}
+    made.do_model_average = named.do_model_average is not False
     return program.add_lasting(made, make)
 
 

@@ -14,12 +14,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import declaration_of, hints, public, unsupported_attribute
 from pangrad.dialects.paddle import _tensor, _types
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.static._scopes import Scope, global_scope, stored
 from pangrad.graph import deferred
@@ -105,9 +107,12 @@ class Variable:
         return (self[place] for place in range(self.shape[0]))
 
     def __getitem__(self, index: Any) -> Variable:
-        parts = index if isinstance(index, tuple) else (index,)
-        bounds = [{"bounds": (x.start, x.stop, x.step)} if isinstance(x, slice) else x for x in parts]
-        return append(_subscripted, (self, bounds))
+        part = append(_subscripted, (self, _with_bounds(index)))
+        is_scalar = part._outline.shape == () and mode.static is None  # which release 1 gives an axis
+        return append(ops.reshape, (part, (1,))) if is_scalar else part
+
+    def __setitem__(self, index: object, value: Variable | ArrayLike) -> None:
+        self._become(append(_overwritten, (self, _with_bounds(index), value)))
 
     @property
     def T(self) -> Variable:
@@ -163,8 +168,24 @@ class Variable:
         return self._program._trainer(self, optimizer, parameters, no_grad_set)
 
 
-def _subscripted(x: Tensor, parts: list[Any]) -> Tensor:
-    return x[tuple(slice(*part["bounds"]) if isinstance(part, dict) else part for part in parts)]
+def _with_bounds(index: object) -> list[object]:
+    """A subscript whose slices are containers, so that variables among their bounds are found."""
+    parts = index if isinstance(index, tuple) else (index,)
+    return [{"bounds": (x.start, x.stop, x.step)} if isinstance(x, slice) else x for x in parts]
+
+
+def _with_slices(parts: list[object]) -> tuple[object, ...]:
+    return tuple(slice(*part["bounds"]) if isinstance(part, dict) else part for part in parts)
+
+
+def _subscripted(x: Tensor, parts: list[object]) -> Tensor:
+    return x[_with_slices(parts)]
+
+
+def _overwritten(x: Tensor, parts: list[object], value: Tensor | ArrayLike) -> Tensor:
+    result = ops.copy(x)
+    result[_with_slices(parts)] = value
+    return result
 
 
 class Parameter(Variable):
@@ -173,6 +194,7 @@ class Parameter(Variable):
     persistable = True
     trainable = True
     need_clip = True
+    do_model_average = True
     regularizer: Any = None
     gradient_clip_attr: Any = None
     optimize_attr: dict[str, float]
@@ -248,6 +270,14 @@ class Program:
 
     def current_block(self) -> Block:
         return self._blocks[-1]
+
+    @property
+    def blocks(self) -> list[Block]:
+        return list(self._blocks)
+
+    @property
+    def num_blocks(self) -> int:
+        return len(self._blocks)
 
     def block(self, index: int) -> Block:
         return self._blocks[index]

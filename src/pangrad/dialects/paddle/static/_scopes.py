@@ -46,6 +46,8 @@ class LoDTensor:
     def shape(self) -> list[int]:
         return [] if self._value is None else list(self._value.shape)
 
+    _get_dims = shape
+
     def recursive_sequence_lengths(self) -> list[list[int]]:
         return [level.tolist() for level in self._lengths]
 

@@ -154,6 +154,7 @@ class RandomInvert(_Sometimes):
 class RgbToHsv:
     """Red, green and blue as hue, saturation and value, all from 0 to 1. By default the channels are in front."""
 
+    _only_in_python = True
     _convert = staticmethod(pictures.rgb_to_hsv)
 
     def __init__(self, is_hwc: bool = False) -> None:
@@ -173,6 +174,8 @@ class HsvToRgb(RgbToHsv):
 
 class LinearTransformation:
     """The flattened picture less a vector, times a matrix, as for whitening."""
+
+    _only_in_python = True
 
     def __init__(self, transformation_matrix: np.ndarray, mean_vector: np.ndarray) -> None:
         self.transformation_matrix, self.mean_vector = transformation_matrix, mean_vector

@@ -134,7 +134,7 @@ class Decode:
 
     def __init__(self, to_pil: bool = False, *, rgb: bool = True) -> None:
         refuse("Decode", rgb=not rgb)
-        self.to_pil = to_pil
+        self.to_pil = self._only_in_python = to_pil
 
     def __call__(self, content: Any) -> Any:
         image = decoded(io.BytesIO(bytes(content)))
@@ -149,6 +149,8 @@ def decoded(source: File) -> Image.Image:
 
 class ToPIL:
     """Turns an array into a PIL image."""
+
+    _only_in_python = True
 
     def __call__(self, image: Any) -> Image.Image:
         if isinstance(image, Image.Image):
@@ -410,12 +412,16 @@ class RandomColorAdjust(PictureTransform):
 class Grayscale(PictureTransform):
     """Turns a picture grey, in one channel or three."""
 
+    _only_in_python = True
+
     def __init__(self, num_output_channels: int = 1) -> None:
         super().__init__(engine.Grayscale(num_output_channels))
 
 
 class RandomGrayscale(PictureTransform):
     """Turns a picture grey with probability `prob`."""
+
+    _only_in_python = True
 
     def __init__(self, prob: float = 0.1) -> None:
         super().__init__(engine.RandomGrayscale(prob))
@@ -473,6 +479,7 @@ class AutoContrast(PictureTransform):
 class RandomErasing(PictureTransform):
     """With probability `prob`, fills a random rectangle of a (channels, height, width) array."""
 
+    _only_in_python = True
     _draws_from_python = True
 
     def __init__(

@@ -28,6 +28,8 @@ from pangrad.vision.transforms.base import draw_integer, draw_uniform
 class RandomPerspective(PictureTransform):
     """With probability `prob`, moves each corner inwards by up to `distortion_scale` of half the picture."""
 
+    _only_in_python = True
+
     def __init__(self, distortion_scale: float = 0.5, prob: float = 0.5, interpolation: Inter = Inter.BICUBIC) -> None:
         super().__init__(spatial.RandomPerspective(distortion_scale, prob, resampling(interpolation)["interpolation"]))
 
@@ -79,6 +81,8 @@ class RandomResize(PictureTransform):
 
 class FiveCrop(PictureTransform):
     """Gives the four corners and the middle."""
+
+    _only_in_python = True
 
     def __init__(self, size: Size) -> None:
         super().__init__(lambda image: tuple(F.five_crop(image, size)))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pangrad.dialects.kit import public
-from pangrad.dialects.mindspore.dataset.transforms import Compose, Transform
+from pangrad.dialects.mindspore.dataset.transforms import Chain, Transform
 from pangrad.dialects.mindspore.dataset.vision._common import (
     Fill,
     Inter,
@@ -61,7 +61,7 @@ class TrivialAugmentWide(PictureTransform):
         super().__init__(policies.TrivialAugmentWide(num_magnitude_bins, method, fill_value))
 
 
-class RandomSelectSubpolicy(Compose):
+class RandomSelectSubpolicy(Chain):
     """Chooses one list of (transform, probability) at random, and applies each of those with its probability."""
 
     def __init__(self, policy: Sequence[Sequence[tuple[Transform, float]]]) -> None:

@@ -1,6 +1,6 @@
 """Release 1's dynamic mode."""
 
-from pangrad.dialects.kit import paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.paddle.autograd import grad, no_grad
 from pangrad.dialects.paddle.fluid._decays import (
     CosineDecay,
@@ -52,6 +52,10 @@ from pangrad.dialects.paddle.nn import (
 )
 from pangrad.dialects.paddle.static._modes import disable_static as enable_dygraph
 from pangrad.dialects.paddle.static._modes import enable_static as disable_dygraph
+
+if ON_FIRST_USE:
+    from pangrad.dialects.paddle.fluid.dygraph import parallel
+    from pangrad.dialects.paddle.fluid.dygraph.parallel import DataParallel, ParallelEnv, prepare_context
 
 paths(
     __name__, dict.fromkeys(["base", "checkpoint", "container", "jit", "layers", "learning_rate_scheduler", "nn"], ".")

@@ -28,14 +28,18 @@ from pangrad.ops.signatures import DTypeLike
 @public
 @contextlib.contextmanager
 def guard(place: PlaceLike = None) -> Iterator[None]:
-    """A context in which operations run when they are called, and generated names count from zero."""
-    static, builder, device = mode.static, mode.builder, get_device()
+    """A context in which operations run when they are called, and generated names count from zero.
+
+    As in release 1, a backward pass replaces the gradients that it reaches, and doesn't add to them.
+    """
+    static, builder, guarded, device = mode.static, mode.builder, mode.guarded, get_device()
     disable_static(place)
+    mode.training = mode.guarded = True
     try:
         with utils.guard():
             yield
     finally:
-        mode.static, mode.builder = static, builder
+        mode.static, mode.builder, mode.guarded = static, builder, guarded
         set_device(str(device))
 
 

@@ -11,12 +11,14 @@ from pangrad.dialects.paddle._arguments import Window, chosen, integers
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.fluid import layers
+from pangrad.dialects.paddle.fluid.layers._networks import seeded_dropout
 from pangrad.dialects.paddle.fluid.layers._recurrent import gru_step
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.dialects.paddle.nn.initializer import Constant, Filler
 from pangrad.dialects.paddle.static import _layer_operators as operators
+from pangrad.dialects.paddle.static._building import apply
 from pangrad.dialects.paddle.static._layer_operators import activated
 from pangrad.dialects.paddle.static.nn._layers import each_axis, he_normal
 from pangrad.ops.signatures import DTypeLike
@@ -177,9 +179,7 @@ class Dropout(Layer):
         self._p, self._seed, self._implementation, self.training = p, seed, dropout_implementation, training
 
     def forward(self, input: Tensor) -> Tensor:
-        return layers.dropout(
-            input, self._p, not self.training, self._seed, dropout_implementation=self._implementation
-        )
+        return apply(seeded_dropout, input, self._p, not self.training, self._seed, self._implementation)
 
 
 class LayerNorm(_Weighted):

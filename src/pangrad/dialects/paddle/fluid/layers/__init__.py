@@ -148,6 +148,7 @@ from pangrad.dialects.paddle.fluid.layers._networks import (
     smooth_l1,
     softmax_with_cross_entropy,
     square_error_cost,
+    temporal_shift,
     unfold,
 )
 from pangrad.dialects.paddle.fluid.layers._recurrent import (
@@ -229,6 +230,7 @@ from pangrad.dialects.paddle.fluid.layers.learning_rate_scheduler import (
 from pangrad.dialects.paddle.static._building import create_global_var, create_parameter
 from pangrad.dialects.paddle.static._control import IfElse, Switch, While, case, cond, switch_case, while_loop
 from pangrad.dialects.paddle.static._host import Print, py_func
+from pangrad.dialects.paddle.static._measuring import auc
 from pangrad.dialects.paddle.static.nn._layers import (
     accuracy,
     batch_norm,

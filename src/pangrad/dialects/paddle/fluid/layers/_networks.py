@@ -9,12 +9,14 @@ from typing import Any
 from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._arguments import Ints, Padding, Window, integers, number
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.fluid.layers._declaring import operation
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.dialects.paddle.static import _layer_operators as layers
 from pangrad.dialects.paddle.static._programs import Variable
+from pangrad.dialects.paddle.static._scopes import current_run
 from pangrad.dialects.paddle.static.nn import _layers
 from pangrad.dialects.paddle.static.nn._layers import each_axis
 from pangrad.ops.signatures import DTypeLike
@@ -98,9 +100,24 @@ def dropout(
     *,
     dropout_implementation: str = "downgrade_in_infer",
 ) -> Tensor:
-    """Zeros elements at random in training, and by default scales all down in tests. A `seed` fixes which."""
+    """Zeros elements at random in training, and by default scales all down in tests. A `seed` fixes which.
+
+    In dynamic mode, it is a test after any layer's `eval()`, and under `no_grad`.
+    """
+    if mode.static is False and current_run.get() is None:
+        is_test = is_test or not (mode.training and ops.is_grad_enabled())
+    return seeded_dropout(x, dropout_prob, is_test, seed, dropout_implementation)
+
+
+def seeded_dropout(x: Tensor, rate: float, is_test: bool, seed: int | None, implementation: str) -> Tensor:
     with ops.random.drawing_from(ops.random.Generator(seed)) if seed else contextlib.nullcontext():
-        return layers.dropout(x, None, dropout_prob, is_test=is_test, mode=dropout_implementation)
+        return layers.dropout(x, None, rate, is_test=is_test, mode=implementation)
+
+
+@operation
+def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25) -> Tensor:
+    """Frames of videos, `seg_num` of each, with some channels taken from the frame before and some from the next."""
+    return F.temporal_shift(x, seg_num, shift_ratio)
 
 
 @operation

@@ -112,10 +112,17 @@ def affine_grid(theta: Tensor, out_shape: Ints, align_corners: bool = True) -> T
     return engine.affine_grid(theta, integers(out_shape), align_corners)
 
 
+def _sides(paddings: Window) -> Window | Sequence[tuple[int, int]]:
+    """Four numbers are the top, left, bottom and right."""
+    if isinstance(paddings, int) or len(paddings) != 4:
+        return paddings
+    return list(zip(paddings[:2], paddings[2:], strict=True))
+
+
 @public
 def unfold(x: Tensor, kernel_sizes: Window, strides: Window = 1, paddings: Window = 0, dilations: Window = 1) -> Tensor:
     """Each window of an image as a column: (batch, channels * window, windows)."""
-    return engine.unfold(x, kernel_sizes, dilations, paddings, strides)
+    return engine.unfold(x, kernel_sizes, dilations, _sides(paddings), strides)
 
 
 @public
@@ -128,7 +135,7 @@ def fold(
     dilations: Window = 1,
 ) -> Tensor:
     """Add the columns that `unfold` makes back into an image."""
-    return engine.fold(x, output_sizes, kernel_sizes, dilations, paddings, strides)
+    return engine.fold(x, output_sizes, kernel_sizes, dilations, _sides(paddings), strides)
 
 
 @public
