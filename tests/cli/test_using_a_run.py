@@ -55,6 +55,13 @@ def test_predict_takes_images_in_any_form(command, photos):
         forms.append(photos / f"other.{suffix}")
     for found in (*map(run.predict, forms), run.predict(forms), run.predict(np.stack([pixels] * 2))):
         np.testing.assert_allclose(found, np.broadcast_to(wanted[0], found.shape), atol=1e-5)
+    for form in (io.BytesIO(path.read_bytes()), pixels.astype(np.uint16) * 257):
+        np.testing.assert_allclose(run.predict(form), wanted[:1], atol=1e-5)
+    greys = np.stack([pixels[..., 0]] * 5)
+    np.testing.assert_array_equal(run.predict(pangrad.tensor(greys)), run.predict(list(greys)))
+    for bad, cause in [(pangrad.tensor(pixels), "channels come before"), (pixels[:0], "no pixels")]:
+        with pytest.raises(pangrad.ShapeError, match=cause):
+            run.predict(bad)
     assert str(photos / "other.tga") in photos_under(photos)
     image.save(photos / "program.png", "EPS")
     for bad, cause in [(pixels * 1.0, "from 0 to 1"), (pixels.T, "channels first"), (photos / "program.png", "format")]:
@@ -80,6 +87,9 @@ def test_more_epochs_extend_a_tidy_run(command, photos):
     assert lines.startswith(first) and len(lines.splitlines()) == 4
     assert (train(command, photos, "--epochs", 4) / "model.safetensors").read_bytes() == weights
     assert "epochs was 4" in command("train", "--data", photos, "--output", run, "--epochs", 3).err
+    (run / "ending.safetensors").unlink()
+    again = command("train", "--data", photos, "--output", run, "--set", "image_size=8", "--epochs", 5)
+    assert "--warm-start" in again.err and (run / "model.safetensors").read_bytes() == weights
 
     constant = ("--set", "schedule=constant", "--epochs")
     train(command, photos, *constant, 1, run="steps")

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pangrad
-from pangrad import nn, optim
+from pangrad import nn, optim, train
 from pangrad.data import DataLoader, Pipeline, Subset, TensorDataset
 from pangrad.formats import events
 from pangrad.formats.checkpoints import read_checkpoint
@@ -474,3 +474,25 @@ def test_a_copy_of_a_trainer_trains_its_own_model():
 def test_settings_that_would_mislead_are_refused(options, epochs, message):
     with pytest.raises((TypeError, ValueError), match=message):
         plain_trainer(nn.Linear(4, 2), **options).fit(loader(), epochs)
+
+
+def test_a_loop_of_ones_own_resumes_from_a_checkpoint(tmp_path):
+    first, second = make_trainer(dropout=0), make_trainer(dropout=0)
+    first.fit(loader(shuffle=False))
+    names = ("model", "optimizer", "schedule")
+    train.save_checkpoint({name: getattr(first, name).state_dict() for name in names}, tmp_path / "state")
+    for name, state in train.load_checkpoint(tmp_path / "state").items():
+        getattr(second, name).load_state_dict(state)
+    for trainer in (first, second):
+        trainer.fit(loader(shuffle=False))
+    np.testing.assert_equal(weights(first), weights(second))
+
+
+@pytest.mark.parametrize("name", ["run", "weights.pth", "weights.npz"])
+def test_weights_come_from_a_run_or_any_format(tmp_path, name):
+    trained, fresh = make_trainer(), make_trainer()
+    trained.fit(loader(), output=tmp_path / "run")
+    if name != "run":
+        pangrad.save(trained.model.state_dict(), tmp_path / name)
+    load_weights(fresh.model, tmp_path / name)
+    np.testing.assert_equal(weights(fresh), weights(trained))

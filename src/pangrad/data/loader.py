@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeAlias
 from pangrad.core.device import gpu_count
 from pangrad.core.errors import DataError
 from pangrad.data.collation import Collator, default_collate
-from pangrad.data.datasets import IterableDataset, Sample
+from pangrad.data.datasets import Indexed, IterableDataset, Sample
 from pangrad.data.fetching import Exhausted, Fetcher, StreamFetcher, Task
 from pangrad.data.frames import is_frame, rows_of
 from pangrad.data.placing import pinned
@@ -34,7 +34,7 @@ class BaseLoader(Generic[Sample]):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Indexed[Sample] | Iterable[Sample],
         batch_size: int | None = 1,
         shuffle: bool | None = False,
         *,
@@ -61,12 +61,13 @@ class BaseLoader(Generic[Sample]):
             raise ValueError("drop_last needs a batch_size.")
         if timeout < 0:
             raise ValueError(f"timeout must not be negative, but is {timeout}.")
-        self.dataset, self.drop_last = dataset, drop_last
+        self.dataset: Any = dataset  # programs read their own attributes of it
+        self.drop_last = drop_last
         self.batch_size = (
             None if batch_size is None or batch_sampler is not None else require_count("batch_size", batch_size)
         )
         if sampler is None and not self._streamed:
-            sampler = self._shuffler(dataset) if shuffle else SequentialSampler(dataset)
+            sampler = self._shuffler(self.dataset) if shuffle else SequentialSampler(self.dataset)
         if sampler is not None and self.batch_size is not None:
             batch_sampler = BatchSampler(sampler, self.batch_size, drop_last)
         self.sampler: Any = sampler
@@ -161,7 +162,7 @@ class DataLoader(BaseLoader[Sample]):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Indexed[Sample] | Iterable[Sample],
         batch_size: int | None = 1,
         shuffle: bool = False,
         *,

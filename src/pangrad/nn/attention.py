@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from types import ModuleType
-from typing import Any
 
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.nn import init
 from pangrad.nn.functional.attention import Projections, multi_head_attention
 from pangrad.nn.functional.dropouts import check_rate
@@ -72,7 +71,7 @@ class MultiheadAttention(Module):
 
     def forward(
         self,
-        query: BaseTensor,
+        query: TensorT,
         key: BaseTensor,
         value: BaseTensor,
         key_padding_mask: BaseTensor | None = None,
@@ -80,7 +79,7 @@ class MultiheadAttention(Module):
         attn_mask: BaseTensor | None = None,
         average_attn_weights: bool = True,
         is_causal: bool = False,
-    ) -> tuple[Any, Any]:
+    ) -> tuple[TensorT, TensorT | None]:
         """The output, and the weights (batch, L, S), for each head unless averaged. It is faster without them.
 
         Boolean masks HIDE the places where they are True; others are added to the scores. `key_padding_mask` is

@@ -14,7 +14,7 @@ from pangrad.nn.functional.sequences import causal_mask
 from pangrad.nn.module import Module
 from pangrad.ops.signatures import DeviceLike, DTypeLike
 
-Activation = str | Callable[[Any], Any]
+Activation = str | Callable[[Any], BaseTensor]
 Mask = BaseTensor | None
 
 

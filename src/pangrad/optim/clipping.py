@@ -64,7 +64,7 @@ _factor = ops.elementwise("clip_factor", _limit_factor)
 
 
 def clipped_by_global_norm(
-    tensors: Sequence[BaseTensor], limit: float | BaseTensor, norm: Any = None
+    tensors: Sequence[BaseTensor], limit: float | BaseTensor, norm: BaseTensor | None = None
 ) -> tuple[list[Any], Any]:
     """New tensors, scaled alike so that their total norm is at most `limit`; and that norm as it was."""
     norm = total_norm(tensors) if norm is None else norm
@@ -72,7 +72,7 @@ def clipped_by_global_norm(
     return [ops.multiply(x, to_device(factor, x._spec.device)) for x in tensors], norm
 
 
-def scale_(tensors: Tensors, factor: Any) -> None:
+def scale_(tensors: Tensors, factor: float | BaseTensor) -> None:
     """Multiply the tensors in place, in one launch."""
     ops.update(_scaled, [(x,) for x in _listed(tensors)], {"factor": factor})
 
@@ -81,7 +81,7 @@ def _scaled(x: Expr, *, factor: Expr) -> tuple[Expr]:
     return (x * factor,)
 
 
-def scale_to_norm_(tensors: Tensors, limit: float | BaseTensor, norm: Any, *, eps: float = 0.0) -> None:
+def scale_to_norm_(tensors: Tensors, limit: float | BaseTensor, norm: BaseTensor, *, eps: float = 0.0) -> None:
     """Given their `norm`, scale the tensors in place by `limit / (norm + eps)` if that is below 1."""
     parts = [(as_pairs(ops.detach(x)) if x._spec.dtype.kind == "c" else x,) for x in _listed(tensors)]
     ops.update(_limited, parts, {"norm": norm, "limit": limit, "eps": eps})

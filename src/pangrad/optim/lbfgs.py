@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.optim.line_search import Probe, strong_wolfe
-from pangrad.optim.optimizer import Optimizer, Params, Slots
+from pangrad.optim.optimizer import Loss, Optimizer, Params, Slots
 
 _add_scaled = ops.elementwise("add_scaled", lambda x, factor, y: x + factor * y)
 
@@ -49,7 +48,7 @@ class LBFGS(Optimizer):
         if len(self.param_groups) != 1:
             raise ValueError("LBFGS treats its parameters as one vector, so it takes only one parameter group.")
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self, closure: Callable[[], Loss] | None = None) -> Loss:
         """`closure` clears the gradients, computes the loss and its gradients, and returns the loss."""
         if closure is None:
             raise TypeError("LBFGS.step needs a closure that computes the loss and its gradients.")
@@ -85,7 +84,7 @@ class LBFGS(Optimizer):
                     break
         return first
 
-    def _evaluate(self, closure: Callable[[], Any], state: Slots) -> tuple[Any, float, Any]:
+    def _evaluate(self, closure: Callable[[], Loss], state: Slots) -> tuple[Loss, float, BaseTensor]:
         with ops.enable_grad():
             loss = closure()
         state["func_evals"] += 1
@@ -101,7 +100,7 @@ class LBFGS(Optimizer):
         for param, part in zip(params, parts, strict=True):
             ops.write(param, ops.reshape(part, ops.shape(param)))
 
-    def _search(self, closure: Callable[[], Any], state: Slots, start: Probe, tries: int) -> Probe:
+    def _search(self, closure: Callable[[], object], state: Slots, start: Probe, tries: int) -> Probe:
         origin, direction = self._position(), state["d"]
 
         def probe(length: float) -> Probe:

@@ -100,6 +100,8 @@ class Optimizer:
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Take a copy of saved state and options. If they don't fit, nothing changes."""
+        if "param_groups.0.params" in state_dict:
+            raise ValueError("pangrad.save has flattened this state. Keep an optimizer's with train.save_checkpoint.")
         saved_groups = state_dict["param_groups"]
         found, wanted = ([len(group["params"]) for group in groups] for groups in (saved_groups, self.param_groups))
         if found != wanted:

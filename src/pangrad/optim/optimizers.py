@@ -17,6 +17,8 @@ def _checked(**options: Any) -> Group:
         if name == "betas":
             if len(value) != 2 or not all(0 <= beta < 1 for beta in value):
                 raise ValueError(f"Invalid betas: {value}. They are two numbers, at least 0 and below 1.")
+        elif isinstance(value, str) and name != "eps_on":
+            raise TypeError(f"{name} must be a number, but is the text {value!r}. In YAML, write 1.0e-3 for 1e-3.")
         elif not isinstance(value, str | BaseTensor) and not value >= 0:
             raise ValueError(f"Invalid {'learning rate' if name == 'lr' else name}: {value}. It can't be negative.")
     return options

@@ -27,7 +27,7 @@ __all__ = [
     "Trainer", "Loop", "Callback", "EarlyStopping", "Evaluation", "KeepBest", "EpochReport", "History", "ProgressBar",
     "TensorBoard", "metrics", "save_weights", "load_weights", "warm_start", "NonFiniteError", "RunInUse",
     "register_problem", "register_model", "register_hparams", "Problem", "Hparams", "Architecture", "Run",
-    "photos_under",
+    "photos_under", "save_checkpoint", "load_checkpoint",
 ]  # fmt: skip
 
 # These need `nn` or `vision`, which a dialect that only uses the loop shouldn't wait for.

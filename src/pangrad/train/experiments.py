@@ -92,6 +92,11 @@ def _claim_folder(folder: RunFolder, record: RunRecord, exposure: Exposure) -> R
                 f"{folder.path} holds a run with other settings: {'; '.join(differences)}. "
                 f"Repeat them to resume, or choose another --output (--warm-start {folder.path} takes its weights)."
             )
+        if folder.weights.exists() and not folder.has_progress():
+            raise SettingError(
+                f"{folder.path} holds a finished run, but no {folder.ending.name} to go on from. Training would "
+                f"start again and replace it. Choose another --output (--warm-start {folder.path} takes its weights)."
+            )
         record = dataclasses.replace(earlier, source=record.source)
     if exposure.trained or folder.pictures.exists():
         exposure.write(folder)

@@ -115,7 +115,7 @@ class Loop:
         """Whether the run ends with the epoch under way, as far as is known."""
         return self._finished(self.epoch + 1)
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         """The counters and the position in the data."""
         position = self._feed.position() if self._feed else self._position and {**self._position, "live": False}
         counters = {"step": self.step, "epoch": self.epoch, "epoch_step": self.epoch_step}

@@ -187,7 +187,7 @@ class _Ratio(ConfusionMatrix):
     def per_class(cls, counts: np.ndarray) -> np.ndarray:
         return cls.score(formulas.outcomes_by_class(counts))
 
-    def compute(self) -> Any:
+    def compute(self) -> float | np.ndarray:
         scores = self.per_class(self.counts)
         if self.average is None:
             return scores
@@ -324,7 +324,7 @@ class _OfAllSamples(Metric):
     def update(self, predictions: Tree, labels: Tree, /) -> None:
         self.batches.append(map_tensors(ops.clone, (predictions, labels)))
 
-    def compute(self) -> Any:
+    def compute(self) -> float | np.ndarray:
         columns = zip(*map(tensors_in, self.batches), strict=True)
         value = as_array(self.function(*with_tensors(self.batches[0], [ops.concat(list(parts)) for parts in columns])))
         return value.item() if value.size == 1 else value.copy()

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -19,7 +19,7 @@ from tqdm import tqdm
 from pangrad.core.errors import DataError
 from pangrad.data.seeding import derive_seed
 from pangrad.train.photo_lists import Photo, order_classes
-from pangrad.train.preprocessing import fit_image, pixel_shape
+from pangrad.train.preprocessing import Labelled, fit_image, pixel_shape
 from pangrad.train.problems import Problem
 from pangrad.vision.datasets import ImageArrays
 from pangrad.vision.images import as_shown, load_image, opened
@@ -193,7 +193,7 @@ def _digest_pixels(image: Image.Image) -> str:
     return digest.hexdigest()[:_DIGITS]
 
 
-def as_dataset(items: Sequence[Checked], classes: Sequence[str]) -> Any:
+def as_dataset(items: Sequence[Checked], classes: Sequence[str]) -> Labelled:
     numbers = {name: number for number, name in enumerate(classes)}
     if stranger := next((item.photo for item in items if item.photo.label not in numbers), None):
         raise DataError(

@@ -38,7 +38,7 @@ class Preprocessing(NamedTuple):
     std: Sequence[float]
 
     @classmethod
-    def measure(cls, dataset: Any, channels: int, size: int) -> Preprocessing:
+    def measure(cls, dataset: Labelled, channels: int, size: int) -> Preprocessing:
         """Take each channel's mean and spread from evenly spaced samples."""
         count = min(len(dataset), max(16, _MEASURED_VALUES // (channels * size * size)))
         places = np.linspace(0, len(dataset) - 1, count, dtype=int).tolist()
@@ -51,7 +51,7 @@ class Preprocessing(NamedTuple):
     def input_shape(self) -> tuple[int, int, int]:
         return self.channels, self.size, self.size
 
-    def apply(self, dataset: Any, *, flip: bool = False, shift: float = 0.0) -> Any:
+    def apply(self, dataset: Labelled, *, flip: bool = False, shift: float = 0.0) -> Labelled:
         """A dataset of `(image, label)` as one of normalized tensors, augmented if asked."""
         steps: list[Callable[..., object]] = [transforms.RandomHorizontalFlip()] if flip else []
         if margin := round(shift * self.size):
@@ -74,7 +74,9 @@ def pixel_shape(channels: int, size: int) -> tuple[int, ...]:
 
 
 class _Fitted(ImageDataset):
-    def __init__(self, source: Any, preprocessing: Preprocessing, transform: Callable[[Image.Image], object]) -> None:
+    def __init__(
+        self, source: Labelled, preprocessing: Preprocessing, transform: Callable[[Image.Image], object]
+    ) -> None:
         super().__init__(None, transform)
         self.source, self.channels, self.size = source, preprocessing.channels, preprocessing.size
 

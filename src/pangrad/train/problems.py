@@ -15,7 +15,7 @@ import numpy as np
 from pangrad.core.errors import DataError
 from pangrad.core.extras import import_extra
 from pangrad.data.datasets import as_array
-from pangrad.train.preprocessing import fit_image
+from pangrad.train.preprocessing import Labelled, fit_image
 from pangrad.train.registry import SettingError, register_problem
 from pangrad.vision import datasets
 from pangrad.vision.downloads import MissingDataError
@@ -25,8 +25,8 @@ from pangrad.vision.downloads import MissingDataError
 class Problem:
     """Images to classify. Each dataset gives `(image, class number)`; an image is PIL's or an 8-bit array."""
 
-    train: Any
-    held_out: Any
+    train: Labelled
+    held_out: Labelled
     classes: Sequence[str]
     channels: int = 3
     image_size: int = 32
@@ -84,7 +84,7 @@ def _register_dataset(
     summary: str,
     splits: tuple[Any, Any] = (True, False),
     size: int = 0,
-    opener: Callable[[Path, Any], Any] | None = None,
+    opener: Callable[[Path, Any], Labelled] | None = None,
 ) -> None:
     """`dataset(folder, split)`, or else `opener`, opens each of the two splits. `size` is for images that have many."""
 

@@ -143,9 +143,9 @@ class Run:
     def predict(self, images: Given | Iterable[Given]) -> np.ndarray:
         """A row for each image, with the probability of each of `classes`.
 
-        Takes one image or many. Each is a path, a file's bytes, a PIL image, an array (height, width[, channels]) or
-        a tensor ([channels,] height, width), with 8-bit pixels or floats from 0 to 1. A folder stands for the images
-        under it, in the order of `pangrad.train.photos_under`.
+        Takes one image or many. Each is a path, an open file or its bytes, a PIL image, an array
+        (height, width[, channels]) or a tensor ([channels,] height, width), with 8-bit pixels or floats from 0 to 1.
+        A folder stands for the images under it, in the order of `pangrad.train.photos_under`.
         """
         return self.probabilities(GivenImages(images))
 

@@ -449,7 +449,7 @@ class Trainer:
         self._stages = stages
         return not is_past
 
-    def _checked_state(self) -> dict[str, Any]:
+    def _checked_state(self) -> dict[str, object]:
         self._require_finite_weights()
         return {**self.state_dict(), "stages": self._stages.changes, "stopped": self.loop.stopping}
 

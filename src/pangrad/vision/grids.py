@@ -33,7 +33,7 @@ def make_grid(
     """
     if isinstance(images, BaseTensor):
         cls, batch = images._result, peek(images)
-    elif images and all(isinstance(image, BaseTensor) for image in images):
+    elif len(images) and all(isinstance(image, BaseTensor) for image in images):
         cls, batch = images[0]._result, stack_arrays([peek(image) for image in images])
     else:
         raise TypeError(f"A grid is made of a tensor or a list of tensors, not of {type(images)}.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -18,17 +18,18 @@ from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.transforms.batches import plan_batches
 
 Location = str | os.PathLike[str]
+Example: TypeAlias = tuple[Any, Any]  # an image and its target, as the user's transforms have made them
 Function = Callable[[Any], object] | None
 
 
-class ImageDataset(Dataset[tuple[Any, Any]]):
+class ImageDataset(Dataset[Example]):
     """A sample is `(transform(image), target_transform(target))`, where the image is a PIL image."""
 
     def __init__(self, root: Location | None, transform: Function = None, target_transform: Function = None) -> None:
         self.root: Any = os.path.expanduser(root) if isinstance(root, str | os.PathLike) else root
         self.transform, self.target_transform = transform, target_transform
 
-    def _sample(self, image: object, target: object) -> tuple[Any, Any]:
+    def _sample(self, image: object, target: object) -> Example:
         return image if self.transform is None else self.transform(image), self._target(target)
 
     def _target(self, target: object) -> Any:
@@ -65,7 +66,7 @@ class ImageArrays(ImageDataset):
     def __len__(self) -> int:
         return len(self.data)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         return self._sample(Image.fromarray(np.array(self._pixels(index))), self._labels([index])[0])
 
     def _hold(self, data: Any, targets: Any) -> None:

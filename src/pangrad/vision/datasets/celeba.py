@@ -10,7 +10,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.formats.files import blaming
-from pangrad.vision.datasets.base import Function, ImageDataset, Location
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location
 from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.images import opened
 
@@ -80,7 +80,7 @@ class CelebA(ImageDataset):
     def __len__(self) -> int:
         return len(self.filename)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         with opened(self._home / "img_align_celeba" / self.filename[index]) as stored:
             image = stored.convert("RGB")
         targets = [self._table(kind)[index, 0 if kind == "identity" else slice(None)] for kind in self.target_type]

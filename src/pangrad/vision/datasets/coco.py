@@ -11,7 +11,7 @@ from typing import Any
 from PIL import Image
 
 from pangrad.formats.files import blaming
-from pangrad.vision.datasets.base import Function, ImageDataset, Location
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location
 from pangrad.vision.images import opened
 
 Record = dict[str, Any]
@@ -46,7 +46,7 @@ class CocoDetection(ImageDataset):
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         return self._sample(self._load_image(self.ids[index]), self._load_target(self.ids[index]))
 
     def _load_image(self, id: int) -> Image.Image:

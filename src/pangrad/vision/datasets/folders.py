@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pangrad.core.errors import DataError
-from pangrad.vision.datasets.base import Function, ImageDataset, Location
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location
 from pangrad.vision.images import IMAGE_SUFFIXES, load_image
 
 
@@ -95,6 +95,6 @@ class ImageFolder(ImageDataset):
     def __len__(self) -> int:
         return len(self.samples)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         path, target = self.samples[index]
         return self._sample(self.loader(path), target)

@@ -12,7 +12,7 @@ from typing import Any
 
 from pangrad.core.extras import import_extra
 from pangrad.formats.files import blaming
-from pangrad.vision.datasets.base import Function, ImageDataset, Location
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location
 from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.images import load_image
 
@@ -43,7 +43,7 @@ class LSUNClass(ImageDataset):
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         with _database(self._path).begin() as transaction:
             encoded = io.BytesIO(transaction.get(self.keys[index]))
         encoded.name = f"Image {self.keys[index]!r} of {self.root}"
@@ -73,7 +73,7 @@ class LSUN(ImageDataset):
     def __len__(self) -> int:
         return self._starts[-1]
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         index = range(len(self))[index]
         target = bisect.bisect_right(self._starts, index) - 1
         return self._sample(self.dbs[target][index - self._starts[target]][0], target)

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from pangrad.formats.files import blaming
 from pangrad.vision import downloads
-from pangrad.vision.datasets.base import Function, ImageDataset, Location, missing
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location, missing
 from pangrad.vision.images import opened
 
 _URL = "https://thor.robots.ox.ac.uk/pascal/VOC/"
@@ -51,7 +51,7 @@ class _VOC(ImageDataset):
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         with opened(self.images[index]) as stored:
             image = stored.convert("RGB")
         return self._sample(image, self._load_target(self.targets[index]))

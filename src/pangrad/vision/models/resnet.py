@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.tensor import TensorT
@@ -66,8 +65,8 @@ class Bottleneck(Network):
 
 
 def residual_stage(
-    block: Any, inplanes: int, planes: int, count: int, *, stride: int = 1, groups: int = 1, base_width: int = 64,
-    dilations: tuple[int, int] = (1, 1), norm: Norm = None, layers: Layers = nn,
+    block: type[BasicBlock | Bottleneck], inplanes: int, planes: int, count: int, *, stride: int = 1, groups: int = 1,
+    base_width: int = 64, dilations: tuple[int, int] = (1, 1), norm: Norm = None, layers: Layers = nn,
 ) -> nn.Sequential:  # fmt: skip
     """`count` blocks. The first changes the size and the channels, and takes the first of the `dilations`."""
     norm, outputs, shortcut = norm or layers.BatchNorm2d, planes * block.expansion, None
@@ -82,9 +81,9 @@ class ResNet(Network):
     """(batch, 3, height, width) -> (batch, num_classes). `layers` counts the blocks of each of the four stages."""
 
     def __init__(
-        self, block: Any, layers: Sequence[int], num_classes: int = 1000, zero_init_residual: bool = False,
-        groups: int = 1, width_per_group: int = 64, replace_stride_with_dilation: Sequence[bool] | None = None,
-        norm_layer: Norm = None,
+        self, block: type[BasicBlock | Bottleneck], layers: Sequence[int], num_classes: int = 1000,
+        zero_init_residual: bool = False, groups: int = 1, width_per_group: int = 64,
+        replace_stride_with_dilation: Sequence[bool] | None = None, norm_layer: Norm = None,
     ) -> None:  # fmt: skip
         super().__init__()
         dilate = (False,) * 3 if replace_stride_with_dilation is None else replace_stride_with_dilation
@@ -107,7 +106,9 @@ class ResNet(Network):
             if isinstance(module, BasicBlock | Bottleneck):  # each block starts as the identity
                 nn.init.zeros_((module.bn3 if isinstance(module, Bottleneck) else module.bn2).weight)
 
-    def _make_layer(self, block: Any, planes: int, blocks: int, stride: int = 1, dilate: bool = False) -> nn.Sequential:
+    def _make_layer(
+        self, block: type[BasicBlock | Bottleneck], planes: int, blocks: int, stride: int = 1, dilate: bool = False
+    ) -> nn.Sequential:
         dilations = (self.dilation, self.dilation * (stride if dilate else 1))
         stage = residual_stage(
             block, self.inplanes, planes, blocks, stride=1 if dilate else stride, groups=self.groups,

@@ -68,7 +68,7 @@ class Sometimes(Transform):
 class Compose:
     """Each of the transforms, or of any functions, in turn."""
 
-    def __init__(self, transforms: Sequence[Callable[[Any], Any]]) -> None:
+    def __init__(self, transforms: Sequence[Callable[[Any], object]]) -> None:
         self.transforms = transforms
 
     def __call__(self, image: Any) -> Any:
@@ -83,7 +83,7 @@ class Compose:
 class RandomApply(Sometimes):
     """All of the transforms with probability `p`, else none."""
 
-    def __init__(self, transforms: Sequence[Callable[[Any], Any]], p: float = 0.5) -> None:
+    def __init__(self, transforms: Sequence[Callable[[Any], object]], p: float = 0.5) -> None:
         super().__init__(p)
         self.transforms = transforms
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TypeAlias
 
 from pangrad.ops.random import default_generator
 from pangrad.vision.images import PictureT
 from pangrad.vision.transforms import functional
 from pangrad.vision.transforms.base import Dimensions, Sometimes, Span, Transform, draw_uniform, range_about
 from pangrad.vision.transforms.geometry import Extent
+
+# The order of the adjustments, then the amount of each, or None.
+Jitter: TypeAlias = "tuple[list[int], *tuple[float | None, ...]]"
 
 _ADJUSTMENTS = (
     functional.adjust_brightness,
@@ -19,7 +22,7 @@ _ADJUSTMENTS = (
 )
 
 
-def draw_jitter(*ranges: Sequence[float] | None) -> tuple[Any, ...]:
+def draw_jitter(*ranges: Sequence[float] | None) -> Jitter:
     """The order of the adjustments, then an amount for each that has a range."""
     order = default_generator().permutation(len(ranges)).tolist()
     return order, *(None if bounds is None else draw_uniform(*bounds) for bounds in ranges)
@@ -39,10 +42,10 @@ class ColorJitter(Transform):
             raise ValueError(f"hue must stay from -0.5 to 0.5, but is {hue}.")
         self.hue = shifts if any(shifts) else None
 
-    def draw(self, dimensions: Dimensions) -> tuple[Any, ...]:
+    def draw(self, dimensions: Dimensions) -> Jitter:
         return draw_jitter(self.brightness, self.contrast, self.saturation, self.hue)
 
-    def perform(self, image: PictureT, choice: tuple[Any, ...]) -> PictureT:
+    def perform(self, image: PictureT, choice: Jitter) -> PictureT:
         order, *amounts = choice
         for step in order:
             if amounts[step] is not None:
