@@ -8,7 +8,9 @@ from mypy import api
 ROOT = Path(__file__).parents[1]
 PROGRAM = """
 import pangrad
-from pangrad import nn, ops
+from PIL import Image
+from pangrad import data, nn, ops, optim, train
+from pangrad.vision.transforms import functional
 from pangrad.dialects import mindspore, nnabla, paddle, torch
 from pangrad.dialects import tensorflow as tf
 
@@ -20,6 +22,13 @@ pangrad.no_such(x)  # attr-defined
 ops.exp(x, 1, 2)  # call-overload
 pangrad.sum(x, dim=0)  # call-arg
 nn.Linear(3, "4")  # arg-type
+reveal_type(nn.functional.cross_entropy(nn.functional.relu(x), x))  # pangrad.api.tensor.Tensor
+reveal_type(functional.resize(Image.new("L", (4, 4)), 2))  # PIL.Image.Image
+reveal_type(next(iter(data.Pipeline(["a"]).shuffle().map(len).take(1))))  # int
+model, rows = nn.Linear(3, 2), data.random_split(data.TensorDataset(x, x), [2, 1])[0]
+trainer = train.Trainer(model, nn.CrossEntropyLoss(), optim.Adam(model.parameters()))
+trainer.fit(data.DataLoader(rows, 2, shuffle=True))[0]["train_loss"] + sum(y for _, y in data.DataLoader(rows))
+train.Trainer(model, nn.functional.mse_loss, optim.Adam)  # arg-type
 tf.no_such(x)  # attr-defined
 torch.no_such(x)  # attr-defined
 torch.zeros(3).no_such_method()  # attr-defined

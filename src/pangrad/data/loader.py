@@ -31,6 +31,7 @@ class BaseLoader(Generic[Sample]):
 
     _collator: ClassVar[Collator] = default_collate
     _seed_worker = staticmethod(seed_worker)
+    dataset: Any  # programs read their own attributes of it
 
     def __init__(
         self,
@@ -61,13 +62,13 @@ class BaseLoader(Generic[Sample]):
             raise ValueError("drop_last needs a batch_size.")
         if timeout < 0:
             raise ValueError(f"timeout must not be negative, but is {timeout}.")
-        self.dataset: Any = dataset  # programs read their own attributes of it
+        self.dataset = dataset
         self.drop_last = drop_last
         self.batch_size = (
             None if batch_size is None or batch_sampler is not None else require_count("batch_size", batch_size)
         )
         if sampler is None and not self._streamed:
-            sampler = self._shuffler(self.dataset) if shuffle else SequentialSampler(self.dataset)
+            sampler = self._default_sampler(bool(shuffle))
         if sampler is not None and self.batch_size is not None:
             batch_sampler = BatchSampler(sampler, self.batch_size, drop_last)
         self.sampler: Any = sampler
@@ -97,6 +98,9 @@ class BaseLoader(Generic[Sample]):
         if self._streamed:
             return itertools.repeat(None)
         return self.sampler if self.batch_sampler is None else self.batch_sampler
+
+    def _default_sampler(self, shuffle: bool) -> Iterable[int]:
+        return self._shuffler(self.dataset) if shuffle else SequentialSampler(self.dataset)
 
     def _shuffler(self, dataset: Sized) -> Iterable[int]:
         return RandomSampler(dataset)

@@ -104,7 +104,7 @@ class BaseModule:
         attributes["_non_persistent_buffers_set"] = set()
         attributes.update({table: {} for table in hooks.TABLES})
 
-    def __call__(self, *args: object, **kwargs: object) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._modules and not thread_state.in_model and thread_state.recorder is None:
             return paced(BaseModule.__call__, self, args, kwargs)
         try:
@@ -213,7 +213,7 @@ def joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
 
 
-def named_children(module: BaseModule) -> Iterator[tuple[str, BaseModule]]:
+def named_children(module: BaseModule) -> Iterator[tuple[str, Any]]:
     """Each direct child once."""
     seen = set()
     for name, child in module._modules.items():
@@ -222,7 +222,7 @@ def named_children(module: BaseModule) -> Iterator[tuple[str, BaseModule]]:
             yield name, child
 
 
-def named_modules(module: BaseModule, prefix: str = "", *, unique: bool = True) -> Iterator[tuple[str, BaseModule]]:
+def named_modules(module: BaseModule, prefix: str = "", *, unique: bool = True) -> Iterator[tuple[str, Any]]:
     """The module and all below it, parents first, with their dotted paths."""
     seen, stack = set(), [(prefix, module)]
     while stack:
@@ -236,7 +236,7 @@ def named_modules(module: BaseModule, prefix: str = "", *, unique: bool = True) 
 
 def named_members(
     module: BaseModule, registry: str = "_parameters", prefix: str = "", *, recurse: bool = True, unique: bool = True
-) -> Iterator[tuple[str, BaseTensor]]:
+) -> Iterator[tuple[str, Any]]:
     """The parameters, or with "_buffers" the buffers. With `unique`, a tied one comes once."""
     seen = set()
     for path, owner in named_modules(module, prefix, unique=unique) if recurse else [(prefix, module)]:
@@ -246,7 +246,7 @@ def named_members(
                 yield joined(path, name), value
 
 
-def parameters(module: BaseModule) -> list[BaseTensor]:
+def parameters(module: BaseModule) -> list[Any]:
     return [parameter for _, parameter in named_members(module)]
 
 
@@ -255,13 +255,13 @@ def set_training(module: BaseModule, training: bool) -> None:
         member.training = training
 
 
-def own_state(module: BaseModule) -> dict[str, BaseTensor]:
+def own_state(module: BaseModule) -> dict[str, Any]:
     """The module's own parameters and persistent buffers."""
     kept = {name: x for name, x in module._buffers.items() if name not in module._non_persistent_buffers_set}
     return {name: x for name, x in (module._parameters | kept).items() if x is not None}
 
 
-def state(module: BaseModule) -> dict[str, BaseTensor]:
+def state(module: BaseModule) -> dict[str, Any]:
     """Every parameter and persistent buffer itself, by path. A tied one is listed under each of its paths."""
     owners = named_modules(module, unique=False)
     return {joined(path, name): x for path, owner in owners for name, x in own_state(owner).items()}
@@ -307,7 +307,7 @@ def _as_tensor(value: Operand) -> BaseTensor:
     return value if isinstance(value, BaseTensor) else ops.asarray(value, device=CPU)
 
 
-def convert(module: BaseModule, function: Callable[[BaseTensor], BaseTensor], *, recurse: bool = True) -> None:
+def convert(module: BaseModule, function: Callable[[Any], BaseTensor], *, recurse: bool = True) -> None:
     """Give each parameter, gradient and buffer the value `function(itself)`. Optimizers keep their parameters."""
     with ops.no_grad():
         for _, parameter in named_members(module, recurse=recurse):

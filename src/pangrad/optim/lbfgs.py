@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -84,7 +85,7 @@ class LBFGS(Optimizer):
                     break
         return first
 
-    def _evaluate(self, closure: Callable[[], Loss], state: Slots) -> tuple[Loss, float, BaseTensor]:
+    def _evaluate(self, closure: Callable[[], Any], state: Slots) -> tuple[Any, float, BaseTensor]:
         with ops.enable_grad():
             loss = closure()
         state["func_evals"] += 1

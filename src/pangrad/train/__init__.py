@@ -15,7 +15,7 @@ from pangrad.train.loop import Callback, Loop
 from pangrad.train.registry import register_hparams, register_model, register_problem
 from pangrad.train.reporting import EpochReport, History, ProgressBar, TensorBoard
 from pangrad.train.trainer import Trainer
-from pangrad.train.weights import load_weights, save_weights, warm_start
+from pangrad.train.weights import load_checkpoint, load_weights, save_checkpoint, save_weights, warm_start
 
 if TYPE_CHECKING:
     from pangrad.train.architectures import Architecture

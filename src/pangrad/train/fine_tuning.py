@@ -10,12 +10,12 @@ from pangrad import nn, ops, optim
 from pangrad.api.tensor import Tensor
 from pangrad.core.device import CPU
 from pangrad.core.errors import DataError
-from pangrad.data import DataLoader, Dataset, Subset
+from pangrad.data import DataLoader, Subset
 from pangrad.data.placing import moved
 from pangrad.formats.hub import locate_weights
 from pangrad.formats.weights import read_weights
 from pangrad.nn import tree
-from pangrad.train.preprocessing import Preprocessing
+from pangrad.train.preprocessing import Labelled, Preprocessing
 from pangrad.train.registry import SettingError
 
 PUBLISHED = {"resnet18": "timm/resnet18.a1_in1k", "resnet50": "timm/resnet50.a1_in1k"}
@@ -59,7 +59,7 @@ def start_pretrained(model: nn.Module, source: str) -> None:
     tree.load_state(model, {name: saved[name] for name in shapes}, strict=False)
 
 
-def fit_head(model: nn.Module, images: Dataset, labels: np.ndarray, class_weights: Tensor | None, batch: int) -> None:
+def fit_head(model: nn.Module, images: Labelled, labels: np.ndarray, class_weights: Tensor | None, batch: int) -> None:
     """Make the last layer the logistic regression on what the frozen rest makes of the images.
 
     A random head would send large, aimless gradients into the published weights in the first steps.

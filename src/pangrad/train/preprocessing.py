@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeGuard
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -61,7 +61,7 @@ class Preprocessing(NamedTuple):
             return ImageArrays(dataset.data, dataset.targets, transform)
         return _Fitted(dataset, self, transform)
 
-    def _already_fits(self, dataset: object) -> bool:
+    def _already_fits(self, dataset: object) -> TypeGuard[ImageArrays]:
         if not isinstance(dataset, ImageArrays) or type(dataset).__getitem__ is not ImageArrays.__getitem__:
             return False
         if dataset.transform or dataset.target_transform or isinstance(dataset.data, list):

@@ -84,7 +84,7 @@ def _register_dataset(
     summary: str,
     splits: tuple[Any, Any] = (True, False),
     size: int = 0,
-    opener: Callable[[Path, Any], Labelled] | None = None,
+    opener: Callable[[Path, Any], Any] | None = None,
 ) -> None:
     """`dataset(folder, split)`, or else `opener`, opens each of the two splits. `size` is for images that have many."""
 

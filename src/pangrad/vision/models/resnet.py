@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.tensor import TensorT
@@ -65,7 +66,7 @@ class Bottleneck(Network):
 
 
 def residual_stage(
-    block: type[BasicBlock | Bottleneck], inplanes: int, planes: int, count: int, *, stride: int = 1, groups: int = 1,
+    block: Any, inplanes: int, planes: int, count: int, *, stride: int = 1, groups: int = 1,
     base_width: int = 64, dilations: tuple[int, int] = (1, 1), norm: Norm = None, layers: Layers = nn,
 ) -> nn.Sequential:  # fmt: skip
     """`count` blocks. The first changes the size and the channels, and takes the first of the `dilations`."""
@@ -81,7 +82,7 @@ class ResNet(Network):
     """(batch, 3, height, width) -> (batch, num_classes). `layers` counts the blocks of each of the four stages."""
 
     def __init__(
-        self, block: type[BasicBlock | Bottleneck], layers: Sequence[int], num_classes: int = 1000,
+        self, block: Any, layers: Sequence[int], num_classes: int = 1000,
         zero_init_residual: bool = False, groups: int = 1, width_per_group: int = 64,
         replace_stride_with_dilation: Sequence[bool] | None = None, norm_layer: Norm = None,
     ) -> None:  # fmt: skip
@@ -106,9 +107,7 @@ class ResNet(Network):
             if isinstance(module, BasicBlock | Bottleneck):  # each block starts as the identity
                 nn.init.zeros_((module.bn3 if isinstance(module, Bottleneck) else module.bn2).weight)
 
-    def _make_layer(
-        self, block: type[BasicBlock | Bottleneck], planes: int, blocks: int, stride: int = 1, dilate: bool = False
-    ) -> nn.Sequential:
+    def _make_layer(self, block: Any, planes: int, blocks: int, stride: int = 1, dilate: bool = False) -> nn.Sequential:
         dilations = (self.dilation, self.dilation * (stride if dilate else 1))
         stage = residual_stage(
             block, self.inplanes, planes, blocks, stride=1 if dilate else stride, groups=self.groups,

@@ -48,8 +48,8 @@ class ColorJitter(Transform):
     def perform(self, image: PictureT, choice: Jitter) -> PictureT:
         order, *amounts = choice
         for step in order:
-            if amounts[step] is not None:
-                image = _ADJUSTMENTS[step](image, amounts[step])
+            if (amount := amounts[step]) is not None:
+                image = _ADJUSTMENTS[step](image, amount)
         return image
 
 
