@@ -117,6 +117,8 @@ def test_an_op_with_no_rule_and_a_function_that_reads_values():
     np.testing.assert_allclose(pg.vmap(pg.fft.rfft)(x.detach()).numpy(), np.fft.rfft(x.detach().numpy()))
     chosen = pg.vmap(lambda row: row if row[0] > 0 else -row)(x)
     assert (chosen[:, 0] > 0).numpy().all()
+    signed = pg.jit(pg.vmap(lambda row: row if row[0] > 0 else -row))
+    assert signed(pg.asarray([[1.0], [-2.0]])).tolist() == [[1.0], [2.0]]
 
 
 def test_the_place_of_an_extreme_among_all_elements():

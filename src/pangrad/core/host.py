@@ -34,8 +34,8 @@ def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
         storage.derived = None
     if (recorder := storage.recorder) is not None:
         recorder.flush()
-    elif (recorder := state.recorder) is not None:
-        recorder.settle(x, for_writing=for_writing)
+    if (current := state.recorder) is not None and current is not recorder:  # as `vmap` is, inside a recording
+        current.settle(x, for_writing=for_writing)
     if background.job is not None:
         background.wait_for(storage, for_writing)
 

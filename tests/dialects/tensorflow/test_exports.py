@@ -217,3 +217,30 @@ def test_a_damaged_graph_gives_values_or_an_error_that_names_its_file(seed, tmp_
                 read()
         except pangrad.PangradError as error:
             assert str(tmp_path) in str(error)
+
+
+def test_an_exported_function_checks_shapes(tmp_path):
+    root = tf.Module()
+    check = tf.function(lambda x, y: (tf.debugging.assert_shapes([(x, "NK"), (y, "N")]), x)[1])
+    root.run = tf.function(check, input_signature=[tf.TensorSpec([None, 2]), tf.TensorSpec([None])])
+    tf.saved_model.save(root, tmp_path)
+    run = tf.saved_model.load(tmp_path).run
+    assert run(tf.ones([3, 2]), tf.ones(3)).shape == (3, 2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must fit"):
+        run(tf.ones([3, 2]), tf.ones(4))
+
+
+def test_a_gradient_that_leaves_its_loop_is_not_exported_as_zeros(tmp_path):
+    root = tf.Module()
+    root.w = tf.Variable(2.0)
+
+    @tf.function(input_signature=[tf.TensorSpec([None])])
+    def run(x):
+        with tf.GradientTape(persistent=True) as tape:
+            square = root.w * root.w
+            return tf.map_fn(lambda row: tape.gradient(row * square, root.w), x)
+
+    root.run = run
+    assert run([1.0, 2.0]).numpy().tolist() == [4, 8]
+    with pytest.raises(UnsupportedError, match="leads out of"):
+        tf.saved_model.save(root, tmp_path)

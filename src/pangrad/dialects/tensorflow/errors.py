@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pangrad.core.errors import PangradError
@@ -130,3 +132,19 @@ class OperatorNotAllowedInGraphError(PangradError, TypeError):
 
 class InaccessibleTensorError(PangradError, TypeError, ValueError):
     """A symbolic tensor was used outside the function, branch or loop that made it."""
+
+
+@contextmanager
+def calling_python() -> Iterator[None]:
+    """An error of the program's own code, which an op calls, comes out as an op's error, with that one as its cause."""
+    try:
+        yield
+    except PangradError:
+        raise
+    except Exception as error:
+        kinds: dict[type[Exception], type[OpError]] = {
+            ValueError: InvalidArgumentError, TypeError: InvalidArgumentError, StopIteration: OutOfRangeError,
+            MemoryError: ResourceExhaustedError, NotImplementedError: UnimplementedError,
+        }  # fmt: skip
+        kind = next((kind for cause, kind in kinds.items() if isinstance(error, cause)), UnknownError)
+        raise kind(f"{type(error).__name__}: {error}") from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pangrad.core.trees import Tree, Walker
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
 
 _WALKER = Walker(sorts_keys=True)
+_VIEW: type[Iterable[object]] = type({}.values())  # as in `tape.gradient(loss, weights.values())`; it counts as a list
 children, like = _WALKER.children, _WALKER.with_children
 
 
@@ -38,6 +39,10 @@ class Composite:
         """Its spec, if its kind has a class of those."""
 
 
+def _listed(structure: Tree) -> Tree:
+    return list(structure) if type(structure) is _VIEW else structure
+
+
 @public
 def is_nested(seq: Tree) -> bool:
     """Whether it is a list, a tuple or a mapping."""
@@ -47,7 +52,7 @@ def is_nested(seq: Tree) -> bool:
 @public
 def flatten(structure: Tree, expand_composites: bool = False) -> list[Any]:
     """The leaves, in order. With `expand_composites`, a sparse or ragged tensor gives its own tensors."""
-    leaves = _WALKER.leaves(structure)
+    leaves = _WALKER.leaves(_listed(structure))
     if not expand_composites:
         return leaves
     return [
@@ -61,7 +66,7 @@ def _packed(structure: Tree, leaves: Iterator[object], expand: bool) -> Tree:
             return leaf._rebuilt(_packed(leaf._components(), leaves, True))
         return next(leaves)
 
-    return _WALKER.mapped(replace, structure)
+    return _WALKER.mapped(replace, _listed(structure))
 
 
 @public
@@ -98,7 +103,7 @@ def map_structure(
 ) -> Tree:
     """The first structure, with `func` of the matching leaves of all in the place of each of its own."""
     if len(structure) == 1 and not expand_composites:
-        return _WALKER.mapped(func, structure[0])
+        return _WALKER.mapped(func, _listed(structure[0]))
     for other in structure[1:]:
         assert_same_structure(structure[0], other, check_types)
     columns = zip(*(flatten(each, expand_composites) for each in structure), strict=True)

@@ -78,7 +78,7 @@ class Subgraph:
             return [value for result, value in pairs if isinstance(result, Symbol)]
 
         like = [x.outline for x in leaves(self.results) if isinstance(x, Symbol)]
-        symbols = iter(_owner(evaluate, inputs, like, name, [self]).symbols())
+        symbols = iter(owner_of(evaluate, inputs, like, name, [self]).symbols())
         return mapped(lambda x: next(symbols) if isinstance(x, Symbol) else x, self.results)
 
 
@@ -98,7 +98,7 @@ def _captures(wanted: Sequence[Symbol], inner: set[Node], given: set[int]) -> li
     return list(found.values())
 
 
-def _owner(function: Any, inputs: Sequence[Any], like: Tree, name: str, subgraphs: Sequence[Subgraph]) -> Node:
+def owner_of(function: Any, inputs: Sequence[Any], like: Tree, name: str, subgraphs: Sequence[Subgraph]) -> Node:
     node = Node(function, inputs, like=like, name=name, stateful=any(part.stateful for part in subgraphs))
     node.holds_graphs = True
     node.takes_gradients = any(part.takes_gradients for part in subgraphs)
@@ -155,7 +155,7 @@ def cond(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]
         return yes.evaluate(captured[:split]) if ops.item(chosen) else no.evaluate(captured[split:])
 
     like = mapped(either, yes.results, no.results)
-    return _owner(choose, [condition, *yes.captures, *no.captures], like, "cond", [yes, no]).outputs()
+    return owner_of(choose, [condition, *yes.captures, *no.captures], like, "cond", [yes, no]).outputs()
 
 
 def _pure_call(function: Callable[..., BaseTensor], *args: object) -> Symbol:
@@ -268,5 +268,5 @@ def while_loop(
             current, turns = step.evaluate((*current, *values[split:])), turns + 1
         return current
 
-    node = _owner(loop, [*leaves(start), *test.captures, *step.captures], outlines, "while_loop", [test, step])
+    node = owner_of(loop, [*leaves(start), *test.captures, *step.captures], outlines, "while_loop", [test, step])
     return filled(start, node.symbols())

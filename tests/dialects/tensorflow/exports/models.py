@@ -132,6 +132,24 @@ def module_gradients():
     return module(run, floats(3, 4, 2), cell=cell, dense=dense)
 
 
+def module_rows_at_once():
+    w = tf.Variable(floats(3, 20))
+
+    def row_gradient(row):
+        with tf.GradientTape() as tape:
+            loss = tf.reduce_sum(tf.tanh(row[None] @ w))
+        return tape.gradient(loss, w)
+
+    def run(x):
+        tf.debugging.assert_shapes([(x, ("N", 3)), (x[:, 0], "N")])
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = tf.tanh(x @ w)
+        return tf.vectorized_map(row_gradient, x), tape.batch_jacobian(y, x)
+
+    return module(run, floats(2, 3), w=w)
+
+
 def module_image_steps():
     def run(x):
         x = tf.image.resize(tf.image.per_image_standardization(x), [6, 5])

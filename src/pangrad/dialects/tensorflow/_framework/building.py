@@ -97,7 +97,7 @@ def _is_late(x: object) -> bool:
 
 
 def _may_be_source(x: object) -> bool:
-    return is_variable(x) or (isinstance(x, EagerTensor) and x.dtype.is_floating)
+    return is_variable(x) or (isinstance(x, EagerTensor) and x.dtype.has_gradients)
 
 
 def _memory_of(x: Any) -> Any:

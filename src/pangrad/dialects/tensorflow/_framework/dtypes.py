@@ -29,6 +29,7 @@ class DType:
         kind = _engine.KINDS.get(self.numpy)
         self.is_bool, self.is_integer = kind == _engine.BOOLEAN, kind == _engine.INTEGER
         self.is_floating, self.is_complex = kind == _engine.FLOATING, kind == _engine.COMPLEX
+        self.has_gradients = self.is_floating or self.is_complex
         self.is_numeric = self.is_integer or self.is_floating or self.is_complex
         self.is_unsigned, self.is_quantized, self.is_numpy_compatible = self.numpy.kind == "u", False, True
         self.as_numpy_dtype, self.size, self.base_dtype = self.numpy.type, self.numpy.itemsize, self
@@ -51,6 +52,11 @@ class DType:
     @property
     def max(self) -> Any:
         return self._limits().max
+
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The range of a picture's intensities, without any negative part."""
+        return 0, int(self.max) if self.is_integer else 1
 
     def is_compatible_with(self, other: DTypeLike) -> builtins.bool:
         return self is as_dtype(other)

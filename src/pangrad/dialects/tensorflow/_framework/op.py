@@ -194,7 +194,7 @@ class Op:
 
     def _makes_floats(self, values: list[Any]) -> bool:
         dtype = values[self.places["dtype"]] if "dtype" in self.places else None
-        return dtype is not None and (dtypes.as_dtype(dtype).is_floating or dtypes.as_dtype(dtype).is_complex)
+        return dtype is not None and dtypes.as_dtype(dtype).has_gradients
 
     def _brought(self, values: list[object], operands: list[BaseTensor], target: Device) -> list[object]:
         alone = all(x._spec.device is not target and not x._spec.rank for x in operands)

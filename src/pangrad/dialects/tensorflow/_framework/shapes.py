@@ -163,6 +163,10 @@ class TensorShape:
         pairs = zip(self.sizes, sizes, strict=False)
         return len(sizes) == len(self.sizes) and all(a is None or b is None or a == b for a, b in pairs)
 
+    def is_subtype_of(self, other: TensorShape) -> bool:
+        """Whether every tensor that fits this shape fits the other too."""
+        return self.most_specific_compatible_shape(other) == other
+
     def assert_is_compatible_with(self, other: ShapeLike) -> None:
         if not self.is_compatible_with(other):
             raise ValueError(f"Shapes {self} and {TensorShape(other)} are incompatible")

@@ -42,8 +42,8 @@ class Operation:
 
     request: Request | None = None  # of the device scopes in which it was made
     seed: OpSeed | None = None  # what a random op is run with in place of its argument
-    start: Sequence[Tensor] = ()  # of a branch, its condition; of a loop, its first state
-    blocks: Any = ()  # of either, the collector, parameters and results of each of its two parts
+    start: Sequence[Tensor] = ()  # of a branch, its condition; of a loop, its first state; of a map, its batches
+    blocks: Any = ()  # of those, the collector, parameters and results of each part
 
     def __init__(self, graph: Graph, node: Node, name: str, type_name: str) -> None:
         self.graph, self.node, self.name, self.type = graph, node, name, type_name

@@ -115,6 +115,9 @@ class Tensor(Operators):
     def ndim(self) -> Any:
         return self.shape.rank
 
+    def _shape_as_list(self) -> list[int | None] | None:
+        return self.shape.as_list() if self.shape else None
+
     def set_shape(self, shape: ShapeLike) -> None:
         self.shape.assert_is_compatible_with(shape)
 

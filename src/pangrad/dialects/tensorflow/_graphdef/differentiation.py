@@ -58,10 +58,18 @@ def reshaped_like(out: Builder, grad: Wire, x: Wire) -> Wire:
 
 
 def backward(
-    out: Builder, ys: Sequence[Wire], seeds: Sequence[Wire | None], xs: Sequence[Wire], fence: Collection[Wire] = ()
+    out: Builder,
+    ys: Sequence[Wire],
+    seeds: Sequence[Wire | None],
+    xs: Sequence[Wire],
+    fence: Collection[Wire] = (),
+    home: Block | None = None,
 ) -> list[Wire | None]:
-    """The gradients of the sum of `ys`, each weighted by its seed or else by ones. None where there is no path."""
-    ys = [out.block.local(y) for y in ys]
+    """The gradients of the sum of `ys`, each weighted by its seed or else by ones. None where there is no path.
+
+    The paths lie in `home`, which is the current block unless it is one around that.
+    """
+    ys = [(home or out.block).local(y) for y in ys]
     steps, reached = [], set(xs)
     for step in needed_steps((y.step for y in ys), lambda _: False):
         if step.kind != "StopGradient" and any(x in reached and _is_smooth(x) for x in step.inputs):

@@ -30,7 +30,7 @@ class Parcels:
         self._parents: dict[int, int] = {}  # symbols that are forms of one value share a root
         found: list[tuple[Any, list[Any]]] = []
         for operation in graph.operations:
-            if operation.blocks:
+            if len(operation.blocks) == 2:  # a branch or a loop
                 rows = [operation.outputs, *(given for _, given, _ in operation.blocks if given)]
                 is_loop = len(rows) > 1
                 rows += [results for _, _, results in operation.blocks[is_loop:]] + [operation.start] * is_loop

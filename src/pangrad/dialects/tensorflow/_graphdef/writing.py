@@ -18,7 +18,7 @@ from pangrad.dialects.tensorflow._framework.op import Op
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor
 from pangrad.dialects.tensorflow._graphdef import ops  # noqa: F401  (they fill the table)
-from pangrad.dialects.tensorflow._graphdef.builder import Block, Builder, Step, Unwritable, Wire
+from pangrad.dialects.tensorflow._graphdef.builder import Block, Builder, Step, Unwritable, Wire, needed_steps
 from pangrad.dialects.tensorflow._graphdef.differentiation import backward, zeros_for
 from pangrad.dialects.tensorflow._graphdef.parcels import Parcel, Parcels
 from pangrad.dialects.tensorflow._graphdef.primitives import traced_function, traced_op
@@ -214,6 +214,8 @@ class Writer(Builder):
             return self.apply(*operation.call)
         if operation.type == "Gradients" or (operation.node.takes_gradients and not operation.blocks):
             return self._gradients(*operation.node.args)
+        if operation.type == "VectorizedMap":
+            return self._each_row(operation)
         if operation.blocks:
             return self._branch(operation) if len(operation.blocks[0][1]) == 0 else self._loop(operation)
         if operation.node.function is None and operation.outputs[0].dtype is not dtypes.variant:
@@ -265,11 +267,31 @@ class Writer(Builder):
             shapes,
         )
 
+    def _each_row(self, operation: Operation) -> list[Wire]:
+        """As a loop that fills a list for each result."""
+        (block,), batches = operation.blocks, self._flat(operation.start)
+        count, types = self.tensor(self.size(batches[0], 0), dtypes.int32), [x.dtype for x in operation.outputs]
+
+        def step(turn: Wire, *lists: Wire) -> list[Wire]:
+            results = self._write_block(block, [self.op("GatherV2", x, turn, 0) for x in batches])
+            return [self.op("TensorListSetItem", items, turn, x) for items, x in zip(lists, results, strict=True)]
+
+        empty = [self.op("TensorListReserve", -1, count, element_dtype=dtype) for dtype in types]
+        filled = zip(self.loop(lambda turn, *_: turn < count, step, empty), types, strict=True)
+        return [self.op("TensorListStack", items, -1, element_dtype=dtype) for items, dtype in filled]
+
     def _gradients(
         self, ys: Sequence[Tensor], sources: Any, seeds: Sequence[Tensor | None], fence: Sequence[Tensor]
     ) -> list[Wire]:
-        xs = [self.block.local(self.handle(x) if is_variable(x) else self.wire(x)) for x in sources]
-        found = backward(self, self._flat(ys), [self.wire(seed) for seed in seeds], xs, self._flat(fence))
+        """In a branch or loop, `ys` may be values from outside it, as those of a Jacobian are."""
+        targets, home = self._flat(ys), self.block
+        while home.outer is not None and all(y.step.block is not home for y in targets):
+            home = home.outer
+        given = [self.handle(x) if is_variable(x) else self.wire(x) for x in sources]
+        if _leaves_block(home, [home.local(y) for y in targets], given):
+            raise Unwritable("its gradient leads out of the branch or loop in which it is taken.")
+        xs = [home.local(x) for x in given]
+        found = backward(self, targets, [self.wire(seed) for seed in seeds], xs, self._flat(fence), home)
         return [zeros_for(self, x) if grad is None else grad for x, grad in zip(xs, found, strict=True)]
 
     def _conclude(self, operation: Operation, results: list[Any], made: Sequence[Step]) -> Step:
@@ -308,6 +330,17 @@ class Writer(Builder):
         self._define(tensors, step.outputs)
         step.name, self._steps[operation], self.scope = operation.name, step, ""
         return step
+
+
+def _leaves_block(block: Block, ys: Sequence[Wire], xs: Sequence[Wire]) -> bool:
+    """Whether `ys` follow from one of `xs` by way of a step outside the block."""
+    if block.outer is None:
+        return False
+    steps = set(needed_steps(y.step for y in ys))
+    captured = [outer for outer, inner in block.captures.items() if inner.step in steps]
+    sources = {*xs, *(inner for outer, inner in block.outer.captures.items() if outer in xs)}
+    behind = needed_steps((x.step for x in captured if x.dtype.is_floating), lambda _: False)
+    return any(x in sources for step in behind for x in step.inputs) or _leaves_block(block.outer, captured, xs)
 
 
 def _gathering(results: list[Wire]) -> tuple[Any, ...]:

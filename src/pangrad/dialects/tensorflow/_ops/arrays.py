@@ -12,6 +12,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.dtypes import working
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.host import peek
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, Ints, TensorLike
@@ -37,6 +38,7 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpe
 from pangrad.dialects.tensorflow._framework.tensor import (
     StringTensor,
     Tensor,
+    as_bytes,
     from_array,
     sizes_of,
 )
@@ -235,7 +237,11 @@ def _meshgrid(arrays: AlikeList, indexing: str, name: str | None = None) -> list
 @op("Reshape", moves=True)
 def reshape(tensor: Alike, shape: Sizes, name: str | None = None) -> Tensor:
     """The same elements in another shape, in which one size may be -1 to take up the rest."""
-    return ops.reshape(tensor, as_sizes(shape))
+    sizes = as_sizes(shape)
+    if 0 in sizes and -1 in sizes and not is_abstract():  # an empty batch: the empty axes are left out of both counts
+        rest = math.prod(size for size in ops.shape(tensor) if size) // math.prod(size for size in sizes if size > 0)
+        sizes = tuple(rest if size == -1 else size for size in sizes)
+    return ops.reshape(tensor, sizes)
 
 
 @op("ExpandDims", moves=True)
@@ -331,12 +337,12 @@ def repeat(input: Alike, repeats: Ints, axis: Int = None, name: str | None = Non
     return ops.repeat(input, repeats if isinstance(repeats, int) else ops.asarray(repeats, dtype=np.int64), axis=axis)
 
 
-@op("Pad", moves=True)
+@op("Pad")
 def pad(
     tensor: Alike,
     paddings: Sequence[Ints] | Any,
     mode: str = "CONSTANT",
-    constant_values: Float = 0,
+    constant_values: Float | str | bytes = 0,
     name: str | None = None,
 ) -> Tensor:
     """With a pair of widths added to each axis: a constant, or a mirror image with or without the edge."""
@@ -344,7 +350,12 @@ def pad(
         raise ValueError(f"The padding mode must be CONSTANT, REFLECT or SYMMETRIC, not {mode!r}.")
     if any(width < 0 for pair in paddings for width in pair):
         raise ShapeError(f"Paddings must not be negative, but they are {paddings}.")
-    return ops.pad(tensor, paddings, mode=mode.lower(), value=0 if constant_values in ("", b"") else constant_values)
+    text, number = (constant_values, 0) if isinstance(constant_values, str | bytes) else ("", constant_values)
+    if type(tensor) is not StringTensor:
+        return ops.pad(tensor, paddings, mode=mode.lower(), value=number)
+    texts = np.array([as_bytes(text), *tensor.array.flat], object)
+    places = ops.reshape(ops.arange(1, len(texts), device="cpu"), tensor.array.shape)
+    return StringTensor(texts[peek(ops.pad(places, paddings, mode=mode.lower()))])
 
 
 @op("ReverseV2", moves=True)

@@ -41,7 +41,7 @@ def _stored_values(x: Any) -> Any:
 @public
 def global_norm(t_list: Iterable[Any], name: str | None = None) -> Tensor:
     """The Euclidean norm of all the tensors' elements together. Nones are passed over."""
-    return _global_norm([_stored_values(x) for x in t_list if x is not None], name=name)
+    return _global_norm([_stored_values(x) for x in t_list if x is not None] or [0.0], name=name)
 
 
 _clipping_scale = ops.formula(lambda norm, limit: ops.expr.minimum(limit / norm, 1) + (norm - norm))  # inf gives NaN

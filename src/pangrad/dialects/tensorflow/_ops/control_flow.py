@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.trees import Tree, like
@@ -21,13 +22,17 @@ from pangrad.dialects.tensorflow._framework.graph import (
     group,
 )
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape
-from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, stop_gradient
 from pangrad.dialects.tensorflow._ops.debugging import Assert
 from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.graph import deferred
+from pangrad.graph.deferred.control import owner_of
+
+OfRow: TypeAlias = Callable[[Sequence[Tensor]], list[Tensor]]
+RowRunner: TypeAlias = Callable[[OfRow, Sequence[Tensor]], list[Tensor]]
 
 
 def _symbol(graph: Graph, x: Any) -> Any:
@@ -190,6 +195,33 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
         message = str(error).replace("`shapes`", "`shape_invariants`")
         raise (ValueError if isinstance(error, ShapeError) else TypeError)(message) from None
     return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner, start, blocks))
+
+
+def graph_map(function: OfRow, batches: Sequence[Tensor], run: RowRunner) -> list[Tensor]:
+    """One node that stands for `function` of each row of the batches, stacked. It is traced once, for one row.
+
+    When the node runs, `run` gets the traced function and the batches' values.
+    """
+    graph = get_default_graph()
+    start, first_inner, blocks = symbols_in(graph, batches), len(graph.operations), []
+
+    def traced(*parameters: deferred.Symbol) -> list[SymbolicTensor]:
+        with graph.nested(deferred.current_graph()):
+            row = [graph.adopt(x.node, "Placeholder", "pfor/Placeholder").outputs[0] for x in parameters]
+            results = symbols_in(graph, function(row))
+            blocks.append((deferred.current_graph(), row, results))
+            return results
+
+    def evaluate(*values: Tensor) -> list[Tensor]:
+        return run(lambda row: step.evaluate([*row, *values[len(start) :]]), values[: len(start)])
+
+    with graph.collecting():
+        rows = [outline_for(TensorSpec(x.shape[1:], x.dtype)) for x in start]
+        step = deferred.trace(traced, *rows, effects=graph.building_function)
+        count = functools.reduce(TensorShape.merge_with, [x.shape[:1].with_rank(1) for x in start])
+        like = [outline_for(TensorSpec(count + x.shape, x.dtype)) for x in step.results]
+        owner_of(evaluate, [*start, *step.captures], like, "vectorized_map", [step]).repeatable = False
+    return _adopt_owner(graph, "VectorizedMap", "pfor", first_inner, start, blocks)
 
 
 def _like_before(new: Any, old: Any) -> Any:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 
@@ -15,12 +15,17 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.graph import group
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op, public
+from pangrad.dialects.tensorflow._framework.overriding import Overriding
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
-from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
-from pangrad.dialects.tensorflow._ops import arithmetic, logic, unary
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, from_array
+from pangrad.dialects.tensorflow._ops import arithmetic, arrays, logic, unary
 from pangrad.dialects.tensorflow._ops.arrays import rank as rank_of
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+Stream: TypeAlias = TextIO | str | Callable[[str], object] | None  # also "file://PATH", or a function of `logging`
 
 
 def summarized(array: np.ndarray, edge: int, depth: int = 0) -> str:
@@ -55,7 +60,7 @@ class _Shown(str):
 @dataclass
 class _Printer:
     inputs: Tree
-    stream: TextIO | None
+    stream: Stream
     summarize: int
     separator: str
     end: str
@@ -68,7 +73,13 @@ class _Printer:
 
     def __call__(self, tensors: list[Any]) -> None:
         line = self.line(summarized(x._peek(), self.summarize) for x in tensors)
-        print(line, end=self.end, file=self.stream or sys.stderr, flush=True)
+        if isinstance(self.stream, str):
+            with open(self.stream.removeprefix("file://"), "a", encoding="utf-8") as file:
+                file.write(line + self.end)
+        elif callable(self.stream):
+            self.stream(line)
+        else:
+            print(line, end=self.end, file=self.stream or sys.stderr, flush=True)
 
 
 @op("PrintV2", result=lambda *_: None, stateful=True, repeatable=True)
@@ -76,16 +87,32 @@ def _print(tensors: InputList, write: Opaque, name: str | None = None) -> None:
     capturing.inspect(write, tensors)
 
 
+@op("CompositeText", result=lambda *_: TensorSpec((), dtypes.string), gradient=False)
+def _as_text(parts: InputList, like: Opaque, summarize: int) -> Tensor:
+    if hasattr(like, "to_list"):
+        return from_array(repr(like._rebuilt(parts)).removeprefix("<tf.RaggedTensor ").removesuffix(">"))
+    indices, values, shape = (summarized(x._peek(), summarize) for x in parts)
+    return from_array(f"'SparseTensor(indices={indices}, values={values}, shape={shape})'")
+
+
+def _printable(x: object, summarize: int) -> object:
+    """A ragged or sparse tensor as a string, which has its values when the graph runs."""
+    return _as_text(x._components(), x, summarize) if isinstance(x, Overriding) else x
+
+
 @public(name="print")
 def print_values(
     *inputs: Tree,
-    output_stream: TextIO | None = None,
+    output_stream: Stream = None,
     summarize: int = 3,
     sep: str = " ",
     end: str = "\n",
     name: str | None = None,
 ) -> Operation | None:
     """Print values when they are computed, in a graph too: `summarize` at each end of each axis, on stderr."""
+    if isinstance(output_stream, str) and not output_stream.startswith("file://"):
+        raise ValueError(f"The name of an output stream must start with file://, unlike {output_stream!r}.")
+    inputs = nest.map_structure(lambda x: _printable(x, summarize), inputs)
     tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operators)]
     return _print(tensors, _Printer(inputs, output_stream, summarize, sep, end), name=name)
 
@@ -294,47 +321,55 @@ def is_numeric_tensor(tensor: object) -> bool:
     return isinstance(tensor, Tensor) and tensor.dtype.is_numeric
 
 
-def _require_shapes(
-    tensors: Sequence[Tensor], patterns: Sequence[Any], message: str | None, error: type[Exception]
-) -> None:
-    named: dict[Any, int] = {}
-    for x, pattern in zip(tensors, patterns, strict=True):
-        if x.shape.rank is None:
-            continue
-        open_start = bool(pattern) and pattern[0] in (..., "*")
-        wanted, sizes = pattern[open_start:], x.shape.sizes
-        if len(wanted) <= 1 and not open_start and x.shape.num_elements() == 1 and len(sizes) <= 1:
-            sizes = (1,) * len(wanted)  # a scalar and a vector of one pass for each other
-        if len(sizes) < len(wanted) or (len(sizes) > len(wanted) and not open_start):
-            raise error(f"{message or ''} A tensor of shape {x.shape} must have the rank of {pattern}.")
-        for size, label in zip(sizes[len(sizes) - len(wanted) :], wanted, strict=True):
-            if size is not None and label not in (None, "."):
-                expected = int(label) if str(label).isdigit() else named.setdefault(label, size)
-                if size != expected:
-                    raise error(
-                        f"{message or ''} A tensor of shape {x.shape} must have {pattern}: {label} is {expected}."
-                    )
+def _split_pattern(pattern: Sequence[Hashable]) -> tuple[bool, Sequence[Hashable]]:
+    """Whether any axes may come first, and the labels of the others."""
+    open_start = bool(pattern) and pattern[0] in (..., "*")
+    return open_start, pattern[open_start:]
 
 
-@op("AssertShapes", result=lambda *_: None, stateful=True, inert=True, repeatable=True)
-def _assert_shapes(tensors: InputList, patterns: Opaque, message: str | None, name: str | None = None) -> None:
-    _require_shapes(tensors, patterns, message, InvalidArgumentError)
+def _shape_checks(x: Tensor, pattern: Sequence[Hashable], named: dict[Hashable, int | Tensor]) -> list[bool | Tensor]:
+    """The conditions for a pattern, as tensors where the graph doesn't know. New labels join `named`."""
+    open_start, labels = _split_pattern(pattern)
+    rank = rank_of(x) if x.shape.rank is None else x.shape.rank
+    if len(labels) <= 1 and not open_start:  # a scalar and a vector of one pass for each other
+        checks, labels, count = [rank <= 1], labels or [1], x.shape.num_elements()
+        sizes: list[int | Tensor | None] = [arrays.size(x) if count is None else count]
+    else:
+        checks = [rank >= len(labels), open_start or rank <= len(labels)]
+        known = [*[None] * len(labels), *(x.shape.sizes or ())]
+        found = known if x.shape.is_fully_defined() else arrays.concat([[1] * len(labels), arrays.shape(x)], 0)
+        sizes = [found[axis] if known[axis] is None else known[axis] for axis in range(-len(labels), 0)]
+    for size, label in zip(sizes, labels, strict=True):
+        if size is not None and label not in (None, "."):
+            expected = int(str(label)) if str(label).isdigit() else named.setdefault(label, size)
+            is_static = isinstance(size, int) and isinstance(expected, int)
+            checks.append(size == expected if is_static else logic.equal(size, expected))
+    return checks
 
 
 @public(hints=("data", "summarize"))
 def assert_shapes(
-    shapes: Any, data: Sequence[TensorLike] | None = None, summarize: int | None = None, message: str | None = None,
+    shapes: Iterable[tuple[TensorLike, Iterable[Hashable] | None]] | Mapping[Tensor, Iterable[Hashable] | None],
+    data: Sequence[TensorLike] | None = None, summarize: int | None = None, message: str | None = None,
     name: str | None = None,
-) -> None:  # fmt: skip
+) -> Operation | None:  # fmt: skip
     """Raise unless each tensor has the shape that it is paired with.
 
     A size may be a number, None for any, or a label that must stand for one size throughout. `...` may come first.
     """
-    pairs = [pair for pair in (shapes.items() if isinstance(shapes, dict) else shapes) if pair[1] is not None]
-    tensors, patterns = [convert_to_tensor(x) for x, _ in pairs], [tuple(pattern) for _, pattern in pairs]
-    _require_shapes(tensors, patterns, message, ValueError)
-    if not all(x.shape.is_fully_defined() for x in tensors):
-        _assert_shapes(tensors, patterns, message, name)
+    named: dict[Hashable, int | Tensor] = {}
+    assertions = []
+    for value, pattern in shapes.items() if isinstance(shapes, Mapping) else shapes:
+        if pattern is None:
+            continue
+        x = convert_to_tensor(value)
+        checks = _shape_checks(x, tuple(pattern), named)
+        complaint = f"{message or ''} A tensor of shape {x.shape} must fit {tuple(pattern)}."
+        if any(holds is False for holds in checks):
+            raise ValueError(complaint)
+        if late := [holds for holds in checks if holds is not True]:
+            assertions.append(Assert(late, [complaint, "It has", arrays.shape(x)]))
+    return group(assertions, name=name)
 
 
 @public

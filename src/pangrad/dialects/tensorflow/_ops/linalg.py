@@ -192,8 +192,13 @@ def slogdet(input: Input, name: str | None = None) -> tuple[Tensor, Tensor]:
 
 @op("cholesky")
 def cholesky(input: Input, name: str | None = None) -> Tensor:
-    """The lower triangle L of a positive definite matrix that equals `L @ adjoint(L)`."""
-    return linalg.cholesky(input)
+    """The lower triangle L of a positive definite matrix that equals `L @ adjoint(L)`. Any other gives NaNs."""
+    try:
+        return linalg.cholesky(input)
+    except decompositions.LinAlgError:
+        failed = ops.expand_dims(ops.greater(matrices.first_indefinite_block(input), 0), (-2, -1))
+    factors = linalg.cholesky(ops.where(failed, matrices.identity_for(input), input))
+    return ops.tril(ops.multiply(factors, ops.astype(ops.where(failed, np.nan, 1.0), ops.dtype(input))))
 
 
 @op("eig", result=lambda x: (_of_square(x, 1, True), _of_square(x, 2, True)))
@@ -209,16 +214,21 @@ def eigvals(tensor: Input, name: str | None = None) -> Tensor:
     return linalg.eigvals(tensor)
 
 
+def _from_lower_triangle(x: EagerTensor) -> EagerTensor:
+    """Only that triangle is read, so only it gets a gradient."""
+    return ops.add(ops.tril(x), linalg.adjoint(ops.tril(x, k=-1)))
+
+
 @op("eigh")
 def eigh(tensor: Input, name: str | None = None) -> tuple[Tensor, Tensor]:
     """Of a symmetric or Hermitian matrix: the rising eigenvalues, and the eigenvectors as columns."""
-    return linalg.eigh(tensor)
+    return linalg.eigh(_from_lower_triangle(tensor))
 
 
 @op("eigvalsh")
 def eigvalsh(tensor: Input, name: str | None = None) -> Tensor:
     """The rising eigenvalues of a symmetric or Hermitian matrix."""
-    return linalg.eigvalsh(tensor)
+    return linalg.eigvalsh(_from_lower_triangle(tensor))
 
 
 @op("expm", result=lambda x: _of_square(x, 2))
@@ -230,7 +240,7 @@ def expm(input: Input, name: str | None = None) -> Tensor:
 @op("trace")
 def trace(x: Input, name: str | None = None) -> Tensor:
     """The sum of the main diagonal."""
-    return linalg.trace(x)
+    return ops.astype(linalg.trace(x), ops.dtype(x), copy=False)
 
 
 @op("adjoint")

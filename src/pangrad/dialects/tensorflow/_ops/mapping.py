@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from pangrad.core.tensor import BaseTensor
@@ -10,14 +11,14 @@ from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Int
-from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, stack, unstack
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import converted
-from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.op import finished, public
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, TypeSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, repeat, shape, stop_gradient
-from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
+from pangrad.dialects.tensorflow._ops.control_flow import OfRow, cond, graph_map, while_loop, with_tensors
 from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
 from pangrad.graph.batching.mapping import vmap
@@ -91,36 +92,43 @@ def _with_gradients(results: Any, back_prop: bool) -> Any:
 def vectorized_map(
     fn: Callable[[Any], Any], elems: Tree, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Tree:
-    """Like `map_fn`, but outside a graph all rows go at once. A tensor with one row is broadcast against the others."""
+    """Like `map_fn`, but all rows go at once. A tensor with one row is broadcast against the others."""
     elems = nest.map_structure(convert_to_tensor, elems)
     longer = [x for x in nest.flatten(elems) if x.shape[:1].num_elements() != 1]
     if longer:
         count = shape(longer[0])[0]
         elems = nest.map_structure(lambda x: repeat(x, count, 0) if x.shape[:1].num_elements() == 1 else x, elems)
-    if executing_eagerly() and all(isinstance(x, BaseTensor) for x in nest.flatten(elems)):
-        return _of_all_rows(fn, elems)
-    return map_fn(fn, elems)
-
-
-def _of_all_rows(fn: Callable[[Any], Any], elems: Tree) -> Tree:
+    if any(isinstance(x, nest.Composite) for x in nest.flatten(elems)):
+        return map_fn(fn, elems)
     form: Tree = None
 
-    def of_row(row: list[BaseTensor]) -> list[BaseTensor]:
+    def of_row(row: Sequence[Tensor]) -> list[Tensor]:
         nonlocal form
-        form = nest.map_structure(convert_to_tensor, fn(nest.pack_sequence_as(elems, row)))
-        if not all(isinstance(x, BaseTensor) for x in nest.flatten(form)):
-            raise _NotNumbers
-        return nest.flatten(form)
+        result = converted(fn)(nest.pack_sequence_as(elems, row))
+        form = nest.map_structure(lambda x: None if x is None else convert_to_tensor(x), result)
+        return [x for x in nest.flatten(form) if x is not None]
 
-    try:
-        results = vmap(of_row, randomness="different")(nest.flatten(elems))
-    except _NotNumbers:
-        return map_fn(fn, elems)
-    return nest.pack_sequence_as(form, results)
+    batches = nest.flatten(elems)
+    results = _of_all_rows(of_row, batches) if executing_eagerly() else graph_map(of_row, batches, _of_all_rows)
+    return with_tensors(form, results)
+
+
+def _of_all_rows(of_row: OfRow, batches: Sequence[Tensor]) -> list[Tensor]:
+    def of_numbers(row: Sequence[Tensor]) -> list[Tensor]:
+        results = of_row(row)
+        if not all(isinstance(x, BaseTensor) for x in results):
+            raise _NotNumbers
+        return results
+
+    if all(isinstance(x, BaseTensor) for x in batches):
+        with suppress(_NotNumbers):
+            return finished(vmap(of_numbers, randomness="different")(batches))
+    rows = [of_row(row) for row in zip(*map(unstack, batches), strict=True)]
+    return [stack(column) for column in zip(*rows, strict=True)]
 
 
 class _NotNumbers(Exception):
-    """A result is of strings, ragged or sparse."""
+    """A result is of strings."""
 
 
 def _stacked_steps(

@@ -9,7 +9,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.dtypes import working
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Input, Int
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Axes, DTypeLike, Input, Int
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.ops import statistics
@@ -137,15 +137,15 @@ def reduce_euclidean_norm(
     return length(input_tensor, axis=axes_of(axis), keepdims=bool(keepdims))
 
 
-@op("CountNonzero")
+@op("CountNonzero", moves=True)
 def count_nonzero(
-    input: Input,
+    input: Alike,
     axis: Axes = None,
     keepdims: bool | None = None,
     dtype: DTypeLike = dtypes.int64,
     name: str | None = None,
 ) -> Tensor:
-    """How many elements are not zero, over `axis` or over all axes."""
+    """How many elements are not zero or the empty string, over `axis` or over all axes."""
     return ops.astype(ops.count_nonzero(input, axis=axes_of(axis), keepdims=bool(keepdims)), engine_dtype(dtype))
 
 

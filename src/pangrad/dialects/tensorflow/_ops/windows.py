@@ -56,8 +56,12 @@ def _engine_kernel(filters: Any) -> Any:
 
 def _convolved(
     input: EagerTensor, filters: EagerTensor, strides: Ints, padding: Padding, data_format: str | None, dilations: Ints
-) -> Tensor:
-    if ops.ndim(input) != ops.ndim(filters):
+) -> EagerTensor:
+    if (extra := ops.ndim(input) - ops.ndim(filters)) > 0 and ops.ndim(filters) > 2:  # a batch with several axes
+        batch, rest = ops.shape(input)[: extra + 1], ops.shape(input)[extra + 1 :]
+        result = _convolved(ops.reshape(input, (-1, *rest)), filters, strides, padding, data_format, dilations)
+        return ops.reshape(result, (*batch, *ops.shape(result)[1:]))
+    if extra:
         raise ShapeError(f"An input of shape {ops.shape(input)} doesn't fit filters of shape {ops.shape(filters)}.")
     layout = _Layout(input, data_format)
     groups = max((ops.shape(layout.x)[1] or 0) // ops.shape(filters)[-2], 1)

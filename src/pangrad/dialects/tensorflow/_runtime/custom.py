@@ -25,7 +25,7 @@ from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
-from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError, calling_python
 
 
 class _CustomCall(Node):
@@ -59,7 +59,7 @@ def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque, 
     if ops.is_grad_enabled() and any(getattr(x, "_node", None) is not None for x in xs):
         call = _CustomCall(xs, ys, lambda grads: rule(grads, captures))
         for place, result in enumerate(results):
-            if result.dtype.is_floating:
+            if result.dtype.has_gradients:
                 result._node = Branch(call, place)
     return results
 
@@ -159,6 +159,7 @@ def _call_back(call: Any, func: Any, inp: Any, types: Any, name: str | None) -> 
     declared = [
         dtypes.as_dtype(x.dtype if isinstance(x, TensorSpec) else x) for x in (types if listed else [types]) if x
     ]
+    func = func if executing_eagerly() and call is _numpy_call else calling_python()(func)
     result = call(func, list(inp), declared, name=name)
     return result if listed or not declared else result[0]
 

@@ -309,6 +309,7 @@ class Function:
         self.python_function, self._autograph = python_function, autograph
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._signature = inspect.signature(python_function, follow_wrapped=False)
+        self.__signature__ = self._signature  # or `inspect` would take this for a built-in method, as it has `__get__`
         parameters = self._signature.parameters
         is_plain = all(x.kind is x.POSITIONAL_OR_KEYWORD for x in parameters.values())
         self._positional = tuple(parameters) if is_plain else ()

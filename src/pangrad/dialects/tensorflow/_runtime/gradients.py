@@ -8,7 +8,6 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.capturing import anew
-from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -19,6 +18,7 @@ from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import finished, public
 from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
 from pangrad.dialects.tensorflow._ops.arrays import concat, reshape, zeros_like
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.graph.deferred.nodes import Access
@@ -78,12 +78,12 @@ class _Ancestry:
         pending: list[Any] = list(ys)
         while pending:
             x = pending.pop()
-            if x.key in self.keys or not (x.dtype.is_floating or x.dtype is dtypes.variant):
+            if x.key in self.keys or not (x.dtype.has_gradients or x.dtype is dtypes.variant):
                 continue
             self.keys.add(x.key)
             operation = x.op
             if x.key in stops or not passes(operation):
-                if x.dtype.is_floating and (operation.node.inputs or operation.reads):
+                if x.dtype.has_gradients and (operation.node.inputs or operation.reads):
                     self.fence.append(x)
             elif operation not in seen and operation.node.differentiable:
                 seen.add(operation)
@@ -96,7 +96,7 @@ class _Ancestry:
     def reaches(self, source: Any) -> bool:
         if isinstance(source, SymbolicTensor):
             return source.key in self.keys
-        return id(source) in self.readers and source.dtype.is_floating
+        return id(source) in self.readers and source.dtype.has_gradients
 
     def lookups(self, source: Any) -> list[Operation]:
         """The gathers of rows from a variable, or from identities of it, if nothing else uses it."""
@@ -163,7 +163,7 @@ def allow_gradient(source: Any) -> None:
     """Put a variable or an eager tensor on the tape, so that ops keep what leads back to it."""
     if is_variable(source):
         source._allow_gradient()
-    elif isinstance(source, BaseTensor) and source._node is None and source.dtype.is_floating:  # type: ignore[attr-defined]
+    elif isinstance(source, EagerTensor) and source._node is None and source.dtype.has_gradients:
         ops.set_requires_grad(source)
 
 

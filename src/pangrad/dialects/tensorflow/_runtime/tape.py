@@ -13,15 +13,18 @@ from pangrad.core.tape import Leaf, Node, next_order
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Int
+from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, stack
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import Operators
-from pangrad.dialects.tensorflow._ops.arrays import reshape, zeros, zeros_like
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
+from pangrad.dialects.tensorflow._ops import arrays
+from pangrad.dialects.tensorflow._ops.arrays import broadcast_to, concat, ensure_shape, reshape, shape, transpose, zeros
 from pangrad.dialects.tensorflow._ops.indexing import one_hot
+from pangrad.dialects.tensorflow._ops.mapping import vectorized_map
+from pangrad.dialects.tensorflow._ops.reductions import reduce_prod
 from pangrad.dialects.tensorflow._runtime.gradients import (
     UnconnectedGradients,
     allow_gradient,
@@ -31,6 +34,8 @@ from pangrad.dialects.tensorflow._runtime.gradients import (
     with_unconnected,
 )
 from pangrad.dialects.tensorflow._runtime.variables import unspent_tapes
+
+_MOST_SINGLE_PASSES = 16  # a Jacobian with more rows goes backward for all of them at once
 
 
 class GradientTape:
@@ -236,10 +241,18 @@ class GradientTape:
                 pending += fresh
         return [pair for node, pair in lookups.items() if node in seen and saw(node)]
 
-    def _rows(self, target: Any, xs: list[Any], seeds: Iterator[Any]) -> list[Any]:
-        """For each source, its gradients under each seed; None if it has none."""
-        rows = [self._gradients([target], xs, [seed], keep=True) for seed in seeds]
-        return [None if column[0] is None else list(column) for column in zip(*rows, strict=True)]
+    def _rows(self, target: Tensor, xs: list[Operators], sizes: Tensor, count: int | None) -> list[Tensor | None]:
+        """For each source, its gradients by each of `count` elements in the last `sizes` of `target`, stacked."""
+        total = reduce_prod(sizes) if count is None else count
+
+        def gradients(place: TensorLike) -> list[Tensor | None]:
+            seed = broadcast_to(reshape(one_hot(place, total, dtype=target.dtype), sizes), shape(target))
+            return self._gradients([target], xs, [seed], keep=True)
+
+        if not count or count > _MOST_SINGLE_PASSES:
+            return vectorized_map(gradients, arrays.range(total))
+        columns = zip(*map(gradients, range(count)), strict=True)
+        return [None if column[0] is None else stack(column) for column in columns]
 
     @hints("parallel_iterations", "experimental_use_pfor")
     def jacobian(
@@ -252,14 +265,12 @@ class GradientTape:
     ) -> Tree:
         """The derivative of each element of `target` by each element of each source."""
         self._begin()
-        target.shape.assert_is_fully_defined()
-        xs, count, sizes = nest.flatten(sources), target.shape.num_elements(), target.shape.as_list()
-        seeds = (reshape(one_hot(place, count, dtype=target.dtype), sizes) for place in range(count))
+        xs, sizes = nest.flatten(sources), shape(target)
         fill = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
         found = []
-        for x, rows in zip(xs, self._rows(target, xs, seeds), strict=True):
-            whole = sizes + x.shape.as_list()
-            found.append(reshape(stack(rows), whole) if rows else zeros(whole, x.dtype) if fill else None)
+        for x, rows in zip(xs, self._rows(target, xs, sizes, target.shape.num_elements()), strict=True):
+            whole = concat([sizes, shape(x)], 0)
+            found.append(reshape(rows, whole) if rows is not None else zeros(whole, x.dtype) if fill else None)
         return nest.pack_sequence_as(sources, found)
 
     @hints("parallel_iterations", "experimental_use_pfor")
@@ -273,13 +284,10 @@ class GradientTape:
     ) -> Any:
         """The Jacobian of each row of `target` by its own row of `source`."""
         self._begin()
-        target.shape[1:].assert_is_fully_defined()
-        sizes, count = target.shape.as_list()[1:], target.shape[1:].num_elements()
-        blank = zeros_like(target)
-        seeds = (blank + reshape(one_hot(place, count, dtype=target.dtype), sizes) for place in range(count))
-        (rows,) = self._rows(target, [source], seeds)
+        (rows,) = self._rows(target, [source], shape(target)[1:], target.shape[1:].num_elements())
+        whole = concat([shape(target), shape(source)[1:]], 0)
         if rows is None:
-            if UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.NONE:
-                return None
-            rows = [zeros_like(source)] * count
-        return reshape(stack(rows, 1), [-1, *sizes, *source.shape.as_list()[1:]])
+            fill = UnconnectedGradients(unconnected_gradients) is UnconnectedGradients.ZERO
+            return zeros(whole, source.dtype) if fill else None
+        rows = reshape(rows, [shape(rows)[0], shape(source)[0], reduce_prod(shape(source)[1:])])
+        return ensure_shape(reshape(transpose(rows, [1, 0, 2]), whole), target.shape + source.shape[1:])

@@ -181,8 +181,8 @@ class Variable(HasValue):
         return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
 
     def _tracked(self, tensor: Any) -> Any:
-        self._is_taped |= self.dtype.is_floating
-        return ops.set_requires_grad(tensor) if self.dtype.is_floating else tensor
+        self._is_taped |= self.dtype.has_gradients
+        return ops.set_requires_grad(tensor) if self.dtype.has_gradients else tensor
 
     def _replace(self, value: Any) -> None:
         capturing.refuse()

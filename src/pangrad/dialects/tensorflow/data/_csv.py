@@ -23,7 +23,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.data._dataset import AUTOTUNE, Dataset
 from pangrad.dialects.tensorflow.data._files import _FileDataset, files_matching, shuffled_and_repeated
 from pangrad.dialects.tensorflow.io import decode_csv
-from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.dialects.tensorflow.io._streams import open_binary
 
 _WIDENING = (dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64, dtypes.string)
 

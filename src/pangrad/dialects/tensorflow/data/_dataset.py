@@ -12,7 +12,7 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,7 +65,7 @@ from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFu
 from pangrad.dialects.tensorflow.data._iterators import Cursor, Iterator, NumpyIterator, make_cursor, only_element
 from pangrad.dialects.tensorflow.data._options import Options
 from pangrad.dialects.tensorflow.data._padding import Padding, padded_shape
-from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError, calling_python
 from pangrad.dialects.tensorflow.io import matching_files
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
 
@@ -213,8 +213,12 @@ class Dataset(nest.Composite):
         def checked(element: Any) -> tuple[Any, ...]:
             return tuple(itertools.chain(*map(_generated, nest.flatten_up_to(spec, element), specs)))
 
-        def make(arguments: list[Any]) -> Pipeline:
-            elements = Pipeline(lambda: _elements.until_failure(lambda: generator(*[x.numpy() for x in arguments])))
+        def generated(arguments: Sequence[Tensor]) -> Iterable[Nested]:
+            with calling_python():
+                yield from generator(*[x.numpy() for x in arguments])
+
+        def make(arguments: list[Tensor]) -> Pipeline:
+            elements = Pipeline(lambda: _elements.until_failure(lambda: generated(arguments)))
             return _orders.in_step(elements.map(functools.partial(attempted, checked)))
 
         return built(make, spec, [convert_to_tensor(x) for x in args or ()])._printed_as("_FlatMapDataset")

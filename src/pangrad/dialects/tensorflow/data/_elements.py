@@ -96,14 +96,41 @@ def batched(source: Pipeline, size: int, drop_last: bool, collate: Callable[[lis
     return Pipeline(begin, source._counted(lambda length: count_groups(length, size, drop_last)))
 
 
+class _Nothing(nest.Composite):
+    """None in an element: it is made of no tensors."""
+
+    def _components(self) -> tuple[()]:
+        return ()
+
+    def _rebuilt(self, components: tuple[()]) -> None:  # type: ignore[override]
+        return None
+
+
+class NoneTensorSpec(CompositeSpec):
+    """The spec of a part of an element that is None."""
+
+    shape = TensorShape(None)
+
+    def __init__(self) -> None:
+        self.template = _Nothing()
+
+    def _with_shape(self, shape: TensorShape) -> NoneTensorSpec:
+        return self
+
+    def __repr__(self) -> str:
+        return "NoneTensorSpec()"
+
+
 def normalized(element: Any) -> Any:
     """Tensors in nested tuples and dictionaries. A list is one tensor."""
     with on_host():
-        return _ELEMENTS.mapped(lambda x: x if isinstance(x, nest.Composite) else convert_to_tensor(x), element)
+        return _ELEMENTS.mapped(
+            lambda x: x if x is None or isinstance(x, nest.Composite) else convert_to_tensor(x), element
+        )
 
 
 def tensors_of(element: Any) -> list[Any]:
-    return nest.flatten(element, expand_composites=True)
+    return [x for x in nest.flatten(element, expand_composites=True) if x is not None]
 
 
 def template_of(spec: Any) -> Any:
@@ -287,7 +314,7 @@ def windows(elements: Iterator[Any], size: int, shift: int, stride: int, whole: 
 
 
 def spec_of(element: Any) -> Any:
-    return nest.map_structure(type_spec_from_value, element)
+    return nest.map_structure(lambda x: NoneTensorSpec() if x is None else type_spec_from_value(x), element)
 
 
 def loosest(first: Any, second: Any) -> Any:

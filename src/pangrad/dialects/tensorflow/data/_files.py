@@ -25,7 +25,8 @@ from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow.data._elements import Failure, until_failure
 from pangrad.dialects.tensorflow.data._iterators import Cursor
 from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError
-from pangrad.dialects.tensorflow.io.gfile import glob, open_binary
+from pangrad.dialects.tensorflow.io._streams import open_binary
+from pangrad.dialects.tensorflow.io.gfile import glob
 from pangrad.formats.atomic import atomic_path
 from pangrad.formats.files import blaming
 from pangrad.formats.records import frame, read_records
@@ -55,7 +56,7 @@ class _FileDataset(Dataset):
 
 
 class TFRecordDataset(_FileDataset):
-    """The records of TFRecord files, as strings. `compression_type` may be "GZIP"."""
+    """The records of TFRecord files, as strings. `compression_type` may be "GZIP" or "ZLIB"."""
 
     _kind = "TFRecordDatasetV2"
 

@@ -19,7 +19,7 @@ from pangrad.dialects.tensorflow._graphdef.structures import decoded, encoded
 from pangrad.dialects.tensorflow.data import _composites
 from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of, until_failure
 from pangrad.dialects.tensorflow.errors import NotFoundError
-from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.dialects.tensorflow.io._streams import open_binary
 from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import blaming
 from pangrad.formats.records import frame, read_records

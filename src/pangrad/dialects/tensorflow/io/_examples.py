@@ -170,9 +170,10 @@ class _Wanted:
 
     def column(self, examples: list[Any], batch: tuple[int, ...]) -> Any:
         rows = [self._values(example.get(self.name)) for example in examples]
-        lengths = np.array([len(row) for row in rows])
-        present = (np.arange(lengths.max(initial=0)) < lengths[:, None]).reshape(*batch, -1)
-        values = np.concatenate(rows)
+        lengths = np.array([len(row) for row in rows], int)
+        longest = int(lengths.max(initial=0))
+        present = (np.arange(longest) < lengths[:, None]).reshape(*batch, longest)
+        values = np.concatenate(rows) if rows else np.empty(0, self.dtype.numpy)
         if self.kind is VarLenFeature:
             return [from_array(np.argwhere(present)), from_array(values), from_array(present.shape)]
         if self.kind is FixedLenFeature:
@@ -180,7 +181,7 @@ class _Wanted:
         blank = b"" if self.dtype is dtypes.string else 0
         block = np.full(present.shape, blank if self.default is None else self.default, self.dtype.numpy)
         block[present] = values
-        return from_array(block.reshape(*batch, -1, *self.sizes))
+        return from_array(block.reshape(*batch, -1 if rows else 0, *self.sizes))
 
 
 @op("ParseExample", result=lambda serialized, wanted: [each.spec(serialized.shape) for each in wanted])

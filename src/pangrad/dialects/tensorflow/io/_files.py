@@ -8,11 +8,12 @@ import numpy as np
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Text
+from pangrad.dialects.tensorflow._framework.annotations import PathLike, Text
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow.io import gfile
+from pangrad.dialects.tensorflow.io._streams import open_binary
 from pangrad.formats import files
 from pangrad.formats.records import frame
 
@@ -20,7 +21,7 @@ from pangrad.formats.records import frame
 @op("ReadFile", result=lambda filename: TensorSpec((), dtypes.string))
 def read_file(filename: Text, name: str | None = None) -> Tensor:
     """A file's bytes, as a string."""
-    with gfile.open_binary(filename.numpy(), "rb") as file:
+    with open_binary(filename.numpy(), "rb") as file:
         return from_array(file.read())
 
 
@@ -60,8 +61,8 @@ class TFRecordWriter:
     Records are appended as they come, so that a program that is stopped keeps what it has flushed.
     """
 
-    def __init__(self, path: gfile.Path, options: TFRecordOptions | str | None = None) -> None:
-        self._file = gfile.open_binary(path, "wb", getattr(options, "compression_type", options))
+    def __init__(self, path: PathLike, options: TFRecordOptions | str | None = None) -> None:
+        self._file = open_binary(path, "wb", getattr(options, "compression_type", options))
         self.flush, self.close = self._file.flush, self._file.close
 
     def write(self, record: bytes) -> None:

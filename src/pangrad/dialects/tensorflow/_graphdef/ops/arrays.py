@@ -300,6 +300,3 @@ def _assert_rank(out: Builder, x: Wire, ranks: Any, at_least: bool, message: str
     if x.shape is None or not is_known(ranks):  # or else it was checked when it was made
         holds = out.op("GreaterEqual" if at_least else "Equal", out.op("Rank", x), out.tensor(ranks, tf.int32))
         out.step("Assert", out.op("Any", holds, 0), [message or "The tensor has another rank."])
-
-
-writes("AssertShapes")(lambda out, *_: None)

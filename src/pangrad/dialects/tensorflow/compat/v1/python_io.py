@@ -9,7 +9,7 @@ from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.errors import DataLossError
 from pangrad.dialects.tensorflow.io import TFRecordOptions, TFRecordWriter
-from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.dialects.tensorflow.io._streams import open_binary
 from pangrad.formats.records import read_records
 
 __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_record_iterator"]
