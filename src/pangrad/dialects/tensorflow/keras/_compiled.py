@@ -78,6 +78,8 @@ def _loss_object(identifier: Any) -> Any:
 
 
 class CompiledLoss(_PerOutput):
+    is_empty = False  # whether the last call found no loss
+
     def __init__(self, model: Any, loss: Any, loss_weights: Any) -> None:
         super().__init__(model)
         self._given = loss, loss_weights
@@ -122,8 +124,9 @@ class CompiledLoss(_PerOutput):
             terms.append(value if factor is None else value * factor)
         size = size if terms else 1  # with added losses alone, Keras weighs all batches alike
         terms += regularization_losses or ()
-        if not terms:
-            raise ValueError("No loss found. Pass `loss` to `compile`, and targets to `fit`.")
+        self.is_empty = not terms
+        if not terms:  # as where a model is only to be measured
+            return tf.zeros(())
         total = functools.reduce(
             operator.add, [x if x.dtype.name == Settings.floatx else tf.cast(x, Settings.floatx) for x in terms]
         )
@@ -202,6 +205,8 @@ class CompiledMetrics(_PerOutput):
                 prefix = f"{name}_" if len(self.names) > 1 and not metric.name.startswith(f"{name}_") else ""
                 taken = any(other.name == prefix + metric.name for other in self.metrics)
                 metric._name = prefix + "weighted_" * (taken and uses_weights) + metric.name
+                if not is_version_1() and any(other.name == metric.name for other in self.metrics):
+                    raise ValueError(f"Found two metrics with the same name: {metric.name}. Give each its own.")
                 entries.append((metric, uses_weights))
                 self.metrics.append(metric)
             self._entries.append(entries)

@@ -42,8 +42,8 @@ class ExportedModel(Model):
     signatures: Any
     _loaded: Any
 
-    def __init__(self, loaded: Any) -> None:
-        super().__init__(name="model")
+    def __init__(self, loaded: Any, name: str = "model") -> None:
+        super().__init__(name=name)
         self._keep(_loaded=loaded, signatures=loaded.signatures)
         functions = {name: x for name, x in vars(loaded).items() if isinstance(x, StoredFunction)}
         self._keep(**{name: x for name, x in functions.items() if name[0] != "_" and not hasattr(Model, name)})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeGuard
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
@@ -31,6 +31,10 @@ def _spec(x: Any, name: str | None = None) -> Any:
 
 def _any_batch(x: Any) -> Any:
     return tf.TensorSpec([None, *x.shape[1:]], x.dtype) if isinstance(x, tf.TensorSpec) and x.shape.rank else x
+
+
+def _is_layer(holder: object) -> TypeGuard[Layer]:
+    return isinstance(holder, Layer) and not holder._is_metric
 
 
 def _is_wired(layer: Layer) -> bool:
@@ -140,7 +144,7 @@ class _KerasExport(Export):
         super().__init__(model, signatures, adopts_strays=True)
 
     def added_children(self, holder: Any) -> dict[str, Any]:
-        if not isinstance(holder, Layer):
+        if not _is_layer(holder):
             return super().added_children(holder)
         layer, api = holder, LoadedObject()
         children = {name: x for name, x in functions_of(layer).items() if name != "call"} | {"keras_api": api}
@@ -163,7 +167,7 @@ class _KerasExport(Export):
         return children
 
     def kind_of(self, holder: Any) -> str:
-        if not isinstance(holder, Layer):
+        if not _is_layer(holder):
             return super().kind_of(holder)
         names = {cls.__name__ for cls in type(holder).__mro__ if _configs.is_ours(cls)}
         kind = "input_layer" if "InputLayer" in names else "sequential" if "Sequential" in names else None
@@ -174,7 +178,7 @@ class _KerasExport(Export):
         for number, (holder, node) in enumerate(zip(self.objects.objects, self.objects.proto.nodes, strict=True)):
             for link in node.children:
                 paths.setdefault(link.node_id, f"{paths.get(number)}.{link.local_name}")
-            if isinstance(holder, Layer):
+            if _is_layer(holder):
                 notes = _notes(holder) | ({"training_config": training} if holder is self._model else {})
                 fields = {"node_id": number, "node_path": paths[number], "identifier": self.kind_of(holder)}
                 stored.nodes.add(**fields, metadata=json.dumps(notes), version={"producer": 2, "min_consumer": 1})

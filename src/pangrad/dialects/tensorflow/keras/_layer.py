@@ -25,7 +25,7 @@ from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._composites import is_composite, on_values
-from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain
+from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain, public_module
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import mask_of
@@ -40,7 +40,6 @@ from pangrad.dialects.tensorflow.keras._symbolic import (
     like_spec,
 )
 from pangrad.dialects.tensorflow.keras._weights import Holder
-from pangrad.dialects.tensorflow.keras.metrics._base import Mean
 
 
 class CallSignature(NamedTuple):
@@ -375,6 +374,10 @@ class Layer(Holder, KeepsArguments):
             raise AttributeError(
                 f"Layer {self.name} has never been called on a Keras input, so it has no input or output."
             )
+        if index >= len(self._inbound_nodes):
+            raise ValueError(
+                f"Layer {self.name} has only {len(self._inbound_nodes)} inbound nodes, so no node {index}."
+            )
         return self._inbound_nodes[index]
 
     @property
@@ -442,7 +445,7 @@ class Layer(Holder, KeepsArguments):
         if name is None:
             raise ValueError("`add_metric` needs a `name`, unless the value is the result of a Metric.")
         if name not in self._added_metrics:
-            self._added_metrics[name] = Mean(name)
+            self._added_metrics[name] = public_module("metrics").Mean(name)  # which is a layer itself
         self._added_metrics[name].update_state(value)
 
     def get_config(self) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _configs, _keras3
 from pangrad.dialects.tensorflow.keras._configs import (
@@ -19,7 +21,7 @@ from pangrad.dialects.tensorflow.keras._configs import (
     layer_from,
 )
 from pangrad.dialects.tensorflow.keras._exported import ExportedModel, stored_metadata
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import batch_set_value
 from pangrad.dialects.tensorflow.keras._stored_weights import (
@@ -27,8 +29,8 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
     has_older_order,
     load_weights,
     optimizer_state,
-    path_of,
     restore,
+    source_of,
 )
 from pangrad.dialects.tensorflow.keras.layers import Discretization
 from pangrad.formats import keras as files
@@ -98,18 +100,31 @@ def _build(model: Any, config: dict[str, Any]) -> None:
         model.build(shape)
 
 
+def _as_exported(folder: str, metadata: Config, custom_objects: CustomObjects, compile: bool) -> ExportedModel:
+    model = ExportedModel(tf.saved_model.load(folder), metadata.get("name", "model"))
+    if isinstance(ends := (metadata.get("config") or {}).get("output_layers"), list):
+        model._keep(output_names=[name for name in nest.flatten(ends) if isinstance(name, str)])
+    if compile and metadata.get("training_config"):
+        try:
+            with _reading(folder, custom_objects, safe_mode=True):
+                model._compile_as(metadata["training_config"])
+        except ValueError as error:
+            warnings.warn(f"The model is not compiled. {error}", stacklevel=4)
+    return model
+
+
 def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool, safe_mode: bool) -> Any:
     """With its layers if their classes are at hand, and otherwise as the functions that were traced."""
     metadata = _decoded(stored_metadata(folder))
     if "config" not in metadata:
-        return ExportedModel(tf.saved_model.load(folder))
+        return _as_exported(folder, metadata, custom_objects, compile)
     try:
         with _reading(folder, custom_objects, safe_mode):
             model = layer_from(metadata)
             if not model.built:
                 model.build(metadata.get("build_input_shape"))
     except (ValueError, TypeError, UnsupportedError):
-        return ExportedModel(tf.saved_model.load(folder))
+        return _as_exported(folder, metadata, custom_objects, compile)
     if compile and metadata.get("training_config"):
         with _reading(folder, custom_objects, safe_mode):
             model._compile_as(metadata["training_config"])
@@ -117,7 +132,7 @@ def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool,
     lacks_words = not all(getattr(layer, "_has_vocabulary", True) for layer in model._flatten_layers())
     binned = [layer for layer in model._flatten_layers() if isinstance(layer, Discretization) and layer.num_bins]
     if lacks_words or not all(map(status.has_restored, [*model.weights, *(layer.summary for layer in binned)])):
-        return ExportedModel(tf.saved_model.load(folder))
+        return _as_exported(folder, metadata, custom_objects, compile)
     for layer in binned:
         layer.finalize_state()
     return model
@@ -134,7 +149,7 @@ def load_model(
     optimizer's state come back too. Stored Python code, as in a Lambda layer, is refused unless `safe_mode` is
     False.
     """
-    path = path_of(filepath)
+    path = source_of(filepath)
     if isinstance(path, str) and os.path.isdir(path):
         return _from_saved_model(path, custom_objects, compile, safe_mode)
     if isinstance(path, str) and not os.path.exists(path):

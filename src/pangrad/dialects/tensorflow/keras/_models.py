@@ -26,6 +26,14 @@ from pangrad.dialects.tensorflow.keras.layers._inputs import Input, InputLayer
 from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss, AddMetric
 
 
+def _from_own_inputs(network: Network) -> Network:
+    """A model that starts in the middle of another gets `Input`s there, as it could not be stored without."""
+    if all(x.node.is_input for x in network.inputs):
+        return network
+    inputs = [x if x.node.is_input else Input(type_spec=x.type_spec) for x in network.inputs]
+    return Network(nest.pack_sequence_as(network.nested_inputs, inputs), network.run(inputs))
+
+
 class Model(Trainable):
     """Layers with `compile`, `fit`, `evaluate`, `predict` and `save`.
 
@@ -51,7 +59,7 @@ class Model(Trainable):
     def __init__(self, inputs: Tensors = None, outputs: Any = None, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(name=name or (unique_name("model") if type(self) is Functional else None), **kwargs)
         if outputs is not None:
-            self._adopt(Network(inputs, outputs))
+            self._adopt(_from_own_inputs(Network(inputs, outputs)))
 
     def _adopt(self, network: Network) -> None:
         self._network, self._casts_inputs, self.built = network, False, True
@@ -152,6 +160,18 @@ class Model(Trainable):
                 return None if self._network is None else getattr(self._network, name)
             return object.__getattribute__(self, name)
 
+    @property
+    def _is_graph_network(self) -> bool:
+        return self._network is not None
+
+    @property
+    def stateful(self) -> bool:  # type: ignore[override]
+        return vars(self).get("stateful") or bool(self._stateful_layers())
+
+    @stateful.setter
+    def stateful(self, value: bool) -> None:
+        self._keep(stateful=value)
+
     def _extend(self, result: KerasTensor) -> None:
         network = self._wiring()
         self._adopt(Network(network.nested_inputs, network.nested_outputs, [*network.extra, result]))
@@ -179,9 +199,12 @@ class Model(Trainable):
             super().add_metric(value, name)
 
     def reset_states(self) -> None:
-        for layer in self._flatten_layers(include_self=False):
-            if layer.stateful:
-                layer.reset_states()
+        for layer in self._stateful_layers():
+            layer.reset_states()
+
+    def _stateful_layers(self) -> list[Layer]:
+        inner = self._flatten_layers(include_self=False)
+        return [layer for layer in inner if not (layer._is_metric or isinstance(layer, Model)) and layer.stateful]
 
     def summary(
         self, line_length: int | None = None, positions: Sequence[float] | None = None,
@@ -326,12 +349,13 @@ class Sequential(Model):
     def _rewire(self) -> None:
         self._forget_traces()
         self.built = self._start is not None
-        self._network = Network(self._start, self._end) if self.built else None
+        extra = () if self._network is None else self._network.extra
+        self._network = Network(self._start, self._end, extra) if self.built else None
 
     def _adopt(self, network: Network) -> None:
-        raise NotImplementedError(
-            "Losses and metrics of symbolic tensors need a functional model, not a Sequential one."
-        )
+        """With a loss or a metric of Keras tensors, it is no chain any more, and runs as a functional model."""
+        self._network = network
+        self._added_layers = [x for x in network.layers if x not in self._layers and not isinstance(x, InputLayer)]
 
     def _wire_from(self, shape: Any, dtype: AnyDType) -> None:
         with init_scope(), name_scope(""):
@@ -358,8 +382,9 @@ class Sequential(Model):
                 self._start = None
         super()._build_for(inputs)
 
-    @hints("training")  # the layers learn it from `calls`
     def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
+        if self._network is not None and self._network.extra:
+            return super().call(inputs, training, mask)
         if self._network is not None and not self._shape_is_a_guess:
             (inputs,) = self._network.flat_inputs(inputs, self.name)
         elif self._network is not None and not nest.is_nested(inputs) and not is_version_1():
@@ -387,6 +412,8 @@ class Sequential(Model):
         return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
 
     def get_config(self) -> dict[str, Any]:
+        if self._network is not None and self._network.extra:
+            return super().get_config()
         start = [] if self._start is None else [self._start._keras_history.layer]
         with _configs.sharing(self._shared_layers()):
             return {"name": self.name, "layers": list(map(_configs.serialize_keras_object, start + self._layers))}
@@ -394,6 +421,8 @@ class Sequential(Model):
     @classmethod
     def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
         config = config if isinstance(config, Mapping) else {"layers": config}  # a bare list before Keras 2.2.3
+        if "output_layers" in config:
+            return Functional.from_config(config, custom_objects)
         with _configs.sharing():
             model = cls([layer_from(entry, custom_objects) for entry in config["layers"]], config.get("name"))
         if not model.built and config.get("build_input_shape"):

@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composit
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
+from pangrad.dialects.tensorflow.keras._state import is_version_1
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
 
 CONSTANT = "_CONSTANT_VALUE"
@@ -35,8 +36,11 @@ def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
             x = tf.squeeze(x, -1)
         elif len(sizes) == len(wanted_sizes) - 1 and wanted_sizes[-1] in (1, None):
             x = tf.expand_dims(x, -1)
-        pairs = zip(x.shape.sizes[1:], wanted_sizes[1:], strict=False)
-        if x.shape.rank == len(wanted_sizes) and any(None not in pair and pair[0] != pair[1] for pair in pairs):
+        found, expected, same_rank = x.shape.sizes, wanted_sizes, x.shape.rank == len(wanted_sizes)
+        if not same_rank:  # Keras compares the axes that both have, but for a last one of size 1
+            found, expected = (each[:-1] if each[-1:] == (1,) else each for each in (found, expected))
+        pairs = zip(found[1:], expected[1:], strict=False)
+        if (same_rank or not is_version_1()) and any(None not in pair and pair[0] != pair[1] for pair in pairs):
             raise ValueError(
                 f'Input {place} of layer "{model_name}" is incompatible with the layer: '
                 f"expected shape={wanted.shape}, found shape={given.shape}"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
@@ -15,6 +16,7 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
     HDF5_ENDINGS,
     arrays_by_name,
     assets_of,
+    is_open_hdf5,
     layer_file,
     path_file,
     path_of,
@@ -23,6 +25,9 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
 from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.formats import keras as files
 from pangrad.formats.tensorflow import protos, state
+
+if TYPE_CHECKING:
+    import h5py
 
 
 def _check_overwrite(path: Any, overwrite: bool) -> None:
@@ -90,7 +95,21 @@ def save_model(
             optimizer["class_name"] = f"Custom>{optimizer['class_name']}"
         whole.training_config = {"optimizer_config": optimizer, **training}
         whole.optimizer_weights = arrays_by_name(model.optimizer.variables)
+    if is_open_hdf5(path):
+        return _write_into(path, whole)
+    if isinstance(path, str):
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     return files.write_layer_file(path, whole)
+
+
+def _write_into(target: h5py.File, record: files.LayerFile) -> None:
+    import h5py
+
+    files.write_layer_file(content := io.BytesIO(), record)
+    with h5py.File(content) as written:
+        for name in written:
+            written.copy(name, target)
+        target.attrs.update(written.attrs)
 
 
 def save_weights(model: Any, filepath: Any, overwrite: bool, save_format: str | None) -> None:

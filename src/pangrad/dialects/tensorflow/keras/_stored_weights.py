@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import sys
@@ -52,6 +53,15 @@ def blaming_content(source: str) -> Iterator[None]:
 
 def path_of(filepath: Any) -> Any:
     return os.fspath(filepath) if isinstance(filepath, os.PathLike) else filepath
+
+
+def source_of(filepath: Any) -> Any:
+    """What is to be read. An open `h5py.File` gives its bytes."""
+    return io.BytesIO(filepath.id.get_file_image()) if is_open_hdf5(filepath) else path_of(filepath)
+
+
+def is_open_hdf5(file: object) -> bool:
+    return "h5py" in sys.modules and isinstance(file, sys.modules["h5py"].File)
 
 
 def _stored_order(layer: Any) -> list[Any]:
@@ -220,7 +230,10 @@ def _from_path_file(
     for path, thing in places:
         arrays = list(groups.get(path, {}).values())
         if isinstance(thing, optimizers.Optimizer):
-            pairs += optimizer_state(model, arrays, source, in_older_order) if thing is model.optimizer else []
+            if thing is model.optimizer:
+                pairs += optimizer_state(model, arrays, source, in_older_order)
+            elif [x.shape.sizes for x in thing.variables] == [array.shape for array in arrays]:
+                pairs += zip(thing.variables, arrays, strict=True)  # only its program knows what to build it for
         elif not thing._is_metric and not _reads_itself(thing):
             pairs += _matched(thing.name, _own_variables(thing), arrays, source, skip_mismatch)
     if _UNREACHED in groups:
@@ -288,12 +301,12 @@ def _restore_paths(model: Any, record: files.PathFile, source: str, skip_mismatc
 
 
 def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) -> Any:
-    path = path_of(filepath)
+    path = source_of(filepath)
     if path is None:
         raise ValueError(
             "`load_weights` got None for a path. `tf.train.latest_checkpoint` gives that if it finds none."
         )
-    if isinstance(path, str) and os.path.isdir(path):
+    if isinstance(path, str) and os.path.isdir(path) and not os.path.isfile(f"{path}.index"):
         path = os.path.join(path, "variables", "variables")
     if isinstance(path, str) and not path.endswith(HDF5_ENDINGS) and not os.path.isfile(path):
         if by_name:

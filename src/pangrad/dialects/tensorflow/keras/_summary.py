@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pangrad.dialects.tensorflow.keras._layer import Layer
+
 
 def _size(weights: list[Any]) -> str:
     count = sum(math.prod(x.shape.sizes) for x in weights)
@@ -41,10 +43,9 @@ def _sources(layer: Any, nodes: list[Any]) -> list[str]:
     return [f"{source.name}[{call}][{place}]" for source, call, place in histories]
 
 
-def _expanded(layers: list[Any]) -> Iterator[Any]:
-    for layer in layers:
-        yield layer
-        yield from _expanded(getattr(layer, "layers", []))
+def _framed(line: str, depth: int, width: int) -> str:
+    """With a bar on both sides for each model around it."""
+    return "|" * depth + line.ljust(width)[: width - 2 * depth] + "|" * depth if depth else line
 
 
 def layers_between(layers: list[Any], patterns: Sequence[str]) -> list[Any]:
@@ -73,12 +74,24 @@ def summary_lines(
     yield "_" * width
     yield from _row(titles, edges)
     yield "=" * width
-    for layer in _expanded(layers) if expand else layers:
+
+    def rows(layer: Layer, depth: int) -> Iterator[str]:
         count = str(layer.count_params()) if layer.built else "0 (unused)"
         fields = [f"{layer.name} ({type(layer).__name__})", _output_shape(layer), count]
         fields += [str(_sources(layer, nodes))] * (not is_chain) + ["Y" if layer.trainable else "N"] * show_trainable
-        yield from _row(fields, edges)
-        yield " " * width
+        yield from (_framed(line, depth, width) for line in _row(fields, [edge - depth for edge in edges]))
+        if expand and (inner := getattr(layer, "layers", None)):
+            yield _framed("¯" * width, depth + 1, width)
+            for place, each in enumerate(inner):
+                if place:
+                    yield _framed("", depth + 1, width)
+                yield from rows(each, depth + 1)
+            yield _framed("¯" * width, depth, width)
+
+    for layer in layers:
+        yield from rows(layer, 0)
+        if not (expand and getattr(layer, "layers", None)):
+            yield " " * width
     yield "=" * width
     yield f"Total params: {_size(model.weights)}"
     yield f"Trainable params: {_size(model.trainable_weights)}"

@@ -13,10 +13,12 @@ import numpy as np
 
 from pangrad import train
 from pangrad.core.recording import recorded
+from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion, visible_gpus
+from pangrad.dialects.tensorflow.autograph import inner
 from pangrad.dialects.tensorflow.keras import _batches, _configs, _mirroring, losses, metrics, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
@@ -131,6 +133,9 @@ class Trainable(Layer):
     _strategy: Any = None
     _frozen_at_compile: Any = ()
     _is_dynamic: bool | None = None
+    _is_fitting = False
+    jit_compile: bool | None = None
+    steps_per_execution: int | None = None
     train_function: Any = None
     test_function: Any = None
     predict_function: Any = None
@@ -139,13 +144,7 @@ class Trainable(Layer):
         super().__init__(*args, **kwargs)
         self._keep(_strategy=_mirroring.current_strategy())
 
-    @hints(
-        "steps_per_execution",
-        "jit_compile",
-        "pss_evaluation_shards",
-        "sample_weight_mode",
-        "experimental_run_tf_function",
-    )
+    @hints("pss_evaluation_shards", "sample_weight_mode", "experimental_run_tf_function")
     def compile(
         self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, loss_weights: Any = None,
         weighted_metrics: Any = None, run_eagerly: bool | None = None, steps_per_execution: int | None = None,
@@ -170,12 +169,24 @@ class Trainable(Layer):
         if unscaled and self._mixed_policy == "mixed_float16" and visible_gpus():
             optimizer = LossScaleOptimizer(optimizer)
         self._keep(optimizer=optimizer, loss=loss, _compile_arguments=arguments)
-        self._keep(_frozen_at_compile=[(layer, layer._trainable) for layer in self._flatten_layers()])
+        self._note_what_is_frozen()
         self.compiled_loss = CompiledLoss(self, loss, loss_weights)
         self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics, loss)
         self.run_eagerly = bool(run_eagerly)
+        self._keep(jit_compile=jit_compile, steps_per_execution=steps_per_execution or 1)
         self._forget_traces()
         self._keep(_strategy=_mirroring.current_strategy() or self._strategy)
+
+    @property
+    def _is_compiled(self) -> bool:
+        return self.compiled_loss is not None
+
+    @property
+    def distribute_strategy(self) -> tf.distribute.Strategy:
+        return self._strategy or tf.distribute.get_strategy()
+
+    def _note_what_is_frozen(self) -> None:
+        self._keep(_frozen_at_compile=[(layer, layer._trainable) for layer in self._flatten_layers()])
 
     def get_compile_config(self) -> dict[str, Any] | None:
         """The arguments of `compile`, as a .keras file keeps them."""
@@ -228,7 +239,7 @@ class Trainable(Layer):
     def get_metrics_result(self) -> dict[str, Any]:
         results: dict[str, Any] = {}
         for metric in self.metrics:
-            result = metric.result()
+            result = inner(metric.result)()
             results |= result if isinstance(result, dict) else {metric.name: result}
         return results
 
@@ -238,6 +249,8 @@ class Trainable(Layer):
         with tape_for(self.optimizer) as tape:
             y_pred = self(x, training=True)
             loss = self.compute_loss(x, y, y_pred, sample_weight)
+        if self.compiled_loss.is_empty and type(self).compute_loss is Trainable.compute_loss:
+            raise ValueError("No loss found. Pass `loss` to `compile`, and targets to `fit`.")
         variables = self.trainable_variables
         if variables and isinstance(self.optimizer, LossScaleOptimizer):
             self.optimizer.minimize(loss, variables, tape)
@@ -264,6 +277,8 @@ class Trainable(Layer):
 
     def make_train_function(self, force: bool = False) -> StepFunction:
         """`train_step` as a function of an iterator. It is kept until `compile`, or until `force` is given."""
+        if force and self._is_fitting:  # a callback has frozen or thawed layers
+            self._note_what_is_frozen()
         return self._function("train_step", force)
 
     def make_test_function(self, force: bool = False) -> StepFunction:
@@ -273,6 +288,10 @@ class Trainable(Layer):
     def make_predict_function(self, force: bool = False) -> StepFunction:
         """`predict_step` as a function of an iterator. It is kept until `compile`, or until `force` is given."""
         return self._function("predict_step", force)
+
+    def _make_predict_function(self) -> None:
+        """Programs for Keras before 2.3 call this, to predict in other threads later."""
+        self.make_predict_function()
 
     def _forget_traces(self) -> None:
         self._keep(train_function=None, test_function=None, predict_function=None, _is_dynamic=None)
@@ -325,7 +344,7 @@ class Trainable(Layer):
             return self._run_step("train_step", batch, shared=True)
 
     def _require_compiled(self) -> None:
-        if self.compiled_loss is None:
+        if not self._is_compiled:
             raise RuntimeError(
                 "You must compile your model before training/testing. Use `model.compile(optimizer, loss)`."
             )
@@ -357,7 +376,7 @@ class Trainable(Layer):
         at_once = steps_per_epoch and is_release_1() and _batches.is_in_memory(x)  # each step takes all samples there
         size, count = (None, 1) if at_once else (batch_size, steps_per_epoch)
         data, held_out = _batches.batches(x, y, sample_weight, size, count, shuffle), None
-        if validation_data is not None:
+        if validation_data is not None and not (isinstance(validation_data, list | tuple) and not validation_data):
             parts = unpack_x_y_sample_weight(_mirroring.global_batches(self._strategy, validation_data))
             held_out = _batches.batches(*parts, validation_batch_size or batch_size, validation_steps)
 
@@ -379,11 +398,14 @@ class Trainable(Layer):
                 self._expect("train_step", data)
             each_epoch = _Epochs(self, hooks, data, validate, done)
             try:
+                self._is_fitting = True
                 feed = _batches.Epochs(data, _limit(steps_per_epoch) or steps_per_epoch, epochs - initial_epoch)
                 feed.done = done
                 loop.run(feed, [each_epoch], epochs=epochs)
             except _batches.RanOut:
                 each_epoch.end_early(loop)
+            finally:
+                self._is_fitting = False
             if getattr(self.optimizer, "use_ema", False):
                 self.optimizer.finalize_variable_values(self.trainable_variables)
             _mirroring.follow_first_rank(self)

@@ -39,6 +39,11 @@ def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]
     return found
 
 
+def _has_own_state(value: object) -> bool:
+    """So has an optimizer, as a GAN keeps two: checkpoints store it, though it adds no weights."""
+    return hasattr(type(value), "_checkpoint_slots")
+
+
 class Holder(Module):
     """Finds its variables and layers among its attributes, in the order in which they were set."""
 
@@ -60,7 +65,7 @@ class Holder(Module):
 
     def __setattr__(self, name: str, value: Any) -> None:
         attributes = vars(self).setdefault("_attributes", {})
-        if isinstance(value, Variable | Module | list | dict) or _held_in([value]):
+        if isinstance(value, Variable | Module | list | dict) or _held_in([value]) or _has_own_state(value):
             if not isinstance(getattr(type(self), name, None), property):
                 attributes[name] = value
         else:
@@ -97,7 +102,11 @@ class Holder(Module):
 
     def _checkpoint_children(self) -> dict[str, Any]:
         """What an object checkpoint follows from here, by the names that it gives them."""
-        held = {name: value for name, value in self._attributes.items() if _held_in([value])}
+        held = {
+            name: value
+            for name, value in self._attributes.items()
+            if _held_in([value]) or any(map(_has_own_state, _ATTRIBUTES.leaves(value)))
+        }
         return self._added_weights | held
 
     @property
@@ -159,6 +168,11 @@ class Holder(Module):
         inner = [x for module in modules for x in module.trainable_variables]
         return self._joined([x for x in variables if x._trainable], inner)
 
+    @trainable_weights.setter
+    def trainable_weights(self, variables: Iterable[Variable]) -> None:
+        """Layers written for standalone Keras list their weights so."""
+        self._own_weights += [x for x in variables if not any(x is known for known in self.weights)]
+
     @property
     def non_trainable_weights(self) -> list[Any]:
         variables, modules = self._parts()
@@ -168,6 +182,12 @@ class Holder(Module):
             return fixed
         inner = [x for module in modules for x in module.trainable_variables]
         return distinct(self._joined([x for x in variables if x._trainable], inner) + fixed)
+
+    @non_trainable_weights.setter
+    def non_trainable_weights(self, variables: Iterable[Variable]) -> None:
+        for variable in [x for x in variables if not any(x is known for known in self.non_trainable_weights)]:
+            variable._trainable = False
+            self._own_weights.append(variable)
 
     @property
     def weights(self) -> list[Any]:

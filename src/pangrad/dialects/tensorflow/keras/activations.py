@@ -7,7 +7,13 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow.keras._configs import Catalog, restored, serialized
+from pangrad.dialects.tensorflow.keras._configs import (
+    Catalog,
+    get_registered_object,
+    public_module,
+    restored,
+    serialized,
+)
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 
@@ -18,6 +24,7 @@ __all__ = [
 ]  # fmt: skip
 
 _catalog = Catalog("activations", "activation function")
+_LAYERS = ("LeakyReLU", "PReLU", "ELU", "ThresholdedReLU", "ReLU", "Softmax")
 
 
 @public
@@ -141,4 +148,6 @@ def get(identifier: Identifier) -> Any:
     """The function that a name stands for, or the layer that a config does. None gives `linear`."""
     if isinstance(identifier, dict) and identifier.get("class_name") != "function":
         return restored(identifier, None, None, "activation layer")
+    if isinstance(identifier, str) and identifier in _LAYERS and get_registered_object(identifier) is None:
+        return restored(identifier, public_module("layers"), None, "activation layer")
     return linear if identifier is None else _catalog.get(identifier)

@@ -122,11 +122,14 @@ class CallbackList:
     def __getattr__(self, hook: str) -> Any:
         if not hook.startswith("on_") or not hasattr(Callback, hook):
             raise AttributeError(f"'CallbackList' object has no attribute {hook!r}")
+        hook = hook.replace("on_batch", "on_train_batch")
         listeners = [callback for callback in self.callbacks if _overrides(callback, hook)]
         reads = "batch" in hook and not all(getattr(callback, "_supports_tf_logs", False) for callback in listeners)
         counted = "batch" in hook or "epoch" in hook
 
-        def call(*args: Any, logs: Logs = None) -> None:
+        def call(*args: Any, logs: Logs = None, **number: int) -> None:
+            """The `number` is that of the `epoch` or the `batch`."""
+            args = (*number.values(), *args)
             logs = args[counted] if len(args) > counted else logs
             logs = numbers(logs) if reads or logs is None else logs
             for callback in listeners:

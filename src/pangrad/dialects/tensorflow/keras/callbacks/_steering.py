@@ -6,11 +6,12 @@ import inspect
 import math
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow.keras._kinds import Logs
 from pangrad.dialects.tensorflow.keras._state import is_release_1
@@ -24,7 +25,18 @@ class _Monitor(Callback):
         self.mode = mode if mode in ("min", "max") else "max" if higher_is_better else "min"
         self.best = self._worst = math.inf if self.mode == "min" else -math.inf
 
-    def _current(self, logs: Logs) -> Any:
+    def monitor_op(self, current: float, best: float) -> bool:
+        return improves(current, best, self.mode)
+
+    def _beats(self, current: float, best: float, margin: float) -> bool:
+        return self.monitor_op(current + margin if self.mode == "min" else current - margin, best)
+
+    def _warn_of(self, unknown: Mapping[str, object]) -> None:
+        """Keras takes any keyword for some callbacks, and programs have come to pass stray ones."""
+        if unknown:
+            warnings.warn(f"{type(self).__name__} has no options {list(unknown)}, and ignores them.", stacklevel=3)
+
+    def get_monitor_value(self, logs: Logs) -> Any:
         if self.monitor not in (logs or {}):
             warnings.warn(
                 f"{type(self).__name__} monitors {self.monitor!r}, but the logs have only {list(logs or ())}.",
@@ -59,16 +71,16 @@ class EarlyStopping(_Monitor):
         self.best_weights: Any = None
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
-        current = self._current(logs)
+        current = self.get_monitor_value(logs)
         if current is None or epoch < self.start_from_epoch:
             return
-        better = improves(current, self.best, self.mode, self.min_delta)
+        better = self._beats(current, self.best, self.min_delta)
         if self.restore_best_weights and (better or self.best_weights is None):
             self.best_weights = self.model.get_weights()
         self.wait += 1
         if better:
             self.best, self.best_epoch = current, epoch
-            if self.baseline is None or is_release_1() or improves(current, self.baseline, self.mode, self.min_delta):
+            if self.baseline is None or is_release_1() or self._beats(current, self.baseline, self.min_delta):
                 self.wait = 0
         elif self.wait >= self.patience and (epoch > 0 or is_release_1()):
             self.stopped_epoch, self.model.stop_training = epoch, True
@@ -93,8 +105,12 @@ class ModelCheckpoint(_Monitor):
     def __init__(
         self, filepath: Any, monitor: str = "val_loss", verbose: int = 0, save_best_only: bool = False,
         save_weights_only: bool = False, mode: str = "auto", save_freq: Any = "epoch", options: Any = None,
-        initial_value_threshold: float | None = None, *, period: int = 1,
+        initial_value_threshold: float | None = None, *, period: int = 1, load_weights_on_restart: bool = False,
+        **unknown: object,
     ) -> None:  # fmt: skip
+        if load_weights_on_restart:
+            raise UnsupportedError("pangrad's ModelCheckpoint can't `load_weights_on_restart`: use BackupAndRestore.")
+        self._warn_of(unknown)
         super().__init__(monitor, mode, verbose, "acc" in monitor or monitor.startswith("fmeasure"))
         if save_freq != "epoch" and not isinstance(save_freq, int):
             raise ValueError(f"`save_freq` is 'epoch' or a number of batches, not {save_freq!r}.")
@@ -126,9 +142,9 @@ class ModelCheckpoint(_Monitor):
             raise KeyError(f"The path {self.filepath!r} names {error}, but the logs have only {list(logs)}.") from None
         heading, change = f"\nEpoch {self._epoch + 1}: ", ""
         if self.save_best_only:
-            if (current := self._current(logs)) is None:
+            if (current := self.get_monitor_value(logs)) is None:
                 return
-            if not improves(current, self.best, self.mode):
+            if not self.monitor_op(current, self.best):
                 return self._say(f"{heading}{self.monitor} did not improve from {self.best:.5f}")
             change, self.best = f"{self.monitor} improved from {self.best:.5f} to {current:.5f}, ", current
         self._say(f"{heading}{change}saving model to {path}")
@@ -140,35 +156,49 @@ def _rate_of(model: Any) -> Any:
     return np.float32(model.optimizer.lr)
 
 
+def _set_rate(model: Any, rate: float) -> None:
+    """As in Keras, an optimizer's own schedule goes on unchanged."""
+    if not callable(getattr(model.optimizer, "_learning_rate", None)):
+        model.optimizer.lr = rate
+
+
 class ReduceLROnPlateau(_Monitor):
     """Multiplies the rate by `factor` once `monitor` has not improved for `patience` epochs."""
 
     def __init__(
         self, monitor: str = "val_loss", factor: float = 0.1, patience: int = 10, verbose: int = 0, mode: str = "auto",
         min_delta: float = 1e-4, cooldown: int = 0, min_lr: float = 0, *, epsilon: float | None = None,
+        **unknown: object,
     ) -> None:  # fmt: skip
+        self._warn_of(unknown)
         super().__init__(monitor, mode, verbose, "acc" in monitor)
         if factor >= 1:
             raise ValueError(f"ReduceLROnPlateau needs a `factor` below 1, not {factor}.")
         self.factor, self.patience, self.cooldown, self.min_lr = factor, patience, cooldown, min_lr
         self.min_delta = min_delta if epsilon is None else epsilon
-        self.on_train_begin()
+        self._reset()
+
+    def _reset(self) -> None:
+        self.best, self.wait, self.cooldown_counter = self._worst, 0, 0
+
+    def in_cooldown(self) -> bool:
+        return self.cooldown_counter > 0
 
     def on_train_begin(self, logs: Logs = None) -> None:
-        self.best, self.wait, self.cooldown_counter = self._worst, 0, 0
+        self._reset()
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         rate = logs["lr"] = _rate_of(self.model)
-        if (current := self._current(logs)) is None:
+        if (current := self.get_monitor_value(logs)) is None:
             return
-        if self.cooldown_counter:
+        if self.in_cooldown():
             self.cooldown_counter, self.wait = self.cooldown_counter - 1, 0
-        if improves(current, self.best, self.mode, self.min_delta):
+        if self._beats(current, self.best, self.min_delta):
             self.best, self.wait = current, 0
-        elif not self.cooldown_counter:
+        elif not self.in_cooldown():
             self.wait += 1
             if self.wait >= self.patience and rate > np.float32(self.min_lr):
-                self.model.optimizer.lr = lowered = max(float(rate) * self.factor, self.min_lr)
+                _set_rate(self.model, lowered := max(float(rate) * self.factor, self.min_lr))
                 self._say(f"\nEpoch {epoch + 1}: ReduceLROnPlateau reducing learning rate to {lowered}.")
                 self.cooldown_counter, self.wait = self.cooldown, 0
 
@@ -185,7 +215,7 @@ class LearningRateScheduler(Callback):
             inspect.signature(self.schedule).bind(*arguments)
         except TypeError:  # the older form takes only the epoch
             arguments = (epoch,)
-        self.model.optimizer.lr = rate = float(self.schedule(*arguments))
+        _set_rate(self.model, rate := float(self.schedule(*arguments)))
         if self.verbose:
             print(f"\nEpoch {epoch + 1}: LearningRateScheduler setting learning rate to {rate}.")
 

@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -314,8 +315,12 @@ class Dropout(_Noise):
             raise ValueError(f"Dropout needs a `rate` between 0 and 1, not {rate}.")
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
+    @hints("inputs")  # for subclasses
+    def _get_noise_shape(self, inputs: Tensor) -> Shape:
+        return self.noise_shape
+
     def _noisy(self, inputs: Tensors) -> Tensor:
-        return nn.dropout(inputs, self.rate, self.noise_shape, self._stream())
+        return nn.dropout(inputs, self.rate, self._get_noise_shape(inputs), self._stream())
 
 
 class SpatialDropout1D(Dropout):

@@ -22,7 +22,7 @@ from pangrad.dialects.tensorflow.keras._kinds import (
     Tensors,
     Training,
 )
-from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import calls
@@ -45,32 +45,41 @@ def swapped(x: Any) -> Any:
 def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
     """Run `output, states = step(x, states)` along axis 1. A masked step repeats the output and states before it."""
 
-    def advance(time: Any, before: Tensor | None, states: list[Any]) -> tuple[Any, list[Any]]:
-        output, new = step(inputs[:, time], states)
+    def advance(time: int | Tensor, before: Tensors, states: list[Tensor]) -> tuple[Tensors, list[Tensor]]:
+        output, new = step(nest.map_structure(lambda x: x[:, time], inputs), states)
         if mask is None:
             return output, new
-        pairs = zip([output, *new], [tf.zeros_like(output) if before is None else before, *states], strict=True)
-        output, *new = (tf.where(mask[(slice(None), time, *[None] * (x.shape.rank - 1))], x, old) for x, old in pairs)
-        return output, new
 
+        def chosen(x: Tensor, old: Tensor) -> Tensor:
+            return tf.where(mask[(slice(None), time, *[None] * (x.shape.rank - 1))], x, old)
+
+        before = nest.map_structure(tf.zeros_like, output) if before is None else before
+        return nest.map_structure(chosen, output, before), list(map(chosen, new, states))
+
+    first = nest.flatten(inputs)[0]
     output, states = advance(0, None, states)  # outside any loop, since it may make variables
     if tf.executing_eagerly():
         outputs = [output]
-        for time in range(1, inputs.shape.sizes[1]):
+        for time in range(1, first.shape.sizes[1]):
             output, states = advance(time, output, states)
             outputs.append(output)
-        return tf.stack(outputs, 1), states
+        return nest.map_structure(lambda *steps: tf.stack(steps, 1), *outputs), states
 
-    def body(time: Tensor, rows: Any, output: AnyTensor, states: list[Any]) -> Any:
+    def body(time: Tensor, rows: list[tf.TensorArray], output: Tensors, states: list[Tensor]) -> Tensors:
         output, states = advance(time, output, states)
-        return time + 1, rows.write(time, output), output, states
+        return time + 1, [x.write(time, y) for x, y in zip(rows, nest.flatten(output), strict=True)], output, states
 
-    length = tf.shape(inputs)[1]
-    rows = tf.TensorArray(output.dtype, length, element_shape=output.shape).write(0, output)
+    length, parts = tf.shape(first)[1], nest.flatten(output)
+    rows = [tf.TensorArray(y.dtype, length, element_shape=y.shape).write(0, y) for y in parts]
     _, rows, _, states = tf.while_loop(lambda time, *_: time < length, body, (1, rows, output, states))
-    outputs = swapped(rows.stack())
-    outputs.set_shape((*inputs.shape.sizes[:2], *output.shape.sizes[1:]))
-    return outputs, states
+    outputs = [swapped(x.stack()) for x in rows]
+    for sequence, y in zip(outputs, parts, strict=True):
+        sequence.set_shape((*first.shape.sizes[:2], *y.shape.sizes[1:]))
+    return nest.pack_sequence_as(output, outputs), states
+
+
+def _last_step(outputs: Tensors) -> Tensors:
+    return nest.map_structure(lambda x: x[:, -1], outputs)
 
 
 class _WithStates(Layer):
@@ -114,16 +123,17 @@ class RNN(_WithStates):
         self.zero_output_for_mask, self._num_constants = zero_output_for_mask, num_constants
 
     def build(self, input_shape: Shape) -> None:
-        shape = tf.TensorShape(input_shape[0] if isinstance(input_shape, list) else input_shape).sizes
+        shapes = map_shapes(tf.TensorShape, input_shape[0] if isinstance(input_shape, list) else input_shape)
+        shape = nest.flatten(shapes)[0].sizes
         if shape is None or len(shape) < 3:
             raise ValueError(
                 f'Input 0 of layer "{self.name}" is incompatible with the layer: expected ndim=3, found shape {shape}'
             )
         batch = shape[int(self.time_major)]
-        if not self.cell.built:
+        if isinstance(self.cell, Layer) and not self.cell.built:
             self.cell._dtype = self.cell.dtype or self.dtype
             with tf.name_scope(self.cell.name):
-                self.cell.build(tf.TensorShape((batch, *shape[2:])))
+                self.cell.build(nest.map_structure(lambda x: tf.TensorShape((batch, *x.sizes[2:])), shapes))
             self.cell.built = True
         if self.stateful:
             if batch is None:
@@ -140,6 +150,7 @@ class RNN(_WithStates):
         _sessions.batch_set_value(zip(variables, values, strict=True))
 
     def get_initial_state(self, inputs: Tensors) -> list[Any]:
+        inputs = nest.flatten(inputs)[0]
         batch = inputs.shape.sizes[0] or tf.shape(inputs)[0]
         if hasattr(self.cell, "get_initial_state"):
             return nest.flatten(self.cell.get_initial_state(inputs=None, batch_size=batch, dtype=inputs.dtype))
@@ -149,9 +160,8 @@ class RNN(_WithStates):
         sizes, given = self.cell.state_size, {"constants": tuple(constants)} if constants else {}
 
         def step(x: Any, states: list[Any]) -> Any:
-            output, new = self.cell(
-                x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states, **given
-            )
+            run = self.cell if callable(self.cell) else self.cell.call
+            output, new = run(x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states, **given)
             return output, nest.flatten(new)
 
         outer, calls.noise = calls.noise, {}
@@ -159,6 +169,11 @@ class RNN(_WithStates):
             return step_through(step, inputs, states, mask)
         finally:
             calls.noise = outer
+
+    def _in_order(self, x: Tensor) -> Tensor:
+        """With the steps along axis 1, as the cell is to see them."""
+        x = swapped(x) if self.time_major else x
+        return tf.reverse(x, [1]) if self.go_backwards else x
 
     def _over_ragged(self, rows: Any, training: Training, initial_state: Any, constants: Any) -> Any:
         lengths, padded = rows.row_lengths(), rows.to_tensor()
@@ -177,14 +192,13 @@ class RNN(_WithStates):
         self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Any = None,
         constants: Any = None,
     ) -> Any:  # fmt: skip
-        if isinstance(inputs, list | tuple):
+        built_in = getattr(self.cell, "_runs_sequences", False) and is_ours(self.cell.call)
+        if isinstance(inputs, list) or (built_in and isinstance(inputs, tuple)):  # else a tuple is several sequences
             inputs, initial_state, constants = self._split(inputs)
         if is_ragged(inputs):
             return self._over_ragged(inputs, training, initial_state, constants)
-        inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
-        inputs, mask = (x if x is None or not self.time_major else swapped(x) for x in (inputs, mask))
-        inputs, mask = (x if x is None or not self.go_backwards else tf.reverse(x, [1]) for x in (inputs, mask))
-        mask = None if mask is None else tf.cast(mask, "bool")
+        inputs, mask = nest.map_structure(lambda x: self._in_order(as_floats(self, x)), inputs), nest.flatten(mask)[0]
+        mask = None if mask is None else tf.cast(self._in_order(mask), "bool")
         given = initial_state or self.states
         states = [tf.convert_to_tensor(x) for x in nest.flatten(given)] if given else self.get_initial_state(inputs)
         if self.stateful and initial_state:  # it stands in for the kept states only while those are all zero
@@ -194,7 +208,6 @@ class RNN(_WithStates):
             raise ValueError(
                 f"Layer {self.name!r} has the states {self.cell.state_size}, but got {len(states)} of them."
             )
-        built_in = getattr(self.cell, "_runs_sequences", False) and is_ours(self.cell.call)
         if built_in and (not self.cell.recurrent_dropout or training is None or training is False):
             outputs, *states = self.cell._whole_sequence(inputs, states, mask, training)
             if mask is not None and given:  # nothing is shown before the first real step
@@ -202,14 +215,14 @@ class RNN(_WithStates):
             last = outputs[:, -1] if mask is not None and given else states[0]
         else:
             outputs, states = self._step_by_step(inputs, states, mask, constants)
-            last = outputs[:, -1]
+            last = _last_step(outputs)
         if self.stateful:
             self.add_update([variable.assign(state) for variable, state in zip(self.states, states, strict=True)])
         if mask is not None and self.zero_output_for_mask:
-            outputs = weighted(outputs, mask)
-            last = outputs[:, -1]
+            outputs = nest.map_structure(lambda x: weighted(x, mask), outputs)
+            last = _last_step(outputs)
         if self.return_sequences:
-            last = swapped(outputs) if self.time_major else outputs
+            last = nest.map_structure(swapped, outputs) if self.time_major else outputs
         if self.return_state and nest.is_nested(self.cell.state_size):
             states = list(nest.pack_sequence_as(self.cell.state_size, states))
         return [last, *states] if self.return_state else last
@@ -362,6 +375,10 @@ class Wrapper(Layer):
         return cls(**config | {name: layer_from(x, custom_objects) for name, x in stored.items()})
 
 
+def _step_samples(sequences: Tensors) -> Tensors:
+    return nest.map_structure(lambda x: None if x is None else with_steps_as_samples(x), sequences)
+
+
 class TimeDistributed(Wrapper):
     """Applies a layer to each step of sequences, with the same weights."""
 
@@ -369,27 +386,22 @@ class TimeDistributed(Wrapper):
 
     def build(self, input_shape: Shape = None) -> None:
         self.layer._dtype = self.layer.dtype or self.dtype
-        super().build(tf.TensorShape([None, *input_shape[2:]]))
+        super().build(map_shapes(lambda shape: tf.TensorShape([None, *shape.sizes[2:]]), input_shape))
 
     def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
         if is_ragged(inputs):
             return nest.map_structure(inputs.with_values, self.layer(inputs.values))
         takes_mask = mask is not None and self.layer._signature.takes_mask
-        outputs = self.layer(
-            with_steps_as_samples(inputs), **({"mask": with_steps_as_samples(mask)} if takes_mask else {})
-        )
-        return nest.map_structure(lambda y: parted(y, inputs), outputs)
+        outputs = self.layer(_step_samples(inputs), **({"mask": _step_samples(mask)} if takes_mask else {}))
+        return nest.map_structure(lambda y: parted(y, nest.flatten(inputs)[0]), outputs)
 
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         if is_ragged(inputs):
             return None
-        inner = nest.flatten(
-            self.layer.compute_mask(
-                with_steps_as_samples(inputs), None if mask is None else with_steps_as_samples(mask)
-            )
-        )[0]
+        inner = nest.flatten(self.layer.compute_mask(_step_samples(inputs), _step_samples(mask)))[0]
         if inner is not None:
-            return parted(inner, inputs)
+            return parted(inner, nest.flatten(inputs)[0])
+        mask = nest.flatten(mask)[0]
         return mask if mask is None or mask.shape.rank == 2 else tf.reduce_any(mask, list(range(2, mask.shape.rank)))
 
 

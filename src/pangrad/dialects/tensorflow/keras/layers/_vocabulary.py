@@ -115,6 +115,23 @@ class _Vocabulary(PreprocessingLayer):
             counts = counts * tf.reshape(self.idf_weights, [self._vector_width()])
         return tf.sparse.from_dense(counts) if self.sparse else counts
 
+    def get_weights(self) -> list[np.ndarray]:
+        """As in Keras, an adapted vocabulary is among them, and with "tf_idf" a count of documents, which is spent."""
+        if self._has_vocabulary and not self.is_adapted:
+            return super().get_weights()
+        terms = [
+            x.encode(self.encoding, "surrogateescape") if isinstance(x, str) else x for x in self.get_vocabulary(False)
+        ]
+        learned = np.array(terms, np.int64 if terms and isinstance(terms[0], int) else object)
+        return [*super().get_weights(), learned, *([np.zeros((), np.int64)] if self.idf_weights is not None else [])]
+
+    def set_weights(self, weights: Sequence[AnyTensor]) -> None:
+        count = len(self.weights)
+        if len(weights) == 2 * count + 1:
+            self._set_terms(weights[count])
+            weights, self.is_adapted = weights[:count], True
+        super().set_weights(weights)
+
     def save_own_variables(self, store: Any) -> None:
         if self.idf_weights is not None:
             store["idf_weights"] = batch_get_value([self.idf_weights])[0]

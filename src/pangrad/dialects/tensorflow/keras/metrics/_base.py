@@ -15,28 +15,25 @@ from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import stored_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier, Shape
+from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import fitted_weights
-from pangrad.dialects.tensorflow.keras._state import Settings, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras._symbolic import keras_tensors_in
-from pangrad.dialects.tensorflow.keras._weights import Holder
 
 
-class Metric(Holder, KeepsArguments):
+class Metric(Layer):
     """A value that gathers over batches: call `update_state` with each, and then `result`.
 
     A subclass makes its sums with `add_weight`, and implements those two. `reset_state` sets them to zero.
     """
 
-    _is_metric = built = True
+    _is_metric = built = stateful = True
 
     def __init__(self, name: str | None = None, dtype: AnyDType = None, *, trainable: bool = True) -> None:
-        super().__init__(trainable)
-        self._name = name or unique_name(snake_case(type(self).__name__))
-        self._scope_name = self._name + "/"
-        self._dtype = dtype.variable_dtype if isinstance(dtype, Policy) else tf.as_dtype(dtype or Settings.floatx).name
-
-    compute_dtype = variable_dtype = Holder.dtype
+        super().__init__(
+            trainable, name, dtype.variable_dtype if isinstance(dtype, Policy) else dtype or Settings.floatx
+        )
 
     @hints("synchronization", "trainable")
     def add_weight(  # type: ignore[override]
@@ -66,7 +63,7 @@ class Metric(Holder, KeepsArguments):
         if symbolic := keras_tensors_in((args, kwargs)):
             return symbolic[0]._measured_by(self, args, kwargs)
         with tf.control_dependencies([tf.autograph.inner(self.update_state)(*args, **kwargs)]):
-            result = self.result()
+            result = tf.autograph.inner(self.result)()
         if tf.is_tensor(result):
             result._metric_obj = self
         return result
@@ -92,7 +89,7 @@ class Metric(Holder, KeepsArguments):
                 own.assign_add(other)
 
     def get_config(self) -> dict[str, Any]:
-        config = {"name": self.name, "dtype": self.dtype} | super().get_config()
+        config = {"name": self.name, "dtype": self.dtype} | KeepsArguments.get_config(self)
         return self._given_config(config) if self._lacks_config() else config
 
 
