@@ -20,6 +20,8 @@ import numpy as np
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import optimizers
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._models import Sequential
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
 from pangrad.dialects.tensorflow.keras._state import snake_case
 from pangrad.dialects.tensorflow.keras._training import Trainable
@@ -202,18 +204,30 @@ def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source:
     return [(variable, array) for variable, array in pairs if variable.shape.sizes == array.shape]
 
 
+def _is_subclassed(layer: Layer) -> bool:
+    """Only then may Keras order its parts otherwise: those in a dictionary by key, and a tf.Variable as it was set."""
+    return not isinstance(layer, Sequential) and getattr(layer, "_network", None) is None
+
+
+def _in_own_order(layer: Layer, stored: Mapping[str, np.ndarray]) -> list[np.ndarray]:
+    names = [x.name for x in _stored_order(layer)]
+    is_named = sorted(names) == sorted(stored) and _is_subclassed(layer)
+    return [stored[name] for name in names] if is_named else list(stored.values())
+
+
 def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mismatch: bool, by_name: bool) -> Pairs:
-    stored = {name: list(arrays.values()) for name, arrays in record.layers.items() if arrays}
+    stored = {name: arrays for name, arrays in record.layers.items() if arrays}
     ordered = getattr(model, "_layers_as_stored", model.layers) if record.keras_version[0] > "2" else model.layers
     layers = [layer for layer in ordered if (layer.name in stored if by_name else layer.weights)]
     if not by_name and len(layers) != len(stored):
         raise ValueError(
             f"{source} doesn't fit the model: it has {len(stored)} layers with weights, and the model {len(layers)}."
         )
-    names = [layer.name for layer in layers] if by_name else stored
+    own_names = [layer.name for layer in layers]
+    names = own_names if by_name or (_is_subclassed(model) and set(own_names) == set(stored)) else stored
     pairs = []
     for layer, name in zip(layers, names, strict=True):
-        pairs += _matched(layer.name, _stored_order(layer), stored[name], source, skip_mismatch)
+        pairs += _matched(layer.name, _stored_order(layer), _in_own_order(layer, stored[name]), source, skip_mismatch)
     if record.own_weights or not by_name:
         pairs += _matched(model.name, _own_variables(model), list(record.own_weights.values()), source, skip_mismatch)
     return pairs

@@ -252,8 +252,8 @@ class Trainable(Layer):
         if self.compiled_loss.is_empty and type(self).compute_loss is Trainable.compute_loss:
             raise ValueError("No loss found. Pass `loss` to `compile`, and targets to `fit`.")
         variables = self.trainable_variables
-        if variables and isinstance(self.optimizer, LossScaleOptimizer):
-            self.optimizer.minimize(loss, variables, tape)
+        if variables and isinstance(self.optimizer, optimizers.Optimizer):
+            self.optimizer.minimize(loss, variables, tape=tape)
         elif variables:
             self.optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))
         return self.compute_metrics(x, y, y_pred, sample_weight)

@@ -63,7 +63,7 @@ class EinsumDense(Weighted):
 
     def call(self, inputs: Tensors) -> Any:
         product = tf.einsum(self.equation, inputs, self.kernel)
-        return self.activation(product if self.bias is None else product + self.bias)
+        return self._activated(product if self.bias is None else product + self.bias)
 
     def _option(self, name: str) -> Any:
         return self._sizes if name == "output_shape" else super()._option(name)

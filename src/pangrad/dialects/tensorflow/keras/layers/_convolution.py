@@ -82,7 +82,7 @@ class _Conv(Weighted):
         return self._slide(inputs, kernel, None, self.groups)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
-        return self.activation(self._slide(inputs, self.kernel, self.bias, self.groups))
+        return self._activated(self._slide(inputs, self.kernel, self.bias, self.groups))
 
 
 class _Transposed(_Conv):
@@ -128,7 +128,7 @@ class _Transposed(_Conv):
             "dilation": self.dilation_rate,
         }
         last = self.data_format == "channels_last"
-        return self.activation(
+        return self._activated(
             _convolve(as_floats(self, inputs), self.kernel, self.bias, last, ops.conv_transpose, window)
         )
 
@@ -170,7 +170,7 @@ class _Depthwise(_Conv):
         return self._slide(inputs, tf.reshape(self.depthwise_kernel, (*self.kernel_size, 1, -1)), bias, self._channels)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
-        return self.activation(self._spread(inputs, self.bias))
+        return self._activated(self._spread(inputs, self.bias))
 
     def get_config(self) -> dict[str, Any]:
         return {name: value for name, value in super().get_config().items() if (name, value) != ("filters", None)}
@@ -210,7 +210,7 @@ class _Separable(_Depthwise):
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         last = self.data_format == "channels_last"
-        return self.activation(
+        return self._activated(
             _convolve(self._spread(inputs, None), self.pointwise_kernel, self.bias, last, ops.conv, {})
         )
 

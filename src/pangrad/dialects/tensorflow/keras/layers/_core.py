@@ -78,7 +78,7 @@ class Dense(Weighted):
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         if not is_composite(inputs):
-            return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
+            return self._activated(affine(as_floats(self, inputs), self.kernel, self.bias))
         if is_ragged(inputs):
             has_vectors = stored_values(inputs).shape.rank > 1
             rows = inputs if has_vectors else _with_dense_last_axis(inputs, self.kernel.shape[0])
@@ -86,7 +86,7 @@ class Dense(Weighted):
         if inputs.shape.rank != 2:
             return self.call(padded(inputs))
         product = tf.sparse.sparse_dense_matmul(as_floats(self, inputs), self.kernel)
-        return self.activation(product if self.bias is None else product + self.bias)
+        return self._activated(product if self.bias is None else product + self.bias)
 
 
 class Embedding(Layer):

@@ -100,7 +100,7 @@ class _LocallyConnected(Weighted):
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         y = self._product(inputs)
-        return self.activation(y if self.bias is None else y + tf.reshape(self.bias, self._result_sizes))
+        return self._activated(y if self.bias is None else y + tf.reshape(self.bias, self._result_sizes))
 
 
 class LocallyConnected1D(_LocallyConnected):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pangrad.data.seeding import fresh_seed
@@ -16,6 +17,12 @@ from pangrad.dialects.tensorflow.keras._layer import Layer
 
 class Weighted(Layer):
     """A layer with a kernel and a bias, each of which has an initializer, a regularizer and a constraint."""
+
+    activation: Callable[[Tensor], Tensor] | None
+
+    def _activated(self, x: Tensor) -> Tensor:
+        """Programs set `activation` to None to see a trained model's logits."""
+        return x if self.activation is None else self.activation(x)
 
     def _set_options(
         self, kernel_initializer: Identifier, bias_initializer: Identifier, kernel_regularizer: Identifier,

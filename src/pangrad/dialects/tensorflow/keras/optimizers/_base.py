@@ -13,11 +13,11 @@ import numpy as np
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import BUILDING
-from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.replicas import combined
-from pangrad.dialects.tensorflow._runtime.variables import before_write
+from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
 from pangrad.dialects.tensorflow.keras import _sessions, initializers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, CustomObjects, Rate
@@ -35,7 +35,7 @@ def _update(
     step, lr = steps_done + 1, rate / (1 + optimizer.decay * steps_done)
     dense: dict[float, list[Any]] = {}
     for variable, grad, chosen in zip(variables, grads, indices, strict=True):
-        row = (variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()])
+        row = _row(optimizer, variable, grad)
         if chosen is None:
             dense.setdefault(rate * optimizer.weight_decay if optimizer._decays(variable) else 0, []).append(row)
         else:
@@ -44,6 +44,17 @@ def _update(
         for group in by_device(rows):
             optimizer._rule(group, step, lr=lr, shrink=shrink)
     _average(optimizer, variables, step)
+
+
+@op("ApplyGradients", key="ApplyOneGradient", result=lambda *_: None, stateful=True, gradient=False)
+def _update_one(optimizer: Opaque, variable: Opaque, grad: Input, steps_done: int, rate: float) -> None:
+    """The rule alone, without weight decay or averaging."""
+    before_write((variable,))
+    optimizer._rule([_row(optimizer, variable, grad)], steps_done + 1, lr=rate, shrink=0)
+
+
+def _row(optimizer: Optimizer, variable: Variable, grad: Tensor) -> tuple[Tensor, ...]:
+    return variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()]
 
 
 @op("AssignMovingAvg", key="AverageVariables", result=lambda *_: None, stateful=True, gradient=False)
@@ -240,7 +251,7 @@ class Optimizer(Configurable):
         return []
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} must implement `update_step`.")
 
     def _rule_on_rows(self, row: Any, indices: Any, **arguments: Any) -> None:
         rules.on_rows(self._rule, row, indices, **arguments)
@@ -364,7 +375,8 @@ class Optimizer(Configurable):
             self._stepping = False
 
     def update_step(self, gradient: Any, variable: Any) -> Any:
-        raise NotImplementedError
+        """Move one variable. A subclass of a built-in optimizer may call this from its own."""
+        return _update_one(self, variable, _whole(gradient, variable), self.iterations, self._current_rate())
 
     def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
         if callable(loss):
