@@ -166,3 +166,12 @@ def test_a_pass_in_threads_raises_in_a_forked_child_and_goes_on_in_the_parent(pi
     child.join(20)
     assert child.exitcode == 0
     assert list(elements) == list(range(1, 10))
+
+
+def test_a_seeded_shuffle_has_the_same_epochs_in_a_loaders_worker():
+    def epochs(workers):
+        loader = DataLoader(Pipeline(range(9)).shuffle(seed=1), 9, num_workers=workers)
+        return [[batch.tolist() for batch in loader] for _ in range(2)]
+
+    first, second = epochs(1)
+    assert first != second and [first, second] == epochs(0)

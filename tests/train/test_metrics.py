@@ -1,4 +1,6 @@
 import math
+import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas
@@ -94,3 +96,10 @@ def test_regression_metrics_and_functions_from_a_data_frame():
     for column, cause in [("a", "'new' holds 'a'"), (np.nan, "'new' lacks 25 values")]:
         with pytest.raises(pangrad.DataError, match=cause):
             TensorDataset(table.assign(new=column))
+
+
+def test_stored_metrics_go_on():
+    stored = pickle.loads((Path(__file__).parent / "files/metrics_v1.pkl").read_bytes())
+    for metric in stored:
+        metric.update([[0.9, 0.1], [0.7, 0.3]], [0, 0])
+    assert [metric.compute() for metric in stored] == pytest.approx([0.75, (0.8 + 2 / 3) / 2, 1, 0.75])

@@ -468,6 +468,7 @@ def test_a_copy_of_a_trainer_trains_its_own_model():
         ({"loss": nn.CrossEntropyLoss}, 1, "Give an instance"),
         ({"metrics": [metrics.Accuracy()]}, 1, "by name"),
         ({"metrics": {"loss": metrics.Accuracy()}}, 1, "can't be called 'loss'"),
+        ({"callbacks": [type("Mine", (Callback,), {"on_batch_end": print})()]}, 1, "Name it on_step_end"),
         ({}, 1.5, "whole number"),
     ],
 )

@@ -233,6 +233,9 @@ class DataLoader(BaseLoader[Sample]):
         }
 
     def _run(self, this_pass: object, epoch: int, done: int) -> Iterator[object]:
+        if self.num_workers:  # a worker's copy of a Pipeline would otherwise begin with the first order each time
+            for orders in getattr(self.dataset, "_shuffles", ()):
+                orders.go_to([epoch])
         keys = enumerate(self._ordered_keys(epoch))
         # A stream can't jump, so its first batches are made again and dropped.
         jumped, replayed = (0, done) if self._streamed else (done, 0)

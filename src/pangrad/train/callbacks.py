@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -111,6 +112,7 @@ class KeepBest(Monitor):
         if self.path is None:
             self.weights = to_arrays(self.model.state_dict())
         elif distributed.rank() == 0:
+            Path(self.path).parent.mkdir(parents=True, exist_ok=True)
             save_weights(self.model, self.path)
 
     def on_run_end(self, loop: Loop) -> None:

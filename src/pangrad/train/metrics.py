@@ -82,6 +82,9 @@ class Deciding(Metric):
     That may show only in a late batch, so until then both readings are counted.
     """
 
+    logits: bool | None = None  # this and the next are absent from older pickles
+    _are_logits: bool | None = None
+
     def __init__(self, threshold: float = 0.5, *, logits: bool | None = None) -> None:
         self.threshold, self.logits = threshold, logits
         super().__init__()
@@ -109,6 +112,8 @@ class Deciding(Metric):
 
 class Accuracy(Deciding, Mean):
     """The share of right answers."""
+
+    _gain_as_logits = 0
 
     def reset(self) -> None:
         Deciding.reset(self)
@@ -150,6 +155,9 @@ class ConfusionMatrix(Deciding):
         super().reset()
         self.counts = np.zeros((self.num_classes, self.num_classes), np.int64)
         self._gain_as_logits = np.zeros_like(self.counts[:2, :2])
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update({"_gain_as_logits": np.zeros_like(state["counts"][:2, :2]), **state})
 
     def update(self, predictions: Operand, labels: Operand, /) -> None:
         chosen, labels = self._decide(predictions, labels)

@@ -43,6 +43,10 @@ from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, of_who
 from pangrad.train.weights import save_weights, to_arrays, to_tensors
 
 _STATE_VERSION = 1
+_FOREIGN_HOOKS = {  # other frameworks' names, and this loop's
+    "on_batch_begin": "on_step_begin", "on_train_batch_begin": "on_step_begin", "on_train_begin": "on_run_begin",
+    "on_batch_end": "on_step_end", "on_train_batch_end": "on_step_end", "on_train_end": "on_run_end",
+}  # fmt: skip
 PRECISIONS = ("float32", "bfloat16")
 
 
@@ -95,7 +99,7 @@ class Trainer:
                 if isinstance(part, tree.BaseModule):
                     tree.move(part, target)
         self.metrics = {name: as_metric(name, metric) for name, metric in (metrics or {}).items()}
-        self.callbacks = list(callbacks)
+        self.callbacks = [_checked_callback(callback) for callback in callbacks]
         self.accumulate, self.max_grad_norm = require_count("accumulate", accumulate), max_grad_norm
         self.sync_batch_norm = sync_batch_norm
         self._group = distributed.world()
@@ -471,6 +475,16 @@ def require_precision(precision: str, device: Device) -> None:
         raise ValueError(f"The precision is 'float32' or 'bfloat16', not {precision!r}.")
     if precision != "float32" and device is CPU:
         raise UnsupportedError(f"The precision {precision} is for GPUs. On the CPU, leave it out.")
+
+
+def _checked_callback(callback: Callback) -> Callback:
+    if isinstance(callback, type):
+        raise TypeError(f"The callback {callback.__name__} is a class. Give an instance.")
+    kind = type(callback)
+    for foreign, own in _FOREIGN_HOOKS.items():
+        if hasattr(kind, foreign) and getattr(kind, own, None) is getattr(Callback, own):
+            raise TypeError(f"{kind.__name__}.{foreign} would never be called. Name it {own}.")
+    return callback
 
 
 def _first_batch(batch: object) -> settings.Settings:
