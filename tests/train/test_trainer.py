@@ -1,6 +1,7 @@
 import copy
 import errno
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -497,3 +498,9 @@ def test_weights_come_from_a_run_or_any_format(tmp_path, name):
         pangrad.save(trained.model.state_dict(), tmp_path / name)
     load_weights(fresh.model, tmp_path / name)
     np.testing.assert_equal(weights(fresh), weights(trained))
+
+
+def test_the_first_releases_pickles_train_on(tmp_path):
+    model, optimizer, schedule, batches = pickle.loads((Path(__file__).parent / "files/parts_v1.pkl").read_bytes())
+    Trainer(model, nn.CrossEntropyLoss(), optimizer, schedule=schedule).fit(batches, 4, output=tmp_path)
+    assert schedule.last_epoch == 8 and optimizer.param_groups[0]["lr"] < 0.01

@@ -164,6 +164,8 @@ class DataLoader(BaseLoader[Sample]):
         [4, 4, 2]
     """
 
+    _seed_was_given = False  # older pickles don't say
+
     def __init__(
         self,
         dataset: Indexed[Sample] | Iterable[Sample],

@@ -33,7 +33,7 @@ def _buckets(tensors: Sequence[BaseTensor]) -> Iterator[list[int]]:
     yield from filling.values()
 
 
-def in_buckets(collective: Callable[[BaseTensor], BaseTensor], tensors: Sequence[BaseTensor]) -> list[Any]:
+def in_buckets(collective: Callable[[BaseTensor], BaseTensor], tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
     """What an element-wise `collective` would make of each tensor, with no history."""
     results: list[Any] = [None] * len(tensors)
     with ops.no_grad():

@@ -87,7 +87,7 @@ def summary(record: LayerFile | PathFile) -> dict[str, Any]:
             yield layer
             yield from layers_in(layer)
 
-    def described(options: Mapping[str, Any]) -> dict[str, Any]:
+    def described(options: Mapping[str, object]) -> dict[str, Any]:
         return {
             "dtype": title(options.get("dtype")),
             "shape": options.get("batch_input_shape", options.get("batch_shape")),

@@ -46,7 +46,7 @@ class Node(NamedTuple):
     name: str
     op: str
     inputs: list[str]
-    attributes: Mapping[str, Any] | None
+    attributes: Mapping[str, object] | None
     form: Forms | None = None  # of the result; it is only written
 
 

@@ -56,7 +56,7 @@ class Schema:
         self.blobs = [name for name, column in self.columns.items() if "shape" in column or column["type"] == "bytes"]
         self.scalars = [name for name in self.columns if name not in self.blobs]
 
-    def encode(self, row: Mapping[str, Any]) -> tuple[dict[str, Scalar], bytes]:
+    def encode(self, row: Mapping[str, object]) -> tuple[dict[str, Scalar], bytes]:
         if missing := self.columns.keys() - row.keys():
             raise ValueError(f"A row has no value for the columns {sorted(missing)}.")
         parts = [self._blob(name, row[name]) for name in self.blobs]

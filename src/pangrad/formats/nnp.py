@@ -7,7 +7,7 @@ import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats import prototext
@@ -70,7 +70,7 @@ def _fields_of(target: File) -> set[str]:
         return set()
 
 
-def write_nnp(target: File, definitions: Mapping[str, Any], parameters: Mapping[str, StoredParameter]) -> None:
+def write_nnp(target: File, definitions: Mapping[str, object], parameters: Mapping[str, StoredParameter]) -> None:
     """A path is replaced atomically, unless its file has more for training than `definitions` do."""
     if lost := sorted(_FOR_TRAINING & (_fields_of(target) - definitions.keys())):
         raise UnsupportedError(

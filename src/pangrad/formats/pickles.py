@@ -171,7 +171,7 @@ class RestrictedUnpickler(_Unpickler):
             self._bare[id(instance)] = instance
         return instance
 
-    def _instantiate(self, cls: Any, arguments: list) -> None:
+    def _instantiate(self, cls: type, arguments: list) -> None:
         self.append(self._call(cls, tuple(arguments)))
 
     def _load_reduce(self) -> None:

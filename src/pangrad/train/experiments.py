@@ -9,7 +9,7 @@ import math
 import os
 import random
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from pangrad.train.exposure import Exposure, learnt_by
 from pangrad.train.fine_tuning import fit_head, imagenet_preprocessing, start_pretrained
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, make_optimizer, make_schedule, require_like
-from pangrad.train.loop import Callback, Loop
+from pangrad.train.loop import Callback, Logs, Loop
 from pangrad.train.metrics import Accuracy
 from pangrad.train.photos import PhotoProblem
 from pangrad.train.preprocessing import Preprocessing
@@ -116,7 +116,7 @@ class Means(NamedTuple):
 
 def run_training(
     folder: RunFolder, record: RunRecord, problem: Problem, inherited: frozenset[str], means: Means
-) -> list[dict[str, Any]]:
+) -> list[Logs]:
     """Start, resume or extend the run in a locked folder, and return each epoch's logs."""
     world, epochs = distributed.world(), record.hparams.epochs
     _seed_everything(record.seed)
@@ -156,7 +156,7 @@ def _class_weights(problem: Problem, balance: float) -> Tensor | None:
 
 def _follow_schedule(
     folder: RunFolder, record: RunRecord, problem: Problem, model: nn.Module, means: Means, *, announce: bool
-) -> list[dict[str, Any]]:
+) -> list[Logs]:
     """Train to the end of the record's epochs, and tidy the folder."""
     hparams = record.hparams
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)

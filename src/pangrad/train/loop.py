@@ -6,10 +6,12 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.data.samplers import require_count
 from pangrad.train.feed import Feed
+
+Logs: TypeAlias = dict[str, Any]  # by name: mostly numbers, but a metric may give an array
 
 
 class Callback:
@@ -61,7 +63,7 @@ class Loop:
         self.epoch_step = 0  # steps finished in this epoch
         self.batch: Any = None
         self.outputs: Any = None
-        self.logs: dict[str, Any] = {}
+        self.logs: Logs = {}
         self.logs_complete = True  # false in an epoch that leaves out a periodic measurement
         self.epochs: int | None = None
         self.max_steps: int | None = None

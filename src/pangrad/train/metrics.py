@@ -240,6 +240,8 @@ class AUC(Metric):
     through softmax unless they are probabilities already. NaN if only one class occurred.
     """
 
+    _have_classes = False
+
     def reset(self) -> None:
         self.scores: list[np.ndarray] = []
         self.labels: list[np.ndarray] = []

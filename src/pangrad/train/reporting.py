@@ -15,7 +15,7 @@ import numpy as np
 from pangrad import distributed
 from pangrad.formats import events
 from pangrad.formats.atomic import atomic_write
-from pangrad.train.loop import Callback, Loop
+from pangrad.train.loop import Callback, Logs, Loop
 
 
 def numbers_in(values: object) -> dict[str, float]:
@@ -70,7 +70,7 @@ class History(Callback):
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = path
-        self.records: list[dict[str, Any]] = []
+        self.records: list[Logs] = []
 
     def on_run_begin(self, loop: Loop) -> None:
         if self.path is not None:  # drops the lines of epochs that came after the checkpoint

@@ -34,7 +34,7 @@ from pangrad.train.callbacks import Evaluation, Monitor
 from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
 from pangrad.train.fingerprints import checksum
 from pangrad.train.folder import RunFolder
-from pangrad.train.loop import Callback, Loop
+from pangrad.train.loop import Callback, Logs, Loop
 from pangrad.train.losses import is_mean_of_samples, scored_labels, takes_logits
 from pangrad.train.metrics import OF_CLASSES, Deciding, Mean, Measure, Metric, as_metric
 from pangrad.train.registry import SettingError
@@ -139,7 +139,7 @@ class Trainer:
         checkpoint_every: int | None = None,
         keep_checkpoints: int = 3,
         progress: bool = True,
-    ) -> list[dict[str, Any]]:
+    ) -> list[Logs]:
         """Train until `epochs` or `max_steps` are done in all (one more epoch by default); return each epoch's logs.
 
         With an `output` folder, the run resumes from the newest checkpoint there, saves one after each epoch and every
@@ -198,7 +198,7 @@ class Trainer:
                 self._group.on_first_rank(lambda: save_weights(self.model, folder.weights))
         return list(self._history.records)
 
-    def evaluate(self, data: Iterable[object]) -> dict[str, Any]:
+    def evaluate(self, data: Iterable[object]) -> Logs:
         """The mean loss over all samples, and each metric."""
         _require_batches(data)
         mean_loss = Mean()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -18,11 +18,11 @@ class ndarray(np.ndarray):
     def __float__(self) -> float:
         return float(self.item())
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(self, array: Any, context: object = None, return_scalar: bool = False) -> Any:
         plain = np.asarray(array)
         return convertible(plain) if plain.ndim else plain[()]
 
-    def __reduce_ex__(self, protocol: Any) -> Any:
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
         return np.asarray(self).__reduce_ex__(protocol)
 
     def __repr__(self) -> str:

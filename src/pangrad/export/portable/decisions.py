@@ -17,10 +17,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+
+if TYPE_CHECKING:
+    from _typeshed import TraceFunction
 
 Readings = dict[tuple[str, int], list[list[float]]]  # by "file:line" and place in it, the numbers met on each visit
 _NOT_THE_MODELS = {"pangrad", "numpy", *sys.stdlib_module_names}
@@ -36,7 +39,7 @@ _SIZE_METHODS = ("size", "numel", "nelement", "as_list")
 def watching() -> Iterator[Readings]:
     readings: Readings = defaultdict(list)
 
-    def on_line(frame: FrameType, event: str, argument: object) -> Any:
+    def on_line(frame: FrameType, event: str, argument: object) -> TraceFunction | None:
         file = frame.f_code.co_filename
         for place, node in enumerate(decisions[file].get(frame.f_lineno, ()) if event == "line" else ()):
             with suppress(Exception):  # a part of the line that this visit doesn't reach, or can't be told beforehand
@@ -44,7 +47,7 @@ def watching() -> Iterator[Readings]:
                     readings[f"{file}:{frame.f_lineno}", place].append(numbers)
         return on_line
 
-    def on_call(frame: FrameType, event: str, argument: object) -> Any:
+    def on_call(frame: FrameType, event: str, argument: object) -> TraceFunction | None:
         if frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_MODELS:
             return None
         if (file := frame.f_code.co_filename) not in decisions:

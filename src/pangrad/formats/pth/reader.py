@@ -221,7 +221,7 @@ class _TorchUnpickler(RestrictedUnpickler):
     def trusted(self) -> bool:  # type: ignore[override]
         return self.hooks.trusted
 
-    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, object]) -> object:
+    def _new(self, cls: object, arguments: tuple, keywords: dict[str, object]) -> object:
         if cls is self.allowed["torch.Size"]:  # as an earlier release wrote one
             return self._call(cls, arguments)
         return super()._new(cls, arguments, keywords)
@@ -279,7 +279,9 @@ class _TorchUnpickler(RestrictedUnpickler):
             raise UnsupportedError(f"{self.name} holds a sparse tensor ({layout}), which can't be loaded here.")
         return tensor
 
-    def _tensor_with_attributes(self, rebuild: Callable[..., object], cls: Any, arguments: tuple, state: Any) -> object:
+    def _tensor_with_attributes(
+        self, rebuild: Callable[..., object], cls: object, arguments: tuple, state: Any
+    ) -> object:
         if cls != "Tensor" or rebuild not in (self._tensor, self._tensor_of_dtype):
             raise UnsupportedError(f"{self.name} holds a subclass of Tensor, which pangrad can't load.")
         return self._with_state(rebuild(*arguments), state)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import sys
 from dataclasses import dataclass, field
-from typing import Any
 
 import ml_dtypes  # noqa: F401  (gives NumPy the names bfloat16 and float8_*)
 import numpy as np
@@ -51,7 +50,7 @@ class StoredTensor:
     strides: tuple[int, ...]
     requires_grad: bool = False
     is_parameter: bool = False
-    attributes: dict[str, Any] = field(default_factory=dict)  # what a user has set on the tensor
+    attributes: dict[str, object] = field(default_factory=dict)  # what a user has set on the tensor
 
     def __post_init__(self) -> None:
         numbers = (self.offset, *self.shape, *self.strides)
@@ -101,4 +100,4 @@ class Instance:
     """To write: an object of a class (or of a `Global`) with these attributes, such as a module."""
 
     cls: object
-    state: dict[str, Any]
+    state: dict[str, object]

@@ -25,7 +25,7 @@ class ScriptedModule(NamedTuple):
     name: str
     training: bool
     parameters: dict[str, Any]
-    buffers: dict[str, Any]
+    buffers: dict[str, object]
     modules: dict[str, ScriptedModule]
 
     def state_dict(self) -> OrderedDict[str, Any]:

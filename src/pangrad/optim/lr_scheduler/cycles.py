@@ -44,6 +44,13 @@ def _phases(ends: Sequence[float]) -> list[dict[str, Any]]:
     ]
 
 
+def _with_phases(saved: Mapping[str, Any]) -> dict[str, object]:
+    state = dict(saved)
+    if "_ends" in state:  # as earlier releases saved the phases
+        state["_schedule_phases"] = _phases(state.pop("_ends"))
+    return state
+
+
 class OneCycleLR(LRScheduler):
     """Raises the rate from `max_lr / div_factor` to `max_lr`, then lowers it to `final_div_factor` below the first.
 
@@ -102,10 +109,10 @@ class OneCycleLR(LRScheduler):
         return [self._now(group, "lr") for group in groups]
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        state = dict(state_dict)
-        if "_ends" in state:  # as earlier releases saved the phases
-            state["_schedule_phases"] = _phases(state.pop("_ends"))
-        super().load_state_dict(state)
+        super().load_state_dict(_with_phases(state_dict))
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(_with_phases(state))
 
 
 class CyclicLR(LRScheduler):

@@ -56,7 +56,7 @@ class _VOC(ImageDataset):
             image = stored.convert("RGB")
         return self._sample(image, self._load_target(self.targets[index]))
 
-    def _load_target(self, path: str) -> Any:
+    def _load_target(self, path: str) -> object:
         raise NotImplementedError
 
 
@@ -65,7 +65,7 @@ class VOCSegmentation(_VOC):
 
     _lists, _targets = "Segmentation", "SegmentationClass/{}.png"
 
-    def _load_target(self, path: str) -> Any:
+    def _load_target(self, path: str) -> object:
         with opened(path) as mask:
             return mask.copy()
 
@@ -75,7 +75,7 @@ class VOCDetection(_VOC):
 
     _lists, _targets = "Main", "Annotations/{}.xml"
 
-    def _load_target(self, path: str) -> Any:
+    def _load_target(self, path: str) -> object:
         content = Path(path).read_bytes()
         with blaming(path):
             element = ElementTree.fromstring(content)

@@ -14,6 +14,7 @@ from pangrad.nn.convolution import _Convolution
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 Layers: TypeAlias = ModuleType | SimpleNamespace  # `nn`, or a dialect's classes under its names
 LayerMaker: TypeAlias = Callable[..., nn.Module]  # a layer's class, or a partial of one
+ValueT = TypeVar("ValueT")
 Maker = TypeVar("Maker", bound=LayerMaker)
 
 
@@ -40,7 +41,7 @@ class Part:
         """The names of children in files from earlier years, each with its name today."""
         return {}
 
-    def _update_names(self, state: MutableMapping[str, Any], prefix: str) -> None:
+    def _update_names(self, state: MutableMapping[str, ValueT], prefix: str) -> None:
         """Rename the entries for this module in a state dict that an earlier form of it has written."""
         for old, new in self._older_names().items():
             for kind in ("weight", "bias"):

@@ -27,7 +27,7 @@ def renormalized(x: TensorT) -> TensorT:
 class BasicConv2d(Network):
     """A convolution with the options in `kwargs`, batch normalization and ReLU."""
 
-    def __init__(self, in_channels: int, out_channels: int, **kwargs: Any) -> None:
+    def __init__(self, in_channels: int, out_channels: int, **kwargs: object) -> None:
         super().__init__()
         self.conv = self._nn.Conv2d(in_channels, out_channels, bias=False, **kwargs)
         self.bn = self._nn.BatchNorm2d(out_channels, eps=0.001)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Mapping, MutableMapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.vision.models.base import LayerMaker, Network, Part
+from pangrad.vision.models.base import LayerMaker, Network, Part, ValueT
 
 Sizes = int | Sequence[int]
 
@@ -129,7 +129,7 @@ class FrozenBatchNorm2d(Network):
         for name, start in (("weight", 1.0), ("bias", 0.0), ("running_mean", 0.0), ("running_var", 1.0)):
             self.register_buffer(name, self._tensor([start] * num_features))
 
-    def _update_names(self, state: MutableMapping[str, Any], prefix: str) -> None:
+    def _update_names(self, state: MutableMapping[str, ValueT], prefix: str) -> None:
         state.pop(f"{prefix}num_batches_tracked", None)
 
     def forward(self, x: TensorT) -> TensorT:
