@@ -11,6 +11,7 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.frames import with_functional_loops
 from pangrad.dialects.tensorflow._graphdef.nodes import Library, Plan, attribute
 from pangrad.dialects.tensorflow._graphdef.references import in_order, producer
@@ -26,7 +27,7 @@ _EXAMPLE_SIZE = 32  # for an open size other than the batch's
 
 class _Model(NamedTuple):
     inputs: dict[str, tf.TensorSpec]
-    run: Callable[[dict[str, Any]], Mapping[str, Any]]
+    run: Callable[[dict[str, Tensor]], Mapping[str, Tensor]]
 
 
 def _of_signature(signature: Any) -> _Model:
@@ -108,7 +109,7 @@ def convert(
         example = [size or (_EXAMPLE_SIZE if axis else 2) for axis, size in enumerate(sizes)]
         examples.append(tf.constant(np.ones(example, spec.dtype.numpy)))
 
-    def function(*tensors: Any) -> list[Any]:
+    def function(*tensors: Tensor) -> list[Tensor]:
         results = model.run(dict(zip(model.inputs, tensors, strict=True)))
         names[:] = results
         return list(results.values())

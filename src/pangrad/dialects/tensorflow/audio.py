@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Input, Int, Text
+from pangrad.dialects.tensorflow._framework.annotations import Input, Int, ResultT, Text
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
@@ -18,19 +18,19 @@ from pangrad.formats.wav import FULL_SCALE, read_wav, wav_bytes
 __all__ = ["decode_wav", "encode_wav"]
 
 
-class DecodeWav(NamedTuple):
-    audio: Any
-    sample_rate: Any
+class DecodeWav(NamedTuple, Generic[ResultT]):
+    audio: ResultT
+    sample_rate: ResultT
 
 
-def _sound_specs(_contents: Tensor, channels: int, samples: int) -> DecodeWav:
+def _sound_specs(_contents: Tensor, channels: int, samples: int) -> DecodeWav[TensorSpec]:
     return DecodeWav(TensorSpec([None if x < 0 else x for x in (samples, channels)]), TensorSpec((), dtypes.int32))
 
 
 @op("DecodeWav", result=_sound_specs)
 def decode_wav(
     contents: Text, desired_channels: int = -1, desired_samples: int = -1, name: str | None = None
-) -> DecodeWav:
+) -> DecodeWav[Tensor]:
     """Samples from -1 to 1, as (time, channels), and their rate. More samples are silence; more channels, the last."""
     try:
         samples, rate = read_wav(contents.numpy(), "The input")

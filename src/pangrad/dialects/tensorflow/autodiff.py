@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Self
 from weakref import WeakSet
 
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.gradients import UnconnectedGradients
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
@@ -38,13 +39,15 @@ class ForwardAccumulator:
         self._tape.__enter__().watch(self._primals)
         return self
 
-    def __exit__(self, *exception: Any) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._tape.__exit__(*exception)
 
-    def jvp(self, primals: Nested, unconnected_gradients: Any = UnconnectedGradients.NONE) -> Nested:
+    def jvp(
+        self, primals: Nested, unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE
+    ) -> Nested:
         """A gradient is linear in the one that it starts from, so its own gradient by that is the product wanted."""
 
-        def pushed(y: Any) -> Any:
+        def pushed(y: Tensor) -> Tensor | None:
             with GradientTape() as outer:
                 outer.watch(start := zeros_like(y))
                 pulled = self._tape.gradient(y, self._primals, start)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pangrad.core import tensor_float32
 from pangrad.core.device import accelerator, as_device
@@ -148,7 +148,7 @@ def get_memory_info(device: str) -> dict[str, int]:
 
 
 @public
-def get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+def get_device_details(device: PhysicalDevice) -> dict[str, object]:
     """A GPU's name and compute capability."""
     if (number := _gpu_number(device)) is None:
         return {}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import copy
 import enum
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
@@ -18,17 +18,24 @@ from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints, paths
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.context import setting
 from pangrad.dialects.tensorflow._framework.graph import converted
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime import replicas as _replicas
-from pangrad.dialects.tensorflow._runtime.replicas import join_over_replicas, setting, sum_over_replicas
+from pangrad.dialects.tensorflow._runtime.replicas import join_over_replicas, sum_over_replicas
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.data._dataset import Dataset
 
 __all__ = [
     *("Strategy", "MirroredStrategy", "MultiWorkerMirroredStrategy", "OneDeviceStrategy", "ReduceOp", "InputContext"),
     *("get_strategy", "has_strategy", "get_replica_context", "in_cross_replica_context"),
     *("NcclAllReduce", "HierarchicalCopyAllReduce", "ReductionToOneDevice"),
 ]
+
+R = TypeVar("R")
 
 
 class ReduceOp(enum.Enum):
@@ -91,7 +98,7 @@ class InputContext:
         return global_batch_size // self.num_replicas_in_sync
 
 
-def _dealt(element: Any) -> Any:
+def _dealt(element: Tree) -> Tree:
     return _replicas.from_first_rank(element) if isinstance(element, tuple) else element
 
 
@@ -101,18 +108,18 @@ class Strategy:
     cluster_resolver: Any = None
     _has_one_input = True  # as the original is one process, however the program makes its batches
 
-    def __init__(self, device: Any = None) -> None:
+    def __init__(self, device: str | None = None) -> None:
         self.num_replicas_in_sync, self._replica, self._device = 1, 0, device or ""
         # Held strongly: each rank collects its garbage at its own time, and all must combine the same variables.
-        self._tallies: list[Any] = []  # metrics' variables, which add up what every replica saw
-        self._averages: list[Any] = []
+        self._tallies: list[Variable] = []  # metrics' variables, which add up what every replica saw
+        self._averages: list[Variable] = []
 
     @contextmanager
     def scope(self) -> Iterator[Strategy]:
         with setting(_replicas.strategy, self), tf.device(self._device):
             yield self
 
-    def _adopt(self, variable: Any, *, tally: bool) -> None:
+    def _adopt(self, variable: Variable, *, tally: bool) -> None:
         """Called for each variable that is made in the scope."""
         if self.num_replicas_in_sync == 1:
             return
@@ -127,12 +134,18 @@ class Strategy:
                 _replicas.mirror([variable])
 
     @hints("options")
-    def run(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None) -> Tree:
+    def run(
+        self,
+        fn: Callable[..., Tree],
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+        options: object = None,
+    ) -> Tree:
         return self._step(lambda: converted(fn)(*args, **kwargs or {}))
 
     experimental_run_v2 = run
 
-    def _step(self, function: Callable[[], Any], gradient_weight: float = 1, counted: bool = True) -> Any:
+    def _step(self, function: Callable[[], R], gradient_weight: float = 1, counted: bool = True) -> R:
         before = {id(x): tf.identity(x) for x in self._tallies}
         weight = gradient_weight if self.num_replicas_in_sync > 1 else None
         with self.scope(), setting(_replicas.gradient_weight, weight), setting(_in_replica, True):
@@ -145,10 +158,10 @@ class Strategy:
                 x.assign(start + gain)
         return result
 
-    def reduce(self, reduce_op: Any, value: Any, axis: int | None = None) -> Any:
+    def reduce(self, reduce_op: ReduceOp | str, value: Tree, axis: int | None = None) -> Tree:
         mean = ReduceOp(reduce_op.upper() if isinstance(reduce_op, str) else reduce_op) is ReduceOp.MEAN
 
-        def reduced(x: Any) -> Any:
+        def reduced(x: TensorLike) -> Tensor:
             x = tf.convert_to_tensor(x)
             parts = [x, tf.constant(1)] if axis is None else [tf.reduce_sum(x, axis), tf.shape(x)[axis]]
             total, count = sum_over_replicas(parts) if self.num_replicas_in_sync > 1 else parts
@@ -156,24 +169,24 @@ class Strategy:
 
         return nest.map_structure(reduced, value)
 
-    def gather(self, value: Any, axis: int) -> Any:
+    def gather(self, value: Tree, axis: int) -> Tree:
         return (
             nest.map_structure(lambda x: join_over_replicas(x, axis), value) if self.num_replicas_in_sync > 1 else value
         )
 
-    def experimental_local_results(self, value: Any) -> tuple[Any]:
+    def experimental_local_results(self, value: R) -> tuple[R]:
         return (value,)
 
     @hints("options")
-    def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> Any:
+    def experimental_distribute_dataset(self, dataset: Dataset, options: object = None) -> Dataset:
         """This replica's rows of each global batch."""
         replica, replicas = self._replica, self.num_replicas_in_sync
 
-        def own(x: Any) -> Any:
+        def own(x: Tensor) -> Tensor:
             rows = tf.shape(x)[0]
             return x[rows * replica // replicas : rows * (replica + 1) // replicas]
 
-        def split(*parts: Any) -> Any:
+        def split(*parts: Tree) -> Tree:
             return nest.map_structure(own, parts if isinstance(dataset.element_spec, tuple) else parts[0])
 
         if replicas == 1:
@@ -185,8 +198,10 @@ class Strategy:
         return rows
 
     @hints("options")
-    def distribute_datasets_from_function(self, dataset_fn: Callable[[InputContext], Any], options: Any = None) -> Any:
-        def joined(*parts: Any) -> Any:
+    def distribute_datasets_from_function(
+        self, dataset_fn: Callable[[InputContext], Dataset], options: object = None
+    ) -> Dataset:
+        def joined(*parts: Tree) -> Tree:
             return self.gather(parts if isinstance(rows.element_spec, tuple) else parts[0], 0)
 
         rows = dataset_fn(InputContext(self.num_replicas_in_sync, self._replica, self.num_replicas_in_sync))
@@ -205,7 +220,7 @@ class MirroredStrategy(Strategy):
     """A replica on each rank of the job, all with the same variables, whose gradients are added."""
 
     @hints("cross_device_ops")
-    def __init__(self, devices: Any = None, cross_device_ops: Any = None) -> None:
+    def __init__(self, devices: Collection[str] | None = None, cross_device_ops: object = None) -> None:
         super().__init__()
         _replicas.require_cluster()
         self.num_replicas_in_sync, self._replica = distributed.size(), distributed.rank()
@@ -224,7 +239,7 @@ class MultiWorkerMirroredStrategy(MirroredStrategy):
 
     @hints("cluster_resolver", "communication_options", "communication")
     def __init__(
-        self, cluster_resolver: Any = None, communication_options: Any = None, communication: Any = None
+        self, cluster_resolver: object = None, communication_options: object = None, communication: object = None
     ) -> None:
         super().__init__()
         self.cluster_resolver = SimpleNamespace(task_type="worker", task_id=self._replica)
@@ -237,7 +252,7 @@ class ReplicaContext:
         self.all_gather = strategy.gather
 
     @hints("options")
-    def all_reduce(self, reduce_op: Any, value: TensorLike, options: Any = None) -> Tree:
+    def all_reduce(self, reduce_op: ReduceOp | str, value: TensorLike, options: object = None) -> Tree:
         return self.strategy.reduce(reduce_op, value)
 
 

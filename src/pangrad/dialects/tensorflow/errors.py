@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from pangrad.core.errors import PangradError
 
@@ -21,11 +20,13 @@ class OpError(PangradError):
 
     error_code = 2
 
-    def __init__(self, *where_and_message: Any, node_def: Any = None, op: Any = None, message: str = "") -> None:
+    def __init__(
+        self, *where_and_message: object, node_def: object = None, op: object = None, message: str = ""
+    ) -> None:
         if len(where_and_message) >= 3:
-            node_def, op, message = where_and_message[:3]
+            node_def, op, message = *where_and_message[:2], str(where_and_message[2])
         elif where_and_message:
-            message = where_and_message[-1]
+            message = str(where_and_message[-1])
         super().__init__(message)
         self.node_def, self.op, self.message = node_def, op, message
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import enum
 import os
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from pangrad.dialects.tensorflow._framework.context import context, entered
 from pangrad.dialects.tensorflow._framework.graph import executing_eagerly_outside_functions, get_default_graph, no_op
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._ops import arrays, indexing, logic
 from pangrad.dialects.tensorflow.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
@@ -29,7 +29,19 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _fill(entries: dict[Any, Any], pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+Entry: TypeAlias = tuple[Hashable, object]  # a key and its value, as Python's values
+Entries: TypeAlias = dict[Hashable, object]
+
+
+class TableInitializer(Protocol):
+    key_dtype: dtypes.DType
+    value_dtype: dtypes.DType
+
+    def _pairs(self) -> Iterable[Entry] | None:
+        """None if only a session's run can tell."""
+
+
+def _fill(entries: Entries, pairs: Iterable[Entry]) -> Entries:
     for key, value in pairs:
         if (first := entries.setdefault(key, value)) is not value and first != value:
             raise FailedPreconditionError(f"The table has two values for the key {key!r}: {first!r} and {value!r}.")
@@ -46,7 +58,7 @@ class KeyValueTensorInitializer:
         self._keys, self._values = convert_to_tensor(keys, key_dtype), convert_to_tensor(values, value_dtype)
         self.key_dtype, self.value_dtype = self._keys.dtype, self._values.dtype
 
-    def _pairs(self) -> Iterable[tuple[Any, Any]] | None:
+    def _pairs(self) -> Iterable[Entry] | None:
         """None if only a run can tell."""
         keys, values = get_static_value(self._keys), get_static_value(self._values)
         if keys is None or values is None:
@@ -82,7 +94,7 @@ class TextFileInitializer:
         self._filename = os.fsdecode(get_static_value(getattr(filename, "asset_path", filename)))
         self._size, self._delimiter, self._offset = vocab_size, delimiter.encode(), value_index_offset
 
-    def _field(self, line: bytes, number: int, index: int, dtype: dtypes.DType) -> Any:
+    def _field(self, line: bytes, number: int, index: int, dtype: dtypes.DType) -> bytes | float:
         if index == TextFileIndex.LINE_NUMBER:
             return number + self._offset
         try:
@@ -95,7 +107,7 @@ class TextFileInitializer:
                 f"{self._filename}, line {number + 1}: column {index} is no {dtype.name}."
             ) from None
 
-    def _pairs(self) -> Iterator[tuple[Any, Any]]:
+    def _pairs(self) -> Iterator[Entry]:
         try:
             with open(self._filename, "rb") as file:
                 lines = [line.rstrip(b"\n").replace(b"\r", b"") for line in file][: self._size]
@@ -137,12 +149,12 @@ def _exported_specs(table: _Table) -> list[TensorSpec]:
 
 
 @op("LookupTableExportV2", result=_exported_specs, stateful=True, runs="on host")
-def _export(table: Opaque, name: str | None = None) -> list[Any]:
+def _export(table: Opaque, name: str | None = None) -> list[Tensor]:
     keys, values = table._arrays()
     return [from_array(keys, table.key_dtype), from_array(values, table.value_dtype)]
 
 
-def _pairs_of(table: _Table, keys: Input, values: Input) -> Iterable[tuple[Any, Any]]:
+def _pairs_of(table: _Table, keys: Input, values: Input) -> Iterable[Entry]:
     if values.shape != keys.shape.concatenate(table._value_shape):
         raise InvalidArgumentError(f"Expected values of shape {keys.shape + table._value_shape}, not {values.shape}.")
     rows = values._peek().reshape(keys._peek().size, *table._value_shape.sizes)
@@ -168,7 +180,7 @@ def _remove(table: Opaque, keys: Input, name: str | None = None) -> None:
 class _Table:
     """`_entries` is None where each session has its own."""
 
-    _entries: dict[Any, Any] | None
+    _entries: Entries | None
     _value_shape = TensorShape(())
 
     def __init__(self, key_dtype: DTypeLike, value_dtype: DTypeLike, default_value: TensorLike, name: str) -> None:
@@ -176,7 +188,7 @@ class _Table:
         with entered(None):
             self._default = convert_to_tensor(get_static_value(default_value), self.value_dtype)
 
-    def _contents(self) -> dict[Any, Any]:
+    def _contents(self) -> Entries:
         entries = context.session.state.get(self) if self._entries is None else self._entries
         if entries is None:
             raise FailedPreconditionError("Table not initialized. Run tf.tables_initializer() first.")
@@ -206,7 +218,7 @@ class _Table:
         return tuple(_export(self, name))
 
 
-def _on_values(function: Any, keys: Any) -> Any:
+def _on_values(function: Callable[[TensorLike], Tensor], keys: Any) -> Any:
     return keys.with_values(_on_values(function, keys.values)) if hasattr(keys, "with_values") else function(keys)
 
 
@@ -215,7 +227,7 @@ class StaticHashTable(_Table):
 
     @hints("experimental_is_anonymous")
     def __init__(
-        self, initializer: Any, default_value: TensorLike, name: str | None = None,
+        self, initializer: TableInitializer, default_value: TensorLike, name: str | None = None,
         experimental_is_anonymous: bool = False,
     ) -> None:  # fmt: skip
         super().__init__(initializer.key_dtype, initializer.value_dtype, default_value, name or "hash_table")
@@ -226,11 +238,12 @@ class StaticHashTable(_Table):
                 raise ValueError("A table that is made inside a function needs constant contents.")
             self.initializer = None
         else:
-            self.initializer = _import(self, initializer._keys, initializer._values) if pairs is None else no_op()
+            late = initializer if pairs is None and isinstance(initializer, KeyValueTensorInitializer) else None
+            self.initializer = no_op() if late is None else _import(self, late._keys, late._values)
             get_default_graph().add_to_collection("table_initializer", self.initializer)
 
     @property
-    def init(self) -> Any:
+    def init(self) -> Operation | None:
         return self.initializer
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -243,7 +256,7 @@ class StaticVocabularyTable:
 
     @hints("experimental_is_anonymous")
     def __init__(
-        self, initializer: Any, num_oov_buckets: int, lookup_key_dtype: DTypeLike | None = None,
+        self, initializer: TableInitializer | None, num_oov_buckets: int, lookup_key_dtype: DTypeLike | None = None,
         name: str | None = None, experimental_is_anonymous: bool = False,
     ) -> None:  # fmt: skip
         if num_oov_buckets <= 0:
@@ -284,19 +297,19 @@ class MutableHashTable(_Table):
         self._value_shape, self._is_saved = self._default.shape, checkpoint
         self._entries = {} if executing_eagerly_outside_functions() else None
 
-    def _contents(self) -> dict[Any, Any]:
+    def _contents(self) -> Entries:
         return context.session.state.setdefault(self, {}) if self._entries is None else self._entries
 
     def lookup(  # type: ignore[override]
         self, keys: TensorLike, dynamic_default_values: TensorLike | None = None, name: str | None = None
-    ) -> Any:
+    ) -> Tensor:
         default = self._default if dynamic_default_values is None else dynamic_default_values
         return _find(self, self._keys(keys), convert_to_tensor(default, self.value_dtype), name)
 
-    def insert(self, keys: TensorLike, values: TensorLike, name: str | None = None) -> Any:
+    def insert(self, keys: TensorLike, values: TensorLike, name: str | None = None) -> Operation | None:
         return _insert(self, self._keys(keys), convert_to_tensor(values, self.value_dtype), name)
 
-    def remove(self, keys: TensorLike, name: str | None = None) -> Any:
+    def remove(self, keys: TensorLike, name: str | None = None) -> Operation | None:
         return _remove(self, self._keys(keys), name)
 
     def _checkpoint_arrays(self) -> dict[str, np.ndarray]:

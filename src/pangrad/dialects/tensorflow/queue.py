@@ -5,11 +5,12 @@ from __future__ import annotations
 import bisect
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.trees import Tree
 from pangrad.data.stages import padded
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -20,9 +21,13 @@ from pangrad.dialects.tensorflow._framework.graph import executing_eagerly_outsi
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.seeds import global_seed, stream_of
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow.errors import CancelledError, InvalidArgumentError, OutOfRangeError
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
 
 __all__ = ["FIFOQueue", "PaddingFIFOQueue", "PriorityQueue", "QueueBase", "RandomShuffleQueue"]
 
@@ -38,13 +43,13 @@ class _Contents:
         numbers = [number for number in (global_seed(), seed) if number is not None]
         self.stream = stream_of(numbers) if numbers else ops.random.Generator()
 
-    def wait_until(self, is_ready: Callable[[], object], session: Any) -> None:
+    def wait_until(self, is_ready: Callable[[], object], session: Session | None) -> None:
         while not self.changed.wait_for(is_ready, _PATIENCE):
             if session is not None and session._closed:
                 raise CancelledError("The session was closed.")
 
 
-def _put(queue: QueueBase, contents: _Contents, elements: Sequence[Element], session: Any) -> None:
+def _put(queue: QueueBase, contents: _Contents, elements: Sequence[Element], session: Session | None) -> None:
     with contents.changed:
         if contents.closed:
             raise CancelledError(f"The queue {queue.name} is closed.")
@@ -56,7 +61,7 @@ def _put(queue: QueueBase, contents: _Contents, elements: Sequence[Element], ses
             contents.changed.notify_all()
 
 
-def _take(queue: QueueBase, contents: _Contents, count: int, least: int, session: Any) -> list[Element]:
+def _take(queue: QueueBase, contents: _Contents, count: int, least: int, session: Session | None) -> list[Element]:
     taken: list[Element] = []
     with contents.changed:
         while len(taken) < count:
@@ -93,7 +98,7 @@ def _specs(queue: QueueBase, *rows: int | None) -> list[TensorSpec]:
 
 
 @op("QueueDequeueV2", result=_specs, stateful=True, runs="on host")
-def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
+def _dequeue(queue: Opaque, name: str | None = None) -> list[Tensor]:
     (element,) = letting_others_run(_take, queue, queue._contents(), 1, 1, context.session)
     return list(map(from_array, element, queue.dtypes))
 
@@ -104,7 +109,7 @@ def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
     stateful=True,
     runs="on host",
 )
-def _dequeue_many(queue: Opaque, n: Int, exact: bool, name: str | None = None) -> list[Any]:
+def _dequeue_many(queue: Opaque, n: Int, exact: bool, name: str | None = None) -> list[Tensor]:
     elements = letting_others_run(_take, queue, queue._contents(), n, n if exact else min(n, 1), context.session)
     columns = [queue._stacked([element[place] for element in elements], place) for place in range(len(queue.dtypes))]
     return list(map(from_array, columns, queue.dtypes))
@@ -128,7 +133,7 @@ def _is_closed(queue: Opaque, name: str | None = None) -> Tensor:
     return from_array(queue._contents().closed)
 
 
-def _listed(x: Any) -> list[Any]:
+def _listed(x: Tree) -> list[Tree]:
     return list(x) if isinstance(x, list | tuple) else [x]
 
 
@@ -184,10 +189,10 @@ class QueueBase:
             dict(zip(self.names, tensors, strict=True)) if self.names else tensors[0] if len(tensors) == 1 else tensors
         )
 
-    def enqueue(self, vals: Nested, name: str | None = None) -> Any:
+    def enqueue(self, vals: Nested, name: str | None = None) -> Operation | None:
         return _enqueue(self, self._components(vals), False, name)
 
-    def enqueue_many(self, vals: Nested, name: str | None = None) -> Any:
+    def enqueue_many(self, vals: Nested, name: str | None = None) -> Operation | None:
         return _enqueue(self, self._components(vals), True, name)
 
     def dequeue(self, name: str | None = None) -> Nested:
@@ -200,7 +205,7 @@ class QueueBase:
         """Like `dequeue_many`, but a closed queue gives what it has left."""
         return self._nested(_dequeue_many(self, n, False, name))
 
-    def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Any:
+    def close(self, cancel_pending_enqueues: bool = False, name: str | None = None) -> Operation | None:
         return _close(self, cancel_pending_enqueues, name)
 
     def is_closed(self, name: str | None = None) -> Tensor:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from pangrad.dialects.tensorflow.sparse._tensor import SparseTensor
 
 __all__ = ["difference", "intersection", "size", "union"]
 
-_OPERATIONS: dict[str, Callable[[set[Any], set[Any]], set[Any]]] = {
+_OPERATIONS: dict[str, Callable[[set[bytes | int], set[bytes | int]], set[bytes | int]]] = {
     "a-b": set.difference,
     "b-a": lambda a, b: b - a,
     "intersection": set.intersection,
@@ -26,7 +25,7 @@ _OPERATIONS: dict[str, Callable[[set[Any], set[Any]], set[Any]]] = {
 }
 
 
-def _parts(x: Any) -> list[Any]:
+def _parts(x: TensorLike) -> list[Tensor]:
     """One tensor, or the three of a sparse one."""
     parts = x._components() if isinstance(x, SparseTensor) else [basics.convert_to_tensor(x)]
     if not ((dtype := parts[len(parts) // 2].dtype).is_integer or dtype is dtypes.string):
@@ -48,7 +47,7 @@ def _sets(parts: InputList) -> np.ndarray:
     return sets
 
 
-def _result_specs(a: list[Any], _b: list[Any], _operation: str) -> list[TensorSpec]:
+def _result_specs(a: list[Tensor], _b: list[Tensor], _operation: str) -> list[TensorSpec]:
     rank = a[0].shape.rank if len(a) == 1 else a[2].shape.num_elements()
     return [
         TensorSpec([None, rank], dtypes.int64),
@@ -58,7 +57,7 @@ def _result_specs(a: list[Any], _b: list[Any], _operation: str) -> list[TensorSp
 
 
 @op("SetOperation", result=_result_specs, runs="on host", gradient=False)
-def _combined(a: InputList, b: InputList, set_operation: str) -> list[Any]:
+def _combined(a: InputList, b: InputList, set_operation: str) -> list[Tensor]:
     first, second, dtype = _sets(a), _sets(b), a[len(a) // 2].dtype
     if first.shape != second.shape or dtype is not b[len(b) // 2].dtype:
         raise InvalidArgumentError(f"The sets must have one dtype and one shape, not {first.shape} and {second.shape}.")

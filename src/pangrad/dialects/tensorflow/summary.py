@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 
 from pangrad.dialects.kit import paths
-from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Int, Message, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import get_current_name_scope
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
@@ -22,17 +23,26 @@ __all__ = [
     "text",
 ]  # fmt: skip
 
-_defaults: dict[str, Any] = {"writer": None, "step": None, "condition": True}
+
+class _Defaults(threading.local):
+    """Each thread has its own, so that workers can log to different folders."""
+
+    writer: SummaryWriter | None = None
+    step: TensorLike | None = None
+    condition: TensorLike | Callable[[], TensorLike] = True
+
+
+_defaults = _Defaults()
 
 
 @contextmanager
-def _setting(**values: Any) -> Iterator[None]:
-    before = {key: _defaults[key] for key in values}
-    _defaults.update(values)
+def _setting(**values: object) -> Iterator[None]:
+    before = {key: getattr(_defaults, key) for key in values}
+    vars(_defaults).update(values)
     try:
         yield
     finally:
-        _defaults.update(before)
+        vars(_defaults).update(before)
 
 
 class SummaryWriter:
@@ -46,12 +56,12 @@ class SummaryWriter:
             self._events.close()
 
     @contextmanager
-    def as_default(self, step: Any = None) -> Iterator[SummaryWriter]:
+    def as_default(self, step: TensorLike | None = None) -> Iterator[SummaryWriter]:
         with _setting(writer=self, **({} if step is None else {"step": step})):
             yield self
 
-    def set_as_default(self, step: Any = None) -> None:
-        _defaults.update(writer=self, **({} if step is None else {"step": step}))
+    def set_as_default(self, step: TensorLike | None = None) -> None:
+        vars(_defaults).update(writer=self, **({} if step is None else {"step": step}))
 
     def flush(self) -> None:
         """Events are never held back."""
@@ -89,22 +99,24 @@ def record_if(condition: TensorLike | Callable[[], TensorLike]) -> AbstractConte
 
 
 @op("WriteSummary", result=lambda *_: TensorSpec((), "bool"), stateful=True, gradient=False)
-def _write(writer: Opaque, encode: Opaque, data: Input, step: int, wanted: bool) -> Any:
+def _write(writer: Opaque, encode: Opaque, data: Input, step: Int, wanted: bool | Any) -> Tensor:
     wanted = wanted and writer._events is not None
     for summary in encode(data._peek()) if wanted else ():
         writer._events.write(summary, step)
     return from_array(bool(wanted))
 
 
-def _summarize(name: str, encode: Callable[[str, np.ndarray], Any], data: Any, step: Any) -> Any:
-    if _defaults["writer"] is None:
+def _summarize(
+    name: str, encode: Callable[[str, np.ndarray], Sequence[object]], data: TensorLike, step: TensorLike | None
+) -> Tensor:
+    if _defaults.writer is None:
         return from_array(False)
-    step, condition = _defaults["step"] if step is None else step, _defaults["condition"]
+    step, condition = _defaults.step if step is None else step, _defaults.condition
     if step is None:
         raise ValueError("No step set. Pass `step`, or call tf.summary.experimental.set_step().")
     tag = f"{get_current_name_scope()}/{name}".lstrip("/")
     wanted = condition() if callable(condition) else condition
-    return _write(_defaults["writer"], lambda array: encode(tag, array), data, step, wanted)
+    return _write(_defaults.writer, lambda array: encode(tag, array), data, step, wanted)
 
 
 @public(hints=("description",))
@@ -133,7 +145,7 @@ def image(
 ) -> Tensor:
     """Write the first pictures of a batch for a step. Floats run from 0 to 1."""
 
-    def encode(tag: str, array: np.ndarray) -> list[Any]:
+    def encode(tag: str, array: np.ndarray) -> list[Message]:
         pixels = array if array.dtype == np.uint8 else (array.clip(0, 1) * 255.5).astype(np.uint8)
         return [events.image(f"{tag}/{place}", each) for place, each in enumerate(pixels[:max_outputs])]
 
@@ -143,13 +155,13 @@ def image(
 @public
 def get_step() -> Int:
     """The step of the summaries that are given none."""
-    return _defaults["step"]
+    return _defaults.step
 
 
 @public
 def set_step(step: Int) -> None:
     """Set the step of the summaries that are given none."""
-    _defaults["step"] = step
+    _defaults.step = step
 
 
 paths(__name__, {"experimental": {"get_step": get_step, "set_step": set_step}})

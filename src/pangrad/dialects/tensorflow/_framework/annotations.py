@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from pangrad.dialects.tensorflow.nest import Composite
 TensorLike: TypeAlias = Operators | Composite | np.ndarray | np.generic | Sequence[Any] | complex | str | bytes
 DTypeLike: TypeAlias = DType | np.dtype[np.generic] | type | str
 ShapeLike: TypeAlias = TensorShape | Dimension | Sequence[object] | Operators | np.ndarray | int | None  # a static one
+ResultT = TypeVar("ResultT")  # a field of an op's named results: a tensor or, while a graph is built, its spec
 PathLike: TypeAlias = str | bytes | os.PathLike[str]
 Nested: TypeAlias = Any  # one value, or several in lists, tuples and dictionaries
 Message: TypeAlias = Any  # a protocol buffer, whose class is made at run time
@@ -44,5 +45,6 @@ Int: TypeAlias = int | Any
 Float: TypeAlias = float | Any
 Ints: TypeAlias = Sequence[int] | Any
 Axes: TypeAlias = int | list[int] | tuple[int, ...] | Any
+Paddings: TypeAlias = Sequence[Ints] | Any  # a pair of widths for each axis
 Sizes: TypeAlias = Sequence[int] | Any  # a shape, in which None is a size not known while a graph is built
 Seed: TypeAlias = int | Any  # or a pair of them, for a stream that starts afresh

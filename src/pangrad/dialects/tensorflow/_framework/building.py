@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._framework.annotations import TensorLike
     from pangrad.dialects.tensorflow._framework.dtypes import DType
     from pangrad.dialects.tensorflow._framework.graph import Graph
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 def add_op(graph: Graph, declared: Op, values: list[Any], name: str | None) -> Any:
@@ -88,7 +89,7 @@ def _access(declared: Op, values: list[object]) -> Access:
     return Access.READS if declared.stateful or holds_state else Access.NONE
 
 
-def is_variable(x: object) -> bool:
+def is_variable(x: object) -> TypeGuard[Variable]:
     return hasattr(type(x), "assign_add")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from pangrad.core.locks import fork_safe_lock
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._runtime.tape import GradientTape
     from pangrad.dialects.tensorflow._sessions.session import Session
 
+T = TypeVar("T")
 GraphT = TypeVar("GraphT", bound="Graph | None")
 
 
@@ -86,6 +88,15 @@ def products_in(dtype: np.dtype[np.generic] | None) -> Iterator[None]:
         yield
     finally:
         context.product_dtype = before
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def count_gradient() -> None:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from functools import cached_property
 from typing import TypeVar
@@ -21,7 +21,7 @@ from pangrad import ops
 from pangrad.core.capturing import refuse
 from pangrad.core.shapes import Shape
 from pangrad.dialects.tensorflow._framework.annotations import Seed
-from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.dialects.tensorflow._framework.context import context, setting
 from pangrad.graph.deferred import is_abstract
 from pangrad.ops.random import Generator, default_generator, set_default_generator
 
@@ -137,18 +137,9 @@ class GraphSeeds:
         return OpSeed([graph_seed or 0, *numbers], implied=seed is None)
 
 
-@contextmanager
-def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
-
-
 def in_iterator(counters: dict[object, list[Iterator[int]]]) -> AbstractContextManager[None]:
     """A scope for advancing an iterator, which keeps in `counters` how many elements each function has mapped."""
-    return _setting(_counters, counters)
+    return setting(_counters, counters)
 
 
 def numbered(elements: Iterable[T], step: object, nested: bool) -> Iterator[tuple[T, int]]:
@@ -170,7 +161,7 @@ def numbered(elements: Iterable[T], step: object, nested: bool) -> Iterator[tupl
 
 def for_element(number: int | Sequence[int]) -> AbstractContextManager[None]:
     """A scope in which seeded ops draw by an element's number, so that the order of threads doesn't matter."""
-    return _setting(_element, (number, {}))
+    return setting(_element, (number, {}))
 
 
 class HasStream:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ from pangrad.ops.composites import guarded
 _squared_difference = ops.elementwise("squared_difference", lambda x, y: (x - y) * (x - y), "any")
 
 
-def _dtype_of(x: Operand, y: Operand) -> np.dtype[Any]:
+def _dtype_of(x: Operand, y: Operand) -> np.dtype[np.generic]:
     return (y if isinstance(x, int | float) else numbers(x))._spec.dtype
 
 
@@ -169,7 +168,7 @@ def add_n(inputs: AlikeList, name: str | None = None) -> Tensor:
 
 
 @op("Mul", key="ScalarMul", elementwise=True)
-def _scaled(scalar: Operand, x: Operand, name: str | None = None) -> Any:
+def _scaled(scalar: Operand, x: Operand, name: str | None = None) -> Tensor:
     return ops.multiply(scalar, x)
 
 

@@ -15,7 +15,16 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import (
+    Axes,
+    DTypeLike,
+    Float,
+    Int,
+    Ints,
+    Paddings,
+    ShapeLike,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.basics import (
     identity,
     is_tensor,
@@ -112,7 +121,7 @@ def rank(input: Input, name: str | None = None) -> Tensor:
     return from_array(len(sizes_of(input)), dtypes.int32)
 
 
-def _merged_spec(x: Tensor, shape: Any) -> TensorSpec:
+def _merged_spec(x: Tensor, shape: ShapeLike) -> TensorSpec:
     return TensorSpec(x.shape.merge_with(shape), x.dtype)
 
 
@@ -124,14 +133,14 @@ def ensure_shape(x: Input, shape: Opaque, name: str | None = None) -> Tensor:
     return x
 
 
-def as_sizes(shape: Any) -> tuple[int, ...]:
+def as_sizes(shape: int | Sequence[int]) -> tuple[int, ...]:
     sizes = (shape,) if isinstance(shape, int) else tuple(shape)
     if None in sizes and not is_abstract():
         raise ValueError(f"The shape {list(sizes)} holds None. Use -1 in a reshape, or take the size from tf.shape.")
     return sizes
 
 
-def _filled(sizes: tuple[int, ...], value: int, dtype: Any) -> Any:
+def _filled(sizes: tuple[int, ...], value: int, dtype: DTypeLike) -> Any:
     if dtype == dtypes.string:
         return StringTensor(np.full(sizes, b"", object))
     return ops.full(sizes, value, dtype=engine_dtype(dtype))
@@ -167,12 +176,12 @@ def fill(dims: Sizes, value: Alike, name: str | None = None, layout: None = None
     return ops.copy(ops.broadcast_to(value, as_sizes(dims)))
 
 
-def _range_spec(start: Any, limit: Any, delta: Any, dtype: Any) -> Any:
+def _range_spec(start: float | None, limit: float | None, delta: float | None, dtype: dtypes.DType) -> TensorSpec:
     return TensorSpec([None], dtype) if None in (start, limit, delta) else NotImplemented
 
 
 @op("Range", result=_range_spec)
-def _range(start: Any, limit: Any, delta: Any, dtype: Any, name: str | None = None) -> Any:
+def _range(start: Float, limit: Float, delta: Float, dtype: dtypes.DType, name: str | None = None) -> Any:
     if not delta or (limit - start) * delta < 0:
         raise ShapeError(f"A range can't go from {start} to {limit} in steps of {delta}.")
     if dtype.is_integer:
@@ -250,7 +259,7 @@ def expand_dims(input: Alike, axis: Int, name: str | None = None) -> Tensor:
     return ops.expand_dims(input, axis)
 
 
-def _squeezed_spec(input: Tensor, axis: Any) -> Any:
+def _squeezed_spec(input: Tensor, axis: int | Sequence[int] | None) -> TensorSpec:
     unsure = axis in (None, []) and not input.shape.is_fully_defined()  # an unknown size may turn out to be 1
     return TensorSpec(None, input.dtype) if unsure else NotImplemented
 
@@ -320,7 +329,7 @@ def tile(input: Alike, multiples: Ints, name: str | None = None) -> Tensor:
     return ops.tile(input, multiples)
 
 
-def _repeated_spec(input: Tensor, repeats: Any, axis: Any) -> Any:
+def _repeated_spec(input: Tensor, repeats: Ints, axis: int | None) -> TensorSpec:
     if input.shape.rank is not None and None not in np.ravel(repeats) and input.shape.is_fully_defined():
         return NotImplemented
     sizes = [input.shape.num_elements()] if axis is None else input.shape.sizes and input.shape.as_list()
@@ -340,7 +349,7 @@ def repeat(input: Alike, repeats: Ints, axis: Int = None, name: str | None = Non
 @op("Pad")
 def pad(
     tensor: Alike,
-    paddings: Sequence[Ints] | Any,
+    paddings: Paddings,
     mode: str = "CONSTANT",
     constant_values: Float | str | bytes = 0,
     name: str | None = None,
@@ -398,13 +407,13 @@ def unravel_index(indices: Input, dims: Ints, name: str | None = None) -> Tensor
 
 
 @op("SpaceToBatchND", moves=True)
-def space_to_batch(input: Alike, block_shape: Ints, paddings: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
+def space_to_batch(input: Alike, block_shape: Ints, paddings: Paddings, name: str | None = None) -> Tensor:
     """Padded, with each place within a block of the spatial axes as a batch of its own."""
     return arranging.space_to_batch(input, block_shape, paddings)
 
 
 @op("BatchToSpaceND", moves=True)
-def batch_to_space(input: Alike, block_shape: Ints, crops: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
+def batch_to_space(input: Alike, block_shape: Ints, crops: Paddings, name: str | None = None) -> Tensor:
     """The inverse of `space_to_batch`."""
     blocks = [block_shape] * 2 if isinstance(block_shape, int) else block_shape
     return arranging.batch_to_space(input, blocks, crops)

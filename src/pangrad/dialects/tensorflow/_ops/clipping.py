@@ -34,12 +34,12 @@ def _global_norm(tensors: AlikeList, name: str | None = None) -> Tensor:
     return ops.sqrt(sum(squares[1:], squares[0]))
 
 
-def _stored_values(x: Any) -> Any:
+def _stored_values(x: TensorLike) -> TensorLike:
     return getattr(x, "values", x) if isinstance(x, nest.Composite) else x
 
 
 @public
-def global_norm(t_list: Iterable[Any], name: str | None = None) -> Tensor:
+def global_norm(t_list: Iterable[TensorLike | None], name: str | None = None) -> Tensor:
     """The Euclidean norm of all the tensors' elements together. Nones are passed over."""
     return _global_norm([_stored_values(x) for x in t_list if x is not None] or [0.0], name=name)
 
@@ -54,7 +54,10 @@ def _scale_for(norm: Alike, limit: Operand) -> Tensor:
 
 @public
 def clip_by_global_norm(
-    t_list: Iterable[Any], clip_norm: TensorLike, use_norm: TensorLike | None = None, name: str | None = None
+    t_list: Iterable[TensorLike | None],
+    clip_norm: TensorLike,
+    use_norm: TensorLike | None = None,
+    name: str | None = None,
 ) -> tuple[list[Any], TensorLike]:
     """The tensors, scaled by one factor so that their `global_norm` is at most `clip_norm`, and that norm."""
     t_list = list(t_list)

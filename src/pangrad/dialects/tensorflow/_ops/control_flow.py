@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.trees import Tree, like
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Int, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.building import symbolic
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
@@ -22,7 +22,7 @@ from pangrad.dialects.tensorflow._framework.graph import (
     group,
 )
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, TypeSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, stop_gradient
@@ -31,37 +31,38 @@ from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.graph import deferred
 from pangrad.graph.deferred.control import owner_of
 
+R = TypeVar("R")
 OfRow: TypeAlias = Callable[[Sequence[Tensor]], list[Tensor]]
 RowRunner: TypeAlias = Callable[[OfRow, Sequence[Tensor]], list[Tensor]]
 
 
-def _symbol(graph: Graph, x: Any) -> Any:
+def _symbol(graph: Graph, x: TensorLike | Operation) -> SymbolicTensor:
     if isinstance(x, Operation):
         with control_dependencies([x]):
-            return identity(constant(True))
+            return symbolic(identity(constant(True)))
     x = symbolic(x)
     graph.check_reachable(x)
     return x
 
 
-def symbols_in(graph: Graph, structure: Any) -> list[Any]:
+def symbols_in(graph: Graph, structure: Tree) -> list[SymbolicTensor]:
     """A symbolic tensor for each leaf that is not None."""
     return [_symbol(graph, x) for x in nest.flatten(structure, expand_composites=True) if x is not None]
 
 
-def with_tensors(structure: Any, tensors: Sequence[Any]) -> Any:
+def with_tensors(structure: Tree, tensors: Sequence[Tensor]) -> Tree:
     """The inverse of `symbols_in`."""
     remaining = iter(tensors)
 
-    def replace(x: Any) -> Tensor | Operation | None:
+    def replace(x: object) -> Tensor | Operation | None:
         return None if x is None else group(next(remaining)) if isinstance(x, Operation) else next(remaining)
 
     return nest.map_structure(replace, structure, expand_composites=True)
 
 
 def _adopt_owner(
-    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Sequence[Tensor], blocks: Any
-) -> list[Any]:
+    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Sequence[Tensor], blocks: Sequence[object]
+) -> list[SymbolicTensor]:
     """Name the node that the engine has just made for a branch or loop. It reads whatever its insides do."""
     reads = {id(x): x for inner in graph.operations[first_inner:] for x in inner.reads}
     operation = graph.adopt(graph.collectors[-1].nodes[-1], type_name, name)
@@ -69,7 +70,7 @@ def _adopt_owner(
     return operation.outputs
 
 
-def condition_symbol(value: Any) -> Any:
+def condition_symbol(value: TensorLike) -> Tensor:
     value = symbolic(value)
     return value if value.dtype is dtypes.bool else cast(value, dtypes.bool)
 
@@ -80,16 +81,16 @@ class Branch:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.collector, self.start = graph, deferred.Graph(SymbolicTensor), len(graph.operations)
 
-    def __call__(self, function: Callable[..., Any], *args: Any) -> Any:
+    def __call__(self, function: Callable[..., R], *args: object) -> R:
         with self.graph.nested(self.collector):
             return function(*args)
 
-    def hand_over(self, symbols: list[Any]) -> list[Any]:
+    def hand_over(self, symbols: list[SymbolicTensor]) -> list[SymbolicTensor]:
         deferred.current_graph().nodes.extend(self.collector.nodes)  # type: ignore[union-attr]
         return symbols
 
 
-def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: str | None = None) -> Any:
+def join(pred: Tensor, branches: Sequence[Branch], results: Sequence[Tree], name: str | None = None) -> Tree:
     """The result of the first branch where `pred` holds, and else that of the second."""
     graph, (yes, no) = branches[0].graph, branches
     nest.assert_same_structure(results[0], results[1], check_types=False)
@@ -98,7 +99,7 @@ def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: st
         raise TypeError(f"The two branches must give the same types, not {results[0]!r} and {results[1]!r}.")
     with graph.collecting():
         deferred.cond(pred, lambda: yes.hand_over(first), lambda: no.hand_over(second), effects=graph.building_function)
-    blocks: list[Any] = [(yes.collector, [], first), (no.collector, [], second)]
+    blocks: list[object] = [(yes.collector, [], first), (no.collector, [], second)]
     return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start, [pred], blocks))
 
 
@@ -120,14 +121,14 @@ def cond(
     return join(pred, branches, results, name)
 
 
-def unpacked(result: Any) -> Any:
+def unpacked(result: Tree) -> Tree:
     """What a branch gives unless it is `strict`: a list of one value stands for that value."""
     return result[0] if isinstance(result, list | tuple) and len(result) == 1 else result
 
 
 @public
 def case(
-    pred_fn_pairs: Iterable[tuple[TensorLike, Callable[[], Tree]]] | dict[Any, Callable[[], Tree]],
+    pred_fn_pairs: Iterable[tuple[TensorLike, Callable[[], Tree]]] | dict[Tensor, Callable[[], Tree]],
     default: Callable[[], Tree] | None = None,
     exclusive: bool = False,
     strict: bool = False,
@@ -141,7 +142,7 @@ def case(
         checks.append(Assert(count >= 1, ["No case holds, and there is no default."]))
         default = pairs.pop()[1]
 
-    def choose(place: int) -> Any:
+    def choose(place: int) -> Tree:
         return default() if place == len(pairs) else cond(pairs[place][0], pairs[place][1], lambda: choose(place + 1))
 
     with control_dependencies(checks):
@@ -150,16 +151,27 @@ def case(
 
 @public
 def switch_case(
-    branch_index: TensorLike, branch_fns: Any, default: Callable[[], Tree] | None = None, name: str = "switch_case"
+    branch_index: TensorLike,
+    branch_fns: Sequence[Callable[[], Tree]]
+    | Sequence[tuple[int, Callable[[], Tree]]]
+    | Mapping[int, Callable[[], Tree]],
+    default: Callable[[], Tree] | None = None,
+    name: str = "switch_case",
 ) -> Tree:
     """What the function with that index gives, or else `default`, which is by default the last."""
-    listed = not isinstance(branch_fns, dict) and callable(branch_fns[0])
-    functions = dict(enumerate(branch_fns) if listed else branch_fns)
+    items: list[Any] = list(branch_fns.items() if isinstance(branch_fns, Mapping) else branch_fns)
+    functions = dict(enumerate(items) if callable(items[0]) else items)
     pairs = [(equal(branch_index, index), function) for index, function in functions.items()]
     return case(pairs, default or functions[max(functions)], strict=True, name=name)
 
 
-def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, name: str | None = None) -> list[Any]:
+def graph_loop(
+    test: Callable[[list[Tree]], TensorLike],
+    body: Callable[[list[Tree]], list[Tree]],
+    state: list[Tree],
+    invariants: Sequence[Tree] | None = None,
+    name: str | None = None,
+) -> list[Tree]:
     """`test` and `body` take a list like `state`. `invariants` has a shape, or None for no change, for each entry."""
     graph = get_default_graph()
     start, first_inner, latest = symbols_in(graph, state), len(graph.operations), state
@@ -170,8 +182,8 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
 
     blocks = []
 
-    def traced(function: Callable[[Any], Any]) -> Callable[..., Any]:
-        def call(*parameters: Any) -> Any:
+    def traced(function: Callable[[list[Tree]], R]) -> Callable[..., R]:
+        def call(*parameters: deferred.Symbol) -> R:
             with graph.nested(deferred.current_graph()):
                 named = [graph.adopt(x.node, "Placeholder", "while/Placeholder").outputs[0] for x in parameters]
                 results = function(with_tensors(state, named))
@@ -180,7 +192,7 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
 
         return call
 
-    def advance(current: list[Any]) -> list[Any]:
+    def advance(current: list[Tree]) -> list[SymbolicTensor]:
         nonlocal latest
         latest = body(current)
         nest.assert_same_structure(state, latest, check_types=False)
@@ -197,7 +209,7 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
     return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner, start, blocks))
 
 
-def graph_map(function: OfRow, batches: Sequence[Tensor], run: RowRunner) -> list[Tensor]:
+def graph_map(function: OfRow, batches: Sequence[Tensor], run: RowRunner) -> Sequence[Tensor]:
     """One node that stands for `function` of each row of the batches, stacked. It is traced once, for one row.
 
     When the node runs, `run` gets the traced function and the batches' values.
@@ -224,11 +236,11 @@ def graph_map(function: OfRow, batches: Sequence[Tensor], run: RowRunner) -> lis
     return _adopt_owner(graph, "VectorizedMap", "pfor", first_inner, start, blocks)
 
 
-def _like_before(new: Any, old: Any) -> Any:
+def _like_before(new: object, old: Tensor) -> object:
     return convert_to_tensor(new, dtype_hint=old.dtype) if isinstance(new, int | float) else new
 
 
-def _invariants(state: list[Any], invariants: Any) -> list[tuple[Any, bool]]:
+def _invariants(state: list[Tree], invariants: Sequence[Tree] | None) -> list[tuple[ShapeLike | TypeSpec, bool]]:
     found = []
     for entry, invariant in zip(state, invariants or [None] * len(state), strict=True):
         leaves = nest.flatten(entry)
@@ -241,8 +253,8 @@ def _invariants(state: list[Any], invariants: Any) -> list[tuple[Any, bool]]:
 
 @public(hints=("parallel_iterations", "swap_memory"))
 def while_loop(
-    cond: Callable[..., Any],
-    body: Callable[..., Any],
+    cond: Callable[..., TensorLike],
+    body: Callable[..., Tree],
     loop_vars: Sequence[Tree],
     shape_invariants: Tree = None,
     parallel_iterations: int = 10,
@@ -257,10 +269,10 @@ def while_loop(
     """
     cond, body, count = converted(cond), converted(body), len(loop_vars)
 
-    def test(state: list[Any]) -> Tensor:
+    def test(state: list[Tree]) -> TensorLike:
         return cond(*state) if maximum_iterations is None else (state[-1] < maximum_iterations) & cond(*state[:-1])
 
-    def advance(state: list[Any]) -> list[Any]:
+    def advance(state: list[Tree]) -> list[Tree]:
         result = body(*state[:count])
         values = list(result) if isinstance(result, list | tuple) and len(result) == count else [result]
         return values + [turn + 1 for turn in state[count:]]
@@ -279,7 +291,11 @@ def while_loop(
 
 
 @public(name="tuple")
-def tuple_of(tensors: Sequence[Any], control_inputs: Iterable[Any] | None = None, name: str | None = None) -> list[Any]:
+def tuple_of(
+    tensors: Sequence[TensorLike | Operation | None],
+    control_inputs: Iterable[object] | None = None,
+    name: str | None = None,
+) -> list[Any]:
     """The same tensors, each of which waits for all of them and for `control_inputs`."""
     with control_dependencies([x for x in (*tensors, *(control_inputs or ())) if x is not None]):
         return [x if x is None else group(x) if isinstance(x, Operation) else identity(x) for x in tensors]

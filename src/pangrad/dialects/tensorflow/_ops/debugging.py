@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TextIO, TypeAlias
+from typing import TextIO, TypeAlias
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class _Printer:
         shown = nest.map_structure(lambda x: next(remaining) if isinstance(x, Operators) else x, self.inputs)
         return self.separator.join(map(str, shown))
 
-    def __call__(self, tensors: list[Any]) -> None:
+    def __call__(self, tensors: list[Tensor]) -> None:
         line = self.line(summarized(x._peek(), self.summarize) for x in tensors)
         if isinstance(self.stream, str):
             with open(self.stream.removeprefix("file://"), "a", encoding="utf-8") as file:
@@ -121,7 +121,7 @@ def print_values(
 def Assert(condition: Input, data: InputList, summarize: Int = None, name: str | None = None) -> Operation | None:
     """Raise InvalidArgumentError, showing `data`, unless the condition holds."""
 
-    def check(values: Sequence[Any]) -> None:
+    def check(values: Sequence[Tensor]) -> None:
         if not values[0]._peek().all():
             shown = (summarized(x._peek(), summarize or 3) for x in values[1:])
             raise InvalidArgumentError("assertion failed: " + " ".join(shown))
@@ -134,7 +134,7 @@ def Assert(condition: Input, data: InputList, summarize: Int = None, name: str |
 def check_numerics(tensor: Input, message: str, name: str | None = None) -> Tensor:
     """The tensor itself. Raises InvalidArgumentError with `message` if it holds a NaN or an infinity."""
 
-    def check(values: Sequence[Any]) -> None:
+    def check(values: Sequence[Tensor]) -> None:
         if not np.isfinite(array := values[0]._peek()).all():
             raise InvalidArgumentError(f"{message} : Tensor had {'NaN' if np.isnan(array).any() else 'Inf'} values")
 
@@ -268,7 +268,7 @@ def _require_rank(x: Tensor, ranks: Ints, at_least: bool, message: str | None) -
 
 
 @op("AssertRank", result=_require_rank, stateful=True, inert=True, repeatable=True)
-def _assert_rank(x: Input, ranks: Ints, at_least: bool, message: str | None, name: str | None = None) -> Any:
+def _assert_rank(x: Input, ranks: Ints, at_least: bool, message: str | None, name: str | None = None) -> None:
     _require_rank(x, ranks, at_least, message)
 
 
@@ -307,7 +307,9 @@ def assert_integer(x: TensorLike, message: str | None = None, name: str | None =
 
 
 @public
-def assert_same_float_dtype(tensors: Sequence[Any] | None = None, dtype: DTypeLike | None = None) -> Any:
+def assert_same_float_dtype(
+    tensors: Sequence[TensorLike | None] | None = None, dtype: DTypeLike | None = None
+) -> dtypes.DType:
     """The float dtype that all the tensors have, or float32 without any. Raises ValueError if they differ."""
     found = {dtypes.as_dtype(x) for x in (dtype, *(getattr(x, "dtype", None) for x in tensors or ())) if x is not None}
     if len(found) > 1 or not all(x.is_floating for x in found):

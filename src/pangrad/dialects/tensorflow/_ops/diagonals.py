@@ -7,16 +7,16 @@ its first word for those above the main one, and its second for those below.
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import PartialShape
 from pangrad.dialects.tensorflow._framework.annotations import Alike, Axes, Float, Input, Int
 from pangrad.dialects.tensorflow._framework.op import finished, op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.linalg import triangular_solve
 from pangrad.ops.composites import matrices
 
@@ -28,7 +28,7 @@ def _offsets(k: Axes) -> range:
     return range(high, low - 1, -1)
 
 
-def _length(x: Any, offset: int) -> int:
+def _length(x: EagerTensor, offset: int) -> int:
     rows, columns = ops.shape(x)[-2:]
     return min(rows + min(offset, 0), columns - max(offset, 0))
 
@@ -70,7 +70,7 @@ def set_diag(
     return input
 
 
-def _matrix_sizes(sizes: tuple[Any, ...], k: Axes, num_rows: int, num_cols: int) -> tuple[Any, ...]:
+def _matrix_sizes(sizes: PartialShape, k: Axes, num_rows: int, num_cols: int) -> PartialShape:
     offsets, size = _offsets(k), sizes[-1]
     rows, columns = (None, None) if size is None else (size - min(offsets[0], 0), size + max(offsets[-1], 0))
     if num_rows < 0 and num_cols < 0 and size is not None:
@@ -79,7 +79,7 @@ def _matrix_sizes(sizes: tuple[Any, ...], k: Axes, num_rows: int, num_cols: int)
     return (*batch, rows if num_rows < 0 else num_rows, columns if num_cols < 0 else num_cols)
 
 
-def _diag_spec(diagonal: Tensor, k: Any, num_rows: Any, num_cols: Any, *_: Any) -> TensorSpec:
+def _diag_spec(diagonal: Tensor, k: Axes, num_rows: int, num_cols: int, *_: object) -> TensorSpec:
     known = diagonal.shape.rank and None not in (num_rows, num_cols, *np.ravel(k))
     return TensorSpec(_matrix_sizes(diagonal.shape.sizes, k, num_rows, num_cols) if known else None, diagonal.dtype)
 

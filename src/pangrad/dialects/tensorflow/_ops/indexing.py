@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from pangrad.dialects.tensorflow._framework.op import (
     public,
     require,
 )
-from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import Dimension, Shaped, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.segments import highest
 from pangrad.ops.composites import coordinates, segments
@@ -36,7 +37,7 @@ from pangrad.ops.composites.selecting import argwhere
 _NONE = "None"  # in an encoded index, where None itself is a value that is not known yet
 
 
-def encoded_index(key: Any) -> list[Any]:
+def encoded_index(key: object) -> list[object]:
     """An index as an attribute: a slice becomes a list, so that the tensors inside it are found."""
     parts = key if isinstance(key, tuple | list) else (key,)  # a list is not NumPy's array of indices
     for part in parts:
@@ -48,26 +49,26 @@ def encoded_index(key: Any) -> list[Any]:
     return [_encoded(part) for part in parts]
 
 
-def _encoded(part: Any) -> Any:
+def _encoded(part: object) -> object:
     if isinstance(part, builtins.slice):
         return [_encoded(bound) for bound in (part.start, part.stop, part.step)]
     return _NONE if part is None or (isinstance(part, Dimension) and part.value is None) else part
 
 
-def _is_index(part: Any) -> bool:
+def _is_index(part: object) -> bool:
     if is_tensor(part) or isinstance(part, np.ndarray):
-        return not getattr(part, "ndim", None) and dtypes.as_dtype(part.dtype).is_integer
+        return not getattr(part, "ndim", None) and dtypes.as_dtype(getattr(part, "dtype", None)).is_integer
     return part is None or part is ... or isinstance(part, int | np.integer | builtins.slice | Dimension)
 
 
-def decoded_index(parts: list[Any]) -> tuple[Any, ...]:
+def decoded_index(parts: Sequence[object]) -> tuple[Any, ...]:
     return tuple(
         builtins.slice(*decoded_index(part)) if isinstance(part, list) else None if part == _NONE else part
         for part in parts
     )
 
 
-def _subscript_spec(tensor: Any, parts: list[Any]) -> Any:
+def _subscript_spec(tensor: Shaped, parts: Sequence[object]) -> Shaped:
     """For an index that holds values known only at run time."""
     if None not in nest.flatten(parts):
         return NotImplemented
@@ -89,17 +90,17 @@ def _subscript_spec(tensor: Any, parts: list[Any]) -> Any:
 
 
 @op("strided_slice", result=_subscript_spec, moves=True)
-def _subscript(tensor: Alike, parts: Any) -> Tensor:
+def _subscript(tensor: Alike, parts: Sequence[object]) -> Tensor:
     return ops.getitem(tensor, decoded_index(parts))
 
 
-def getitem(tensor: Any, key: Any) -> Any:
+def getitem(tensor: TensorLike, key: object) -> Tensor:
     if isinstance(key, bool) or (hasattr(key, "dtype") and dtypes.bool == key.dtype):
         return boolean_mask(tensor, key)
     return _subscript(tensor, encoded_index(key))
 
 
-def _slice_spec(input_: Tensor, begin: Any, size: Any) -> Any:
+def _slice_spec(input_: Tensor, begin: Ints, size: Ints) -> TensorSpec:
     if begin is not None and size is not None and None not in (*begin, *size) and input_.shape.is_fully_defined():
         return NotImplemented
     if begin is None or size is None:
@@ -122,18 +123,27 @@ def slice(input_: Alike, begin: Ints, size: Ints, name: str | None = None) -> Te
     return input_
 
 
-def _strided_spec(input_: Tensor, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
+def _strided_spec(
+    input_: Tensor, begin: Sequence[int] | None, end: Sequence[int] | None, strides: Sequence[int] | None, *masks: int
+) -> Shaped:
     if begin is None or end is None:
         return TensorSpec(None, input_.dtype)
     return _subscript_spec(input_, _strided_index(begin, end, strides, *masks[:-1]))
 
 
 def _strided_index(
-    begin: Any, end: Any, strides: Any, open_begin: int, open_end: int, ellipsis: int, new_axis: int, shrunk: int
-) -> list[Any]:
+    begin: Sequence[int],
+    end: Sequence[int],
+    strides: Sequence[int] | None,
+    open_begin: int,
+    open_end: int,
+    ellipsis: int,
+    new_axis: int,
+    shrunk: int,
+) -> list[object]:
     """The index, encoded. Each of the last five arguments has a bit for each place in it."""
 
-    def part(place: int) -> Any:
+    def part(place: int) -> object:
         bit = 1 << place
         if (ellipsis | new_axis) & bit:
             return ... if ellipsis & bit else _NONE
@@ -211,7 +221,7 @@ def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0, name: str | N
     return coordinates.gather_at(params, indices, batch_dims)
 
 
-def _masked_spec(tensor: Tensor, mask: Tensor, axis: Any) -> TensorSpec:
+def _masked_spec(tensor: Tensor, mask: Tensor, axis: int | None) -> TensorSpec:
     sizes, rank, axis = tensor.shape.sizes, mask.shape.rank, axis or 0
     return TensorSpec(None if None in (sizes, rank) else (*sizes[:axis], None, *sizes[axis + rank :]), tensor.dtype)
 
@@ -269,7 +279,7 @@ def one_hot(
     return _one_hot(indices, depth, on, off, -1 if axis is None else axis, name=name)
 
 
-def _mask_spec(lengths: Tensor, maxlen: Any, dtype: Any) -> TensorSpec:
+def _mask_spec(lengths: Tensor, maxlen: object, dtype: DTypeLike) -> TensorSpec:
     return TensorSpec(lengths.shape.concatenate([maxlen if isinstance(maxlen, int) else None]), dtype)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, ResultT, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
@@ -116,14 +116,14 @@ def triangular_solve(
     return matrices.solve_triangular(_oriented(matrix, False, adjoint), rhs, upper=lower == adjoint)
 
 
-class LogMatrixDeterminant(NamedTuple):
-    sign: Any
-    log_abs_determinant: Any
+class LogMatrixDeterminant(NamedTuple, Generic[ResultT]):
+    sign: ResultT
+    log_abs_determinant: ResultT
 
 
-class Qr(NamedTuple):
-    q: Any
-    r: Any
+class Qr(NamedTuple, Generic[ResultT]):
+    q: ResultT
+    r: ResultT
 
 
 def _factor_specs(x: Tensor, full_matrices: bool) -> list[TensorSpec]:
@@ -137,13 +137,13 @@ def _factor_specs(x: Tensor, full_matrices: bool) -> list[TensorSpec]:
     return [TensorSpec([*batch, fewer], x.dtype.real_dtype), *factors]
 
 
-def _svd_specs(x: Tensor, full_matrices: bool, compute_uv: bool) -> Any:
+def _svd_specs(x: Tensor, full_matrices: bool, compute_uv: bool) -> TensorSpec | tuple[TensorSpec, ...]:
     specs = _factor_specs(x, full_matrices)
     return tuple(specs[:3]) if compute_uv else specs[0]
 
 
 @op("Qr", result=lambda x, full_matrices: Qr(*_factor_specs(x, full_matrices)[1::2]))
-def qr(input: Input, full_matrices: bool = False, name: str | None = None) -> Qr:
+def qr(input: Input, full_matrices: bool = False, name: str | None = None) -> Qr[Tensor]:
     """An orthonormal `q` and an upper triangle `r` whose product is the matrix."""
     return Qr(*linalg.qr(input, mode="complete" if full_matrices else "reduced"))
 
@@ -286,7 +286,7 @@ def lstsq(matrix: Alike, rhs: Alike, l2_regularizer: Float = 0.0, fast: bool = T
     """The shortest x that brings `matrix @ x` nearest to `rhs`. Only the `fast` way takes the regularizer."""
     if not (fast and l2_regularizer):
         return ops.matmul(linalg.pinv(matrix), rhs)
-    normal: Any = ops.matmul(linalg.adjoint(matrix), matrix) + l2_regularizer * matrices.identity_for(matrix)
+    normal: EagerTensor = ops.matmul(linalg.adjoint(matrix), matrix) + l2_regularizer * matrices.identity_for(matrix)
     return linalg.solve(normal, ops.matmul(linalg.adjoint(matrix), rhs))
 
 
@@ -296,13 +296,13 @@ def matrix_rank(a: Input, tol: Float = None, validate_args: bool = False, name: 
     return ops.astype(linalg.matrix_rank(a, atol=tol, rtol=None if tol is None else 0), np.int32)
 
 
-class Lu(NamedTuple):
-    lu: Any
-    p: Any
+class Lu(NamedTuple, Generic[ResultT]):
+    lu: ResultT
+    p: ResultT
 
 
 @op("Lu")
-def lu(input: Input, output_idx_type: DTypeLike = dtypes.int32, name: str | None = None) -> Lu:
+def lu(input: Input, output_idx_type: DTypeLike = dtypes.int32, name: str | None = None) -> Lu[Tensor]:
     """Both triangles in one matrix, and the order of the input's rows that their product has."""
     packed, pivots = apply(decompositions.LU, (input,), ())[:2]
     order = ops.argmax(decompositions.permutation(pivots, ops.shape(input)[-2], np.float32), axis=-2)
@@ -312,7 +312,7 @@ def lu(input: Input, output_idx_type: DTypeLike = dtypes.int32, name: str | None
 @op("MatrixSquareRoot", result=lambda x: _of_square(x, 2))
 def sqrtm(input: Input, name: str | None = None) -> Tensor:
     """The principal square root, by Denman and Beavers' iteration."""
-    root: Any = ops.astype(input, np.complex128 if input.dtype.is_complex else np.float64)
+    root: EagerTensor = ops.astype(input, np.complex128 if input.dtype.is_complex else np.float64)
     inverse = matrices.identity_for(root)
     for _ in range(_ROOT_STEPS):
         root, inverse = (root + decompositions.inv(inverse)) / 2, (inverse + decompositions.inv(root)) / 2

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import math
-from typing import Any
-
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import Shape
 from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, Int, Operand
 from pangrad.dialects.tensorflow._framework.op import op
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.reductions import in_working_precision
 from pangrad.ops import losses
 
@@ -20,7 +18,7 @@ def l2_loss(t: Input, name: str | None = None) -> Tensor:
     return ops.multiply(ops.sum(ops.square(t)), 0.5)
 
 
-def _require_same_shape(labels: Tensor, sizes: Any) -> None:
+def _require_same_shape(labels: Tensor, sizes: Shape) -> None:
     if not labels.shape.is_compatible_with(sizes):
         raise ShapeError(f"The labels must have shape {sizes} to match the logits, not {labels.shape}.")
 
@@ -32,7 +30,7 @@ def softmax_cross_entropy_with_logits(labels: Input, logits: Input, axis: Int = 
     The logits' gradient is `softmax - labels`, even where the labels don't add up to 1.
     """
 
-    def loss(scores: Any) -> Any:
+    def loss(scores: EagerTensor) -> EagerTensor:
         shifted = ops.subtract(scores, ops.max(ops.detach(scores), axis=axis, keepdims=True))
         scale = ops.log(ops.sum(ops.exp(shifted), axis=axis, keepdims=True))
         surprise = ops.multiply(ops.astype(labels, ops.dtype(scores), copy=False), ops.detach(scale) - shifted)
@@ -75,5 +73,4 @@ def log_poisson_loss(
     loss = ops.exp(log_input) - log_input * targets
     if not compute_full_loss:
         return loss
-    counts: Any = ops.maximum(targets, 1)
-    return loss + ops.where(counts > 1, counts * ops.log(counts) - counts + 0.5 * ops.log(math.tau * counts), 0)
+    return loss + losses.stirling_term(targets)

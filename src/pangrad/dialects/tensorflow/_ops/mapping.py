@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Int
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, ShapeLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, stack, unstack
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import converted
@@ -24,7 +23,7 @@ from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
 from pangrad.graph.batching.mapping import vmap
 
 
-def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
+def _rows(elems: Tree) -> tuple[int | Tensor, int | None, Callable[[int | Tensor], Tree]]:
     """The number of rows as a tensor, the same as an integer if it is known, and a function that gives one row."""
     listed = isinstance(elems, list) and not any(hasattr(x, "shape") for x in elems)
     elems = convert_to_tensor(elems) if listed else nest.map_structure(convert_to_tensor, elems)
@@ -36,7 +35,7 @@ def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
     return count, known, lambda index: nest.map_structure(lambda x: _row(x, index), elems)
 
 
-def _row(x: Any, index: Any) -> Tensor:
+def _row(x: Tensor | nest.Composite, index: int | Tensor) -> Tensor:
     return x._row(index) if isinstance(x, nest.Composite) else x[index]
 
 
@@ -66,12 +65,12 @@ def map_fn(
     return _with_gradients(rows, back_prop)
 
 
-def _stacked_composites(result_for: Callable[[Any], Tree], count: Any, signature: Tree) -> Tree:
+def _stacked_composites(result_for: Callable[[Tensor], Tree], count: int | Tensor, signature: Tree) -> Tree:
     """Each spec says which tensors stand for one result, and how those of all results, end to end, give the whole."""
     specs = [x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in nest.flatten(signature)]
-    layout: list[list[Any]] = [[] for _ in specs]
+    layout: list[list[Tensor]] = [[] for _ in specs]
 
-    def advance(index: Tensor, rows: TensorArray) -> Any:
+    def advance(index: Tensor, rows: TensorArray) -> tuple[Tensor, TensorArray]:
         for place, (spec, x) in enumerate(zip(specs, nest.flatten_up_to(signature, result_for(index)), strict=True)):
             layout[place] = spec._as_row(x) if isinstance(spec, CompositeSpec) else [convert_to_tensor(x)[None]]
         return index + 1, rows.write_record(index, nest.flatten(layout))
@@ -84,13 +83,13 @@ def _stacked_composites(result_for: Callable[[Any], Tree], count: Any, signature
     )
 
 
-def _with_gradients(results: Any, back_prop: bool) -> Any:
+def _with_gradients(results: Tree, back_prop: bool) -> Tree:
     return results if back_prop or executing_eagerly() else nest.map_structure(stop_gradient, results)
 
 
 @public(hints=("fallback_to_while_loop", "warn"))
 def vectorized_map(
-    fn: Callable[[Any], Any], elems: Tree, fallback_to_while_loop: bool = True, warn: bool = True
+    fn: Callable[[Tree], Tree], elems: Tree, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Tree:
     """Like `map_fn`, but all rows go at once. A tensor with one row is broadcast against the others."""
     elems = nest.map_structure(convert_to_tensor, elems)
@@ -132,13 +131,18 @@ class _NotNumbers(Exception):
 
 
 def _stacked_steps(
-    step: Any, carry: Any, count: Any, known: Any, reverse: bool = False, signature: Any = None
+    step: Callable[[Tree, Tensor], tuple[Tree, Tree]],
+    carry: Tree,
+    count: int | Tensor,
+    known: int | None,
+    reverse: bool = False,
+    signature: Tree = None,
 ) -> Tensor:
     """Run `carry, output = step(carry, index)` for each index, and stack the outputs."""
     template = signature
-    specs: list[Any] = [(getattr(x, "dtype", x), None) for x in nest.flatten(signature)]
+    specs: list[tuple[DTypeLike, ShapeLike]] = [(getattr(x, "dtype", x), None) for x in nest.flatten(signature)]
 
-    def advance(turn: Tensor, carry: Any, rows: TensorArray) -> Any:
+    def advance(turn: Tensor, carry: Tree, rows: TensorArray) -> tuple[Tensor, Tree, TensorArray]:
         nonlocal template, specs
         index = count - 1 - turn if reverse else turn
         carry, template = step(carry, index)
@@ -167,7 +171,7 @@ def scan(
     count, known, row = _rows(elems)
     fn, first = converted(fn), count - 1 if reverse else 0
 
-    def step(total: Tensor, index: Tensor) -> Any:
+    def step(total: Tensor, index: Tensor) -> tuple[Tree, Tree]:
         if initializer is None:
             before = total
             total = cond(equal(index, first), lambda: before, lambda: fn(before, row(index)))
@@ -183,7 +187,7 @@ def _fold(fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree, reve
     count, _, row = _rows(elems)
     fn = converted(fn)
 
-    def taken(turn: Any) -> Tensor:
+    def taken(turn: int | Tensor) -> Tensor:
         return row(count - 1 - turn if reverse else turn)
 
     state = [1, taken(0)] if initializer is None else [0, initializer]

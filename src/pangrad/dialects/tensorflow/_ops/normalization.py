@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad import ops
@@ -19,8 +17,8 @@ def moments(
     x: Input, axes: Axes, shift: Axes = None, keepdims: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance over `axes`."""
-    options = {"axis": axes_of(axes), "keepdims": bool(keepdims)}
-    return ops.mean(x, **options), ops.var(x, **options)
+    axis, keepdims = axes_of(axes), bool(keepdims)
+    return ops.mean(x, axis=axis, keepdims=keepdims), ops.var(x, axis=axis, keepdims=keepdims)
 
 
 @op("batchnorm")
@@ -86,7 +84,7 @@ def weighted_moments(
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance over `axes`, with each value counted as often as its weight says."""
     weights, along = ops.add(ops.astype(frequency_weights, ops.dtype(x)), ops.zeros_like(x)), axes_of(axes)
-    shares: Any = weights / ops.sum(weights, axis=along, keepdims=True)
+    shares = weights / ops.sum(weights, axis=along, keepdims=True)
     mean = ops.sum(shares * x, axis=along, keepdims=True)
     variance = ops.sum(shares * ops.square(ops.subtract(x, mean)), axis=along, keepdims=keepdims)
     return ops.reshape(mean, ops.shape(variance)), variance

@@ -13,8 +13,8 @@ from pangrad.dialects.tensorflow._ops.indexing import getitem
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 
-def equality(function: Callable[..., Tensor], if_identical: bool) -> Callable[[Any, object], Any]:
-    def compare(self: Any, other: object) -> Any:
+def equality(function: Callable[..., Tensor], if_identical: bool) -> Callable[[Operators, object], Tensor | bool]:
+    def compare(self: Operators, other: object) -> Tensor | bool:
         if other is None or not Behavior.tensor_equality:
             return (self is other) == if_identical
         try:
@@ -30,7 +30,7 @@ def equality(function: Callable[..., Tensor], if_identical: bool) -> Callable[[A
 def _forms(function: Callable[..., Tensor], name: str) -> tuple[Callable[..., Tensor], ...]:
     """The operator, its augmented form, which must hide the engine's that writes in place, and its reflected form."""
 
-    def forward(self: Any, other: TensorLike) -> Tensor:
+    def forward(self: TensorLike, other: TensorLike) -> Tensor:
         return function(self, other, name)
 
     return forward, forward, lambda self, other: function(other, self, name)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -29,7 +28,7 @@ class Philox:
 
     def _blocks(self, offsets: np.ndarray) -> np.ndarray:
         """A new last axis with the four words at each distance from the counter."""
-        carry: Any = offsets.astype(np.uint64)
+        carry: np.ndarray = offsets.astype(np.uint64)
         words = []
         for word in _words_of(self._counter, 4):
             words.append((carry + word) & _LOW)
@@ -102,7 +101,7 @@ def _normals(words: np.ndarray, dtype: np.dtype) -> np.ndarray:
     return np.stack([np.sin(angle) * radius, np.cos(angle) * radius], -1).reshape(-1)
 
 
-def stream_for(seed: Any) -> Philox | None:
+def stream_for(seed: object) -> Philox | None:
     """That of a pair of integers, or of a Generator's state of three. Any other seed has none."""
     if not isinstance(seed, list | tuple) or is_abstract():
         return None

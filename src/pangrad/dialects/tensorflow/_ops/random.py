@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,16 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.capturing import anew
 from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, Seed, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, Seed, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, inside_function
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, from_array
 from pangrad.dialects.tensorflow._ops.arrays import as_sizes, cast
 from pangrad.dialects.tensorflow._ops.philox import stream_for
 from pangrad.nn.init import trunc_normal_
@@ -34,22 +36,24 @@ def set_seed(seed: int | None) -> None:
         seeds.restart(seed)
 
 
-def _spec(shape: Any, first: Any, second: Any, dtype: Any, _seed: Any) -> TensorSpec:
-    shapes = [TensorSpec(shape).shape.sizes, *(x.shape.sizes for x in (first, second) if is_tensor(x))]
+def _spec(shape: ShapeLike, first: object, second: object, dtype: DTypeLike, _seed: object) -> TensorSpec:
+    shapes = [TensorSpec(shape).shape.sizes, *(x.shape.sizes for x in (first, second) if isinstance(x, Operators))]
     return TensorSpec(None if None in shapes else broadcast_shapes(*shapes), dtype)
 
 
-def _spread(draws: Any, start: Any, scale: Any) -> Any:
+def _spread(draws: BaseTensor, start: BaseTensor | float, scale: BaseTensor | float) -> Any:
     start, scale = (x if isinstance(x, int | float) else ops.astype(x, ops.dtype(draws)) for x in (start, scale))
     return ops.add(ops.multiply(draws, scale), start)
 
 
 @op("random_uniform", result=_spec, stateful=True, repeatable=True)
-def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any, name: str | None = None) -> Any:
+def _uniform(
+    shape: Sizes, minval: Float, maxval: Float, dtype: DTypeLike, seed: Seed, name: str | None = None
+) -> Tensor:
     return anew(lambda: _uniform_draws(shape, minval, maxval, dtype, seed))
 
 
-def _uniform_draws(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any) -> Any:
+def _uniform_draws(shape: Sizes, minval: Any, maxval: Any, dtype: DTypeLike, seed: Seed) -> Any:
     whole = dtypes.as_dtype(dtype).is_integer
     if (stream := stream_for(seed)) is not None and whole and minval is None and maxval is None:
         return from_array(stream.bits(as_sizes(shape), engine_dtype(dtype)))
@@ -87,8 +91,8 @@ def uniform(
 
 
 @op("random_normal", result=_spec, stateful=True, repeatable=True)
-def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Tensor:
-    def draws() -> Any:
+def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: DTypeLike, seed: Seed, name: str | None = None) -> Tensor:
+    def draws() -> BaseTensor:
         if (stream := stream_for(seed)) is not None:
             return from_array(stream.normal(as_sizes(shape), engine_dtype(dtype)))
         return ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
@@ -98,9 +102,9 @@ def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, na
 
 @op("truncated_normal", result=_spec, stateful=True, repeatable=True)
 def _truncated_normal(
-    shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None
+    shape: Sizes, mean: Input, stddev: Input, dtype: DTypeLike, seed: Seed, name: str | None = None
 ) -> Tensor:
-    def draws() -> Any:
+    def draws() -> BaseTensor:
         if (stream := stream_for(seed)) is not None:
             return from_array(stream.truncated_normal(as_sizes(shape), engine_dtype(dtype)))
         blank = ops.empty(as_sizes(shape), dtype=engine_dtype(dtype))
@@ -192,7 +196,7 @@ def shuffle(value: Alike, seed: Seed = None, name: str | None = None) -> Tensor:
     return ops.take(value, order, axis=0)
 
 
-def _samples_spec(logits: Tensor, count: Any, dtype: Any, _seed: Any) -> TensorSpec:
+def _samples_spec(logits: Tensor, count: int | None, dtype: DTypeLike | None, _seed: object) -> TensorSpec:
     return TensorSpec(logits.shape.with_rank(2)[:1].concatenate([count]), dtype or dtypes.int64)
 
 
@@ -205,7 +209,7 @@ def categorical(
     return ops.astype(samples, engine_dtype(dtype or dtypes.int64), copy=False)
 
 
-def _for_each(shape: Any, parameter: Any, dtype: Any) -> Any:
+def _for_each(shape: Sequence[int], parameter: EagerTensor, dtype: DTypeLike) -> EagerTensor:
     return ops.broadcast_to(ops.astype(parameter, engine_dtype(dtype)), (*shape, *ops.shape(parameter)))
 
 

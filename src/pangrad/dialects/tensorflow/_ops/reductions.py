@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import TypedDict, Unpack
 
 from pangrad import ops
 from pangrad.core.dtypes import working
@@ -18,7 +18,12 @@ from pangrad.ops.composites.selecting import neutral_value
 from pangrad.ops.edges import masking_sqrt
 
 
-def axes_of(axis: Axes) -> Any:
+class _Over(TypedDict, total=False):
+    axis: int | tuple[int, ...] | None
+    keepdims: bool
+
+
+def axes_of(axis: Axes) -> int | tuple[int, ...] | None:
     return tuple(axis) if isinstance(axis, list) else axis
 
 
@@ -34,28 +39,28 @@ def squared_size(x: EagerTensor) -> EagerTensor:
     return ops.square(x)
 
 
-def sum_of_squares(x: EagerTensor, **options: Any) -> EagerTensor:
+def sum_of_squares(x: EagerTensor, **options: Unpack[_Over]) -> EagerTensor:
     return ops.sum(squared_size(x), **options)
 
 
-def length(x: EagerTensor, **options: Any) -> EagerTensor:
+def length(x: EagerTensor, **options: Unpack[_Over]) -> EagerTensor:
     """The Euclidean norm. Its gradient at 0 is NaN, unless it is masked."""
     return in_working_precision(lambda wide: masking_sqrt(sum_of_squares(wide, **options)), x)
 
 
-def _variance(x: EagerTensor, **options: Any) -> EagerTensor:
+def _variance(x: EagerTensor, **options: Unpack[_Over]) -> EagerTensor:
     if x.dtype.is_complex:
         return ops.add(ops.var(ops.real(x), **options), ops.var(ops.imag(x), **options))
     return ops.var(x, **options)
 
 
-def _extreme(function: Callable[..., EagerTensor], mode: str, x: EagerTensor, **options: Any) -> EagerTensor:
+def _extreme(function: Callable[..., EagerTensor], mode: str, x: EagerTensor, **options: Unpack[_Over]) -> EagerTensor:
     if ops.size(x) == 0:
         return ops.full_like(ops.astype(ops.sum(x, **options), ops.dtype(x)), neutral_value(mode, ops.dtype(x)))
     return function(x, **options)
 
 
-def _truncated_mean(x: EagerTensor, **options: Any) -> EagerTensor:
+def _truncated_mean(x: EagerTensor, **options: Unpack[_Over]) -> EagerTensor:
     total, count = ops.sum(x, **options), ops.maximum(ops.sum(ops.ones_like(x), **options), 1)
     return ops.astype(truncated_divide(total, count), ops.dtype(x))
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
-from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.ops import resampling
 
@@ -27,18 +27,18 @@ class ResizeMethod:
     LANCZOS3, LANCZOS5, GAUSSIAN, MITCHELLCUBIC = "lanczos3", "lanczos5", "gaussian", "mitchellcubic"
 
 
-def sized_spec(images: Any, height: Any, width: Any, dtype: Any = None) -> TensorSpec:
+def sized_spec(images: Shaped, height: int | None, width: int | None, dtype: DTypeLike | None = None) -> TensorSpec:
     sizes = images.shape.sizes
     return TensorSpec(sizes and (*sizes[:-3], height, width, sizes[-1]), dtype or images.dtype)
 
 
-def _fitted(sides: Any, size: Any) -> list[int]:
+def _fitted(sides: Sequence[int], size: Sequence[int]) -> list[int]:
     """The largest size within `size` that has the proportions of `sides`. Float32 decides how halves round."""
     whole = np.array(sides, np.float32)
     return np.rint(whole * (np.array(size, np.float32) / whole).min()).astype(int).tolist()
 
 
-def _resized_spec(images: Tensor, size: Any, method: str, keep_ratio: bool, *_: Any) -> TensorSpec:
+def _resized_spec(images: Tensor, size: Ints, method: str, keep_ratio: bool, *_: object) -> TensorSpec:
     height, width = size or (None, None)
     if keep_ratio:
         sides = (images.shape.sizes or [None] * 3)[-3:-1]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Seed, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import ResultT, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import Input, op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
@@ -37,19 +37,25 @@ def embedding_lookup(
     return clip_by_norm(rows, max_norm, list(range(convert_to_tensor(ids).shape.rank, rows.shape.rank)))
 
 
-def _sample_specs(labels: Any, count: int, *_: Any) -> Any:
+def _sample_specs(labels: Tensor, count: int, *_: object) -> tuple[TensorSpec, TensorSpec, TensorSpec]:
     return TensorSpec([count], dtypes.int64), TensorSpec(labels.shape), TensorSpec([count])
 
 
 @op("LogUniformCandidateSampler", result=_sample_specs, stateful=True, gradient=False)
-def _log_uniform_sample(labels: Input, count: int, classes: int, seed: Any) -> Any:
+def _log_uniform_sample(labels: Input, count: int, classes: int, seed: Seed) -> tuple[Tensor, ...]:
     """Distinct classes, the low ones likelier; then how often each label and each of them was expected."""
     return tuple(_sampled(labels, count, True, classes, True, seed))
 
 
 def _targets_and_logits(
-    weights: Any, biases: Any, labels: Any, inputs: Any, num_true: int, sample: Any, remove_hits: bool
-) -> tuple[Any, Any]:
+    weights: TensorLike,
+    biases: TensorLike,
+    labels: TensorLike,
+    inputs: TensorLike,
+    num_true: int,
+    sample: Sequence[TensorLike],
+    remove_hits: bool,
+) -> tuple[Tensor, Tensor]:
     """The true classes come first, then the sampled ones."""
     sampled, true_counts, sampled_counts = sample
     labels = arrays.cast(labels, dtypes.int64)
@@ -88,17 +94,19 @@ def sampled_softmax_loss(
     return losses.softmax_cross_entropy_with_logits(*pair, name=name)
 
 
-class Candidates(NamedTuple):
-    sampled_candidates: Any
-    true_expected_count: Any
-    sampled_expected_count: Any
+class Candidates(NamedTuple, Generic[ResultT]):
+    sampled_candidates: ResultT
+    true_expected_count: ResultT
+    sampled_expected_count: ResultT
 
 
-def _candidate_specs(true_classes: Tensor, count: int, *_: Any) -> Candidates:
+def _candidate_specs(true_classes: Tensor, count: int, *_: object) -> Candidates[TensorSpec]:
     return Candidates(*_sample_specs(true_classes, count))
 
 
-def _sampled(labels: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Any) -> Candidates:
+def _sampled(
+    labels: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Seed
+) -> Candidates[Tensor]:
     if unique and count > classes:
         raise ShapeError(f"Can't sample {count} distinct classes out of {classes}.")
     chosen, tries = list[int](), 0
@@ -117,8 +125,8 @@ def _sampled(labels: Input, count: int, unique: bool, classes: int, logarithmic:
 
 @op("CandidateSampler", result=_candidate_specs, stateful=True, gradient=False)
 def _candidates(
-    true_classes: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Any
-) -> Candidates:
+    true_classes: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Seed
+) -> Candidates[Tensor]:
     return _sampled(true_classes, count, unique, classes, logarithmic, seed)
 
 
@@ -126,7 +134,7 @@ def _candidates(
 def uniform_candidate_sampler(
     true_classes: TensorLike, num_true: int, num_sampled: int, unique: bool, range_max: int, seed: int | None = None,
     name: str | None = None,
-) -> Candidates:  # fmt: skip
+) -> Candidates[Tensor]:  # fmt: skip
     """Classes below `range_max`, all equally likely; then how often each true and each drawn one was expected."""
     return _candidates(true_classes, num_sampled, unique, range_max, False, seed)
 
@@ -135,6 +143,6 @@ def uniform_candidate_sampler(
 def log_uniform_candidate_sampler(
     true_classes: TensorLike, num_true: int, num_sampled: int, unique: bool, range_max: int, seed: int | None = None,
     name: str | None = None,
-) -> Candidates:  # fmt: skip
+) -> Candidates[Tensor]:  # fmt: skip
     """Like `uniform_candidate_sampler`, with the low classes likelier, as words sorted by frequency are."""
     return _candidates(true_classes, num_sampled, unique, range_max, True, seed)

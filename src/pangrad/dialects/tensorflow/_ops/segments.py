@@ -179,7 +179,7 @@ def histogram_fixed_width_bins(
     """For each value, its place among `nbins` equal bins over the range. One outside gets the nearest bin."""
     low, high = ops.unstack(value_range)
     require(ops.less(low, high) & (nbins > 0), "A histogram needs a range that rises, and one bin or more.")
-    scaled: Any = (values - low) / (high - low) * nbins
+    scaled = (values - low) / (high - low) * nbins
     return ops.astype(ops.clip(ops.floor(scaled), 0, nbins - 1), engine_dtype(dtype))
 
 

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
@@ -29,14 +31,14 @@ class IndexedSlices(Operators, nest.Composite):
     __eq__ = object.__eq__
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> DType:
         return convert_to_tensor(self.values).dtype
 
     @property
     def shape(self) -> TensorShape:
         return TensorShape(get_static_value(self.dense_shape))
 
-    def with_values(self, values: Any) -> IndexedSlices:
+    def with_values(self, values: TensorLike) -> IndexedSlices:
         return IndexedSlices(values, self.indices, self.dense_shape)
 
     def _dense(self) -> Tensor:
@@ -52,7 +54,7 @@ class IndexedSlices(Operators, nest.Composite):
     def _rebuilt(self, components: Sequence[Tensor]) -> IndexedSlices:
         return IndexedSlices(*components)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: np.dtype[np.generic] | None = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self._dense(), dtype)
 
     def __neg__(self) -> Any:

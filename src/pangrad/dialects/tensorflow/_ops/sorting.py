@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Alike, DTypeLike, Input, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Alike, DTypeLike, Input, Int, ResultT, TensorLike
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, public, require
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
@@ -49,23 +49,25 @@ def searchsorted(
     return ops.astype(ops.searchsorted(sorted_sequence, values, side=side), engine_dtype(out_type), copy=False)
 
 
-class Unique(NamedTuple):
-    y: Any
-    idx: Any
+class Unique(NamedTuple, Generic[ResultT]):
+    y: ResultT
+    idx: ResultT
 
 
-class UniqueWithCounts(NamedTuple):
-    y: Any
-    idx: Any
-    count: Any
+class UniqueWithCounts(NamedTuple, Generic[ResultT]):
+    y: ResultT
+    idx: ResultT
+    count: Any  # it hides the tuple's method
 
 
-def _unique_specs(x: Tensor, out_idx: Any) -> UniqueWithCounts:
+def _unique_specs(x: Tensor, out_idx: DTypeLike) -> UniqueWithCounts[TensorSpec]:
     return UniqueWithCounts(TensorSpec([None], x.dtype), TensorSpec(x.shape, out_idx), TensorSpec([None], out_idx))
 
 
 @op("UniqueWithCounts", result=_unique_specs, moves=True)
-def unique_with_counts(x: Alike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> UniqueWithCounts:
+def unique_with_counts(
+    x: Alike, out_idx: DTypeLike = dtypes.int32, name: str | None = None
+) -> UniqueWithCounts[Tensor]:
     """Like `unique`, and how often each value occurs."""
     if ops.ndim(x) != 1:
         raise ShapeError(f"unique expects a vector, not shape {ops.shape(x)}.")
@@ -74,17 +76,17 @@ def unique_with_counts(x: Alike, out_idx: DTypeLike = dtypes.int32, name: str | 
 
 
 @public
-def unique(x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Unique:
+def unique(x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Unique[Tensor]:
     """A vector's distinct values as they first appear, and the place of each element among them."""
     return Unique(*unique_with_counts(x, out_idx, name=name or "Unique")[:2])
 
 
-class TopKV2(NamedTuple):
-    values: Any
-    indices: Any
+class TopKV2(NamedTuple, Generic[ResultT]):
+    values: ResultT
+    indices: ResultT
 
 
-def _top_specs(input: Tensor, k: Any, _sorted: bool, index_type: Any) -> Any:
+def _top_specs(input: Tensor, k: int | None, _sorted: bool, index_type: DTypeLike) -> TopKV2[TensorSpec]:
     shape = input.shape[:-1].concatenate([None])
     return TopKV2(TensorSpec(shape, input.dtype), TensorSpec(shape, index_type)) if k is None else NotImplemented
 
@@ -92,7 +94,7 @@ def _top_specs(input: Tensor, k: Any, _sorted: bool, index_type: Any) -> Any:
 @op("TopKV2", hints=("sorted",), result=_top_specs)
 def top_k(
     input: Input, k: Int = 1, sorted: bool = True, index_type: DTypeLike = dtypes.int32, name: str | None = None
-) -> TopKV2:
+) -> TopKV2[Tensor]:
     """The `k` largest values along the last axis, always from the largest down, and their indices."""
     values, indices = ops.top_k(input, k)
     return TopKV2(values, ops.astype(indices, engine_dtype(index_type)))
@@ -132,7 +134,7 @@ def is_strictly_increasing(x: Input, name: str | None = None) -> Tensor:
 
 
 @op("ApproxTopK")
-def _extremes(input: Input, k: Int, axis: int, largest: bool, name: str | None = None) -> Any:
+def _extremes(input: Input, k: Int, axis: int, largest: bool, name: str | None = None) -> TopKV2[Tensor]:
     order = ops.slice_axis(ops.argsort(input, axis=axis, descending=largest), axis, None, k)
     return TopKV2(ops.take_along_axis(input, order, axis=axis), ops.astype(order, np.int32))
 
@@ -141,7 +143,7 @@ def _extremes(input: Input, k: Int, axis: int, largest: bool, name: str | None =
 def approx_max_k(
     operand: TensorLike, k: int, reduction_dimension: int = -1, recall_target: float = 0.95,
     reduction_input_size_override: int = -1, aggregate_to_topk: bool = True, name: str | None = None,
-) -> TopKV2:  # fmt: skip
+) -> TopKV2[Tensor]:  # fmt: skip
     """The `k` largest values along an axis, and their indices. They are always exact."""
     return _extremes(operand, k, reduction_dimension, True, name)
 
@@ -150,7 +152,7 @@ def approx_max_k(
 def approx_min_k(
     operand: TensorLike, k: int, reduction_dimension: int = -1, recall_target: float = 0.95,
     reduction_input_size_override: int = -1, aggregate_to_topk: bool = True, name: str | None = None,
-) -> TopKV2:  # fmt: skip
+) -> TopKV2[Tensor]:  # fmt: skip
     """The `k` smallest values along an axis, and their indices. They are always exact."""
     return _extremes(operand, k, reduction_dimension, False, name)
 

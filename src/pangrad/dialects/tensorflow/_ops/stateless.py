@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor, from_array
 from pangrad.dialects.tensorflow._ops import random
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
@@ -36,7 +36,7 @@ from pangrad.ops import sampling, special
 _FIRST_KEY_WORD = 498247692  # which TensorFlow puts before a seed to make a key of three
 
 
-def _spread(x: Any, shape: Sizes, dtype: DTypeLike) -> Any:
+def _spread(x: EagerTensor, shape: Sizes, dtype: DTypeLike) -> EagerTensor:
     return ops.broadcast_to(ops.astype(x, engine_dtype(dtype)), tuple(shape))
 
 
@@ -144,7 +144,7 @@ def stateless_parameterized_truncated_normal(
     """Draws from normal distributions that are cut off at the bounds."""
     given = [operand(x) for x in (means, stddevs, minvals, maxvals)]
     mean, spread, low, high = (_spread(x, shape, dtypes.float64) for x in given)
-    side = 1 - 2 * ops.astype(low + high > 2 * mean, np.float64)  # chances keep their digits only in the lower tail
+    side = 1 - 2 * ops.astype(ops.greater(low + high, 2 * mean), np.float64)  # only the lower tail keeps its digits
     start, stop = (special.ndtr(side * (bound - mean) / spread) for bound in (low, high))
     units = ops.random.uniform(tuple(shape), dtype=np.float64, generator=generator_for(seed))
     draws = mean + spread * side * special.ndtri(start + (stop - start) * units)
@@ -161,7 +161,11 @@ def stateless_dropout(
 
 @public
 def general_dropout(
-    x: TensorLike, rate: Float, uniform_sampler: Any, noise_shape: Sizes = None, name: str | None = None
+    x: TensorLike,
+    rate: Float,
+    uniform_sampler: Callable[..., Tensor],
+    noise_shape: Sizes = None,
+    name: str | None = None,
 ) -> Tensor:
     """Like `dropout`, with the draws of `uniform_sampler(shape=..., dtype=...)`."""
     x = convert_to_tensor(x)

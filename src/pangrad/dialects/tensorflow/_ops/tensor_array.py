@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Int, Ints, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, VariableMemory, Variant, from_array
@@ -33,10 +32,10 @@ class TensorArray(nest.Composite):
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         tensor_array_name: str | None = None,
-        handle: Any = None,
-        flow: Any = None,
+        handle: None = None,
+        flow: Tensor | None = None,
         infer_shape: bool = True,
-        element_shape: Any = None,
+        element_shape: ShapeLike = None,
         colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:
@@ -73,7 +72,7 @@ class TensorArray(nest.Composite):
         self._note_shape(value.shape)
         return self.write_record(index, [value])
 
-    def write_record(self, index: Any, values: list[Any]) -> TensorArray:
+    def write_record(self, index: Int, values: list[Tensor]) -> TensorArray:
         return self._changed(_write(self.flow, index, values, self.dynamic_size))
 
     def read(self, index: Int, name: str | None = None) -> Tensor:
@@ -85,7 +84,7 @@ class TensorArray(nest.Composite):
     def stack(self, name: str | None = None) -> Tensor:
         return self.stack_field(0, self.dtype, self.element_shape, self._length)
 
-    def stack_field(self, place: int, dtype: Any, shape: Any, length: int | None) -> Any:
+    def stack_field(self, place: int, dtype: DTypeLike, shape: ShapeLike, length: int | None) -> Tensor:
         return _stack(self.flow, place, TensorSpec(shape, dtype), length)
 
     def concat(self, name: str | None = None) -> Tensor:
@@ -94,7 +93,7 @@ class TensorArray(nest.Composite):
             joined.set_shape([self._length * sizes[0], *sizes[1:]])
         return joined
 
-    def concat_field(self, place: int, dtype: Any, shape: Any) -> Any:
+    def concat_field(self, place: int, dtype: DTypeLike, shape: ShapeLike) -> Tensor:
         return _concat(self.flow, TensorSpec(shape, dtype), place)
 
     def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
@@ -154,7 +153,7 @@ def _split(value: Input, lengths: Ints) -> Variant:
     return Variant([[part] for part in arrays.split(value, lengths)])
 
 
-def _field(record: Sequence[Tensor], place: int, spec: TensorSpec, records: list[Any]) -> Any:
+def _field(record: Sequence[Tensor], place: int, spec: TensorSpec, records: list[Sequence[Tensor] | None]) -> Tensor:
     """An element that was never written counts as zeros."""
     if record is not None:
         return record[place]
@@ -181,14 +180,14 @@ def _with_rows(spec: TensorSpec, length: int | None, start: int = 0) -> TensorSp
 
 
 @op("TensorListStack", hints=("length",), result=lambda flow, place, spec, length: _with_rows(spec, length))
-def _stack(flow: Held, place: int, spec: Opaque, length: Any, name: str | None = None) -> Any:
+def _stack(flow: Held, place: int, spec: Opaque, length: int | None, name: str | None = None) -> Tensor:
     if not flow.value:
         return arrays.zeros([0, *(size or 0 for size in spec.shape.sizes or ())], spec.dtype)
     return basics.stack([_field(record, place, spec, flow.value) for record in flow.value])
 
 
 @op("TensorListConcat", result=lambda flow, spec, place: _with_rows(spec, None, 1))
-def _concat(flow: Held, spec: Opaque, place: int = 0, name: str | None = None) -> Any:
+def _concat(flow: Held, spec: Opaque, place: int = 0, name: str | None = None) -> Tensor:
     if not flow.value:
         return arrays.zeros([0, *(size or 0 for size in spec.shape[1:].sizes or ())], spec.dtype)
     return arrays.concat([_field(record, place, spec, flow.value) for record in flow.value], 0)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, ResultT, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, finished, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
@@ -18,22 +18,23 @@ from pangrad.ops import patches
 from pangrad.ops.composites import arranging
 from pangrad.ops.windows import make_window, padding_pairs, spans_of
 
+T = TypeVar("T")
 Padding: TypeAlias = str | Sequence[Sequence[int]]  # "SAME", "VALID", or a pair of widths for every axis
 
 
 class _Layout:
-    def __init__(self, x: Any, data_format: str | None) -> None:
+    def __init__(self, x: EagerTensor, data_format: str | None) -> None:
         self.last, self.rank = not (data_format or "").startswith("NC"), ops.ndim(x) - 2
         self.x = ops.moveaxis(x, -1, 1) if self.last else x
 
-    def restored(self, y: Any) -> Any:
+    def restored(self, y: EagerTensor) -> EagerTensor:
         return ops.moveaxis(y, 1, -1) if self.last else y
 
-    def space(self, values: Any) -> tuple[Any, ...]:
+    def space(self, values: Sequence[T]) -> tuple[T, ...]:
         return tuple(values[1:-1] if self.last else values[2:])
 
-    def per_axis(self, value: Any) -> tuple[int, ...]:
-        values = [1 if value is None else value] if not isinstance(value, list | tuple) else value
+    def per_axis(self, value: int | Sequence[int] | None) -> tuple[int, ...]:
+        values = [1] if value is None else [value] if isinstance(value, int) else value
         if len(values) == self.rank + 2 and values[0] == values[-1 if self.last else 1] == 1:
             return self.space(values)
         if len(values) not in (1, self.rank):
@@ -42,7 +43,7 @@ class _Layout:
             )
         return tuple(values) * (self.rank // len(values))
 
-    def padding(self, padding: Padding) -> Any:
+    def padding(self, padding: Padding) -> str | tuple[tuple[int, ...], ...]:
         if not isinstance(padding, str):
             return tuple(map(tuple, self.space(padding)))
         if padding not in ("SAME", "VALID"):
@@ -50,7 +51,7 @@ class _Layout:
         return padding.lower()
 
 
-def _engine_kernel(filters: Any) -> Any:
+def _engine_kernel(filters: EagerTensor) -> EagerTensor:
     return ops.moveaxis(filters, (-1, -2), (0, 1))
 
 
@@ -65,15 +66,14 @@ def _convolved(
         raise ShapeError(f"An input of shape {ops.shape(input)} doesn't fit filters of shape {ops.shape(filters)}.")
     layout = _Layout(input, data_format)
     groups = max((ops.shape(layout.x)[1] or 0) // ops.shape(filters)[-2], 1)
-    window = {
-        "stride": layout.per_axis(strides),
-        "padding": layout.padding(padding),
-        "dilation": layout.per_axis(dilations),
-    }
-    return layout.restored(ops.conv(layout.x, _engine_kernel(filters), groups=groups, **window))
+    stride, pairs, dilation = layout.per_axis(strides), layout.padding(padding), layout.per_axis(dilations)
+    kernel = _engine_kernel(filters)
+    return layout.restored(ops.conv(layout.x, kernel, stride=stride, padding=pairs, dilation=dilation, groups=groups))
 
 
-def _convolved_spec(input: Tensor, filters: Tensor, strides: Any, padding: Any, data_format: str | None, _: Any) -> Any:
+def _convolved_spec(
+    input: Tensor, filters: Tensor, strides: Ints, padding: Padding, data_format: str | None, _: object
+) -> TensorSpec:
     """Filters of unknown sizes leave the result's unknown too, unless "SAME" keeps them."""
     if filters.shape.is_fully_defined() or input.shape.rank is None:
         return NotImplemented
@@ -155,7 +155,7 @@ def conv_transpose(
     return layout.restored(ops.conv_transpose(layout.x, _engine_kernel(filters), **window))
 
 
-def _known(shape: Any) -> Any:
+def _known(shape: Sequence[int | None] | None) -> Sequence[int | None] | None:
     return shape and [None if size == -1 else size for size in shape]
 
 
@@ -165,8 +165,8 @@ def max_pool(
 ) -> Tensor:
     """The largest value of each window."""
     layout = _Layout(input, data_format)
-    window = {"stride": layout.per_axis(strides), "padding": layout.padding(padding)}
-    return layout.restored(ops.max_pool(layout.x, layout.per_axis(ksize), **window))
+    kernel, stride, pairs = layout.per_axis(ksize), layout.per_axis(strides), layout.padding(padding)
+    return layout.restored(ops.max_pool(layout.x, kernel, stride=stride, padding=pairs))
 
 
 @op("AvgPool")
@@ -175,8 +175,8 @@ def avg_pool(
 ) -> Tensor:
     """The mean of each window, in which padding doesn't count."""
     layout = _Layout(input, data_format)
-    window = {"stride": layout.per_axis(strides), "padding": layout.padding(padding)}
-    return layout.restored(ops.avg_pool(layout.x, layout.per_axis(ksize), count_padding=False, **window))
+    kernel, stride, pairs = layout.per_axis(ksize), layout.per_axis(strides), layout.padding(padding)
+    return layout.restored(ops.avg_pool(layout.x, kernel, stride=stride, padding=pairs, count_padding=False))
 
 
 @public
@@ -335,7 +335,7 @@ def atrous_conv2d_transpose(
     return conv2d_transpose(value, filters, output_shape, 1, padding, dilations=rate, name=name)
 
 
-def _taps(x: Tensor, kernel: Sequence[int], strides: Ints, padding: str, dilations: Ints) -> Any:
+def _taps(x: EagerTensor, kernel: Sequence[int], strides: Ints, padding: str, dilations: Ints) -> EagerTensor:
     """The values under each window of (batch, height, width, channels), along a new axis before the channels."""
     layout = _Layout(x, "NHWC")
     batch, channels, *space = ops.shape(layout.x)
@@ -384,16 +384,16 @@ def erosion2d(
     return -dilation2d(-value, ops.flip(filters, axis=(0, 1)), strides, padding, data_format, dilations)
 
 
-class MaxPoolWithArgmax(NamedTuple):
-    output: Any
-    argmax: Any
+class MaxPoolWithArgmax(NamedTuple, Generic[ResultT]):
+    output: ResultT
+    argmax: ResultT
 
 
 @op("MaxPoolWithArgmax")
 def max_pool_with_argmax(
     input: Input, ksize: Ints, strides: Ints, padding: str, data_format: str = "NHWC",
     output_dtype: DTypeLike = np.int64, include_batch_in_index: bool = False, name: str | None = None,
-) -> MaxPoolWithArgmax:  # fmt: skip
+) -> MaxPoolWithArgmax[Tensor]:  # fmt: skip
     """Each window's maximum, and its place in the flattened picture, or in the whole batch."""
     _require_channels_last(data_format)
     kernel, sizes = _Layout(input, data_format).per_axis(ksize), ops.shape(input)

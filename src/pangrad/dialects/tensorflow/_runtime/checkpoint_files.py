@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.errors import DataLossError, NotFoundError
 from pangrad.formats.tensorflow.single_files import is_single_file, open_checkpoint
@@ -18,13 +18,13 @@ __all__ = ["get_checkpoint_state", "latest_checkpoint", "list_variables", "load_
 
 
 @public
-def checkpoint_exists(checkpoint_prefix: Any) -> bool:
+def checkpoint_exists(checkpoint_prefix: PathLike) -> bool:
     """Whether there is a checkpoint with this prefix."""
     return os.path.isfile(os.fsdecode(checkpoint_prefix) + ".index") or is_single_file(os.fsdecode(checkpoint_prefix))
 
 
 @public
-def get_checkpoint_state(checkpoint_dir: PathLike, latest_filename: str | None = None) -> Any:
+def get_checkpoint_state(checkpoint_dir: PathLike, latest_filename: str | None = None) -> Message:
     """What a folder's file `checkpoint` says, or None if it has none."""
     return read_state(os.fsdecode(checkpoint_dir), latest_filename or "checkpoint")
 
@@ -39,7 +39,7 @@ def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = No
 class CheckpointReader:
     """Reads single tensors from a checkpoint, by their keys."""
 
-    def __init__(self, filepattern: Any) -> None:
+    def __init__(self, filepattern: PathLike) -> None:
         prefix = os.fsdecode(filepattern)
         if not checkpoint_exists(prefix):
             raise NotFoundError(f"There is no checkpoint {prefix}: the file {prefix}.index is missing.")
@@ -64,7 +64,7 @@ class CheckpointReader:
     def get_variable_to_shape_map(self) -> dict[str, list[int]]:
         return {name: list(self.bundle.shape(name)) for name in self.bundle}
 
-    def get_variable_to_dtype_map(self) -> dict[str, Any]:
+    def get_variable_to_dtype_map(self) -> dict[str, dtypes.DType]:
         return {name: dtypes.as_dtype(dtype_of(self.bundle.type_number(name))) for name in self.bundle}
 
     def debug_string(self) -> bytes:

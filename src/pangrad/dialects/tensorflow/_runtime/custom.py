@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 from pangrad import ops
 from pangrad.core.tape import Branch, Node
+from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -20,23 +21,28 @@ from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.graph import converted, get_default_graph
 from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, VariableMemory, from_array
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, VariableMemory, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError, calling_python
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 
 class _CustomCall(Node):
     name = "custom_gradient"
 
-    def __init__(self, xs: Sequence[Any], ys: Sequence[Any], rule: Callable[[list[Any]], list[Any]]) -> None:
+    def __init__(
+        self, xs: Sequence[Tensor], ys: Sequence[Tensor], rule: Callable[[list[Tensor]], Sequence[TensorLike | None]]
+    ) -> None:
         super().__init__([getattr(x, "_node", None) for x in xs])
         self.specs: list[Any] = [getattr(x, "_spec", None) for x in xs]
         self.ys, self.rule = ys, rule
 
-    def backward(self, grad: dict[int, Any], needs: tuple[bool, ...] | None) -> list[Any]:
+    def backward(self, grad: dict[int, EagerTensor], needs: tuple[bool, ...] | None) -> list[BaseTensor | None]:
         with entered(None), keeping_history():
             given = [
                 convert_to_tensor(grad[place]) if place in grad else zeros_like(y) for place, y in enumerate(self.ys)
@@ -53,7 +59,9 @@ class _CustomCall(Node):
 
 
 @op("IdentityN", key="CustomGradient", result=lambda ys, *_: ys, runs="on host", repeatable=True)
-def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque, name: str | None = None) -> Any:
+def _with_rule(
+    ys: InputList, xs: InputList, captures: InputList, rule: Opaque, name: str | None = None
+) -> list[Tensor]:
     """`ys`, whose gradients `rule(grads, captures)` turns into those of `xs`."""
     results = [ops.detach(y) if isinstance(y, EagerTensor) else y for y in ys]
     if ops.is_grad_enabled() and any(getattr(x, "_node", None) is not None for x in xs):
@@ -65,13 +73,13 @@ def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque, 
 
 
 @public
-def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
+def custom_gradient(f: Callable[..., tuple[Tree, Callable[..., Tree]]] | None = None) -> Callable[..., Tree]:
     """A decorator for a function that returns its result and a function from that result's gradient to its inputs'."""
     if f is None:
         return custom_gradient
 
     @functools.wraps(f)
-    def decorated(*args: Any, **kwargs: Any) -> Any:
+    def decorated(*args: Tree, **kwargs: object) -> Tree:
         with GradientTape() as tape:
             result, grad_fn = converted(f)(*args, **kwargs)
         given = nest.flatten(args[1:] if args and hasattr(type(args[0]), f.__name__) else args)  # without `self`
@@ -81,7 +89,7 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
             raise TypeError(f"The gradient of {f.__name__} must accept `variables`, since the function uses variables.")
         tensors = [place for place, x in enumerate(given) if isinstance(x, Operators)]
 
-        def rule(grads: list[Any], _captures: Any = None) -> list[Any]:
+        def rule(grads: list[Tensor], _captures: object = None) -> list[Tensor | None]:
             found, of_variables = grad_fn(*grads, variables=variables) if variables else (grad_fn(*grads), [])
             found = nest.flatten(found) if given else []
             if len(found) != len(given):
@@ -94,12 +102,14 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
     return decorated
 
 
-def attach_rule(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]], name: str | None = None) -> Any:
+def attach_rule(
+    ys: Sequence[Tensor], xs: Sequence[Operators], rule: Callable[..., Sequence[Tensor | None]], name: str | None = None
+) -> list[Tensor]:
     if executing_eagerly():
         return _with_rule(ys, xs, [], rule)
     trace = Trace(rule, [symbolic(y) for y in ys], autograph=get_default_graph().converter is not None)
 
-    def traced_rule(grads: list[Any], captures: list[Any]) -> list[Any]:
+    def traced_rule(grads: list[Tensor], captures: list[Tensor]) -> list[Tensor | None]:
         found = iter(trace.evaluate([*grads, *captures]))
         return [None if output is None else next(found) for output in trace.structured_outputs]
 
@@ -107,21 +117,23 @@ def attach_rule(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]], na
 
 
 @public
-def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
+def recompute_grad(f: Callable[P, R]) -> Callable[P, R]:
     """Gives the same values and gradients, and saves no memory."""
 
     @functools.wraps(f, updated=())
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
         return converted(f)(*args, **kwargs)
 
     return call
 
 
-def _declared(_function: object, _arguments: object, types: list[Any]) -> Any:
+def _declared(_function: object, _arguments: object, types: list[dtypes.DType]) -> list[TensorSpec] | None:
     return [TensorSpec(None, dtype) for dtype in types] or None
 
 
-def _returned(result: Any, types: list[Any], convert: Callable[[Any, Any], Any]) -> Any:
+def _returned(
+    result: Tree, types: list[dtypes.DType], convert: Callable[[TensorLike, dtypes.DType], Tensor]
+) -> list[Tensor] | None:
     if not types:
         return None
     single = len(types) == 1 and not (isinstance(result, list | tuple) and len(result) == 1)
@@ -136,7 +148,7 @@ def _returned(result: Any, types: list[Any], convert: Callable[[Any, Any], Any])
 
 
 @op("EagerPyFunc", result=_declared, stateful=True)
-def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
+def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> list[Tensor] | None:
     taping = context.taping
     context.taping *= ops.is_grad_enabled()
     try:
@@ -149,22 +161,30 @@ def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
 
 
 @op("PyFunc", result=_declared, stateful=True, gradient=False)
-def _numpy_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
+def _numpy_call(function: Opaque, arguments: InputList, types: Opaque) -> list[Tensor] | None:
     result = letting_others_run(function, *[x.numpy() for x in arguments])
     return _returned(result, types, lambda x, dtype: from_array(x))
 
 
-def _call_back(call: Any, func: Any, inp: Any, types: Any, name: str | None) -> Any:
+def _call_back(
+    call: Callable[..., Tree],
+    func: Callable[..., Tree],
+    inp: Iterable[TensorLike] | None,
+    types: Tree,
+    name: str | None,
+) -> Tree:
     listed = isinstance(types, list | tuple)
     declared = [
         dtypes.as_dtype(x.dtype if isinstance(x, TensorSpec) else x) for x in (types if listed else [types]) if x
     ]
     func = func if executing_eagerly() and call is _numpy_call else calling_python()(func)
-    result = call(func, list(inp), declared, name=name)
+    result = call(func, list(inp or ()), declared, name=name)
     return result if listed or not declared else result[0]
 
 
-def _decorator(call: Any, types: Any, name: str | None) -> Any:
+def _decorator(
+    call: Callable[..., Tree], types: Tree, name: str | None
+) -> Callable[[Callable[..., Tree]], Callable[..., Tree]]:
     return lambda func: functools.wraps(func)(lambda *inp: _call_back(call, func, inp, types, name))
 
 
@@ -192,10 +212,10 @@ def numpy_function(
 
 
 @public
-def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+def grad_pass_through(f: Callable[..., Tree]) -> Callable[..., Tree]:
     """`f`, with the gradient that the identity has."""
 
-    def passing(*args: Any) -> Any:
+    def passing(*args: TensorLike) -> tuple[Tree, Callable[..., Tree]]:
         return f(*args), lambda *grads, variables=None: grads if variables is None else (grads, [None] * len(variables))
 
     return custom_gradient(passing)

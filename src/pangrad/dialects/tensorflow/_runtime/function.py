@@ -7,8 +7,8 @@ import functools
 import inspect
 import types
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from pangrad.dialects.tensorflow._framework.graph import Graph, as_invalid_argum
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
-from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Reference, Tensor
 from pangrad.dialects.tensorflow._ops.control_flow import symbols_in, with_tensors
 from pangrad.dialects.tensorflow._runtime.function_types import FunctionType
@@ -34,16 +34,20 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
 from pangrad.ops.autograd import with_grad_mode
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
+Arguments: TypeAlias = dict[str, Tree]  # by the names of their parameters
 _MOST_SERVED = 1024
 
 
 class Trace:
     """The graph of one call. Among `arguments`, each spec and each tensor becomes a placeholder."""
 
-    def __init__(self, function: Callable[..., Any], arguments: Any, *, autograph: bool = True) -> None:
+    def __init__(self, function: Callable[[Tree], Tree], arguments: Tree, *, autograph: bool = True) -> None:
         self.graph = graph = Graph(building_function=True)
         graph.converter = to_graph if autograph else None
-        self.inputs: list[Any] = []
+        self.inputs: list[SymbolicTensor] = []
         tapes, context.tapes = context.tapes, []
         try:
             with entered(graph):
@@ -57,8 +61,8 @@ class Trace:
         reads = {id(x): x for operation in graph.operations for x in operation.reads}
         self.variables = tuple(filter(is_variable, reads.values()))
 
-    def _parameters(self, arguments: Any, name: str = "x") -> Any:
-        def parameter(x: Any) -> Any:
+    def _parameters(self, arguments: Tree, name: str = "x") -> Tree:
+        def parameter(x: Tree) -> Tree:
             if isinstance(x := _outlined(x), Tensor | TensorSpec):
                 self.inputs.append(self.graph.placeholder(x, (isinstance(x, TensorSpec) and x.name) or name))
                 return self.inputs[-1]
@@ -68,7 +72,7 @@ class Trace:
 
         return nest.map_structure(parameter, arguments)
 
-    def evaluate(self, tensors: Sequence[Any]) -> list[Any]:
+    def evaluate(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         """The outputs, from values for the inputs and then for any tensors of an outer graph that it captures."""
         taping = context.taping > 0 and ops.is_grad_enabled()
         for tape in context.tapes:
@@ -79,20 +83,20 @@ class Trace:
         return results if taping else [_without_history(x) for x in results]
 
 
-def _outlined(x: Any) -> Any:
+def _outlined(x: object) -> Tree:
     """A spec, or a ragged or sparse tensor, as a composite of specs: a trace serves any number of values."""
     spec = x._type_spec() if isinstance(x, nest.Composite) else x
     return spec._template() if isinstance(spec, TypeSpec) else x
 
 
-def _without_history(x: Any) -> Any:
+def _without_history(x: Tensor) -> Tensor:
     return ops.borrow(x, EagerTensor) if isinstance(x, BaseTensor) and x._node is not None else x
 
 
 class _Identity(Reference):
     """Keeps an object in a key without keeping it alive, where Python allows that."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self._id = id(value)
         try:
             self._get = weakref.ref(value)
@@ -106,7 +110,7 @@ class _Identity(Reference):
         return isinstance(other, _Identity) and self._get() is other._get()
 
 
-def _key(x: Any, tensors: list[Any]) -> Any:
+def _key(x: object, tensors: list[Tensor | TensorSpec]) -> Hashable:
     """What a trace depends on. The tensors that it is to be fed are appended to `tensors`."""
     if isinstance(x, Tensor | TensorSpec):
         tensors.append(x)
@@ -120,25 +124,25 @@ def _key(x: Any, tensors: list[Any]) -> Any:
     if isinstance(x, nest.Composite):
         key = _key(x._components(), tensors)
         return x._type_spec() or (x._trace_key(), key)
-    if hasattr(type(x), "__tf_tracing_type__"):
-        return x.__tf_tracing_type__(None)
+    if tracing_type := getattr(type(x), "__tf_tracing_type__", None):
+        return tracing_type(x, None)
     if is_variable(x) or type(x).__hash__ in (None, object.__hash__):
         return _Identity(x)
     return type(x), x
 
 
-def _spec_of(x: Any) -> Any:
+def _spec_of(x: object) -> object:
     """The spec of a dense, ragged or sparse tensor. Anything else stays as it is."""
     if isinstance(x, Tensor):
         return TensorSpec.from_tensor(x)
     return (isinstance(x, nest.Composite) and x._type_spec()) or x
 
 
-def _has_shape(x: Any) -> bool:
+def _has_shape(x: object) -> bool:
     return isinstance(x, TypeSpec) and hasattr(x, "shape")
 
 
-def _family(specs: Any) -> Any:
+def _family(specs: Tree) -> Hashable:
     """What arguments share if they differ only in the sizes of their tensors."""
     return _key(
         nest.map_structure(lambda x: (type(x), x.dtype, getattr(x, "ragged_rank", 0)) if _has_shape(x) else x, specs),
@@ -146,20 +150,20 @@ def _family(specs: Any) -> Any:
     )
 
 
-def _covering(first: Any, second: Any) -> Any:
+def _covering(first: Tree, second: Tree) -> Tree:
     """The specs that both fit, for arguments of one family."""
     return nest.map_structure(lambda x, y: x.most_specific_compatible_type(y) if _has_shape(x) else x, first, second)
 
 
-def _takes_over(x: Any) -> bool:
+def _takes_over(x: object) -> bool:
     return hasattr(type(x), "__tf_op__") and not is_variable(x) and not isinstance(x, nest.Composite)
 
 
-def _from_numpy(x: Any) -> Any:
+def _from_numpy(x: object) -> object:
     return convert_to_tensor(x) if isinstance(x, np.ndarray | np.generic) else x
 
 
-def _fitted(spec: Any, value: Any) -> Any:
+def _fitted(spec: Tree, value: Tree) -> Tree:
     if value is spec:
         return value
     if not isinstance(spec, TensorSpec):
@@ -177,14 +181,14 @@ def _fitted(spec: Any, value: Any) -> Any:
 class ConcreteFunction(Trace):
     """One trace of a tf.function, which can be called with tensors that fit it."""
 
-    def __init__(self, owner: Function, arguments: dict[str, Any]) -> None:
+    def __init__(self, owner: Function, arguments: Arguments) -> None:
         self.name, self._signature = owner.__name__, owner._signature
         self._specs = nest.map_structure(_spec_of, arguments)
         self._is_exact = all(x.shape.is_fully_defined() for x in nest.flatten(self._specs) if _has_shape(x))
         self._inline = copy.copy(owner)._weakened()
         super().__init__(owner._call_python, arguments, autograph=owner._autograph)
 
-    def _parameters(self, arguments: Any, name: str = "x") -> Any:
+    def _parameters(self, arguments: Tree, name: str = "x") -> Tree:
         made = {key: Trace._parameters(self, arguments[key], key) for key in sorted(arguments)}
         return {key: made[key] for key in arguments}
 
@@ -197,11 +201,11 @@ class ConcreteFunction(Trace):
         return self
 
     @property
-    def output_dtypes(self) -> Any:
+    def output_dtypes(self) -> Tree:
         return nest.map_structure(lambda x: getattr(x, "dtype", None), self.structured_outputs)
 
     @property
-    def output_shapes(self) -> Any:
+    def output_shapes(self) -> Tree:
         return nest.map_structure(lambda x: getattr(x, "shape", None), self.structured_outputs)
 
     @hints("verbose")
@@ -215,15 +219,15 @@ class ConcreteFunction(Trace):
         return f"<ConcreteFunction {self.function_type} at 0x{id(self):X}>"
 
     @property
-    def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    def structured_input_signature(self) -> tuple[tuple[Tree, ...], dict[str, Tree]]:
         bound = inspect.BoundArguments(self._signature, self._specs)
         return bound.args, bound.kwargs
 
     @property
-    def trainable_variables(self) -> tuple[Any, ...]:
+    def trainable_variables(self) -> tuple[Variable, ...]:
         return tuple(variable for variable in self.variables if variable.trainable)
 
-    def run(self, tensors: Sequence[Any]) -> Any:
+    def run(self, tensors: Sequence[Tensor]) -> Tree:
         if Machine.may_have_gpu:
             tensors = [placed(x) for x in tensors]
         try:
@@ -233,13 +237,13 @@ class ConcreteFunction(Trace):
             raise as_invalid_argument(error) from None
         return with_tensors(self.structured_outputs, results)
 
-    def _bound(self, args: Any, kwargs: Any) -> tuple[Any, Any]:
+    def _bound(self, args: Sequence[object], kwargs: Mapping[str, object]) -> tuple[Arguments, Arguments]:
         """The arguments, and what stands for them in a trace."""
         arguments = self._specs | self._signature.bind_partial(*args, **kwargs).arguments
         arguments = nest.map_structure_up_to(self._specs, _fitted, self._specs, arguments)
         return arguments, nest.map_structure_up_to(self._specs, self._as_traced, self._specs, arguments)
 
-    def _bound_flat(self, tensors: Sequence[Any]) -> tuple[Any, Any] | None:
+    def _bound_flat(self, tensors: Sequence[Tree]) -> tuple[Arguments, Arguments] | None:
         """A caller may also give just the tensors, in order."""
         specs = [x for value in self._specs.values() for x in nest.flatten(value) if isinstance(x, TensorSpec)]
         if len(specs) != len(tensors) or not all(isinstance(x, Tensor) for x in tensors):
@@ -249,12 +253,12 @@ class ConcreteFunction(Trace):
                 raise InvalidArgumentError(f"{self.name} expects a tensor of {spec.dtype.name}, not of {x.dtype.name}.")
         given = iter(list(map(_fitted, specs, tensors)))
 
-        def filled(value: Any) -> Any:
+        def filled(value: Tree) -> Tree:
             return nest.map_structure(lambda x: next(given) if isinstance(x, TensorSpec) else x, value)
 
         return {name: filled(value) for name, value in self._specs.items()}, self._specs
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Tree:
         try:
             arguments, traced = self._bound(args, kwargs)
         except TypeError:
@@ -263,7 +267,7 @@ class ConcreteFunction(Trace):
             arguments, traced = flat
         if not executing_eagerly():
             return self._inline._call_python(arguments)
-        tensors: list[Any] = []
+        tensors: list[Tree] = []
         _key(arguments, tensors)
         if any(isinstance(x, TensorSpec) for x in tensors):
             raise TypeError(f"{self.name}{self._signature} is missing a tensor argument.")
@@ -272,7 +276,7 @@ class ConcreteFunction(Trace):
             return self._inline._concrete(_key(traced, []), traced).run(tensors)
         return self.run(tensors)
 
-    def _as_traced(self, spec: Any, value: Any) -> Any:
+    def _as_traced(self, spec: Tree, value: object) -> Tree:
         """What stands for an argument in a trace. A Python value must be the one that the trace was made with."""
         if isinstance(spec, TensorSpec) or value is spec:
             return spec
@@ -287,7 +291,7 @@ class ConcreteFunction(Trace):
         raise TypeError(f"{self.name}{self._signature} was traced with {spec!r}, so it can't be called with {value!r}.")
 
 
-def _is_like(spec: Any, value: Any) -> bool:
+def _is_like(spec: TypeSpec | nest.Composite, value: object) -> bool:
     """Whether a composite's tensors fit those of another, or of a spec."""
     template = spec._template() if isinstance(spec, TypeSpec) else spec
     if not isinstance(value, nest.Composite) or value._trace_key() != template._trace_key():
@@ -302,7 +306,11 @@ class Function:
     """What `tf.function` gives: a callable with a trace for each kind of arguments."""
 
     def __init__(
-        self, python_function: Any, input_signature: Any = None, autograph: bool = True, relaxes: bool = False
+        self,
+        python_function: Callable[..., Tree],
+        input_signature: Sequence[Tree] | None = None,
+        autograph: bool = True,
+        relaxes: bool = False,
     ) -> None:
         functools.update_wrapper(self, python_function, updated=())
         self.__name__ = getattr(python_function, "__name__", type(python_function).__name__)
@@ -313,12 +321,12 @@ class Function:
         parameters = self._signature.parameters
         is_plain = all(x.kind is x.POSITIONAL_OR_KEYWORD for x in parameters.values())
         self._positional = tuple(parameters) if is_plain else ()
-        self._traces: dict[Any, ConcreteFunction] = {}
-        self._served: dict[Any, ConcreteFunction] = {}  # which trace with unknown sizes each key has been given
+        self._traces: dict[Hashable, ConcreteFunction] = {}
+        self._served: dict[Hashable, ConcreteFunction] = {}  # which trace with unknown sizes each key has been given
         self._count, self._relaxes = [0], relaxes
         self._bound: dict[int, Function] = {}
 
-    def __get__(self, instance: Any, owner: Any = None) -> Function:
+    def __get__(self, instance: object, owner: type | None = None) -> Function:
         """Each instance has traces of its own."""
         if instance is None:
             return self
@@ -339,27 +347,27 @@ class Function:
             self.python_function = types.MethodType(method.__func__, weakref.proxy(method.__self__))
         return self
 
-    def _call_python(self, arguments: dict[str, Any]) -> Any:
+    def _call_python(self, arguments: Arguments) -> Tree:
         bound = inspect.BoundArguments(self._signature, arguments)
         function = to_graph(self.python_function) if self._autograph else self.python_function
         return function(*bound.args, **bound.kwargs)
 
-    def _arguments(self, args: Any, kwargs: Any) -> dict[str, Any]:
+    def _arguments(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Arguments:
         if not kwargs and len(args) == len(self._positional) > 0:  # the usual call, at a tenth of the cost
             return dict(zip(self._positional, args, strict=True))
         bound = self._signature.bind(*args, **{name: kwargs[name] for name in sorted(kwargs)})
         bound.apply_defaults()
         return dict(bound.arguments)
 
-    def _declared(self, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _declared(self, arguments: Arguments) -> Arguments:
         """The arguments with the specs of the `input_signature` in place of the leading ones."""
         return arguments | self._signature.bind_partial(*self.input_signature or ()).arguments
 
-    def _concrete(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+    def _concrete(self, key: Hashable, arguments: Arguments) -> ConcreteFunction:
         with BUILDING:
             return self._traces.get(key) or self._trace(key, arguments)
 
-    def _trace(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+    def _trace(self, key: Hashable, arguments: Arguments) -> ConcreteFunction:
         self._count[0] += 1
         trace = ConcreteFunction(self, arguments)
         if trace.graph.get_collection("created_variables"):
@@ -372,7 +380,7 @@ class Function:
         self._traces[key] = trace
         return trace
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Tree:
         if Behavior.functions_eagerly and executing_eagerly():
             return self.python_function(*args, **kwargs)
         given = arguments = self._arguments(args, kwargs)
@@ -383,7 +391,7 @@ class Function:
             given = nest.map_structure_up_to(arguments, _fitted, arguments, given)
         if not executing_eagerly():
             return self._call_inline(given)
-        tensors: list[Any] = []
+        tensors: list[Tree] = []
         key = _key(given, tensors)
         if given is not arguments:
             key = _key(arguments, [])
@@ -396,7 +404,7 @@ class Function:
             trace = self._served[key] = self._serving(key, arguments)
         return trace.run(tensors)
 
-    def _serving(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+    def _serving(self, key: Hashable, arguments: Arguments) -> ConcreteFunction:
         """A trace with unknown sizes that the arguments fit, or else a new one."""
         loose = [x for x in list(self._traces.values()) if self._relaxes or not x._is_exact]
         if not loose or self.input_signature is not None:
@@ -411,7 +419,7 @@ class Function:
             arguments = functools.reduce(_covering, [x._specs for x in relatives], specs)
         return self._concrete(_key(arguments, []), arguments)
 
-    def _call_inline(self, arguments: dict[str, Any]) -> Any:
+    def _call_inline(self, arguments: Arguments) -> Tree:
         graph = get_default_graph()
         before, graph.converter = graph.converter, to_graph if self._autograph else None
         try:
@@ -419,7 +427,7 @@ class Function:
         finally:
             graph.converter = before
 
-    def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
+    def get_concrete_function(self, *args: object, **kwargs: object) -> ConcreteFunction:
         args = args or (() if kwargs else self.input_signature or ())
         arguments = self._declared(nest.map_structure(_from_numpy, self._arguments(args, kwargs)))
         return self._concrete(_key(arguments, []), arguments)
@@ -443,7 +451,7 @@ class Function:
     )
 )
 def function(
-    func: Callable[..., Any] | None = None,
+    func: Callable[..., Tree] | None = None,
     input_signature: Sequence[Tree] | None = None,
     autograph: bool = True,
     jit_compile: bool | None = None,

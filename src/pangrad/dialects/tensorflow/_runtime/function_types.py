@@ -5,8 +5,8 @@ from __future__ import annotations
 import abc
 import inspect
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.shapes import TypeSpec, type_spec_from_value
@@ -23,10 +23,10 @@ class TraceType(abc.ABC):
     def most_specific_common_supertype(self, others: Sequence[TraceType]) -> TraceType | None: ...
 
     @abc.abstractmethod
-    def placeholder_value(self, placeholder_context: object) -> Any: ...
+    def placeholder_value(self, placeholder_context: object) -> object: ...
 
 
-def described(x: Any) -> str:
+def described(x: Tree) -> str:
     if isinstance(x, Tensor) or (isinstance(x, nest.Composite) and x._type_spec()):
         return repr(type_spec_from_value(x))
     if is_variable(x):
@@ -48,11 +48,11 @@ class FunctionType(inspect.Signature):
     """A signature whose annotations are the specs that a trace takes and gives."""
 
     __slots__ = ("captures",)
-    captures: dict[int, Any]
+    captures: dict[int, object]
 
     @classmethod
     def of(
-        cls, signature: inspect.Signature, specs: Mapping[str, Any], output: Any, captures: Sequence[Any]
+        cls, signature: inspect.Signature, specs: Mapping[str, Tree], output: Tree, captures: Sequence[object]
     ) -> FunctionType:
         parameters = [
             parameter.replace(annotation=_Text(described(specs[name])), default=parameter.empty)

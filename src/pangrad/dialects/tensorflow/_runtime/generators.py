@@ -29,7 +29,7 @@ class Algorithm(enum.Enum):
     PHILOX, THREEFRY, AUTO_SELECT = 1, 2, 3
 
 
-def _algorithm(alg: Any) -> Algorithm:
+def _algorithm(alg: Algorithm | str | int | None) -> Algorithm:
     return Algorithm.PHILOX if alg is None else Algorithm[alg.upper()] if isinstance(alg, str) else Algorithm(alg)
 
 
@@ -44,7 +44,9 @@ def create_rng_state(seed: Any, alg: Algorithm | str | int | None) -> np.ndarray
 class Generator(Module, HasStream):
     """A stream of its own, which `set_seed` doesn't touch. Make one with `from_seed`."""
 
-    def __init__(self, copy_from: Generator | None = None, state: Ints = None, alg: Any = None) -> None:
+    def __init__(
+        self, copy_from: Generator | None = None, state: Ints = None, alg: Algorithm | str | int | None = None
+    ) -> None:
         Module.__init__(self)
         if (copy_from is None) == (state is None):
             raise ValueError("A Generator needs `copy_from` or a `state`. To start from a seed, use from_seed.")
@@ -55,19 +57,19 @@ class Generator(Module, HasStream):
         )
 
     @classmethod
-    def from_state(cls, state: Ints, alg: Any) -> Generator:
+    def from_state(cls, state: Ints, alg: Algorithm | str | int | None) -> Generator:
         return cls(state=state, alg=alg)
 
     @classmethod
-    def from_seed(cls, seed: Ints, alg: Any = None) -> Generator:
+    def from_seed(cls, seed: Ints, alg: Algorithm | str | int | None = None) -> Generator:
         return cls(state=create_rng_state(seed, alg), alg=alg)
 
     @classmethod
-    def from_key_counter(cls, key: int, counter: Ints, alg: Any) -> Generator:
+    def from_key_counter(cls, key: int, counter: Ints, alg: Algorithm | str | int | None) -> Generator:
         return cls.from_seed([*counter, key], alg)
 
     @classmethod
-    def from_non_deterministic_state(cls, alg: Any = None) -> Generator:
+    def from_non_deterministic_state(cls, alg: Algorithm | str | int | None = None) -> Generator:
         return cls.from_seed(secrets.randbits(192), alg)
 
     @property
@@ -89,7 +91,7 @@ class Generator(Module, HasStream):
         step = stack([cast(delta, dtypes.int64) * 256, *[0] * (self._state_var.shape[0] - 1)])
         return self._state_var.assign_add(step).read_value() - step
 
-    def _seed_for(self, shape: Ints) -> Any:
+    def _seed_for(self, shape: Ints) -> Generator | Tensor:
         if "stream" in vars(self):  # as an older pickle has it, in place of a state
             return self
         if self.algorithm == Algorithm.THREEFRY.value:

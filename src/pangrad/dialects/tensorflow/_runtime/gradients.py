@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad import ops
 from pangrad.core.capturing import anew
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
 from pangrad.dialects.tensorflow._framework.context import count_gradient, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import finished, public
 from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustion
+from pangrad.dialects.tensorflow._framework.shapes import Shaped
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
 from pangrad.dialects.tensorflow._ops.arrays import concat, reshape, zeros_like
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.graph.deferred.nodes import Access
+
+Gradient: TypeAlias = Tensor | IndexedSlices | None
 
 
 class AggregationMethod:
@@ -38,13 +42,15 @@ class UnconnectedGradients(enum.Enum):
     ZERO = "zero"
 
 
-def with_unconnected(found: Sequence[Any], sources: Sequence[Any], policy: Any) -> list[Any]:
+def with_unconnected(
+    found: Sequence[Gradient], sources: Sequence[Operators], policy: UnconnectedGradients | str
+) -> list[Gradient]:
     if UnconnectedGradients(policy) is UnconnectedGradients.NONE:
         return list(found)
     return [zeros_like(x) if grad is None else grad for grad, x in zip(found, sources, strict=True)]
 
 
-def backward(ys: Sequence[Any], xs: Sequence[Any], seeds: Sequence[Any], **options: Any) -> list[Any]:
+def backward(ys: Sequence[Any], xs: Sequence[Any], seeds: Sequence[Any], **options: Any) -> list[Tensor | None]:
     """The gradients of the sum of eager `ys`, or None where there is no path. `options` are the engine's."""
     pairs = [(y, seed) for y, seed in zip(ys, seeds, strict=True) if getattr(y, "_node", None) is not None]
     known = [x for x in xs if getattr(x, "_node", None) is not None]
@@ -59,7 +65,7 @@ def backward(ys: Sequence[Any], xs: Sequence[Any], seeds: Sequence[Any], **optio
     return [None if getattr(x, "_node", None) is None else finished(next(found)) for x in xs]
 
 
-def as_slices(variable: Any, indices: Sequence[Any], grads: Sequence[Any]) -> IndexedSlices:
+def as_slices(variable: Shaped, indices: Sequence[Tensor], grads: Sequence[Tensor]) -> IndexedSlices:
     """The gradient of a table, from those of the rows that were looked up."""
     sizes = variable.shape.as_list()
     values = concat([reshape(grad, [-1, *sizes[1:]]) for grad in grads], 0)
@@ -93,12 +99,12 @@ class _Ancestry:
                 for source in operation.reads:
                     self.readers.setdefault(id(source), []).append(operation)
 
-    def reaches(self, source: Any) -> bool:
+    def reaches(self, source: Operators) -> bool:
         if isinstance(source, SymbolicTensor):
             return source.key in self.keys
         return id(source) in self.readers and source.dtype.has_gradients
 
-    def lookups(self, source: Any) -> list[Operation]:
+    def lookups(self, source: Operators) -> list[Operation]:
         """The gathers of rows from a variable, or from identities of it, if nothing else uses it."""
         gathers, pending = [], list[Operation | None](self.readers[id(source)] if is_variable(source) else [])
         while pending:
@@ -117,14 +123,14 @@ def _takes_rows(operation: Operation) -> bool:
 
 
 def symbolic_gradients(
-    ys: Sequence[Any],
-    xs: Sequence[Any],
-    seeds: Sequence[Any],
+    ys: Sequence[TensorLike],
+    xs: Sequence[Operators],
+    seeds: Sequence[TensorLike | None],
     *,
-    stops: Sequence[Any] = (),
+    stops: Sequence[object] = (),
     passes: Callable[[Operation], bool] = lambda _: True,
     name: str = "gradients",
-) -> list[Any]:
+) -> list[Gradient]:
     """A gradient or None for each of `xs`. It flows only through operations that `passes`, and not past `stops`."""
     ys = [symbolic(y) for y in ys]
     seeds = [None if seed is None else convert_to_tensor(seed, y.dtype) for seed, y in zip(seeds, ys, strict=True)]
@@ -138,15 +144,21 @@ def symbolic_gradients(
     ]
     grads = iter(_add_node(ys, sources, seeds, ancestry.fence, name) if sources else ())
 
-    def gradient(x: Any, gathers: Any) -> Any:
+    def gradient(x: Operators, gathers: list[Operation]) -> Gradient:
         if not gathers:
             return next(grads)
-        return as_slices(x, [gather.call[1][1] for gather in gathers], [next(grads) for _ in gathers])
+        return as_slices(x, [gather.call[1][1] for gather in gathers if gather.call], [next(grads) for _ in gathers])
 
     return [None if gathers is None else gradient(x, gathers) for x, gathers in zip(xs, lookups, strict=True)]
 
 
-def _add_node(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[Any], name: str) -> list[Any]:
+def _add_node(
+    ys: list[SymbolicTensor],
+    sources: list[Operators],
+    seeds: list[Tensor | None],
+    fence: list[SymbolicTensor],
+    name: str,
+) -> list[SymbolicTensor]:
     for source in sources:
         allow_gradient(source)
     graph = get_default_graph()
@@ -159,7 +171,7 @@ def _add_node(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[A
     return operation.outputs
 
 
-def allow_gradient(source: Any) -> None:
+def allow_gradient(source: object) -> None:
     """Put a variable or an eager tensor on the tape, so that ops keep what leads back to it."""
     if is_variable(source):
         source._allow_gradient()
@@ -167,7 +179,9 @@ def allow_gradient(source: Any) -> None:
         ops.set_requires_grad(source)
 
 
-def _run_backward(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[Any]) -> list[Any]:
+def _run_backward(
+    ys: list[Tensor], sources: list[Operators], seeds: list[Tensor | None], fence: list[EagerTensor]
+) -> list[Tensor]:
     """Zeros where this run has no path, as when a branch wasn't taken."""
     xs = [x._tensor if is_variable(x) else x for x in sources]
     closed = {x._node for x in fence}

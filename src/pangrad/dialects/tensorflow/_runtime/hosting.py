@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.context import keeping_history
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
@@ -18,10 +20,14 @@ from pangrad.dialects.tensorflow._ops.arithmetic import add_n
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.nn.hosting import Host, in_class
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.module import Module
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
-def _constrain(variable: Any) -> None:
+
+def _constrain(variable: Variable, constraint: Callable[[Variable], TensorLike]) -> None:
     with ops.no_grad():
-        variable.assign(variable.constraint(variable))
+        variable.assign(constraint(variable))
 
 
 def _as_the_engine_does() -> AbstractContextManager[None]:
@@ -42,14 +48,14 @@ def _ranked(names: list[str], kinds: set[str]) -> list[tuple[object, ...]]:
 
 
 class ModuleHost(Host):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Module) -> None:
         super().__init__(model)
         trainable = {id(variable) for variable in model.trainable_variables}
         for variable in model.variables:
             if isinstance(tensor := variable._tensor, BaseTensor):
                 self.hold(variable.name.removesuffix(":0"), tensor, trainable=id(variable) in trainable)
                 if variable.constraint is not None:
-                    vars(tensor)["_constrain"] = functools.partial(_constrain, variable)
+                    vars(tensor)["_constrain"] = functools.partial(_constrain, variable, variable.constraint)
 
     def own_names(self, names: Iterable[str]) -> list[str]:
         """Keras numbers unnamed layers across the process, so a second model's "dense_2" is the first one's "dense"."""
@@ -64,7 +70,7 @@ class ModuleHost(Host):
             terms = [cast(term, self.model.dtype or "float32") for term in getattr(self.model, "losses", ())]
             return operand(add_n(terms)) if terms else None
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: Tree) -> Tree:
         """A Keras model takes several inputs as one list, and is told whether it is training."""
         tensors = [in_class(x, EagerTensor) for x in inputs]
         with _as_the_engine_does():

@@ -55,10 +55,10 @@ class Optional(nest.Composite):
         tensors = _unwrap(self._variant, nest.flatten(template, expand_composites=True), name)
         return nest.pack_sequence_as(template, tensors, expand_composites=True)
 
-    def _components(self) -> Any:
+    def _components(self) -> Tensor:
         return self._variant
 
-    def _rebuilt(self, components: Any) -> Optional:
+    def _rebuilt(self, components: Tensor) -> Optional:
         return Optional(components, self.element_spec)
 
     def _type_spec(self) -> OptionalSpec:

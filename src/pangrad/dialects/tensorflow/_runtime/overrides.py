@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import TypeVar
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import building
 from pangrad.dialects.tensorflow._framework.basics import constant, identity
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import Op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arithmetic import add
 from pangrad.dialects.tensorflow._ops.arrays import stop_gradient
 from pangrad.dialects.tensorflow._runtime.custom import attach_rule
 
-_REGISTERED: dict[str, Callable[..., Any]] = {}
+F = TypeVar("F", bound=Callable[..., object])
+_REGISTERED: dict[str, Callable[..., Tree]] = {}
 # TensorFlow's own gradients that don't look at the values, and so suit other ops.
-_STAND_INS: dict[str, Callable[..., Any]] = {
+_STAND_INS: dict[str, Callable[..., Tensor]] = {
     "Identity": identity,
     "Add": add,
     "AddV2": add,
@@ -33,14 +36,14 @@ class RegisterGradient:
             raise TypeError("op_type must be a string")
         self._name = op_type
 
-    def __call__(self, f: Callable[..., Any]) -> Callable[..., Any]:
+    def __call__(self, f: F) -> F:
         if self._name in _REGISTERED or self._name in _STAND_INS:
             raise KeyError(f"Registering two gradient with name {self._name!r}!")
         _REGISTERED[self._name] = f
         return f
 
 
-def add_overridden(graph: Graph, gradient: str, declared: Op, values: list[Any], name: str | None) -> Any:
+def add_overridden(graph: Graph, gradient: str, declared: Op, values: list[Tree], name: str | None) -> Tree:
     """Add an op whose gradient is the one of that name."""
     if gradient not in _REGISTERED and gradient not in _STAND_INS:
         raise LookupError(f"No gradient is registered as {gradient!r}. Register it before the op is made.")
@@ -56,7 +59,7 @@ def add_overridden(graph: Graph, gradient: str, declared: Op, values: list[Any],
     )
     seen.get_attr = lambda attribute: values[declared.places[attribute]]
 
-    def rule(grads: list[Any], _captures: object = None) -> list[Any]:
+    def rule(grads: list[Tensor], _captures: object = None) -> Sequence[Tensor | None]:
         found = grads if gradient in _STAND_INS else nest.flatten(_REGISTERED[gradient](seen, *grads))
         if len(found) != len(sources):
             raise ValueError(f"The gradient {gradient!r} must give {len(sources)} values, not {len(found)}.")

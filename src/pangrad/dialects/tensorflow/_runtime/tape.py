@@ -19,13 +19,14 @@ from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
 from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow._ops.arrays import broadcast_to, concat, ensure_shape, reshape, shape, transpose, zeros
 from pangrad.dialects.tensorflow._ops.indexing import one_hot
 from pangrad.dialects.tensorflow._ops.mapping import vectorized_map
 from pangrad.dialects.tensorflow._ops.reductions import reduce_prod
 from pangrad.dialects.tensorflow._runtime.gradients import (
+    Gradient,
     UnconnectedGradients,
     allow_gradient,
     as_slices,
@@ -33,7 +34,7 @@ from pangrad.dialects.tensorflow._runtime.gradients import (
     symbolic_gradients,
     with_unconnected,
 )
-from pangrad.dialects.tensorflow._runtime.variables import unspent_tapes
+from pangrad.dialects.tensorflow._runtime.variables import Variable, unspent_tapes
 
 _MOST_SINGLE_PASSES = 16  # a Jacobian with more rows goes backward for all of them at once
 
@@ -60,11 +61,11 @@ class GradientTape:
     def _clear(self) -> None:
         self._spent = False
         self._spans: list[list[float]] = []  # from and to, in the order of the engine's nodes or the graph's operations
-        self._watched: dict[int, Any] = {}
+        self._watched: dict[int, Operators] = {}
         self._since: dict[int, int] = {}  # for what was watched late, the time before which its uses don't count
         self._last_watch = self._quiet_from = 0
         self._unmoved: set[int] = set()  # variables whose present memory this tape may need
-        self._lookups: dict[int, list[tuple[Any, Any]]] = {}
+        self._lookups: dict[int, list[tuple[EagerTensor, EagerTensor]]] = {}
 
     def _now(self) -> int:
         return next_order() if self._graph is None else len(self._graph.operations)
@@ -122,7 +123,7 @@ class GradientTape:
             allow_gradient(x)
             self._watched[id(x)] = x
 
-    def watched_variables(self) -> tuple[Any, ...]:
+    def watched_variables(self) -> tuple[Variable, ...]:
         """The variables that it follows, in the order in which they were made."""
         if self._graph is not None:
             for operation in filter(self._saw_operation, self._graph.get_operations()):
@@ -130,18 +131,18 @@ class GradientTape:
                     self._note_read(variable)
         return tuple(sorted(filter(is_variable, self._watched.values()), key=lambda variable: variable._order))
 
-    def _note_read(self, variable: Any) -> None:
+    def _note_read(self, variable: Variable) -> None:
         self._unmoved.add(id(variable))
         if self._automatic and variable._trainable:
             self._watched[id(variable)] = variable
 
-    def _note_move(self, variable: Any) -> bool:
+    def _note_move(self, variable: Variable) -> bool:
         """Whether the variable, which is about to be written, must first leave its memory to this tape."""
         needed = id(variable) in self._unmoved
         self._unmoved.discard(id(variable))
         return needed
 
-    def _note_lookup(self, memory: Any, indices: Any, rows: Any) -> None:
+    def _note_lookup(self, memory: EagerTensor, indices: EagerTensor, rows: EagerTensor) -> None:
         if rows._node is not None:
             self._lookups.setdefault(id(memory), []).append((indices, rows))
 
@@ -156,7 +157,7 @@ class GradientTape:
     def _saw_operation(self, operation: Operation) -> bool:
         return operation.graph is self._graph and self._saw(operation)  # type: ignore[arg-type]
 
-    def _knows(self, source: Any) -> bool:
+    def _knows(self, source: object) -> bool:
         if id(source) in self._watched:
             return True
         if is_variable(source):
@@ -178,7 +179,7 @@ class GradientTape:
 
     def gradient(
         self,
-        target: Any,
+        target: Tree,
         sources: Tree,
         output_gradients: Tree = None,
         unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
@@ -198,11 +199,13 @@ class GradientTape:
         ]
         return nest.pack_sequence_as(sources, found)
 
-    def _gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool) -> list[Any]:
-        groups: dict[int, list[Any]] = {}
+    def _gradients(
+        self, ys: Sequence[Operators], xs: Sequence[Operators], seeds: Sequence[TensorLike | None], keep: bool
+    ) -> list[Gradient]:
+        groups: dict[int, list[Operators]] = {}
         for x in filter(self._knows, xs):
             groups.setdefault(self._since.get(id(x), 0), []).append(x)
-        by_source: dict[int, Any] = {}
+        by_source: dict[int, Gradient] = {}
         for since, known in groups.items():
             if self._graph is None:
                 found = self._eager_gradients(ys, known, seeds, keep or len(groups) > 1, self._saw_since(since))
@@ -211,41 +214,50 @@ class GradientTape:
             by_source.update(zip(map(id, known), found, strict=True))
         return [by_source.get(id(x)) for x in xs]
 
-    def _eager_gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool, saw: Any) -> list[Any]:
+    def _eager_gradients(
+        self,
+        ys: Sequence[Any],
+        xs: Sequence[Any],
+        seeds: Sequence[TensorLike | None],
+        keep: bool,
+        saw: Callable[[Node], bool],
+    ) -> list[Gradient]:
         ys, tensors = ([x._tensor if is_variable(x) else x for x in each] for each in (ys, xs))
         seeds = [None if seed is None else convert_to_tensor(seed, y.dtype) for seed, y in zip(seeds, ys, strict=True)]
         lookups = [self._only_lookups(x, ys, saw) for x in tensors]
         sources = [x for tensor, pairs in zip(tensors, lookups, strict=True) for x in [r for _, r in pairs] or [tensor]]
         recorded = bool(context.tapes) or (context.taping > 0 and ops.is_grad_enabled())
         keep = keep or recorded or bool(unspent_tapes)
-        grads = iter(backward(ys, sources, seeds, retain_graph=keep, create_graph=recorded, through=saw))
+        grads: Iterator[Any] = iter(backward(ys, sources, seeds, retain_graph=keep, create_graph=recorded, through=saw))
         return [
             as_slices(x, [indices for indices, _ in pairs], [next(grads) for _ in pairs]) if pairs else next(grads)
             for x, pairs in zip(xs, lookups, strict=True)
         ]
 
-    def _only_lookups(self, memory: Any, ys: Sequence[Any], saw: Any) -> list[tuple[Any, Any]]:
+    def _only_lookups(
+        self, memory: EagerTensor, ys: Sequence[EagerTensor], saw: Callable[[Node], bool]
+    ) -> list[tuple[EagerTensor, EagerTensor]]:
         """The indices and rows by which a table led to `ys`, if it did so in no other way."""
         lookups = {rows._node: (indices, rows) for indices, rows in self._lookups.get(id(memory), ())}
         if not lookups:
             return []
-        pending = [y._node for y in ys if getattr(y, "_node", None) is not None]
+        pending: list[Node] = [node for y in ys if (node := getattr(y, "_node", None)) is not None]
         seen = set(pending)
         while pending:
             node = pending.pop()
             if node is memory._node:
                 return []
             if node not in lookups and saw(node):
-                fresh = set(node.edges) - seen - {None}
+                fresh = {edge for edge in node.edges if edge is not None} - seen
                 seen |= fresh
                 pending += fresh
-        return [pair for node, pair in lookups.items() if node in seen and saw(node)]
+        return [pair for last, pair in lookups.items() if last is not None and last in seen and saw(last)]
 
     def _rows(self, target: Tensor, xs: list[Operators], sizes: Tensor, count: int | None) -> list[Tensor | None]:
         """For each source, its gradients by each of `count` elements in the last `sizes` of `target`, stacked."""
         total = reduce_prod(sizes) if count is None else count
 
-        def gradients(place: TensorLike) -> list[Tensor | None]:
+        def gradients(place: TensorLike) -> list[Gradient]:
             seed = broadcast_to(reshape(one_hot(place, total, dtype=target.dtype), sizes), shape(target))
             return self._gradients([target], xs, [seed], keep=True)
 
@@ -257,7 +269,7 @@ class GradientTape:
     @hints("parallel_iterations", "experimental_use_pfor")
     def jacobian(
         self,
-        target: Any,
+        target: Tensor,
         sources: Tree,
         unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
         parallel_iterations: Int = None,
@@ -276,8 +288,8 @@ class GradientTape:
     @hints("parallel_iterations", "experimental_use_pfor")
     def batch_jacobian(
         self,
-        target: Any,
-        source: Any,
+        target: Tensor,
+        source: Tensor | Variable,
         unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
         parallel_iterations: Int = None,
         experimental_use_pfor: bool = True,

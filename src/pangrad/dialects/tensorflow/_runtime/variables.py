@@ -6,7 +6,7 @@ import enum
 import functools
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pangrad.core.state import state
 from pangrad.core.tape import next_order
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, Message, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.context import (
     Behavior,
@@ -27,6 +27,7 @@ from pangrad.dialects.tensorflow._framework.context import (
     executing_eagerly,
 )
 from pangrad.dialects.tensorflow._framework.graph import (
+    Graph,
     get_current_name_scope,
     get_default_graph,
     init_scope,
@@ -34,15 +35,30 @@ from pangrad.dialects.tensorflow._framework.graph import (
     outermost_graph,
 )
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, require
-from pangrad.dialects.tensorflow._framework.placement import Machine, device_for_variable, reporting_exhaustion
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
+from pangrad.dialects.tensorflow._framework.placement import Machine, Request, device_for_variable, reporting_exhaustion
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorShape, shape_of
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import HasValue, StringTensor, Tensor, VariableMemory, values_text
+from pangrad.dialects.tensorflow._framework.tensor import (
+    EagerTensor,
+    HasValue,
+    StringTensor,
+    Tensor,
+    VariableMemory,
+    values_text,
+)
 from pangrad.dialects.tensorflow._ops.indexing import decoded_index, encoded_index, gather, gather_nd, getitem
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.errors import FailedPreconditionError
 from pangrad.graph import deferred
+from pangrad.ops.expr import Expr
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.tape import GradientTape
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
+Initial: TypeAlias = TensorLike | Callable[[], TensorLike]
+Updated: TypeAlias = "Variable | Any"  # the variable itself; in a 1.x graph, a tensor of its new value
 
 
 class VariableSynchronization(enum.Enum):
@@ -58,7 +74,7 @@ class VariableAggregation(enum.Enum):
 
 
 # Those from which a gradient may yet be taken. A WeakSet can't be walked while another thread adds to it.
-unspent_tapes: set[weakref.ref[Any]] = set()
+unspent_tapes: set[weakref.ref[GradientTape]] = set()
 waiting_restorations: weakref.WeakSet[Any] = weakref.WeakSet()  # of checkpoints with values that nothing has taken yet
 
 
@@ -79,7 +95,7 @@ class Variable(HasValue):
     """
 
     _graph: Any = None
-    _request: Any = None  # of the device scopes in which it was made
+    _request: Request | None = None  # of the device scopes in which it was made
     _is_taped = False  # whether a graph's gradient may need its values: it gets one, or a taped op has read it
     initializer: Any = None
     dtype: dtypes.DType
@@ -87,15 +103,15 @@ class Variable(HasValue):
     @hints("caching_device", "import_scope", "use_resource", "experimental_enable_variable_lifting")
     def __init__(
         self,
-        initial_value: TensorLike | Callable[[], TensorLike] | None = None,
+        initial_value: Initial | None = None,
         trainable: bool | None = None,
         validate_shape: bool = True,
         caching_device: str | None = None,
         name: str | None = None,
-        variable_def: Any = None,
+        variable_def: Message = None,
         dtype: DTypeLike | None = None,
         import_scope: str | None = None,
-        constraint: Callable[[Any], Any] | None = None,
+        constraint: Callable[[Any], TensorLike] | None = None,
         synchronization: VariableSynchronization = VariableSynchronization.AUTO,
         aggregation: VariableAggregation = VariableAggregation.NONE,
         shape: Ints = None,
@@ -128,7 +144,7 @@ class Variable(HasValue):
             keys = ["variables"] if collections is None else list(collections)
             graph.add_to_collections(keys + ["trainable_variables"] * self._trainable, self)
 
-    def _declare(self, initial_value: Any, dtype: Any, shape: Any) -> Any:
+    def _declare(self, initial_value: Initial, dtype: DTypeLike | None, shape: ShapeLike) -> Tensor:
         value = convert_to_tensor(
             initial_value() if callable(initial_value) else initial_value, dtype, name="initial_value"
         )
@@ -136,7 +152,7 @@ class Variable(HasValue):
         self._shape.assert_is_compatible_with(value.shape)
         return value
 
-    def _start_eagerly(self, initial_value: Any, dtype: Any, shape: Any) -> None:
+    def _start_eagerly(self, initial_value: Initial, dtype: DTypeLike | None, shape: ShapeLike) -> None:
         if isinstance(initial_value, SymbolicTensor):
             initial_value = _evaluated(initial_value)
         with init_scope():
@@ -151,7 +167,7 @@ class Variable(HasValue):
         resume_restorations()
         return vars(self)["_memory"]
 
-    def _start_in_graph(self, initial_value: Any, dtype: Any, shape: Any) -> None:
+    def _start_in_graph(self, initial_value: Initial, dtype: DTypeLike | None, shape: ShapeLike) -> None:
         self.initial_value = self._declare(initial_value, dtype, shape)
         if shape is None and not self._shape.is_fully_defined():
             raise ValueError(f"The initial value of {self._name} must have a known shape, not {self._shape}.")
@@ -177,10 +193,11 @@ class Variable(HasValue):
         """None for a variable of a graph that the running session hasn't initialized."""
         if self._graph is None:
             return self._memory
-        tensor = None if context.session is None else context.session.state.get(id(self))
-        return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
+        tensor: Any = None if context.session is None else context.session.state.get(id(self))
+        is_untracked = isinstance(tensor, EagerTensor) and tensor._node is None
+        return self._tracked(tensor) if self._differentiable and is_untracked else tensor
 
-    def _tracked(self, tensor: Any) -> Any:
+    def _tracked(self, tensor: EagerTensor) -> EagerTensor:
         self._is_taped |= self.dtype.has_gradients
         return ops.set_requires_grad(tensor) if self.dtype.has_gradients else tensor
 
@@ -238,10 +255,10 @@ class Variable(HasValue):
         return self._snapshot.op
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> Graph:
         return self.op.graph
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         self._shape = self._shape.merge_with(shape)
 
     def read_value(self) -> Tensor:
@@ -250,20 +267,22 @@ class Variable(HasValue):
 
     value = read_value
 
-    def initialized_value(self) -> Any:
+    def initialized_value(self) -> Tensor:
         return self.read_value() if self._graph is None else self.initial_value
 
-    def eval(self, session: Any = None) -> Any:
+    def eval(self, session: Session | None = None) -> Any:
         return (session or default_session()).run(self)
 
-    def load(self, value: Any, session: Any = None) -> None:
+    def load(self, value: TensorLike, session: Session | None = None) -> None:
         if self._graph is None:
             self.assign(value)
         else:
             with self._graph.running(session or default_session()):
                 self.assign(value)
 
-    def _change(self, function: Any, value: Any, *arguments: Any, name: str | None = None) -> Any:
+    def _change(
+        self, function: Callable[..., Tensor | None], value: TensorLike, *arguments: object, name: str | None = None
+    ) -> Updated:
         if not (isinstance(value, Variable) and value.dtype is self.dtype):
             value = convert_to_tensor(value, self.dtype, name="value")
         result = function(self, value, *arguments, name=name)
@@ -272,78 +291,80 @@ class Variable(HasValue):
     @hints("use_locking", "read_value")
     def assign(
         self, value: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
-    ) -> Any:
+    ) -> Updated:
         """Replace the value by one of the same shape."""
         return self._change(_assign, replicas.to_assign(self, value), name=name)
 
     @hints("use_locking", "read_value")
     def assign_add(
         self, delta: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
-    ) -> Any:
+    ) -> Updated:
         """Add to the value."""
         return self._change(_add_to, replicas.to_assign(self, delta), 1, name=name or "AssignAdd")
 
     @hints("use_locking", "read_value")
     def assign_sub(
         self, delta: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
-    ) -> Any:
+    ) -> Updated:
         """Take from the value."""
         return self._change(_add_to, replicas.to_assign(self, delta), -1, name=name or "AssignSub")
 
-    def _scatter(self, indices: Any, updates: Any, mode: str, nested: bool, name: str | None) -> Any:
+    def _scatter(self, indices: TensorLike, updates: TensorLike, mode: str, nested: bool, name: str | None) -> Updated:
         return self._change(_scatter, updates, indices, mode, nested, name=name)
 
     @hints("use_locking")
-    def scatter_update(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_update(
+        self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None
+    ) -> Updated:
         """Set the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "update", False, name)
 
     @hints("use_locking")
-    def scatter_add(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_add(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Updated:
         """Add to the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "add", False, name)
 
     @hints("use_locking")
-    def scatter_sub(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_sub(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Updated:
         """Take from the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "sub", False, name)
 
     @hints("use_locking")
-    def scatter_mul(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_mul(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Updated:
         """Multiply the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "mul", False, name)
 
     @hints("use_locking")
-    def scatter_max(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_max(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Updated:
         """Raise to the updates the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "max", False, name)
 
     @hints("use_locking")
-    def scatter_min(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+    def scatter_min(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Updated:
         """Lower to the updates the rows that `sparse_delta` names."""
         return self._scatter(sparse_delta.indices, sparse_delta.values, "min", False, name)
 
-    def scatter_nd_update(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_update(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Set the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "update", True, name)
 
-    def scatter_nd_add(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_add(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Add to the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "add", True, name)
 
-    def scatter_nd_sub(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_sub(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Take from the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "sub", True, name)
 
-    def scatter_nd_mul(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_mul(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Multiply the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "mul", True, name)
 
-    def scatter_nd_max(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_max(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Raise to the updates the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "max", True, name)
 
-    def scatter_nd_min(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+    def scatter_nd_min(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Updated:
         """Lower to the updates the slices that the last axis of `indices` points to."""
         return self._scatter(indices, updates, "min", True, name)
 
@@ -355,8 +376,8 @@ class Variable(HasValue):
         """The slices that the last axis of `indices` points to."""
         return gather_nd(self, indices, name=name)
 
-    def __getitem__(self, key: Any) -> Any:
-        part = getitem(self, key)
+    def __getitem__(self, key: object) -> Any:
+        part: Any = getitem(self, key)
         part.assign = lambda value, name=None: self._change(_assign_part, value, encoded_index(key), name=name)
         return part
 
@@ -375,7 +396,7 @@ class Variable(HasValue):
             raise TypeError("Variable is unhashable. Instead, use variable.ref() as the key.")
         return id(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         arguments = (np.array(self._peek()), self._trainable, True, None, self._name + "/", None, self.dtype)
         return Variable, (*arguments, None, self.constraint)
 
@@ -386,7 +407,7 @@ class Variable(HasValue):
         return f"{text}, numpy={values_text(self, repr)}>" if executing_eagerly() else text + ">"
 
 
-def _evaluated(x: SymbolicTensor) -> Any:
+def _evaluated(x: SymbolicTensor) -> Tensor:
     """A variable made inside a function starts with a value that is computed right away."""
     if any(node.function is None for node in deferred.needed_nodes([x])):
         raise ValueError("The initial value of a variable made inside a tf.function can't depend on its arguments.")
@@ -415,21 +436,21 @@ def _may_stay(variables: Sequence[Variable], gradients_ahead: int) -> bool:
     return not unspent_tapes and (gradients_ahead <= 0 or not any(x._is_taped for x in variables))
 
 
-def _written(variable: Variable) -> Any:
+def _written(variable: Variable) -> Tensor | None:
     """What a change gives: in a 1.x graph the new value, elsewhere nothing, since the variable stands for it."""
     return None if variable._graph is None else variable._tensor
 
 
-def _written_spec(variable: Variable, *_: Any) -> Any:
+def _written_spec(variable: Variable, *_: object) -> Shaped | None:
     return None if variable._graph is None else variable
 
 
-def _assigned_spec(variable: Variable, value: Any) -> Any:
+def _assigned_spec(variable: Variable, value: Shaped) -> Shaped | None:
     _require_shape(variable, value)
     return _written_spec(variable)
 
 
-def _require_shape(variable: Variable, value: Any) -> None:
+def _require_shape(variable: Variable, value: Shaped) -> None:
     if not variable._shape.is_compatible_with(value.shape):
         raise ValueError(
             f"Cannot assign value to variable {variable.name!r}: Shape mismatch. The variable shape {variable.shape}, "
@@ -438,18 +459,18 @@ def _require_shape(variable: Variable, value: Any) -> None:
 
 
 @op("VariableV2", result=lambda variable: variable, runs="at variable")
-def _read(variable: Input, name: str | None = None) -> Any:
+def _read(variable: Input, name: str | None = None) -> Tensor:
     return variable
 
 
 @op("Assign", key="InitializeVariable", result=lambda variable, value: variable, stateful=True, gradient=False)
-def _initialize(variable: Opaque, value: Input, name: str | None = None) -> Any:
+def _initialize(variable: Opaque, value: Input, name: str | None = None) -> Tensor:
     variable._replace(value)
     return value
 
 
 @op("Assign", result=_assigned_spec, stateful=True, repeatable=True, gradient=False)
-def _assign(variable: Opaque, value: Input) -> Any:
+def _assign(variable: Opaque, value: Input) -> Tensor | None:
     _require_shape(variable, value)
     held = variable._held()
     if type(held) is VariableMemory and ops.shape(held) == ops.shape(value):
@@ -461,7 +482,7 @@ def _assign(variable: Opaque, value: Input) -> Any:
 
 
 @op("AssignAdd", result=_written_spec, stateful=True, repeatable=True, gradient=False)
-def _add_to(variable: Opaque, delta: Input, sign: int) -> Any:
+def _add_to(variable: Opaque, delta: Input, sign: int) -> Tensor | None:
     tensor = variable._tensor
     if ops.shape(delta) != ops.shape(tensor):
         raise ShapeError(f"Cannot update a variable of shape {variable.shape} by a tensor of shape {delta.shape}.")
@@ -470,23 +491,23 @@ def _add_to(variable: Opaque, delta: Input, sign: int) -> Any:
     return _written(variable)
 
 
-def _plus(x: Any, delta: Any) -> tuple[Any]:
+def _plus(x: Expr, delta: Expr) -> tuple[Expr]:
     return (x + delta,)
 
 
-def _minus(x: Any, delta: Any) -> tuple[Any]:
+def _minus(x: Expr, delta: Expr) -> tuple[Expr]:
     return (x - delta,)
 
 
 @op("StridedSliceAssign", result=_written_spec, stateful=True, repeatable=True, gradient=False)
-def _assign_part(variable: Opaque, value: Input, parts: Any) -> Any:
+def _assign_part(variable: Opaque, value: Input, parts: Sequence[object]) -> Tensor | None:
     before_write([variable])
     ops.setitem(variable._tensor, decoded_index(parts), value)
     return _written(variable)
 
 
 @op("ScatterUpdate", result=_written_spec, stateful=True, repeatable=True, gradient=False)
-def _scatter(variable: Opaque, updates: Input, indices: Input, mode: str, nested: bool) -> Any:
+def _scatter(variable: Opaque, updates: Input, indices: Input, mode: str, nested: bool) -> Tensor | None:
     require(ops.greater_equal(indices, 0), "The indices of a scatter must not be negative.")
     if not nested and ops.ndim(updates) and ops.shape(updates) != ops.shape(indices) + ops.shape(variable._tensor)[1:]:
         raise ShapeError(f"Updates of shape {updates.shape} don't fit indices {indices.shape} into {variable.shape}.")

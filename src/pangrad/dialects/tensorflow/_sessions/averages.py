@@ -9,8 +9,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow._runtime.variables import Variable
+from pangrad.dialects.tensorflow._runtime.variables import Updated, Variable
 from pangrad.dialects.tensorflow._sessions import collections
 from pangrad.dialects.tensorflow._sessions.scopes import name_scope, stored_variable, variable_scope
 
@@ -26,7 +25,7 @@ def new_slot(primary: str, dtype: DTypeLike, start: Any, name: str) -> Variable:
 @public
 def assign_moving_average(
     variable: Variable, value: TensorLike, decay: Input, zero_debias: bool = True, name: str | None = None
-) -> Tensor:
+) -> Updated:
     """Move a variable `1 - decay` of the way to `value`, with `zero_debias` making up for its start at zero."""
     with name_scope(name, "AssignMovingAvg"):
         gain = tf.cast(1.0 - decay, variable.dtype)

@@ -43,7 +43,9 @@ def to_graph(entity: Any, recursive: bool = True, experimental_optional_features
 
 
 @public(hints=("recursive", "experimental_optional_features"))
-def to_code(entity: Any, recursive: bool = True, experimental_optional_features: object = None) -> str:
+def to_code(
+    entity: Callable[..., object], recursive: bool = True, experimental_optional_features: object = None
+) -> str:
     """The source of a function as it is after the rewriting."""
     code = getattr(entity, "__code__", None)
     if code is None or (tree := rewritten_tree(code, code.co_filename)) is None:
@@ -52,10 +54,10 @@ def to_code(entity: Any, recursive: bool = True, experimental_optional_features:
     return ast.unparse(ast.fix_missing_locations(tree))
 
 
-def _runtime(convert: Callable[[Any], Any]) -> types.SimpleNamespace:
+def _runtime(convert: Callable[[object], object]) -> types.SimpleNamespace:
     """What rewritten code calls: the statements, and `callee`, through which each function that it calls passes."""
 
-    def callee(function: Any) -> Any:
+    def callee(function: object) -> object:
         return function if executing_eagerly() else _statements.REPLACEMENTS.get(id(function)) or convert(function)
 
     return types.SimpleNamespace(**vars(_statements), callee=callee)
@@ -70,13 +72,13 @@ def set_verbosity(level: int, alsologtostdout: bool = False) -> None:
 
 
 @public
-def do_not_convert(func: Callable[..., Any] | None = None) -> Callable[..., Any]:
+def do_not_convert(func: Callable[..., Tree] | None = None) -> Callable[..., Tree]:
     """A decorator that keeps a function, and what it calls, from being rewritten."""
     if func is None:
         return do_not_convert
 
     @functools.wraps(func)
-    def unconverted(*args: Any, **kwargs: Any) -> Any:
+    def unconverted(*args: object, **kwargs: object) -> object:
         return func(*args, **kwargs)
 
     return unconverted

@@ -45,7 +45,7 @@ def rewrite(function: ast.FunctionDef) -> None:
     function.body = [*_parse("\n".join(header), function), *blocks.block(body)]
 
 
-def _walk(nodes: Sequence[Any]) -> Iterator[Any]:
+def _walk(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
     """The nodes of one scope."""
     for node in nodes:
         yield node
@@ -55,7 +55,7 @@ def _walk(nodes: Sequence[Any]) -> Iterator[Any]:
             yield from _walk([child for child in children if child is not own])
 
 
-def _assigned(nodes: Sequence[Any]) -> list[str]:
+def _assigned(nodes: Sequence[ast.AST]) -> list[str]:
     names = []
     for node in _walk(nodes):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -67,7 +67,7 @@ def _assigned(nodes: Sequence[Any]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _path_names(node: Any) -> list[str] | None:
+def _path_names(node: ast.AST) -> list[str] | None:
     """The variables in a path such as `a.b[i]["c"]`, the root first. None if it is some other expression."""
     if isinstance(node, ast.Name):
         return [node.id]
@@ -80,7 +80,7 @@ def _path_names(node: Any) -> list[str] | None:
     return None if None in found else owner + [name for names in found for name in names or ()]
 
 
-def _assigned_paths(nodes: Sequence[Any], *, root_may_change: bool) -> list[str]:
+def _assigned_paths(nodes: Sequence[ast.AST], *, root_may_change: bool) -> list[str]:
     """The source of each attribute and item that is assigned, and that is the same one throughout the nodes."""
     changing, paths = set(_assigned(nodes)), set()
     for node in _walk(nodes):
@@ -91,14 +91,14 @@ def _assigned_paths(nodes: Sequence[Any], *, root_may_change: bool) -> list[str]
     return sorted(paths)  # an owner comes before its parts
 
 
-def _parse(source: str, place: ast.AST, **parts: Any) -> list[Any]:
+def _parse(source: str, place: ast.AST, **parts: ast.AST | Sequence[ast.AST]) -> list[ast.stmt]:
     """Statements at the line of `place`. A name among `parts` is replaced by that expression, or those statements."""
 
     class Filler(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> Any:
+        def visit_Name(self, node: ast.Name) -> ast.AST | Sequence[ast.AST]:
             return parts.get(node.id, node)
 
-        def visit_Expr(self, node: ast.Expr) -> Any:
+        def visit_Expr(self, node: ast.Expr) -> ast.AST | Sequence[ast.AST]:
             part = parts.get(getattr(node.value, "id", ""))
             return part if isinstance(part, list) else self.generic_visit(node)
 
@@ -108,8 +108,10 @@ def _parse(source: str, place: ast.AST, **parts: Any) -> list[Any]:
     return Filler().visit(tree).body
 
 
-def _expression(source: str, place: ast.AST, **parts: Any) -> Any:
-    return _parse(source, place, **parts)[0].value
+def _expression(source: str, place: ast.AST, **parts: ast.AST) -> ast.expr:
+    (statement,) = _parse(source, place, **parts)
+    assert isinstance(statement, ast.Expr)
+    return statement.value
 
 
 class _Jumps:
@@ -118,8 +120,8 @@ class _Jumps:
         self.loops: list[tuple[str, str]] = []  # for each loop, the flags that skip the rest of a turn, and of the loop
         self.numbers = itertools.count()
 
-    def block(self, statements: list[Any]) -> list[Any]:
-        done: list[Any] = []
+    def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
+        done: list[ast.stmt] = []
         for place, statement in enumerate(statements):
             flag = self.loops[-1][0] if self.loops else RETURNED
             done += (lowered := self._statement(statement))
@@ -127,7 +129,7 @@ class _Jumps:
                 return done + _parse(f"if not {flag}:\n REST", rest[0], REST=self.block(rest))
         return done
 
-    def _statement(self, node: Any) -> list[Any]:
+    def _statement(self, node: ast.stmt) -> list[ast.stmt]:
         if isinstance(node, ast.Return) and self.returns:
             flags = " = ".join([RETURNED, *itertools.chain(*self.loops)])
             return _parse(f"{RESULT} = VALUE; {flags} = True", node, VALUE=node.value or ast.Constant(None))
@@ -145,7 +147,7 @@ class _Jumps:
                 node.orelse = _parse(f"if not {flag}:\n REST", node, REST=node.orelse)
         return [node]
 
-    def _loop(self, node: Any) -> list[Any]:
+    def _loop(self, node: Any) -> list[ast.stmt]:
         number = next(self.numbers)
         skip, stop = f"{FLAG}_skip{number}", f"{FLAG}_stop{number}"
         self.loops.append((skip, stop))
@@ -162,7 +164,7 @@ class _Jumps:
         return [*_parse(f"{stop} = False", node), node, *after]
 
 
-def _loop_options(first: Any) -> list[ast.keyword]:
+def _loop_options(first: ast.stmt) -> list[ast.keyword]:
     call = getattr(first, "value", None)
     return call.keywords if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("set_loop_options") else []
 
@@ -171,17 +173,17 @@ class _Blocks(ast.NodeTransformer):
     def __init__(self, outside: dict[str, str], first_parameter: str | None) -> None:
         self.outside, self.first_parameter = outside, first_parameter
 
-    def block(self, statements: list[Any]) -> list[Any]:
+    def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:
         return self.generic_visit(ast.Module(statements, [])).body  # type: ignore[attr-defined]
 
-    def visit(self, node: Any) -> Any:
+    def visit(self, node: ast.AST) -> Any:
         if isinstance(node, ast.Global | ast.Nonlocal):  # they have moved to the top
             return ast.copy_location(ast.Pass(), node)
         if isinstance(node, ast.AnnAssign):  # a nonlocal name can't be annotated
             node = ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
         return node if isinstance(node, _SCOPES) else super().visit(node)
 
-    def _definitions(self, place: Any, **blocks: list[Any]) -> tuple[list[Any], str]:
+    def _definitions(self, place: ast.AST, **blocks: list[ast.stmt]) -> tuple[list[ast.stmt], str]:
         """A function for each block, and the source of a dictionary of all that any of them assigns.
 
         That has None for a local variable, and an accessor for a global one, an attribute or an item.
@@ -201,36 +203,36 @@ class _Blocks(ast.NodeTransformer):
             definitions += _parse(source, place, BLOCK=self.block(block))
         return definitions, "{" + ", ".join(f"{name!r}: {accessor}" for name, accessor in state.items()) + "}"
 
-    def visit_If(self, node: ast.If) -> Any:
+    def visit_If(self, node: ast.If) -> list[ast.stmt]:
         definitions, state = self._definitions(node, ag_yes=node.body, ag_no=node.orelse)
         return definitions + _parse(f"{RUNTIME}.branch(TEST, ag_yes, ag_no, {state})", node, TEST=self.visit(node.test))
 
-    def _loop(self, node: Any, call: str, blocks: dict[str, list[Any]], **parts: Any) -> Any:
+    def _loop(self, node: Any, call: str, blocks: dict[str, list[ast.stmt]], **parts: ast.AST) -> list[ast.stmt]:
         options = ast.Dict([ast.Constant(k.arg) for k in node.options], [k.value for k in node.options])
         definitions, state = self._definitions(node, **blocks)
         source = f"{RUNTIME}.{call}, ag_body, {state}, {getattr(node, 'stop', None)!r}, OPTIONS)"
         return definitions + _parse(source, node, OPTIONS=options, **parts)
 
-    def visit_While(self, node: ast.While) -> Any:
-        test = [ast.copy_location(ast.Return(node.test), node)]
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
+        test: list[ast.stmt] = [ast.copy_location(ast.Return(node.test), node)]
         return self._loop(node, "repeat(ag_test", {"ag_test": test, "ag_body": node.body})
 
-    def visit_For(self, node: ast.For) -> Any:
+    def visit_For(self, node: ast.For) -> list[ast.stmt]:
         body = _parse("TARGET = ag_item", node, TARGET=node.target) + node.body
         return self._loop(node, "iterate(ITEMS", {"ag_body": body}, ITEMS=self.visit(node.iter))
 
-    def visit_Call(self, node: ast.Call) -> Any:
+    def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         if getattr(node.func, "id", None) == "super" and not node.args and self.first_parameter:
             return _expression(f"super(__class__, {self.first_parameter})", node)
         node.func = _expression(f"{RUNTIME}.callee(FUNCTION)", node, FUNCTION=node.func)
         return node
 
-    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:
         self.generic_visit(node)
         return _expression(f"{RUNTIME}.negation(X)", node, X=node.operand) if isinstance(node.op, ast.Not) else node
 
-    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         self.generic_visit(node)
         if _assigned([node]):  # in a lambda, `:=` would assign to another variable
             return node
@@ -239,15 +241,15 @@ class _Blocks(ast.NodeTransformer):
             result = _expression(f"{RUNTIME}.{name}(A, lambda: B)", node, A=value, B=result)
         return result
 
-    def visit_Compare(self, node: ast.Compare) -> Any:
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
         """`a < x < b` is `a < x and x < b`, where reading `x` twice does no harm."""
         if len(node.ops) == 1 or not all(map(_path_names, node.comparators[:-1])):
             return self.generic_visit(node)
         links = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
-        parts: list[Any] = [ast.copy_location(ast.Compare(a, [test], [b]), node) for a, test, b in links]
+        parts: list[ast.expr] = [ast.copy_location(ast.Compare(a, [test], [b]), node) for a, test, b in links]
         return self.visit(ast.copy_location(ast.BoolOp(ast.And(), parts), node))
 
-    def visit_IfExp(self, node: ast.IfExp) -> Any:
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
         self.generic_visit(node)
         if _assigned([node]):
             return node

@@ -8,10 +8,11 @@ import inspect
 import linecache
 import types
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.dialects.tensorflow.autograph._rewriting import RUNTIME, rewrite
 
+Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _NAME = "ag_function"
 
@@ -75,9 +76,9 @@ def _find(code: types.CodeType) -> types.CodeType:
 
 
 @lru_cache(maxsize=16)
-def _parsed(source: str) -> dict[int, list[Any]]:
+def _parsed(source: str) -> dict[int, list[Definition]]:
     """The functions and lambdas of a file, by their first lines."""
-    found: dict[int, list[Any]] = {}
+    found: dict[int, list[Definition]] = {}
     try:
         tree = ast.parse(source)
     except SyntaxError:  # the file has changed since it was imported
@@ -88,7 +89,7 @@ def _parsed(source: str) -> dict[int, list[Any]]:
     return found
 
 
-def _definition(code: types.CodeType, functions: dict[int, list[Any]]) -> Any:
+def _definition(code: types.CodeType, functions: dict[int, list[Definition]]) -> Definition | None:
     named = [
         node for node in functions.get(code.co_firstlineno, ()) if getattr(node, "name", "<lambda>") == code.co_name
     ]
@@ -98,5 +99,5 @@ def _definition(code: types.CodeType, functions: dict[int, list[Any]]) -> Any:
     return named[-1] if named else None
 
 
-def _holds(node: Any, start: Any, end: Any) -> bool:
+def _holds(node: Any, start: tuple[object, ...], end: tuple[object, ...]) -> bool:
     return bool((node.lineno, node.col_offset) <= start and end <= (node.end_lineno, node.end_col_offset))

@@ -6,18 +6,20 @@ import builtins
 import functools
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from types import CellType
+from typing import Any, NoReturn, TypedDict
 
 import numpy as np
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Held
+from pangrad.dialects.tensorflow._framework.annotations import Held, Int, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
-from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, Shaped, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, Variant
 from pangrad.dialects.tensorflow._ops import arithmetic, arrays, logic
@@ -26,8 +28,15 @@ from pangrad.dialects.tensorflow.autograph._rewriting import FLAG, RESULT
 
 Block = Callable[..., Any]
 Assigned = dict[str, Block | None]
-_UNBOUND: Any = object()
+_UNBOUND: object = object()
 _ABSENT = (NameError, AttributeError, LookupError, TypeError, ValueError)
+
+
+class LoopOptions(TypedDict, total=False):
+    """What `set_loop_options` was given."""
+
+    maximum_iterations: Int
+    shape_invariants: Sequence[tuple[object, ShapeLike]]
 
 
 class _Unusable:
@@ -36,7 +45,7 @@ class _Unusable:
     def __init__(self, name: str) -> None:
         self._name = name
 
-    def _fail(self, *_: Any) -> Any:
+    def _fail(self, *_: object) -> NoReturn:
         name = "The returned value" if self._name == RESULT else repr(self._name)
         raise ValueError(
             f"{name} must have a value, of one dtype and structure, on every path through an `if` on a tensor."
@@ -58,16 +67,16 @@ class _State:
             if accessor or name in cells
         }
 
-    def get(self) -> dict[str, Any]:
+    def get(self) -> dict[str, Tree]:
         return {name: self[name] for name in self._accessors}
 
-    def __getitem__(self, name: str) -> Any:
+    def __getitem__(self, name: str) -> Tree:
         try:
             return self._accessors[name]("get")
         except _ABSENT:
             return _UNBOUND
 
-    def set(self, values: dict[str, Any]) -> None:
+    def set(self, values: dict[str, Tree]) -> None:
         for name, accessor in self._accessors.items():
             if name not in values or values[name] is self[name]:
                 continue
@@ -78,7 +87,7 @@ class _State:
                 accessor("set", values[name])
 
 
-def _access_cell(cell: Any, action: str, value: Any = None) -> Any:
+def _access_cell(cell: CellType, action: str, value: object = None) -> object:
     if action == "get":
         return cell.cell_contents
     cell.cell_contents = value
@@ -87,19 +96,19 @@ def _access_cell(cell: Any, action: str, value: Any = None) -> Any:
     return None
 
 
-def _is_staged(value: Any) -> bool:
+def _is_staged(value: object) -> bool:
     return (isinstance(value, SymbolicTensor) or is_variable(value)) and not executing_eagerly()
 
 
-def _carriable(value: Any) -> bool:
+def _carriable(value: Tree) -> bool:
     """Whether a graph can pass the value on: it is made of tensors, and of what converts to them."""
     kinds = (Operators, nest.Composite, int, float, str, bytes, np.ndarray, np.generic)
     leaves = [leaf for leaf in nest.flatten(value) if leaf is not None]
     return bool(leaves) and all(isinstance(leaf, kinds) for leaf in leaves)
 
 
-def _as_tensors(value: Any, partner: Any = None) -> Any:
-    def convert(leaf: Any, other: Any) -> Any:
+def _as_tensors(value: Tree, partner: Tree = None) -> Tree:
+    def convert(leaf: TensorLike | None, other: object) -> TensorLike | None:
         if leaf is None or isinstance(leaf, nest.Composite):
             return leaf
         return basics.convert_to_tensor(leaf, dtype_hint=other.dtype if isinstance(other, Operators) else None)
@@ -107,26 +116,26 @@ def _as_tensors(value: Any, partner: Any = None) -> Any:
     return nest.map_structure(convert, value, value if partner is None else partner, check_types=False)
 
 
-def _dtypes(value: Any) -> list[Any]:
+def _dtypes(value: Tree) -> list[object]:
     return [getattr(leaf, "dtype", None) for leaf in nest.flatten(value, expand_composites=True)]
 
 
 @op("Zeros", result=lambda spec: spec)
-def _blank(spec: Opaque) -> Any:
+def _blank(spec: Opaque) -> Tensor:
     """Stands where a path leaves a value unset, and nothing reads it."""
     if spec.dtype is dtypes.variant:
         return Variant(None)
     return arrays.zeros([size or 0 for size in spec.shape.sizes or ()], spec.dtype)
 
 
-def _blanks_like(value: Any) -> Any:
-    def blank(x: Any) -> Any:
+def _blanks_like(value: Tree) -> Tree:
+    def blank(x: Shaped | None) -> Tensor | None:
         return None if x is None else _blank(TensorSpec.from_tensor(x))
 
     return nest.map_structure(blank, value, expand_composites=True)
 
 
-def _paired(name: str, branches: Sequence[Branch], states: Sequence[dict[str, Any]]) -> list[Any] | None:
+def _paired(name: str, branches: Sequence[Branch], states: Sequence[dict[str, Tree]]) -> list[Tree] | None:
     """A name's values in both branches as tensors that match, or None if they can't be made to."""
     values = [state[name] for state in states]
     for side, state in enumerate(states):
@@ -145,14 +154,14 @@ def _paired(name: str, branches: Sequence[Branch], states: Sequence[dict[str, An
     return pair if _dtypes(pair[0]) == _dtypes(pair[1]) else None
 
 
-def branch(test: Any, yes: Block, no: Block, names: Assigned) -> None:
+def branch(test: Tree, yes: Block, no: Block, names: Assigned) -> None:
     if _is_staged(test):
         _staged_branch(test, yes, no, _State(yes, names))
     else:
         (yes if test else no)()
 
 
-def _staged_branch(test: Any, yes: Block, no: Block, variables: _State) -> None:
+def _staged_branch(test: Tree, yes: Block, no: Block, variables: _State) -> None:
     test, graph = condition_symbol(test), get_default_graph()
     before, branches, states = variables.get(), (Branch(graph), Branch(graph)), []
     for side, block in zip(branches, (yes, no), strict=True):
@@ -164,7 +173,7 @@ def _staged_branch(test: Any, yes: Block, no: Block, variables: _State) -> None:
     variables.set({name: _Unusable(name) for name in pairs} | join(test, branches, results))
 
 
-def choice(test: Any, yes: Block, no: Block) -> Any:
+def choice(test: Tree, yes: Block, no: Block) -> Tree:
     if not _is_staged(test):
         return yes() if test else no()
     test, graph = condition_symbol(test), get_default_graph()
@@ -173,15 +182,15 @@ def choice(test: Any, yes: Block, no: Block) -> Any:
     return join(test, branches, [branches[side](_as_tensors, values[side], values[1 - side]) for side in (0, 1)])
 
 
-def negation(value: Any) -> Any:
+def negation(value: Tree) -> Tensor | bool:
     return logic.logical_not(condition_symbol(value)) if _is_staged(value) else not value
 
 
-def both(first: Any, second: Block) -> Any:
+def both(first: Tree, second: Block) -> Tree:
     return choice(first, second, lambda: first) if _is_staged(first) else first and second()
 
 
-def either(first: Any, second: Block) -> Any:
+def either(first: Tree, second: Block) -> Tree:
     return choice(first, lambda: first, second) if _is_staged(first) else first or second()
 
 
@@ -191,11 +200,11 @@ def _pack(values: InputList) -> Variant:
 
 
 @op("Unpack", result=lambda packed, place, spec: spec)
-def _unpack(packed: Held, place: int, spec: Opaque) -> Any:
+def _unpack(packed: Held, place: int, spec: Opaque) -> Tensor:
     return packed.value[place] if packed.value else _blank(spec)
 
 
-def _zeros_for_none(body: Block, variables: _State, before: dict[str, Any]) -> dict[str, Any]:
+def _zeros_for_none(body: Block, variables: _State, before: dict[str, Tree]) -> dict[str, Tree]:
     """A loop carries what is None before it and a tensor after a turn, from zeros. A trial turn finds those."""
     unset = [name for name, value in before.items() if value is None and name != RESULT]
     if not unset:
@@ -210,24 +219,24 @@ def _zeros_for_none(body: Block, variables: _State, before: dict[str, Any]) -> d
     return _blanks_like(found)
 
 
-def _staged_loop(test: Block, body: Block, variables: _State, stop: str | None, options: dict[str, Any]) -> None:
+def _staged_loop(test: Block, body: Block, variables: _State, stop: str | None, options: LoopOptions) -> None:
     """`test` and `body` take the number of the turn. Names that have no tensor yet leave the loop in one package."""
     before = variables.get()
     before |= _zeros_for_none(body, variables, before)
     carried = [name for name, value in before.items() if _carriable(value)]
-    late: dict[str, Any] = {}
+    late: dict[str, Tree] = {}
     limit = options.get("maximum_iterations")
 
-    def enter(state: list[Any]) -> Any:
+    def enter(state: list[Tree]) -> Tensor:
         variables.set(before | dict(zip(carried, state, strict=False)))
         return state[-2]
 
-    def proceed(state: list[Any]) -> Any:
+    def proceed(state: list[Tree]) -> Tree:
         turn = enter(state)
         going = both(limit is None or turn < limit, lambda: stop is None or negation(variables[stop]))
         return both(going, lambda: condition_symbol(test(turn)))
 
-    def advance(state: list[Any]) -> list[Any]:
+    def advance(state: list[Tree]) -> list[Tree]:
         body(turn := enter(state))
         after = variables.get()
         fresh = [name for name in after if name not in carried and _carriable(after[name])]
@@ -243,7 +252,7 @@ def _staged_loop(test: Block, body: Block, variables: _State, stop: str | None, 
     variables.set(dict(zip(carried, final, strict=False)) | with_tensors(late, unpacked))
 
 
-def repeat(test: Block, body: Block, names: Assigned, stop: str | None, options: dict[str, Any]) -> None:
+def repeat(test: Block, body: Block, names: Assigned, stop: str | None, options: LoopOptions) -> None:
     variables = _State(body, names)
     while True:
         stopped = stop is not None and variables[stop]
@@ -258,7 +267,7 @@ def repeat(test: Block, body: Block, names: Assigned, stop: str | None, options:
         body()
 
 
-def iterate(items: Any, body: Block, names: Assigned, stop: str | None, options: dict[str, Any]) -> None:
+def iterate(items: Any, body: Block, names: Assigned, stop: str | None, options: LoopOptions) -> None:
     variables = _State(body, names)
     if not executing_eagerly() and hasattr(items, "_staged_iteration"):
         advance, current = items._staged_iteration()
@@ -284,7 +293,7 @@ def _length(x: Any) -> Any:
     return x.size() if hasattr(x, "write_record") else len(x)
 
 
-def _is_dataset(x: Any) -> bool:
+def _is_dataset(x: object) -> bool:
     return hasattr(x, "flat_map") and hasattr(x, "_staged_iteration")
 
 
@@ -292,17 +301,17 @@ def _enumerate(items: Any, start: int = 0) -> Any:
     return items.enumerate(start) if _is_dataset(items) else enumerate(items, start)
 
 
-def _caster(python: Any, dtype: Any) -> Block:
+def _caster(python: type, dtype: dtypes.DType) -> Block:
     return lambda *args: arrays.cast(args[0], dtype) if args and _is_staged(args[0]) else python(*args)
 
 
-def _extreme(python: Any, function: Block) -> Block:
+def _extreme(python: Block, function: Block) -> Block:
     return lambda *args, **options: (
         function(*args) if len(args) == 2 and any(map(_is_staged, args)) else python(*args, **options)
     )
 
 
-_BUILTINS: dict[Any, Block] = {
+_BUILTINS: dict[object, Block] = {
     len: _length,
     range: lambda *args: arrays.range(*args) if any(map(_is_staged, args)) else builtins.range(*args),
     enumerate: _enumerate,

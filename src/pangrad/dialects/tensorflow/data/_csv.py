@@ -8,7 +8,7 @@ import csv
 import io
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -41,7 +41,7 @@ def _records(file: IO[bytes], quoted: bool) -> Iterator[bytes]:
         yield held
 
 
-def _columns(count: int, selected: Any, excluded: Any) -> list[int] | None:
+def _columns(count: int, selected: Sequence[int] | None, excluded: Sequence[int] | None) -> list[int] | None:
     if selected is not None and excluded is not None:
         raise ValueError("Either `select_cols` or `exclude_cols` should be empty.")
     if excluded is None:
@@ -54,16 +54,16 @@ class CsvDataset(Dataset):
 
     @hints("buffer_size")
     def __init__(
-        self, filenames: Nested, record_defaults: Sequence[Any], compression_type: str | None = None,
-        buffer_size: TensorLike | None = None, header: bool = False, field_delim: str = ",",
-        use_quote_delim: bool = True, na_value: str = "", select_cols: Sequence[int] | None = None,
-        exclude_cols: Sequence[int] | None = None,
+        self, filenames: Nested, record_defaults: Sequence[TensorLike | dtypes.DType],
+        compression_type: str | None = None, buffer_size: TensorLike | None = None, header: bool = False,
+        field_delim: str = ",", use_quote_delim: bool = True, na_value: str = "",
+        select_cols: Sequence[int] | None = None, exclude_cols: Sequence[int] | None = None,
     ) -> None:  # fmt: skip
         def read(file: IO[bytes]) -> Iterator[bytes]:
             records = itertools.islice(_records(file, use_quote_delim), int(bool(header)), None)
             return (record or b'""' if use_quote_delim else record for record in records)
 
-        def fields(record: Tensor) -> tuple[Any, ...]:
+        def fields(record: Tensor) -> tuple[Tensor, ...]:
             return tuple(decode_csv(record, record_defaults, field_delim, use_quote_delim, na_value, columns))
 
         columns = _columns(len(record_defaults), select_cols, exclude_cols)
@@ -101,7 +101,7 @@ def _selection(wanted: Sequence[str | int] | None, names: Sequence[str]) -> list
     return places
 
 
-def _default(value: Any) -> Any:
+def _default(value: TensorLike | dtypes.DType) -> Tensor | dtypes.DType:
     if isinstance(value, dtypes.DType):
         return value
     with entered(None):
@@ -111,7 +111,7 @@ def _default(value: Any) -> Any:
 @public(hints=("sloppy",))
 def make_csv_dataset(
     file_pattern: Nested, batch_size: int, column_names: Sequence[str] | None = None,
-    column_defaults: Sequence[Any] | None = None, label_name: str | None = None,
+    column_defaults: Sequence[TensorLike | dtypes.DType] | None = None, label_name: str | None = None,
     select_columns: Sequence[str | int] | None = None, field_delim: str = ",", use_quote_delim: bool = True,
     na_value: str = "", header: bool = True, num_epochs: int | None = None, shuffle: bool = True,
     shuffle_buffer_size: int = 10000, shuffle_seed: int | None = None, prefetch_buffer_size: int | None = None,
@@ -155,7 +155,7 @@ def make_csv_dataset(
         )
         return dataset.ignore_errors() if ignore_errors else dataset
 
-    def named(*columns: Any) -> Any:
+    def named(*columns: Tensor) -> Nested:
         features = collections.OrderedDict(zip(names, columns, strict=True))
         return features if label_name is None else (features, features.pop(label_name))
 

@@ -52,7 +52,9 @@ from pangrad.dialects.tensorflow.data import _composites, _elements, _graph_iter
 from pangrad.dialects.tensorflow.data._elements import (
     Blocks,
     Columns,
+    Element,
     Failure,
+    Item,
     attempted,
     choosing,
     first_failure,
@@ -64,7 +66,7 @@ from pangrad.dialects.tensorflow.data._elements import (
 from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction, holds, key_function, passed
 from pangrad.dialects.tensorflow.data._iterators import Cursor, Iterator, NumpyIterator, make_cursor, only_element
 from pangrad.dialects.tensorflow.data._options import Options
-from pangrad.dialects.tensorflow.data._padding import Padding, padded_shape
+from pangrad.dialects.tensorflow.data._padding import Padding
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError, calling_python
 from pangrad.dialects.tensorflow.io import matching_files
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
@@ -76,7 +78,7 @@ _ENDLESS = 2**32  # elements
 
 
 @op("Dataset", result=lambda *_: VARIANT, gradient=False, runs="on host")
-def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
+def _pipeline(make: Opaque, tensors: InputList, settings: Sequence[object]) -> Variant:
     parts = [x.value if isinstance(x, Variant) else x for x in tensors]
     pipeline = _orders.noting_orders(make(parts, *settings), parts)
     if "_options" not in vars(pipeline) and (given := [x._options for x in parts if hasattr(x, "_options")]):
@@ -84,7 +86,7 @@ def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
     return Variant(pipeline)
 
 
-def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (), *settings: Any) -> Dataset:
+def built(make: Callable[..., Pipeline], spec: Nested, tensors: Sequence[object] = (), *settings: object) -> Dataset:
     """`make(tensors, *settings)` gives the pipeline, with the pipelines of datasets among `tensors`."""
     if any(isinstance(x, SymbolicTensor) for x in nest.flatten([list(tensors), settings])):
         return Dataset(_pipeline(make, tensors, settings), spec)
@@ -99,12 +101,12 @@ def _cardinality(dataset: Held) -> Tensor:
     return from_array(count, dtypes.int64)
 
 
-def _inner(result: Any) -> Any:
+def _inner(result: tuple[Held, ...] | Failure) -> Iterable[Item]:
     return [result] if type(result) is Failure else result[0].value
 
 
-def _generated(value: Any, wanted: Any) -> list[Any]:
-    if isinstance(wanted._template(), nest.Composite):
+def _generated(value: object, wanted: TensorSpec | CompositeSpec) -> list[Tensor]:
+    if isinstance(wanted, CompositeSpec) and isinstance(wanted._template(), nest.Composite):
         return _composites.components(wanted, value)
     array = np.asarray(value, object if wanted.dtype is dtypes.string else None)
     if value is None:
@@ -151,13 +153,13 @@ class Dataset(nest.Composite):
     def __init__(self, variant: Any, element_spec: Nested) -> None:
         self._variant, self.element_spec = variant, element_spec
 
-    def _components(self) -> Any:
+    def _components(self) -> Tensor:
         return self._variant
 
     def _rebuilt(self, components: Tensor) -> Dataset:
         return Dataset(components, self.element_spec)
 
-    def _trace_key(self) -> Any:
+    def _trace_key(self) -> object:
         return Dataset, repr(self.element_spec)
 
     def _type_spec(self) -> DatasetSpec:
@@ -191,15 +193,16 @@ class Dataset(nest.Composite):
     def range(*args: TensorLike, output_type: DTypeLike = dtypes.int64, name: str | None = None) -> Dataset:
         """A dataset of the numbers that Python's `range` gives for these arguments."""
 
-        def make(_: Any, *bounds: int) -> Pipeline:
+        def make(_: object, *bounds: int) -> Pipeline:
             return Pipeline(builtins.range(*bounds)).map(lambda number: (from_array(number, spec.dtype),))
 
         return built(make, spec := TensorSpec((), output_type), (), *args)._printed_as("_RangeDataset")
 
     @staticmethod
     def from_generator(
-        generator: Callable[..., Any], output_types: Nested | None = None, output_shapes: Nested | None = None,
-        args: Sequence[TensorLike] | None = None, output_signature: Nested | None = None, name: str | None = None,
+        generator: Callable[..., Iterable[Nested]], output_types: Nested | None = None,
+        output_shapes: Nested | None = None, args: Sequence[TensorLike] | None = None,
+        output_signature: Nested | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """A dataset of what `generator(*args)` yields, which is called anew for each pass.
 
@@ -210,7 +213,7 @@ class Dataset(nest.Composite):
         spec = _graph_iterators.spec_from(output_types, output_shapes) if output_signature is None else output_signature
         specs = nest.flatten(spec)
 
-        def checked(element: Any) -> tuple[Any, ...]:
+        def checked(element: Nested) -> Element:
             return tuple(itertools.chain(*map(_generated, nest.flatten_up_to(spec, element), specs)))
 
         def generated(arguments: Sequence[Tensor]) -> Iterable[Nested]:
@@ -238,7 +241,7 @@ class Dataset(nest.Composite):
         return dataset.shuffle(len(files), seed) if shuffle is None or shuffle else dataset
 
     @staticmethod
-    def zip(*args: Any, datasets: Nested = None, name: str | None = None) -> Dataset:
+    def zip(*args: Nested, datasets: Nested = None, name: str | None = None) -> Dataset:
         """A dataset of the elements of several side by side, nested as they are, until the shortest ends."""
 
         def make(parts: list[Pipeline]) -> Pipeline:
@@ -255,7 +258,7 @@ class Dataset(nest.Composite):
     ) -> Dataset:
         """The numbers from `start` on, without end."""
 
-        def make(_: Any, start: int, step: int) -> Pipeline:
+        def make(_: object, start: int, step: int) -> Pipeline:
             return Pipeline(lambda: itertools.count(start, step), math.inf).map(lambda x: (from_array(x, spec.dtype),))
 
         return built(make, spec := TensorSpec((), dtype), (), start, step)._printed_as("_ScanDataset")
@@ -266,7 +269,7 @@ class Dataset(nest.Composite):
     ) -> Dataset:
         """Random integers of 32 bits, without end. Each pass has the same, unless they are rerandomized."""
 
-        def make(_: Any, seed: int | None) -> Pipeline:
+        def make(_: object, seed: int | None) -> Pipeline:
             order = _orders.order_for(seed, global_seed, bool(rerandomize_each_iteration))
             return _orders.noting_orders(
                 Pipeline(lambda: _streams.random_numbers(order.next_seed()), math.inf), [], order
@@ -323,7 +326,7 @@ class Dataset(nest.Composite):
         )
 
     def save(
-        self, path: PathLike, compression: str | None = None, shard_func: Callable[..., Any] | None = None,
+        self, path: PathLike, compression: str | None = None, shard_func: Callable[..., TensorLike] | None = None,
         checkpoint_args: Mapping[str, object] | None = None,
     ) -> None:  # fmt: skip
         """Write all elements to a folder, in TensorFlow's format. `shard_func` gives the number of each one's file."""
@@ -336,7 +339,7 @@ class Dataset(nest.Composite):
     @hints("compression")
     def snapshot(
         self, path: PathLike, compression: str | None = "AUTO", reader_func: Callable[[Dataset], Dataset] | None = None,
-        shard_func: Callable[..., Any] | None = None, name: str | None = None,
+        shard_func: Callable[..., TensorLike] | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `cache` with a file under `path`, which only this dataset uses, and which goes with it."""
         if reader_func is not None or shard_func is not None:
@@ -366,7 +369,7 @@ class Dataset(nest.Composite):
         merged = self.options().merge(options)
         return self._then(step)._printed_as("_OptionsDataset")
 
-    def _then(self, step: Callable[..., Pipeline], *settings: Any, spec: Any = None) -> Dataset:
+    def _then(self, step: Callable[..., Pipeline], *settings: object, spec: Nested = None) -> Dataset:
         spec = self.element_spec if spec is None else spec
         return built(lambda parts, *values: step(parts[0], *values), spec, [self._variant], *settings)
 
@@ -374,7 +377,7 @@ class Dataset(nest.Composite):
         return self._then(_orders.alike_on_all_ranks)
 
     def _applying(
-        self, functions: Sequence[ElementFunction], step: Callable[..., Pipeline], spec: Any, *more: Any
+        self, functions: Sequence[ElementFunction], step: Callable[..., Pipeline], spec: Nested, *more: TensorLike
     ) -> Dataset:
         """`step` gets the pipeline, each function with its captures bound, and the values of `more` tensors."""
 
@@ -387,7 +390,7 @@ class Dataset(nest.Composite):
 
     @hints("deterministic")
     def map(
-        self, map_func: Callable[..., Any], num_parallel_calls: int | None = None, deterministic: bool | None = None,
+        self, map_func: Callable[..., Nested], num_parallel_calls: int | None = None, deterministic: bool | None = None,
         name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Apply a function to each element. A tuple is passed as several arguments.
@@ -402,18 +405,20 @@ class Dataset(nest.Composite):
         )
         return mapped._printed_as("_MapDataset" if num_parallel_calls is None else "_ParallelMapDataset")
 
-    def _testing(self, predicate: Callable[..., Any], step: Callable[[Pipeline, BoundFunction], Pipeline]) -> Dataset:
+    def _testing(
+        self, predicate: Callable[..., TensorLike], step: Callable[[Pipeline, BoundFunction], Pipeline]
+    ) -> Dataset:
         function = ElementFunction(predicate, self.element_spec)
         if getattr(function.result, "dtype", None) is not dtypes.bool or function.result.shape.rank:
             raise ValueError(f"The `predicate` must return a scalar boolean tensor, not {function.result!r}.")
         return self._applying([function], step, self.element_spec)
 
-    def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
+    def filter(self, predicate: Callable[..., TensorLike], name: str | None = None) -> Dataset:
         """Only the elements for which the predicate holds."""
         kept = self._testing(predicate, lambda source, test: _thinned(source, test.filtered(source)))
         return kept._printed_as("_FilterDataset")
 
-    def take_while(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
+    def take_while(self, predicate: Callable[..., TensorLike], name: str | None = None) -> Dataset:
         """The elements before the first for which the predicate fails."""
 
         def step(source: Pipeline, test: BoundFunction) -> Pipeline:
@@ -433,7 +438,9 @@ class Dataset(nest.Composite):
         rest = self._then(lambda source: Pipeline(lambda: _streams.without_failures(source, log_warning)))
         return rest._printed_as("_IgnoreErrorsDataset")
 
-    def scan(self, initial_state: Nested, scan_func: Callable[..., Any], name: str | None = None) -> Dataset:
+    def scan(
+        self, initial_state: Nested, scan_func: Callable[..., tuple[Nested, Nested]], name: str | None = None
+    ) -> Dataset:
         """Like `map` with a state: `scan_func(state, element)` gives the next state and the new element."""
         start = normalized(initial_state)
         state, before = spec_of(start), None
@@ -443,15 +450,16 @@ class Dataset(nest.Composite):
                 raise TypeError(f"`scan_func` must return a state and an element, not {function.result!r}.")
             state, before = loosest(state, spec_of(function.result[0])), state
 
-        def step(source: Pipeline, advance: BoundFunction, *first: Any) -> Pipeline:
+        def step(source: Pipeline, advance: BoundFunction, *first: Tensor) -> Pipeline:
             return Pipeline(lambda: _streams.scanned(source, first, advance), source.length)
 
         scanned = self._applying([function], step, spec_of(function.result[1]), *tensors_of(start))
         return scanned._printed_as("_ScanDataset")
 
     def group_by_window(
-        self, key_func: Callable[..., Any], reduce_func: Callable[..., Dataset], window_size: TensorLike | None = None,
-        window_size_func: Callable[..., Any] | None = None, name: str | None = None,
+        self, key_func: Callable[..., TensorLike], reduce_func: Callable[..., Dataset],
+        window_size: TensorLike | None = None, window_size_func: Callable[..., TensorLike] | None = None,
+        name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """The elements of `reduce_func(key, window)`, for each window of so many elements that have one key."""
         if (window_size is None) == (window_size_func is None):
@@ -460,7 +468,7 @@ class Dataset(nest.Composite):
         reduce = _dataset_function(reduce_func, (_PLAIN, DatasetSpec(self.element_spec)))
 
         def step(source: Pipeline, key_of: BoundFunction, size_for: BoundFunction, reduced: BoundFunction) -> Pipeline:
-            def elements(key: Sequence[Tensor], window: list[Any]) -> Pipeline:
+            def elements(key: Sequence[Tensor], window: list[Element]) -> Iterable[Item]:
                 return _inner(attempted(reduced, (*key, Variant(Pipeline(window)))))
 
             return Pipeline(lambda: _streams.windows_by_key(key_of.pairs(source), size_for, elements))
@@ -469,7 +477,7 @@ class Dataset(nest.Composite):
         return self._applying(functions, step, reduce.result.element_spec)._printed_as("_GroupByWindowDataset")
 
     def bucket_by_sequence_length(
-        self, element_length_func: Callable[..., Any], bucket_boundaries: Sequence[int],
+        self, element_length_func: Callable[..., TensorLike], bucket_boundaries: Sequence[int],
         bucket_batch_sizes: Sequence[int], padded_shapes: Nested | None = None, padding_values: Nested | None = None,
         pad_to_bucket_boundary: bool = False, no_padding: bool = False, drop_remainder: bool = False,
         name: str | None = None,
@@ -483,19 +491,19 @@ class Dataset(nest.Composite):
             raise ValueError(f"{len(boundaries)} `bucket_boundaries` need one more batch size, not {len(sizes)}.")
         padding = None if no_padding else Padding(self.element_spec, padded_shapes, padding_values)
 
-        def batch(fills: Any, bucket: int, window: list[Any]) -> Any:
+        def batch(fills: Sequence[Tensor], bucket: int, window: list[Element]) -> Element:
             if padding is None:
                 return _elements.collate_for(self.element_spec)(window)
             if pad_to_bucket_boundary and bucket == len(boundaries):
                 raise InvalidArgumentError(f"With `pad_to_bucket_boundary`, lengths must be below {boundaries[-1]}.")
             return padding.together(fills, window, boundaries[bucket] - 1 if pad_to_bucket_boundary else None)
 
-        def batches(fills: Any, key: Any, window: list[Any]) -> list[Any]:
+        def batches(fills: Sequence[Tensor], key: Any, window: list[Element]) -> list[Item]:
             is_kept = len(window) == sizes[key[0]] or not drop_remainder
             return [attempted(functools.partial(batch, fills, key[0]), window)] if is_kept else []
 
-        def step(source: Pipeline, length_of: BoundFunction, *fills: Any) -> Pipeline:
-            def bucket(length: Sequence[Tensor]) -> tuple[int]:
+        def step(source: Pipeline, length_of: BoundFunction, *fills: Tensor) -> Pipeline:
+            def bucket(length: Element) -> Any:
                 return (bisect.bisect_right(boundaries, int(length[0])),)
 
             keyed = length_of.pairs(source).map(lambda pair: (pair[0], attempted(bucket, pair[1])))
@@ -509,7 +517,7 @@ class Dataset(nest.Composite):
         return batched._printed_as("_GroupByWindowDataset")
 
     def rejection_resample(
-        self, class_func: Callable[..., Any], target_dist: TensorLike, initial_dist: TensorLike | None = None,
+        self, class_func: Callable[..., TensorLike], target_dist: TensorLike, initial_dist: TensorLike | None = None,
         seed: int | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Pairs of a class and an element, of which some are dropped, so that the classes have `target_dist`."""
@@ -523,13 +531,13 @@ class Dataset(nest.Composite):
         shares = [convert_to_tensor(x) for x in (target_dist, initial_dist) if x is not None]
         return self._applying([function], step, (spec_of(function.result), self.element_spec), *shares)
 
-    def flat_map(self, map_func: Callable[..., Any], name: str | None = None) -> Dataset:
+    def flat_map(self, map_func: Callable[..., Dataset], name: str | None = None) -> Dataset:
         """The elements of the datasets that the function gives for each element, one dataset after another."""
         return self.interleave(map_func, 1)._printed_as("_FlatMapDataset")
 
     @hints("deterministic")
     def interleave(
-        self, map_func: Callable[..., Any], cycle_length: int | None = None, block_length: int | None = None,
+        self, map_func: Callable[..., Dataset], cycle_length: int | None = None, block_length: int | None = None,
         num_parallel_calls: int | None = None, deterministic: bool | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `flat_map`, but `cycle_length` datasets take turns to give `block_length` elements."""
@@ -577,7 +585,7 @@ class Dataset(nest.Composite):
         """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
         padding = Padding(self.element_spec, padded_shapes, padding_values)
 
-        def step(source: Pipeline, size: Any, drop: Any, *fills: Any) -> Pipeline:
+        def step(source: Pipeline, size: Tensor, drop: Tensor, *fills: Tensor) -> Pipeline:
             return _elements.batched(source, int(size), bool(drop), functools.partial(padding.together, fills))
 
         spec = _elements.with_rows(padding.spec, _static_rows(batch_size, drop_remainder))
@@ -594,7 +602,7 @@ class Dataset(nest.Composite):
         def step(source: Pipeline, size: int) -> Pipeline:
             return _elements.batched(source, size, False, lambda rows: _streams.as_sparse(rows, sizes))
 
-        spec = SparseTensorSpec([None, *padded_shape(sizes)], self.element_spec.dtype)
+        spec = SparseTensorSpec([None, *(None if size == -1 else size for size in sizes)], self.element_spec.dtype)
         return self._then(step, batch_size, spec=spec)._printed_as("_DenseToSparseBatchDataset")
 
     def rebatch(self, batch_size: TensorLike, drop_remainder: TensorLike = False, name: str | None = None) -> Dataset:
@@ -602,7 +610,7 @@ class Dataset(nest.Composite):
         if _composites.any_in(self.element_spec):
             return self.unbatch().batch(batch_size, drop_remainder)
 
-        def step(source: Pipeline, sizes: Any, drop: bool) -> Pipeline:
+        def step(source: Pipeline, sizes: int | list[int], drop: bool) -> Pipeline:
             sizes = [require_count("batch_size", size) for size in np.ravel(sizes).tolist()]
             return Pipeline(lambda: _elements.recut(source, itertools.cycle(sizes), drop))
 
@@ -631,7 +639,7 @@ class Dataset(nest.Composite):
     ) -> Dataset:  # fmt: skip
         """Small datasets of `size` elements that lie `stride` apart, one starting at every `shift`th element."""
 
-        def split(group: list[Any]) -> tuple[Variant, ...]:
+        def split(group: list[Item]) -> tuple[Variant, ...]:
             widths = [len(tensors_of(leaf._template())) for leaf in nest.flatten(self.element_spec)]
             spans = itertools.pairwise(itertools.accumulate(widths, initial=0))
             columns = ([x[start:stop] for x in group if type(x) is not Failure] for start, stop in spans)
@@ -658,7 +666,7 @@ class Dataset(nest.Composite):
     ) -> Dataset:  # fmt: skip
         """Draw each element at random from a buffer of the next `buffer_size`, in a new order on each pass."""
 
-        def step(source: Pipeline, size: int, seed: int, reshuffles: Any) -> Pipeline:
+        def step(source: Pipeline, size: int, seed: int, reshuffles: bool | None) -> Pipeline:
             order = _orders.order_for(seed, global_seed, reshuffles is None or bool(reshuffles))
             shuffled = choosing(
                 source, _orders.shuffled, None if size == UNKNOWN_CARDINALITY else size, order, drops=True
@@ -671,7 +679,7 @@ class Dataset(nest.Composite):
     def repeat(self, count: TensorLike | None = None, name: str | None = None) -> Dataset:
         """Go through the dataset `count` times or, by default, without end."""
 
-        def step(source: Pipeline, count: Any) -> Pipeline:
+        def step(source: Pipeline, count: int | None) -> Pipeline:
             return choosing(source, Pipeline.repeat, None if count is None or count < 0 else count)
 
         return self._then(step, count)._printed_as("_RepeatDataset")
@@ -698,21 +706,21 @@ class Dataset(nest.Composite):
     def cache(self, filename: PathLike | Tensor = "", name: str | None = None) -> Dataset:
         """Keep the elements after the first whole pass: in memory, or in a file whose name begins with `filename`."""
 
-        def step(source: Pipeline, prefix: Any) -> Pipeline:
+        def step(source: Pipeline, prefix: str | bytes) -> Pipeline:
             if prefix:
                 return self._in_file(source, prefix)
             return source if _is_in_memory(source) else _orders.in_first_order(source).cache()
 
         return self._then(step, filename)._printed_as("CacheDataset")
 
-    def _in_file(self, source: Pipeline, prefix: Any) -> Pipeline:
+    def _in_file(self, source: Pipeline, prefix: str | bytes | Path) -> Pipeline:
         width = len(tensors_of(_elements.template_of(self.element_spec)))
         return _stored.cached_in_file(_orders.in_first_order(source), os.fsdecode(prefix), width)
 
     def prefetch(self, buffer_size: TensorLike, name: str | None = None) -> Dataset:
         """Make up to `buffer_size` elements ahead of their use, on another thread."""
 
-        def step(source: Pipeline, size: Any) -> Pipeline:
+        def step(source: Pipeline, size: int) -> Pipeline:
             return source if size == 0 else source.prefetch(_AHEAD if size in (None, AUTOTUNE) else size)
 
         return self._then(step, buffer_size)._printed_as("_PrefetchDataset")
@@ -731,7 +739,7 @@ class Dataset(nest.Composite):
         """What the function makes of this dataset."""
         return transformation_func(self)
 
-    def reduce(self, initial_state: Nested, reduce_func: Callable[..., Any], name: str | None = None) -> Nested:
+    def reduce(self, initial_state: Nested, reduce_func: Callable[..., Nested], name: str | None = None) -> Nested:
         """Fold all elements into one state, with `reduce_func(state, element)`."""
         advance, current = self._staged_iteration()
         function = autograph.inner(reduce_func)
@@ -783,11 +791,11 @@ class Dataset(nest.Composite):
         """An iterator whose elements have arrays in place of tensors."""
         return NumpyIterator(iter(self))
 
-    def _staged_iteration(self) -> Any:
+    def _staged_iteration(self) -> tuple[Callable[[], Tensor], Callable[[], Nested]]:
         return self._iterator()._staged_iteration()
 
 
-def _dataset_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
+def _dataset_function(function: Callable[..., object], spec: Nested) -> ElementFunction:
     traced = ElementFunction(function, spec)
     if not isinstance(traced.result, Dataset):
         raise TypeError(f"The function must return a Dataset, not {traced.result!r}.")
@@ -813,5 +821,5 @@ def _is_in_memory(source: Pipeline) -> bool:
     return isinstance(source, Columns) and source.order._indexed is not None
 
 
-def _static_rows(batch_size: Any, drop_remainder: Any) -> Any:
+def _static_rows(batch_size: TensorLike, drop_remainder: TensorLike) -> int | None:
     return get_static_value(batch_size) if get_static_value(drop_remainder) else None

@@ -46,6 +46,7 @@ from pangrad.dialects.tensorflow.data._options import (
 )
 from pangrad.dialects.tensorflow.errors import OutOfRangeError
 from pangrad.dialects.tensorflow.io import parse_example
+from pangrad.dialects.tensorflow.io._examples import Feature
 
 __all__ = [
     "AUTOTUNE", "INFINITE_CARDINALITY", "SHARD_HINT", "UNKNOWN_CARDINALITY", "AutoShardPolicy", "AutotuneAlgorithm",
@@ -61,7 +62,7 @@ __all__ = [
 ]  # fmt: skip
 
 SHARD_HINT = -1
-Function = Callable[..., Any]
+Function = Callable[..., Nested]
 Transformation = Callable[[Dataset], Dataset]
 
 
@@ -358,7 +359,7 @@ def copy_to_device(target_device: str, source_device: str = "/cpu:0") -> Transfo
 
 @public(hints=("deterministic",))
 def parse_example_dataset(
-    features: Mapping[str, Any], num_parallel_calls: int = 1, deterministic: bool | None = None
+    features: Mapping[str, Feature], num_parallel_calls: int = 1, deterministic: bool | None = None
 ) -> Transformation:
     """`tf.io.parse_example` of each batch of records."""
     return lambda dataset: dataset.map(lambda records: parse_example(records, features), num_parallel_calls)
@@ -366,7 +367,7 @@ def parse_example_dataset(
 
 @public(hints=("parser_num_threads", "sloppy_ordering"))
 def make_batched_features_dataset(
-    file_pattern: Nested, batch_size: int, features: Mapping[str, Any], reader: Function | None = None,
+    file_pattern: Nested, batch_size: int, features: Mapping[str, Feature], reader: Function | None = None,
     label_key: str | None = None, reader_args: Sequence[Any] | None = None, num_epochs: int | None = None,
     shuffle: bool = True, shuffle_buffer_size: int = 10000, shuffle_seed: int | None = None,
     prefetch_buffer_size: int | None = None, reader_num_threads: int | None = None,
@@ -374,7 +375,7 @@ def make_batched_features_dataset(
 ) -> Dataset:  # fmt: skip
     """Shuffled batches of parsed Examples, without end unless `num_epochs` is given; with `label_key`, as pairs."""
 
-    def parsed(records: Tensor) -> Any:
+    def parsed(records: Tensor) -> Nested:
         found = parse_example(records, features)
         return found if label_key is None else (found, found.pop(label_key))
 
@@ -398,14 +399,20 @@ class DatasetInitializer:
             raise ValueError(f"The dataset must have pairs of scalars, not {spec}.")
         self.dataset, self.key_dtype, self.value_dtype = dataset, spec[0].dtype, spec[1].dtype
 
-    def _pairs(self) -> list[tuple[Any, Any]]:
+    def _pairs(self) -> list[lookup.Entry]:
         with entered(None):
             return [(key._peek().item(), value._peek().item()) for key, value in self.dataset]
 
 
 def _table(
-    dataset: Dataset, buckets: int, size: int | None, default: Any, hasher: Any, dtype: DTypeLike, name: str | None
-) -> Any:
+    dataset: Dataset,
+    buckets: int,
+    size: int | None,
+    default: TensorLike | None,
+    hasher: object,
+    dtype: DTypeLike,
+    name: str | None,
+) -> lookup.StaticVocabularyTable | lookup.StaticHashTable:
     if buckets < 0 or (size is not None and size < 1) or getattr(hasher, "hasher", "fasthash") != "fasthash":
         raise ValueError("`num_oov_buckets` must be 0 or more, `vocab_size` above 0, and the hasher the usual one.")
     entries = DatasetInitializer(dataset if size is None else dataset.take(size).apply(assert_cardinality(size)))

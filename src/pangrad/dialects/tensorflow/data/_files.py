@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 import os
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 
@@ -16,13 +16,14 @@ from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Held, Nested, TensorLike, Text
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Nested, PathLike, TensorLike, Text
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import StringTensor
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import StringTensor, Tensor
 from pangrad.dialects.tensorflow._ops.arrays import reshape
 from pangrad.dialects.tensorflow.data._dataset import Dataset
-from pangrad.dialects.tensorflow.data._elements import Failure, until_failure
+from pangrad.dialects.tensorflow.data._elements import Element, Failure, Item, until_failure
 from pangrad.dialects.tensorflow.data._iterators import Cursor
 from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError
 from pangrad.dialects.tensorflow.io._streams import open_binary
@@ -34,17 +35,21 @@ from pangrad.formats.records import frame, read_records
 
 class _FileDataset(Dataset):
     def __init__(
-        self, filenames: Any, compression: Any, read: Callable[[IO[bytes]], Iterator[bytes]], at_once: Any
+        self,
+        filenames: Dataset | Nested,
+        compression: str | None,
+        read: Callable[[IO[bytes]], Iterator[bytes]],
+        at_once: int | None,
     ) -> None:
         if not isinstance(filenames, Dataset):
             names = nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, filenames)
             filenames = Dataset.from_tensor_slices(reshape(names, [-1]))
 
-        def records(path: Nested) -> Iterator[Any]:
+        def records(path: Nested) -> Iterator[Element]:
             with open_binary(path[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(path[0].numpy())):
                 yield from ((StringTensor(np.array(record, object)),) for record in read(file))
 
-        def records_or_failure(path: Nested) -> Any:
+        def records_or_failure(path: Nested) -> Iterable[Item]:
             return [path] if type(path) is Failure else until_failure(functools.partial(records, path))
 
         def step(source: Pipeline) -> Pipeline:
@@ -111,8 +116,8 @@ class FixedLengthRecordDataset(_FileDataset):
 class SqlDataset(Dataset):
     """The rows that a query gives in an SQLite file, as tuples of scalars."""
 
-    def __init__(self, driver_name: str, data_source_name: str, query: str, output_types: Sequence[Any]) -> None:
-        def rows(driver: bytes, path: bytes, text: bytes) -> Iterator[Any]:
+    def __init__(self, driver_name: str, data_source_name: str, query: str, output_types: Sequence[DTypeLike]) -> None:
+        def rows(driver: bytes, path: bytes, text: bytes) -> Iterator[tuple[object, ...]]:
             if driver != b"sqlite":
                 raise InvalidArgumentError(f"The database type {driver.decode()} is not supported: only sqlite is.")
             try:
@@ -130,7 +135,7 @@ class SqlDataset(Dataset):
         super().__init__(dataset._variant, signature)
 
 
-def _as_column(value: Any, dtype: Any) -> Any:
+def _as_column(value: object, dtype: DTypeLike) -> object:
     if dtype is dtypes.string:
         return value if isinstance(value, bytes) else "" if value is None else str(value)
     return value or 0
@@ -139,10 +144,10 @@ def _as_column(value: Any, dtype: Any) -> Any:
 class TFRecordWriter:
     """Writes a dataset of strings as a TFRecord file."""
 
-    def __init__(self, filename: Any, compression_type: str | None = None) -> None:
+    def __init__(self, filename: PathLike | Tensor, compression_type: str | None = None) -> None:
         self._path, self._compression = filename, compression_type
 
-    def write(self, dataset: Dataset) -> Any:
+    def write(self, dataset: Dataset) -> Operation | None:
         if not TensorSpec((), dtypes.string).is_compatible_with(dataset.element_spec):
             raise TypeError(f"The dataset must have scalar strings, not {dataset.element_spec}.")
         path = str(self._path) if isinstance(self._path, os.PathLike) else self._path
@@ -150,11 +155,11 @@ class TFRecordWriter:
 
 
 @op("DatasetToTFRecord", result=lambda *_: None, stateful=True)
-def _write_records(dataset: Held, filename: Text, compression_type: Any) -> None:
+def _write_records(dataset: Held, filename: Text, compression_type: str | None) -> None:
     cursor = Cursor(dataset.value)
     with atomic_path(os.fsdecode(filename.numpy())) as path, open_binary(path, "wb", compression_type) as file:
-        while cursor.advance():
-            file.write(frame(cursor.current[0].numpy()))
+        for (record,) in iter(cursor.take, None):
+            file.write(frame(record.numpy()))
 
 
 def files_matching(patterns: Nested) -> list[str]:

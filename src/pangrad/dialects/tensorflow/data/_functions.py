@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from pangrad.core.recording import recorded, recorded_exactly
+from pangrad.core.trees import Tree
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import seeds
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.graph import inside_function
@@ -21,7 +22,9 @@ from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data import _composites, _orders, _vectorizing
 from pangrad.dialects.tensorflow.data._elements import (
     Blocks,
+    Element,
     Failure,
+    Item,
     attempted,
     blocks_of,
     collated,
@@ -31,14 +34,12 @@ from pangrad.dialects.tensorflow.data._elements import (
 )
 from pangrad.ops.autograd import with_grad_mode
 
-Element = tuple[Any, ...]
-
 
 class ElementFunction:
     """A function of values that fit `spec`, where a tuple stands for several arguments."""
 
-    def __init__(self, function: Callable[..., Any], spec: Any) -> None:
-        def call(element: Any) -> Any:
+    def __init__(self, function: Callable[..., Tree], spec: Tree) -> None:
+        def call(element: Tree) -> Tree:
             converted = autograph.to_graph(function)
             result = converted(*element) if type(element) is tuple else converted(element)
             return normalized(tuple(result) if isinstance(result, list) else result)
@@ -57,7 +58,7 @@ class ElementFunction:
         self.rows_at_once = _vectorizing.rows_at_once(trace) if is_plain else 0
         self.is_steady = _has_few_shapes(trace)
 
-    def datasets_used(self) -> list[Any]:
+    def datasets_used(self) -> list[object]:
         operations = self.trace.graph.operations
         return [x.value for each in operations for x in nest.flatten(each.call) if isinstance(x, Variant)]
 
@@ -72,12 +73,12 @@ def _has_few_shapes(trace: Trace) -> bool:
 class BoundFunction:
     """With values for what it captures, in the session that is running. It takes and gives flat tuples."""
 
-    def __init__(self, function: ElementFunction, captures: Sequence[Any]) -> None:
+    def __init__(self, function: ElementFunction, captures: Sequence[Tensor]) -> None:
         self.function, self._trace, self._captures = function, function.trace, captures
         self._session = context.session
         self._is_recorded = function.is_steady and not Machine.may_have_gpu
 
-    def __call__(self, element: Sequence[Any]) -> Element:
+    def __call__(self, element: Sequence[Tensor]) -> Element:
         evaluate, tensors = self._trace.subgraph.evaluate, [*element, *self._captures]
         with self._trace.graph.running(self._session), on_host():
             if self._is_recorded:
@@ -97,7 +98,7 @@ class BoundFunction:
         numbered = Pipeline(lambda: seeds.numbered(source, self._trace, self.function.is_nested), source.length)
         return numbered.map(lambda pair: (pair[0], self._on_numbered(*pair)), threads)
 
-    def _on_numbered(self, element: Sequence[Tensor], number: int) -> Any:
+    def _on_numbered(self, element: Sequence[Tensor], number: int) -> Item:
         with seeds.for_element(number):
             return attempted(self, element)
 
@@ -113,7 +114,7 @@ class BoundFunction:
     def filtered(self, source: Pipeline) -> Pipeline:
         """For a predicate."""
 
-        def kept(block: Element, verdicts: Any) -> Any:
+        def kept(block: Element, verdicts: Item) -> Item:
             if type(verdicts) is Failure:
                 return verdicts
             return tuple(tensor_around(x._peek()[verdicts[0]._peek()]) for x in block)
@@ -126,13 +127,13 @@ class BoundFunction:
         """Each block with its results. One that fails is done again row by row, to find the element at fault."""
         blocks = blocks_of(source, self.function.rows_at_once)
 
-        def numbered() -> Iterator[tuple[Any, list[int]]]:
+        def numbered() -> Iterator[tuple[Item, list[int]]]:
             numbers = seeds.numbered(itertools.repeat(None), self._trace, self.function.is_nested)
             for block in blocks:
                 count = 1 if type(block) is Failure else len(block[0])
                 yield block, [number for _, number in itertools.islice(numbers, count)]
 
-        def results(block: Any, numbers: list[int]) -> list[tuple[Any, Any]]:
+        def results(block: Item, numbers: list[int]) -> list[tuple[Item, Item]]:
             if type(block) is Failure:
                 return [(block, block)]
             if not numbers:
@@ -154,15 +155,15 @@ class BoundFunction:
             )
 
 
-def holds(pair: Any) -> Any:
+def holds(pair: tuple[Element, Item]) -> bool | Tensor:
     return type(pair[1]) is Failure or pair[1][0]
 
 
-def passed(pair: Any) -> Any:
+def passed(pair: tuple[Element, Item]) -> Item:
     return pair[1] if type(pair[1]) is Failure else pair[0]
 
 
-def key_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
+def key_function(function: Callable[..., TensorLike], spec: Tree) -> ElementFunction:
     traced = ElementFunction(
         lambda *args: convert_to_tensor(autograph.inner(function)(*args), dtype_hint="int64"), spec
     )

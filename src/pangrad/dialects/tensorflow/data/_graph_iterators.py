@@ -18,11 +18,12 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant
 from pangrad.dialects.tensorflow.data import _iterators
 
 if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.optional import Optional
     from pangrad.dialects.tensorflow.data._dataset import Dataset
 
 
-def _key(handle: Any) -> tuple[str, bytes]:
-    return "iterator", handle.array.item()
+def _key(handle: Tensor) -> tuple[str, bytes]:
+    return "iterator", handle._peek().item()
 
 
 @op("MakeIterator", key="RestartIterator", result=lambda *_: None, stateful=True)
@@ -69,7 +70,7 @@ def get_output_classes(dataset_or_iterator: Dataset | Iterator) -> Nested:
     return nest.map_structure(lambda spec: Tensor, dataset_or_iterator.element_spec)
 
 
-def spec_from(output_types: Nested, output_shapes: Nested) -> Any:
+def spec_from(output_types: Nested, output_shapes: Nested) -> Nested:
     shapes = nest.map_structure(lambda _: None, output_types) if output_shapes is None else output_shapes
     return nest.map_structure_up_to(output_types, TensorSpec, shapes, output_types)
 
@@ -90,7 +91,7 @@ class Iterator:
 
     def __init__(self, handle: Any, element_spec: Nested) -> None:
         self._handle, self.element_spec = handle, element_spec
-        self._initializer: Any = None
+        self._initializer: Operation | None = None
 
     @staticmethod
     @hints("shared_name", "output_classes")
@@ -111,7 +112,7 @@ class Iterator:
         return Iterator(string_handle, spec_from(output_types, output_shapes))
 
     @property
-    def initializer(self) -> Any:
+    def initializer(self) -> Operation:
         if self._initializer is None:
             raise ValueError("Iterator does not have an initializer.")
         return self._initializer
@@ -132,7 +133,7 @@ class Iterator:
         """The tensors of the next element. After the last, running them raises OutOfRangeError."""
         return _iterators.Iterator(_cursor(self._handle), self.element_spec).get_next(name)
 
-    def get_next_as_optional(self) -> Any:
+    def get_next_as_optional(self) -> Optional:
         """The next element, or nothing after the last."""
         return _iterators.Iterator(_cursor(self._handle), self.element_spec).get_next_as_optional()
 

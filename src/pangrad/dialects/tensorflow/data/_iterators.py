@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import abc
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -12,19 +13,19 @@ from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.recorder import Recorder
 from pangrad.core.recording import unrecorded
 from pangrad.core.state import state
+from pangrad.data.pipeline import Pipeline
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
 from pangrad.dialects.tensorflow._framework.annotations import Held, Nested, Opaque
-from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly, setting
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, CompositeSpec, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow._runtime.optional import Optional
-from pangrad.dialects.tensorflow._runtime.replicas import setting
-from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of
+from pangrad.dialects.tensorflow.data._elements import Element, Failure, Item, template_of, tensors_of
 from pangrad.dialects.tensorflow.data._orders import current_passes, orders_of, passes_from
 from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError, OutOfRangeError
 from pangrad.ops.random import Generator, drawing_from
@@ -33,18 +34,18 @@ from pangrad.ops.random import Generator, drawing_from
 class Cursor:
     """One pass over a pipeline. `current` is the element that `advance` last found."""
 
-    def __init__(self, pipeline: Any) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline, self._orders = pipeline, orders_of(pipeline)
-        self.current: Any = None
+        self.current: Element | None = None
         self._seed, self._tickets = fresh_seed(), [order.take_ticket() for order in self._orders]
         self._lock = threading.RLock()
         self._rewind()
 
     def _rewind(self) -> None:
-        self._elements: Any = None
+        self._elements: abc.Iterator[Item] | None = None
         self.taken, self.obstacle = 0, ""  # why it can't go on
         self._generator, self._passes = Generator(self._seed), passes_from(self._orders, self._tickets)
-        self._mapped: dict[Any, Any] = {}
+        self._mapped: dict[object, list[abc.Iterator[int]]] = {}
 
     def choices(self) -> np.ndarray:
         """The seed of this pass's random ops, then each shuffle's seed, then each one's ticket."""
@@ -64,7 +65,7 @@ class Cursor:
         while self.taken < taken and self._pull() is not None:
             pass
 
-    def _pull(self) -> Any:
+    def _pull(self) -> Item | None:
         with self._lock, entered(None), on_host(), seeds.in_iterator(self._mapped):
             if self.obstacle:
                 raise UnsupportedError(self.obstacle)
@@ -78,7 +79,7 @@ class Cursor:
             self.taken += element is not None
         return element
 
-    def _pull_now(self) -> Any:
+    def _pull_now(self) -> Item | None:
         """Not as part of a recording, in which an element's error would come too late to take its place."""
         if not isinstance(state.recorder, Recorder):
             return self._pull()
@@ -86,7 +87,7 @@ class Cursor:
         with unrecorded():
             return self._pull()
 
-    def take(self) -> Any:
+    def take(self) -> Element | None:
         """The next element, or None at the end."""
         element = letting_others_run(self._pull_now)
         if type(element) is Failure:
@@ -116,7 +117,7 @@ def _next_or_none(cursor: Held) -> Variant:
 
 
 @op("DatasetToSingleElement", hints=("specs",), result=lambda dataset, specs: specs, stateful=True, gradient=False)
-def only_element(dataset: Held, specs: Opaque, name: str | None = None) -> Any:
+def only_element(dataset: Held, specs: Opaque, name: str | None = None) -> list[Tensor]:
     cursor = Cursor(dataset.value)
     if (element := cursor.take()) is None or cursor.advance():
         raise InvalidArgumentError(f"Dataset {'was empty' if element is None else 'had more than one element'}.")
@@ -144,19 +145,19 @@ class Iterator(nest.Composite):
         self._template = template_of(element_spec)
         self._specs = tensors_of(self._template)
 
-    def _components(self) -> Any:
+    def _components(self) -> Tensor:
         return self._cursor
 
     def _rebuilt(self, components: Tensor) -> Iterator:
         return Iterator(components, self.element_spec)
 
-    def _trace_key(self) -> Any:
+    def _trace_key(self) -> object:
         return Iterator, repr(self.element_spec)
 
     def _type_spec(self) -> IteratorSpec:
         return IteratorSpec(self.element_spec)
 
-    def _nested(self, tensors: Sequence[Tensor]) -> Any:
+    def _nested(self, tensors: Sequence[Tensor]) -> Nested:
         return nest._packed(self._template, iter(tensors), True)
 
     def get_next(self, name: str | None = None) -> Nested:
@@ -170,7 +171,7 @@ class Iterator(nest.Composite):
     def __iter__(self) -> Iterator:
         return self
 
-    def __next__(self) -> Any:
+    def __next__(self) -> Nested:
         if not executing_eagerly():
             return self.get_next()
         if (element := self._cursor.value.take()) is None:
@@ -179,7 +180,7 @@ class Iterator(nest.Composite):
 
     next = __next__
 
-    def _staged_iteration(self) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    def _staged_iteration(self) -> tuple[Callable[[], Tensor], Callable[[], Nested]]:
         return lambda: _advance(self._cursor), lambda: self._nested(_current(self._cursor, self._specs))
 
 
@@ -216,7 +217,7 @@ class NumpyIterator:
     def __iter__(self) -> NumpyIterator:
         return self
 
-    def __next__(self) -> Any:
+    def __next__(self) -> Nested:
         return nest.map_structure(lambda x: x.numpy() if hasattr(x, "numpy") else x, next(self._elements))
 
     next = __next__

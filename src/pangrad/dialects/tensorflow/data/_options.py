@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import enum
-from typing import Any
+from typing import Self
 
 
 class AutoShardPolicy(enum.IntEnum):
@@ -28,7 +28,7 @@ class ExternalStatePolicy(enum.Enum):
 class _Group:
     """Its options are its class's public attributes, which hold the defaults."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name.startswith("_") or not hasattr(self, name):
             raise AttributeError(f"Cannot set the property {name} on {type(self).__name__}.")
         super().__setattr__(name, value)
@@ -36,7 +36,7 @@ class _Group:
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
 
-    def _merged(self, other: Any) -> Any:
+    def _merged(self, other: _Group) -> Self:
         result = copy.deepcopy(self)
         for name, value in vars(other).items():
             setattr(result, name, getattr(result, name)._merged(value) if isinstance(value, _Group) else value)
@@ -84,11 +84,11 @@ class Options(_Group):
         return self.deterministic
 
     @experimental_deterministic.setter
-    def experimental_deterministic(self, value: Any) -> None:
+    def experimental_deterministic(self, value: bool | None) -> None:
         self.deterministic = value
 
     @property
-    def experimental_threading(self) -> Any:
+    def experimental_threading(self) -> ThreadingOptions:
         return vars(self)["threading"]
 
     def merge(self, options: Options) -> Options:

@@ -6,13 +6,16 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad import distributed
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.seeding import derive_seed, fresh_seed
-from pangrad.dialects.tensorflow._runtime.replicas import setting
+from pangrad.dialects.tensorflow._framework.context import setting
 from pangrad.ops.random import Generator, drawing_from
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data._elements import Item
 
 _PASSES_PER_ITERATOR = 2**32
 
@@ -43,11 +46,11 @@ def passes_from(orders: Sequence[Order], tickets: Sequence[int]) -> dict[Order, 
     return {x: itertools.count(ticket * _PASSES_PER_ITERATOR) for x, ticket in zip(orders, tickets, strict=True)}
 
 
-def orders_of(pipeline: Any) -> tuple[Order, ...]:
+def orders_of(pipeline: object) -> tuple[Order, ...]:
     return getattr(pipeline, "_orders", ())
 
 
-def noting_orders(pipeline: Pipeline, sources: Sequence[Any], *own: Order) -> Pipeline:
+def noting_orders(pipeline: Pipeline, sources: Sequence[object], *own: Order) -> Pipeline:
     """Pass on the orders of `sources`, and whether they can be read ahead, to `pipeline`, which is built on them."""
     inherited = itertools.chain(*map(orders_of, sources), orders_of(pipeline), own)
     vars(pipeline)["_orders"] = tuple(dict.fromkeys(inherited))
@@ -60,7 +63,7 @@ def in_step(pipeline: Pipeline) -> Pipeline:
     return pipeline
 
 
-def may_read_ahead(pipeline: Any) -> bool:
+def may_read_ahead(pipeline: object) -> bool:
     return not getattr(pipeline, "_is_in_step", False)
 
 
@@ -75,7 +78,7 @@ def shuffled(source: Pipeline, buffer_size: int | None, order: Order) -> Pipelin
     return Pipeline(lambda: source._shuffled(buffer_size, order.next_seed()), length)
 
 
-def _made_within(scope: Callable[[], AbstractContextManager[None]], source: Pipeline) -> Iterator[Any]:
+def _made_within(scope: Callable[[], AbstractContextManager[None]], source: Pipeline) -> Iterator[Item]:
     with scope():
         elements = iter(source)
     while True:
@@ -89,7 +92,7 @@ def _made_within(scope: Callable[[], AbstractContextManager[None]], source: Pipe
 def in_first_order(source: Pipeline) -> Pipeline:
     """For a cache, whose content must not depend on which iterator filled it."""
 
-    def begin() -> Iterator[Any]:
+    def begin() -> Iterator[Item]:
         passes = passes_from(orders_of(source), [0] * len(orders_of(source)))
         return _made_within(lambda: setting(current_passes, passes), source)
 
@@ -99,7 +102,7 @@ def in_first_order(source: Pipeline) -> Pipeline:
 def alike_on_all_ranks(source: Pipeline) -> Pipeline:
     """Every rank must call this. From then on they make the first rank's random choices."""
 
-    def begin() -> Iterator[Any]:
+    def begin() -> Iterator[Item]:
         generator = Generator(own.next_seed())
         return _made_within(lambda: drawing_from(generator), source)
 

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.data import _elements
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data._elements import Element
 
-def padded_shape(shape: Any) -> Any:
+
+def padded_shape(shape: TensorShape | int | Iterable[int | None] | None) -> list[int | None] | None:
     sizes = shape.sizes if isinstance(shape, TensorShape) else [shape] if isinstance(shape, int) else shape
     return None if sizes is None else [None if size == -1 else size for size in sizes]
 
@@ -20,7 +25,7 @@ def padded_shape(shape: Any) -> Any:
 class Padding:
     """How elements of a spec are padded to form a batch. `spec` is theirs afterwards."""
 
-    def __init__(self, element_spec: Any, padded_shapes: Any, padding_values: Any) -> None:
+    def __init__(self, element_spec: Tree, padded_shapes: Tree, padding_values: Tree) -> None:
         specs = nest.flatten(element_spec)
         if not all(isinstance(x, TensorSpec) for x in specs):
             raise TypeError(f"Only dense tensors can be padded, not {element_spec}.")
@@ -37,7 +42,7 @@ class Padding:
         padded = [TensorSpec(shape, x.dtype) for shape, x in zip(self._shapes, specs, strict=True)]
         self.spec = nest.pack_sequence_as(element_spec, padded)
 
-    def together(self, fills: Sequence[Any], group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
+    def together(self, fills: Sequence[Tensor], group: Sequence[Element], length: int | None = None) -> Element:
         """`fills` has the values of `self.fills`. Unknown sizes become `length`, or the longest."""
         shapes = [shape and [length if size is None else size for size in shape] for shape in self._shapes]
         return _elements.padded_together(group, shapes, [x.numpy() for x in fills])

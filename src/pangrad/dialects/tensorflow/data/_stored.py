@@ -9,15 +9,16 @@ import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import in_groups
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.annotations import Message, Nested, PathLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._graphdef.structures import decoded, encoded
 from pangrad.dialects.tensorflow.data import _composites
-from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of, until_failure
+from pangrad.dialects.tensorflow.data._elements import Element, Failure, Item, template_of, tensors_of, until_failure
 from pangrad.dialects.tensorflow.errors import NotFoundError
 from pangrad.dialects.tensorflow.io._streams import open_binary
 from pangrad.formats.atomic import atomic_write
@@ -29,12 +30,12 @@ _SPEC, _METADATA = "dataset_spec.pb", "snapshot.metadata"
 _VERSION = 2  # that in which a shard is a file of records
 
 
-def _write(file: IO[bytes] | gzip.GzipFile, element: Sequence[Any]) -> None:
+def _write(file: IO[bytes] | gzip.GzipFile, element: Sequence[Tensor]) -> None:
     for x in element:
         file.write(frame(tensors.tensor_proto(x._peek()).SerializeToString()))
 
 
-def _read(path: Path, width: int, compression: str | None = None) -> Iterator[tuple[Any, ...]]:
+def _read(path: Path, width: int, compression: str | None = None) -> Iterator[Element]:
     with open_binary(path, "rb", compression) as file, blaming(str(path)):
         for records in in_groups(read_records(file), width, False):
             if len(records) < width:
@@ -46,7 +47,7 @@ def cached_in_file(source: Pipeline, prefix: str, width: int) -> Pipeline:
     """The file appears once a pass has run to its end. From then on it is read, in later programs too."""
     path = Path(f"{prefix}.records")
 
-    def fill() -> Iterator[Any]:
+    def fill() -> Iterator[Item]:
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
             for element in source:
@@ -63,11 +64,11 @@ def _checked(compression: str | None) -> str | None:
     return compression if compression == "GZIP" else None
 
 
-def save(sharded: Iterable[tuple[Any, int]], spec: Any, folder: Path, compression: str | None) -> None:
+def save(sharded: Iterable[tuple[Element, int]], spec: Nested, folder: Path, compression: str | None) -> None:
     """Each run has a folder of its own, which the metadata names once it is whole."""
     compression, run, count = _checked(compression), str(uuid.uuid4().int >> 64), 0
     with ExitStack() as stack:
-        files: dict[int, Any] = {}
+        files: dict[int, IO[bytes]] = {}
         for count, (element, shard) in enumerate(sharded, 1):  # noqa: B007
             if shard not in files:
                 path = folder / run / f"{shard:08}.shard" / "00000000.snapshot"
@@ -86,12 +87,12 @@ def save(sharded: Iterable[tuple[Any, int]], spec: Any, folder: Path, compressio
             file.write(message.SerializeToString())
 
 
-def _message(kind: Any, path: Path) -> Any:
+def _message(kind: Message, path: Path) -> Message:
     with open_binary(path, "rb") as file, blaming(str(path)):
         return kind.FromString(file.read())
 
 
-def load(path: Any, spec: Any, compression: str | None) -> tuple[list[Pipeline], Any, int]:
+def load(path: PathLike, spec: Nested, compression: str | None) -> tuple[list[Pipeline], Nested, int]:
     """The shards, the elements' spec and their number."""
     folder, compression = Path(os.fsdecode(path)), _checked(compression)
     metadata = _message(protos.SnapshotMetadataRecord, folder / _METADATA)

@@ -6,30 +6,31 @@ import bisect
 import itertools
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import SupportsInt, TypeAlias
 
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow.data._elements import Failure, attempted, tensor_around
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow.data._elements import Element, Failure, Item, attempted, tensor_around
 from pangrad.dialects.tensorflow.errors import FailedPreconditionError, InvalidArgumentError
 from pangrad.ops.random import Generator
 
-Function = Callable[[Sequence[Any]], Any]
+Function: TypeAlias = Callable[[Element], Element]
+Keyed: TypeAlias = Iterable[tuple[Element, Item]]  # each element with what a function made of it
 _DRAWS_AT_ONCE = 256
 
 
-def scanned(elements: Iterable[Any], state: Sequence[Any], function: Function) -> Iterator[Any]:
+def scanned(elements: Iterable[Item], state: Element, function: Function) -> Iterator[Item]:
     """`function` takes the state and an element, and gives the next state and then an output."""
     for element in elements:
-        result: Any = element if type(element) is Failure else attempted(function, (*state, *element))
+        result: Item = element if type(element) is Failure else attempted(function, (*state, *element))
         if type(result) is not Failure:
             state, result = result[: len(state)], result[len(state) :]
         yield result
 
 
-def distinct(elements: Iterable[Any]) -> Iterator[Any]:
+def distinct(elements: Iterable[Item]) -> Iterator[Item]:
     seen = set()
     for element in elements:
         if type(element) is Failure:
@@ -39,7 +40,7 @@ def distinct(elements: Iterable[Any]) -> Iterator[Any]:
             yield element
 
 
-def without_failures(elements: Iterable[Any], warn: bool) -> Iterator[Any]:
+def without_failures(elements: Iterable[Item], warn: bool) -> Iterator[Item]:
     for element in elements:
         if type(element) is not Failure:
             yield element
@@ -48,10 +49,12 @@ def without_failures(elements: Iterable[Any], warn: bool) -> Iterator[Any]:
 
 
 def windows_by_key(
-    keyed: Iterable[tuple[Any, Any]], size_for: Function, reduced: Callable[[Any, list[Any]], Iterable[Any]]
-) -> Iterator[Any]:
+    keyed: Keyed,
+    size_for: Callable[[Element], Sequence[SupportsInt]],
+    reduced: Callable[[Element, list[Element]], Iterable[Item]],
+) -> Iterator[Item]:
     """What `reduced` makes of each window as it fills and, in the order of their keys, of those left at the end."""
-    windows: dict[int, tuple[Any, int, list[Any]]] = {}
+    windows: dict[int, tuple[Element, int, list[Element]]] = {}
     for element, key in keyed:
         if type(key) is Failure:
             yield key
@@ -70,8 +73,8 @@ def windows_by_key(
         yield from reduced(key, window) if window else ()
 
 
-def reduced_by_key(keyed: Iterable[tuple[Any, Any]], start: Function, fold: Function, end: Function) -> Iterator[Any]:
-    states: dict[int, Any] = {}
+def reduced_by_key(keyed: Keyed, start: Function, fold: Function, end: Function) -> Iterator[Item]:
+    states: dict[int, Element] = {}
     for element, key in keyed:
         if type(key) is Failure:
             yield key
@@ -80,8 +83,8 @@ def reduced_by_key(keyed: Iterable[tuple[Any, Any]], start: Function, fold: Func
     yield from (end(states[number]) for number in sorted(states))
 
 
-def chosen(sources: Sequence[Iterable[Any]], choices: Iterable[Any], stop_on_empty: bool) -> Iterator[Any]:
-    streams: list[Iterator[Any] | None] = list(map(iter, sources))
+def chosen(sources: Sequence[Iterable[Item]], choices: Iterable[Item], stop_on_empty: bool) -> Iterator[Item]:
+    streams: list[Iterator[Item] | None] = list(map(iter, sources))
     for choice in choices:
         if type(choice) is Failure:
             yield choice
@@ -101,11 +104,13 @@ def _uniform_draws(seed: int) -> Iterator[float]:
         yield from generator.uniform((_DRAWS_AT_ONCE,), np.dtype(np.float64)).tolist()
 
 
-def random_numbers(seed: int) -> Iterator[Any]:
+def random_numbers(seed: int) -> Iterator[Element]:
     return ((from_array(int(draw * 2**32), dtypes.int64),) for draw in _uniform_draws(seed))
 
 
-def sampled(sources: Sequence[Iterable[Any]], weights: Iterable[Any], seed: int, stop_on_empty: bool) -> Iterator[Any]:
+def sampled(
+    sources: Sequence[Iterable[Item]], weights: Iterable[Item], seed: int, stop_on_empty: bool
+) -> Iterator[Item]:
     """`weights` has an element for each draw. A source that has ended has no weight any more."""
     streams, is_open = list(map(iter, sources)), np.ones(len(sources))
     for given, draw in zip(weights, _uniform_draws(seed), strict=False):
@@ -124,7 +129,7 @@ def sampled(sources: Sequence[Iterable[Any]], weights: Iterable[Any], seed: int,
             is_open[place] = 0
 
 
-def resampled(classed: Iterable[tuple[Any, Any]], target: np.ndarray, initial: Any, seed: int) -> Iterator[Any]:
+def resampled(classed: Keyed, target: np.ndarray, initial: Tensor | None, seed: int) -> Iterator[Item]:
     """Two passes take turns at random: one gives every element, and the other those of the classes that are too rare.
 
     Without the `initial` distribution, it is estimated from the elements so far and ten more of each class.
@@ -135,7 +140,7 @@ def resampled(classed: Iterable[tuple[Any, Any]], target: np.ndarray, initial: A
     def ratios() -> np.ndarray:
         return target * counts.sum() / np.maximum(counts, np.finfo(np.float32).tiny)
 
-    def is_kept(pair: tuple[Any, Any]) -> bool:
+    def is_kept(pair: tuple[Element, Item]) -> bool:
         if type(pair[1]) is Failure:
             return True
         excess = ratios() - ratios().min()
@@ -149,7 +154,7 @@ def resampled(classed: Iterable[tuple[Any, Any]], target: np.ndarray, initial: A
         yield found if type(found) is Failure else (*found, *element)
 
 
-def counted(elements: Iterable[Any], expected: float) -> Iterator[Any]:
+def counted(elements: Iterable[Item], expected: float) -> Iterator[Item]:
     count = 0
     for element in elements:
         count += type(element) is not Failure
@@ -163,7 +168,7 @@ def counted(elements: Iterable[Any], expected: float) -> Iterator[Any]:
         )
 
 
-def as_sparse(rows: Sequence[Any], row_shape: Sequence[int]) -> tuple[Any, ...]:
+def as_sparse(rows: Sequence[Element], row_shape: Sequence[int]) -> Element:
     """The components of a sparse tensor with all values of each element."""
     arrays = [row[0]._peek() for row in rows]
     for array in arrays:

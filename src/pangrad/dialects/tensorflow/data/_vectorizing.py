@@ -10,15 +10,17 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.trees import leaves, mapped
+from pangrad.core.trees import Tree, leaves, mapped
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.annotations import Seed
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import Op
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import StringTensor, Tensor, ValueTensor, sizes_of
 from pangrad.dialects.tensorflow._ops.indexing import encoded_index
 from pangrad.dialects.tensorflow._runtime.function import Trace
@@ -32,18 +34,19 @@ _BLOCK_BYTES = 2 << 20  # of the largest value, so that a block's values stay in
 _FEWEST_ROWS, _MOST_ROWS, _BYTES_PER_STRING = 4, 256, 1 << 14
 
 
+@final
 class Rows:
     """A value for each element: as one tensor, or as a list. Either is made from the other when it is asked for."""
 
-    def __init__(self, whole: Any = None, each: Sequence[Any] | None = None) -> None:
+    def __init__(self, whole: Tensor | None = None, each: Sequence[Tensor] | None = None) -> None:
         vars(self).update({"whole": whole} if each is None else {"each": each})
 
     @cached_property
-    def whole(self) -> Any:
+    def whole(self) -> ValueTensor:
         return stacked([x._peek() for x in self.each])
 
     @cached_property
-    def each(self) -> Sequence[Any]:
+    def each(self) -> Sequence[ValueTensor]:
         return rows_of(self.whole)
 
     @property
@@ -61,7 +64,7 @@ def _reshaped(x: Any, sizes: Sequence[int]) -> Tensor:
     return StringTensor(x.array.reshape(sizes)) if type(x) is StringTensor else ops.reshape(x, sizes)
 
 
-def spread(x: Any, count: int) -> Any:
+def spread(x: Tensor | Rows, count: int) -> Tensor:
     """A value as one tensor with `count` rows."""
     return x.whole if type(x) is Rows else stacked([x._peek()] * count)
 
@@ -70,7 +73,7 @@ def _elementwise(arguments: Arguments, count: int) -> bool:
     """Rows get axes of size 1 after their first, so that they broadcast as single elements do."""
     rank = max(len(x.shape) for x in leaves(arguments) if isinstance(x, Rows | ValueTensor))
 
-    def aligned(x: Any) -> Any:
+    def aligned(x: object) -> object:
         if type(x) is not Rows:
             return x
         return x.whole if len(x.shape) == rank else _reshaped(x.whole, (count, *[1] * (rank - len(x.shape)), *x.shape))
@@ -107,11 +110,11 @@ def _pixels(arguments: Arguments, _count: int) -> bool:
     return (rows := _first(arguments)) is not None and bool(rows.shape)
 
 
-def _shifted(axis: Any) -> Any:
+def _shifted(axis: Tree) -> Tree:
     return mapped(lambda each: each + (each >= 0), axis)
 
 
-def _along(default: Callable[[tuple[int, ...]], Any]) -> Rule:
+def _along(default: Callable[[tuple[int, ...]], int | list[int]]) -> Rule:
     """For an op with an `axis`. `default` gives what None stands for, from an element's shape."""
 
     def rule(arguments: Arguments, _count: int) -> bool:
@@ -136,7 +139,7 @@ def _joining(arguments: Arguments, count: int) -> bool:
     return True
 
 
-def _prefixed(name: str, first: Callable[[int], Any]) -> Rule:
+def _prefixed(name: str, first: Callable[[int], object]) -> Rule:
     """For an op whose argument of that name has an entry for each axis."""
 
     def rule(arguments: Arguments, count: int) -> bool:
@@ -181,7 +184,7 @@ def _drawing(arguments: Arguments, count: int) -> bool:
     return True
 
 
-def _cropped(value: Any, size: Sequence[int], seed: Any) -> Any:
+def _cropped(value: Tensor, size: Sequence[int], seed: Seed) -> Tensor:
     """What `random_crop` gives for each row."""
     array, generator = value._peek(), seeds.generator_for(seed)
     spare = [whole - wanted for whole, wanted in zip(array.shape[1:], size, strict=True)]
@@ -230,7 +233,7 @@ _RULES: dict[str, Rule] = {
 _OF_SHAPES = {"Shape", "Size", "Rank"}
 
 
-def _rule_for(operation: Any) -> Rule | None:
+def _rule_for(operation: Operation) -> Rule | None:
     if operation.call is None:
         return None
     declared, values = operation.call
@@ -262,18 +265,18 @@ def rows_at_once(trace: Trace) -> int:
     return rows if rows >= _FEWEST_ROWS and not trace.subgraph.takes_gradients else 0
 
 
-def evaluate(trace: Trace, block: Sequence[Any], captures: Sequence[Any], numbers: Sequence[int]) -> list[Any]:
+def evaluate(trace: Trace, block: Sequence[Tensor], captures: Sequence[Tensor], numbers: Sequence[int]) -> list[Tensor]:
     """The function's outputs for each row of `block`. Seeded ops draw by the elements' `numbers`."""
     subgraph, count = trace.subgraph, len(numbers)
     given = zip((*subgraph.parameters, *subgraph.captures), (*map(Rows, block), *captures), strict=True)
-    values = {symbol.key: x for symbol, x in given}
+    values: dict[int, Any] = {symbol.key: x for symbol, x in given}
     for node in subgraph.nodes:
         results = _evaluated(node, values, numbers)
         values.update(zip(node.keys, results, strict=True))
     return [spread(values[x.key], count) for x in trace.outputs]
 
 
-def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int]) -> list[Any]:
+def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int]) -> list[Tensor | Rows | None]:
     operation = node.operation
     declared: Op | None = operation.call and operation.call[0]
     varying = [x.key for x in node.inputs if type(values[x.key]) is Rows]
@@ -300,7 +303,7 @@ def _evaluated(node: Any, values: dict[int, Any], numbers: Sequence[int]) -> lis
     return [Rows(each=column) for column in zip(*each, strict=True)]
 
 
-def _arguments(declared: Op, values: list[Any]) -> Arguments | None:
+def _arguments(declared: Op, values: list[Tree]) -> Arguments | None:
     """By name, with Python's values for the attributes. None if one of those differs between elements."""
     for place in declared.attributes:
         if any(type(x) is Rows for x in leaves(values[place])):

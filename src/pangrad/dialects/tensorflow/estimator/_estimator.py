@@ -18,6 +18,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, PathLike, TensorLike
+from pangrad.dialects.tensorflow._framework.context import setting
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
@@ -201,7 +202,7 @@ class Estimator:
             if isinstance(batch, list | tuple) and len(batch) != 2:
                 raise ValueError("input_fn should return (features, labels) as a len 2 tuple.")
             features, labels = batch if isinstance(batch, list | tuple) else (batch, None)
-            with replicas.setting(replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
+            with setting(replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
                 spec = self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self._config)
             yield (with_averages(spec), [*hooks, FollowFirstRank()]) if mirrored else (spec, hooks)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.kit import public
@@ -17,7 +16,7 @@ __all__ = ["from_dlpack", "to_dlpack"]
 class _Capsule:
     """A bare capsule, with the two methods that the readers of DLPack ask for."""
 
-    def __init__(self, capsule: Any) -> None:
+    def __init__(self, capsule: object) -> None:
         pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
         try:
             address = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
@@ -26,7 +25,7 @@ class _Capsule:
         self._capsule = capsule
         self._device = tuple((ctypes.c_int32 * 2).from_address(address + ctypes.sizeof(ctypes.c_void_p)))
 
-    def __dlpack__(self, **options: Any) -> Any:
+    def __dlpack__(self, **options: object) -> object:
         return self._capsule
 
     def __dlpack_device__(self) -> tuple[int, ...]:

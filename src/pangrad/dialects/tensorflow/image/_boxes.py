@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Ints, Seed, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Ints, ResultT, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
@@ -23,7 +23,9 @@ _COLOURS = (
 )  # fmt: skip
 
 
-def _crops_spec(image: Tensor, boxes: Tensor, _indices: Tensor, size: Any, *_: Any) -> TensorSpec:
+def _crops_spec(
+    image: Tensor, boxes: Tensor, _indices: Tensor, size: Sequence[int | None] | None, *_: object
+) -> TensorSpec:
     return TensorSpec([boxes.shape.with_rank(2).sizes[0], *(size or [None] * 2), image.shape.with_rank(4).sizes[3]])
 
 
@@ -36,7 +38,7 @@ def crop_and_resize(
     return pictures.crop_and_resize(image, boxes, box_indices, crop_size, method, extrapolation_value)
 
 
-def _glimpses_spec(input: Tensor, size: Any, *_: Any) -> TensorSpec:
+def _glimpses_spec(input: Tensor, size: Sequence[int | None] | None, *_: object) -> TensorSpec:
     batch, _, _, channels = input.shape.with_rank(4).sizes
     return TensorSpec([batch, *(size or [None] * 2), channels])
 
@@ -93,13 +95,15 @@ def draw_bounding_boxes(
     return _drawn(images, boxes, np.array(_COLOURS, np.float32) if colors is None else colors, name)
 
 
-class SampleDistortedBoundingBox(NamedTuple):
-    begin: Any
-    size: Any
-    bboxes: Any
+class SampleDistortedBoundingBox(NamedTuple, Generic[ResultT]):
+    begin: ResultT
+    size: ResultT
+    bboxes: ResultT
 
 
-def _random_crop(sides: np.ndarray, ratios: Sequence[float], areas: Sequence[float], draws: np.ndarray) -> Any:
+def _random_crop(
+    sides: np.ndarray, ratios: Sequence[float], areas: Sequence[float], draws: np.ndarray
+) -> np.ndarray | None:
     """The corners of a crop whose shape and area lie within the bounds, or None if the draws allow none."""
     ratio, (least, most) = ratios[0] + draws[0] * (ratios[1] - ratios[0]), np.multiply(areas, sides.prod())
     highest = min(round(math.sqrt(most / ratio)), int((sides[1] + 0.5 - 1e-7) / ratio), sides[0])
@@ -119,7 +123,7 @@ def _covers(crop: np.ndarray, objects: np.ndarray, share: float) -> bool:
     return bool(((areas >= 1) & (common >= share * areas)).any())
 
 
-def _crop_specs(image_size: Tensor, *_: Any) -> SampleDistortedBoundingBox:
+def _crop_specs(image_size: Tensor, *_: object) -> SampleDistortedBoundingBox[TensorSpec]:
     return SampleDistortedBoundingBox(
         TensorSpec([3], image_size.dtype), TensorSpec([3], image_size.dtype), TensorSpec([1, 1, 4])
     )
@@ -127,9 +131,10 @@ def _crop_specs(image_size: Tensor, *_: Any) -> SampleDistortedBoundingBox:
 
 @op("SampleDistortedBoundingBoxV2", result=_crop_specs, stateful=True, gradient=False)
 def _sample_crop(
-    image_size: Input, bounding_boxes: Input, seed: Seed, min_object_covered: Float, aspect_ratio_range: Any,
-    area_range: Any, max_attempts: int | None, use_image_if_no_bounding_boxes: bool | None, name: str | None = None,
-) -> SampleDistortedBoundingBox:  # fmt: skip
+    image_size: Input, bounding_boxes: Input, seed: Seed, min_object_covered: Float,
+    aspect_ratio_range: Sequence[float] | None, area_range: Sequence[float] | None, max_attempts: int | None,
+    use_image_if_no_bounding_boxes: bool | None, name: str | None = None,
+) -> SampleDistortedBoundingBox[Tensor]:  # fmt: skip
     sides = image_size._peek()[:2].astype(int)
     whole, scale = np.array([0, 0, *sides]), np.tile(sides, 2)
     objects = (bounding_boxes._peek().reshape(-1, 4) * scale).astype(int)
@@ -148,7 +153,7 @@ def sample_distorted_bounding_box(
     image_size: TensorLike, bounding_boxes: TensorLike, seed: int = 0, min_object_covered: Float = 0.1,
     aspect_ratio_range: Sequence[float] | None = None, area_range: Sequence[float] | None = None,
     max_attempts: int | None = None, use_image_if_no_bounding_boxes: bool | None = None, name: str | None = None,
-) -> SampleDistortedBoundingBox:  # fmt: skip
+) -> SampleDistortedBoundingBox[Tensor]:  # fmt: skip
     """The start and the size of a random crop that holds enough of some box, and the crop's own box.
 
     If no attempt gives one, it is the whole picture.
@@ -162,7 +167,7 @@ def stateless_sample_distorted_bounding_box(
     image_size: TensorLike, bounding_boxes: TensorLike, seed: Ints, min_object_covered: Float = 0.1,
     aspect_ratio_range: Sequence[float] | None = None, area_range: Sequence[float] | None = None,
     max_attempts: int | None = None, use_image_if_no_bounding_boxes: bool | None = None, name: str | None = None,
-) -> SampleDistortedBoundingBox:  # fmt: skip
+) -> SampleDistortedBoundingBox[Tensor]:  # fmt: skip
     """`sample_distorted_bounding_box`, with the same result each time for one seed."""
     settings = min_object_covered, aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes
     return _sample_crop(image_size, bounding_boxes, [seed[0], seed[1]], *settings, name)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageSequence
@@ -34,7 +33,7 @@ def _bmp_with_alpha(contents: bytes, picture: Image.Image) -> np.ndarray:
     return np.asarray(Image.frombytes("RGBA", picture.size, contents[start:], "raw", "BGRA", 0, direction))
 
 
-def _stored_pixels(contents: bytes, picture: Image.Image, channels: Any) -> np.ndarray:
+def _stored_pixels(contents: bytes, picture: Image.Image, channels: int | None) -> np.ndarray:
     if (planes := deep_png_planes(contents)) is not None:
         return np.moveaxis(planes, 0, -1)
     if picture.format == "BMP" and contents[_BMP_DEPTH] == 32 and picture.mode == "RGB":
@@ -73,7 +72,7 @@ def _frames(picture: Image.Image, most: int | None) -> np.ndarray:
     return np.stack(frames)
 
 
-def _shrunk_jpeg(contents: bytes, channels: Any, ratio: int) -> Image.Image:
+def _shrunk_jpeg(contents: bytes, channels: int | None, ratio: int) -> Image.Image:
     """The decoder itself shrinks a JPEG, and gives its brightness without a detour through colours."""
     picture = Image.open(io.BytesIO(contents))
     picture.draft("L" if channels == 1 else None, (max(picture.width // ratio, 1), max(picture.height // ratio, 1)))
@@ -87,8 +86,8 @@ def _decoded_spec(_contents: Tensor, channels: Int, dtype: DTypeLike, animated: 
 @op("DecodeImage", result=_decoded_spec)
 def _decode(
     contents: Input,
-    channels: Any,
-    dtype: Any = dtypes.uint8,
+    channels: int | None,
+    dtype: DTypeLike = dtypes.uint8,
     animated: bool = False,
     ratio: int = 1,
     name: str | None = None,
@@ -141,7 +140,7 @@ def decode_bmp(contents: TensorLike, channels: Int = 0, name: str | None = None)
 
 
 @op("EncodeImage", result=lambda *_: TensorSpec((), dtypes.string))
-def _encode(image: Input, options: Opaque, channels: Any = None, name: str | None = None) -> Tensor:
+def _encode(image: Input, options: Opaque, channels: int | None = None, name: str | None = None) -> Tensor:
     pixels, file = image.numpy(), io.BytesIO()
     if channels not in (None, pixels.shape[-1]):
         raise InvalidArgumentError(f"The format needs {channels} channels, but the picture has shape {pixels.shape}.")

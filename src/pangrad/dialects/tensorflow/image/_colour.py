@@ -11,11 +11,12 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.dtypes import working
 from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Input, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import op, public
-from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops import random
 from pangrad.dialects.tensorflow._ops.arrays import saturate_cast
@@ -45,7 +46,7 @@ def convert_image_dtype(image: Input, dtype: DTypeLike, saturate: bool = False, 
     return ops.multiply(ops.astype(image, target.numpy), (target.max + 1) // (source.max + 1))
 
 
-def _in_floats(image: EagerTensor, function: Callable[[Any], EagerTensor]) -> Tensor:
+def _in_floats(image: EagerTensor, function: Callable[[Any], Any]) -> Tensor:
     scaled = image if image.dtype.is_floating else convert_image_dtype(image, dtypes.float32)
     return convert_image_dtype(function(scaled), image.dtype)
 
@@ -58,11 +59,11 @@ def per_image_standardization(image: Input) -> Tensor:
     return (x - ops.mean(x, axis=PICTURE, keepdims=True)) / spread
 
 
-def same_spec(image: Any, *_: Any) -> Any:
+def same_spec(image: Shaped, *_: object) -> Shaped:
     return image
 
 
-def _require_channels(image: Any, count: int) -> None:
+def _require_channels(image: EagerTensor, count: int) -> None:
     if ops.shape(image)[-1:] not in ((count,), (None,)):
         raise ShapeError(f"The last axis must have {count} channels, but the shape is {ops.shape(image)}.")
 
@@ -90,7 +91,7 @@ def adjust_contrast(images: Input, contrast_factor: Float) -> Tensor:
 def adjust_saturation(image: Input, saturation_factor: Float, name: str | None = None) -> Tensor:
     """RGB pictures with their saturation multiplied by a factor."""
 
-    def adjust(x: Any) -> Any:
+    def adjust(x: BaseTensor) -> BaseTensor:
         top = ops.max(x, axis=-1, keepdims=True)
         most = top / ops.maximum(top - ops.min(x, axis=-1, keepdims=True), 1e-30)  # the factor that saturates fully
         return top - (top - x) * ops.minimum(most, max(saturation_factor, 0))

@@ -12,8 +12,8 @@ from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, Ints, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
-from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor, from_array
 from pangrad.dialects.tensorflow._ops.philox import stream_for
 from pangrad.dialects.tensorflow._ops.resizing import resized, sized_spec
 from pangrad.dialects.tensorflow.image._colour import same_spec
@@ -22,7 +22,7 @@ from pangrad.ops.composites import arranging
 from pangrad.ops.windows import make_window
 
 
-def _require_picture(image: Any) -> None:
+def _require_picture(image: EagerTensor) -> None:
     if ops.ndim(image) < 3:
         raise ValueError(f"A picture has a height, a width and channels, but the shape is {ops.shape(image)}.")
 
@@ -34,11 +34,11 @@ def _flip(image: Input, axis: int) -> Tensor:
 
 
 @op("random_flip", result=same_spec, stateful=True, repeatable=True)
-def _random_flip(image: Input, axis: int, seed: Any) -> Tensor:
+def _random_flip(image: Input, axis: int, seed: Seed) -> Tensor:
     _require_picture(image)
     batch = ops.shape(image)[:-3]
 
-    def flips() -> Any:
+    def flips() -> EagerTensor:
         stream = stream_for(seed)
         draws = (stream or generator_for(seed)).uniform((*batch, 1, 1, 1), np.dtype(np.float32))
         return from_array(draws > 0.5 if stream and batch else draws < 0.5)  # TensorFlow rounds a batch's draws
@@ -97,13 +97,13 @@ def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = 
     return value
 
 
-def _framed(image: Any, top: int, left: int, height: int, width: int) -> Tensor:
+def _framed(image: Input, top: int, left: int, height: int, width: int) -> Tensor:
     """The picture at (top, left) of a black one of the given size, which crops what doesn't fit."""
     *batch, rows, columns, _ = ops.shape(image)
     return ops.pad(image, [*[(0, 0)] * len(batch), (top, height - rows - top), (left, width - columns - left), (0, 0)])
 
 
-def _box_spec(image: Any, *numbers: Any) -> TensorSpec:
+def _box_spec(image: Shaped, *numbers: Any) -> TensorSpec:
     return sized_spec(image, *numbers[-2:])
 
 
@@ -142,7 +142,7 @@ def _margin(side: int, fraction: float) -> int:
     return int((side - side * fraction) / 2)
 
 
-def _central_spec(image: Any, fraction: Any) -> TensorSpec:
+def _central_spec(image: Shaped, fraction: Float) -> TensorSpec:
     sides = (image.shape.sizes or [None] * 3)[-3:-1]
     return sized_spec(
         image, *(None if None in (side, fraction) else side - 2 * _margin(side, fraction) for side in sides)
@@ -172,7 +172,7 @@ def fitted_into(image: Input, height: Int, width: Int, method: str, antialias: b
     return _framed(small, top, left, height, width)
 
 
-def _resized_dtype(method: str) -> Any:
+def _resized_dtype(method: str) -> type[np.float32] | None:
     return None if method == "nearest" else np.float32
 
 

@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.reductions import reduce_sum
 from pangrad.dialects.tensorflow.image._colour import PICTURE, convert_image_dtype
 from pangrad.ops.composites import pictures
@@ -38,13 +38,15 @@ def psnr(a: Input, b: Input, max_val: Float, name: str | None = None) -> Tensor:
     return 20 * math.log10(peak) - 10 * ops.log10(error)
 
 
-def _on_unit_scale(a: Input, b: Input, max_val: float) -> tuple[Any, Any, float]:
+def _on_unit_scale(a: Input, b: Input, max_val: float) -> tuple[EagerTensor, EagerTensor, float]:
     peak = max_val if a.dtype.is_floating else int(max_val) / a.dtype.max
     first, second = ops.broadcast_arrays(*(operand(convert_image_dtype(x, dtypes.float32)) for x in (a, b)))
     return first, second, peak
 
 
-def _similarity(a: Any, b: Any, peak: float, size: int, sigma: float, k1: float, k2: float) -> tuple[Any, Any]:
+def _similarity(
+    a: EagerTensor, b: EagerTensor, peak: float, size: int, sigma: float, k1: float, k2: float
+) -> tuple[EagerTensor, EagerTensor]:
     if min(ops.shape(a)[-3:-1]) < size:
         raise ShapeError(f"Pictures of shape {ops.shape(a)} are smaller than the filter, of size {size}.")
     return pictures.structural_similarity(a, b, size, sigma, (k1 * peak) ** 2, (k2 * peak) ** 2)
@@ -60,7 +62,7 @@ def ssim(
     return ops.mean(brightness * structure, axis=-1 if return_index_map else PICTURE)
 
 
-def _halved(x: Any) -> Tensor:
+def _halved(x: EagerTensor) -> EagerTensor:
     *batch, height, width, channels = ops.shape(x)
     x = ops.pad(x, [*[(0, 0)] * len(batch), (0, height % 2), (0, width % 2), (0, 0)], mode="symmetric")
     return ops.mean(ops.reshape(x, (*batch, (height + 1) // 2, 2, (width + 1) // 2, 2, channels)), axis=(-4, -2))

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Generic, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.host import peek
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int
+from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, ResultT
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor, from_array
 
 _INDICES = TensorSpec([None], dtypes.int32)
 
 
-def _ordered(boxes: Any) -> Any:
+def _ordered(boxes: EagerTensor) -> EagerTensor:
     corners = ops.reshape(boxes, (ops.size(boxes) // 4, 2, 2))
     return ops.concat([ops.min(corners, axis=1), ops.max(corners, axis=1)], axis=1)
 
@@ -34,7 +36,9 @@ def non_max_suppression(
     return ops.astype(ops.gather(kept, ops.nonzero(ops.greater(ops.take(scores, kept), score_threshold))), np.int32)
 
 
-def _fading(weights_for: Any, scores: np.ndarray, most: int, least_score: float) -> tuple[list[int], list[float]]:
+def _fading(
+    weights_for: Callable[[int], np.ndarray], scores: np.ndarray, most: int, least_score: float
+) -> tuple[list[int], list[float]]:
     """Take the best box in turn, and multiply the others' scores by its weights. A weight of 0 drops a box."""
     scores, chosen, merits = scores.copy(), list[int](), list[float]()
     alive = scores > least_score
@@ -61,7 +65,7 @@ def non_max_suppression_with_scores(
     ordered = _ordered(boxes)
 
     def weights_for(best: int) -> np.ndarray:
-        shares = np.nan_to_num(overlap(ordered[best : best + 1], ordered)._peek()[0])
+        shares = np.nan_to_num(peek(overlap(ops.slice_axis(ordered, 0, best, best + 1), ordered))[0])
         return np.exp(-0.5 * shares**2 / soft_nms_sigma) if soft_nms_sigma else shares <= iou_threshold
 
     chosen, merits = _fading(weights_for, scores._peek(), max_output_size, score_threshold)
@@ -80,7 +84,9 @@ def non_max_suppression_overlaps(
     )
 
 
-def _padded_specs(_boxes: Tensor, scores: Tensor, most: int | None, _iou: Any, _least: Any, pads: bool, *_: Any) -> Any:
+def _padded_specs(
+    _boxes: Tensor, scores: Tensor, most: int | None, _iou: object, _least: object, pads: bool, *_: object
+) -> tuple[TensorSpec, TensorSpec]:
     batch = scores.shape[:-1]
     return TensorSpec(batch.concatenate([most if pads else None]), dtypes.int32), TensorSpec(batch, dtypes.int32)
 
@@ -107,11 +113,11 @@ def non_max_suppression_padded(
     return from_array(indices if pad_to_max_output_size else indices[:counts]), from_array(counts)
 
 
-class CombinedNonMaxSuppression(NamedTuple):
-    nmsed_boxes: Any
-    nmsed_scores: Any
-    nmsed_classes: Any
-    valid_detections: Any
+class CombinedNonMaxSuppression(NamedTuple, Generic[ResultT]):
+    nmsed_boxes: ResultT
+    nmsed_scores: ResultT
+    nmsed_classes: ResultT
+    valid_detections: ResultT
 
 
 def _places(scores: Tensor, each: int | None, total: int | None, per_class: bool) -> int | None:
@@ -120,8 +126,15 @@ def _places(scores: Tensor, each: int | None, total: int | None, per_class: bool
 
 
 def _combined_specs(
-    _boxes: Tensor, scores: Tensor, each: Any, total: Any, _iou: Any, _least: Any, per_class: bool, _: bool
-) -> Any:
+    _boxes: Tensor,
+    scores: Tensor,
+    each: int | None,
+    total: int | None,
+    _iou: object,
+    _least: object,
+    per_class: bool,
+    _: bool,
+) -> CombinedNonMaxSuppression[TensorSpec]:
     sizes = [scores.shape.with_rank(3).sizes[0], _places(scores, each, total, per_class)]
     return CombinedNonMaxSuppression(
         TensorSpec([*sizes, 4]), TensorSpec(sizes), TensorSpec(sizes), TensorSpec(sizes[:1], dtypes.int32)
@@ -132,7 +145,7 @@ def _combined_specs(
 def combined_non_max_suppression(
     boxes: Input, scores: Input, max_output_size_per_class: Int, max_total_size: Int, iou_threshold: Float = 0.5,
     score_threshold: Float = -math.inf, pad_per_class: bool = False, clip_boxes: bool = True, name: str | None = None,
-) -> CombinedNonMaxSuppression:  # fmt: skip
+) -> CombinedNonMaxSuppression[Tensor]:  # fmt: skip
     """For each picture, the best boxes of all classes, each class suppressed by itself; padded with zeros.
 
     `scores` is (batch, boxes, classes), and `boxes` is (batch, boxes, 1 or classes, 4).

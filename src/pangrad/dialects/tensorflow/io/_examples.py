@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from pangrad.core.errors import DataError
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import TensorLike, Text
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, TensorLike, Text
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._ops.arrays import cast, concat, reshape
 from pangrad.dialects.tensorflow._ops.mapping import map_fn
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -27,33 +28,33 @@ from pangrad.formats.tensorflow.examples import decode_example
 class FixedLenFeature(NamedTuple):
     """A feature that has one shape in every example, and is required unless it has a default."""
 
-    shape: Any
-    dtype: Any
-    default_value: Any = None
+    shape: Sequence[int] | TensorShape
+    dtype: DTypeLike
+    default_value: TensorLike | None = None
 
 
 class FixedLenSequenceFeature(NamedTuple):
     """A feature with any number of steps of one shape. A batch is padded to the longest."""
 
-    shape: Any
-    dtype: Any
+    shape: Sequence[int] | TensorShape
+    dtype: DTypeLike
     allow_missing: bool = False
-    default_value: Any = None
+    default_value: TensorLike | None = None
 
 
 class VarLenFeature(NamedTuple):
     """A feature of any length, which is parsed as a SparseTensor."""
 
-    dtype: Any
+    dtype: DTypeLike
 
 
 class SparseFeature(NamedTuple):
     """A SparseTensor of shape `size`, from a feature for each axis of its indices and one for its values."""
 
-    index_key: Any
+    index_key: str | Sequence[str]
     value_key: str
-    dtype: Any
-    size: Any
+    dtype: DTypeLike
+    size: int | Sequence[int]
     already_sorted: bool = False
 
 
@@ -62,10 +63,10 @@ class _Partition(NamedTuple):
 
 
 class _RaggedFields(NamedTuple):
-    dtype: Any
+    dtype: DTypeLike
     value_key: str | None = None
     partitions: Sequence[Any] = ()
-    row_splits_dtype: Any = dtypes.int32
+    row_splits_dtype: DTypeLike = dtypes.int32
     validate: bool = False
 
 
@@ -91,9 +92,13 @@ class RaggedFeature(_RaggedFields):
         length: int
 
 
-def _ragged(feature: RaggedFeature, values: SparseTensor, partitions: list[SparseTensor]) -> Any:
-    def one(parts: list[Any]) -> Any:
-        rows, given = parts[0], parts[1:]
+Feature: TypeAlias = FixedLenFeature | FixedLenSequenceFeature | VarLenFeature | RaggedFeature | SparseFeature
+
+
+def _ragged(feature: RaggedFeature, values: SparseTensor, partitions: list[SparseTensor]) -> Tensor | RaggedTensor:
+    def one(parts: list[Tensor]) -> Tensor | RaggedTensor:
+        rows: Tensor | RaggedTensor = parts[0]
+        given = parts[1:]
         for partition in reversed(feature.partitions):
             if isinstance(partition, _Partition):
                 rows = partition.rows(rows, cast(given.pop(), feature.row_splits_dtype))  # type: ignore[attr-defined]
@@ -122,7 +127,7 @@ def _sparse(feature: SparseFeature, values: SparseTensor, indices: list[SparseTe
     return result if feature.already_sorted else reorder(result)
 
 
-def _sources(key: str, feature: Any) -> list[_Wanted]:
+def _sources(key: str, feature: Feature) -> list[_Wanted]:
     """The stored features that one result is made of."""
     if isinstance(feature, RaggedFeature):
         first, others = feature.value_key or key, [x.key for x in feature.partitions if isinstance(x, _Partition)]
@@ -133,7 +138,7 @@ def _sources(key: str, feature: Any) -> list[_Wanted]:
     return [_Wanted(first, VarLenFeature(feature.dtype)), *(_Wanted(x, VarLenFeature(dtypes.int64)) for x in others)]
 
 
-def _assembled(feature: Any, columns: list[Any]) -> Any:
+def _assembled(feature: Feature, columns: list[Tree]) -> TensorLike:
     first, *others = (SparseTensor(*x) if isinstance(x, list) else x for x in columns)
     if isinstance(feature, RaggedFeature):
         return _ragged(feature, first, others)
@@ -143,13 +148,13 @@ def _assembled(feature: Any, columns: list[Any]) -> Any:
 class _Wanted:
     """One feature's description, as a leaf."""
 
-    def __init__(self, name: str, feature: Any) -> None:
+    def __init__(self, name: str, feature: Feature) -> None:
         self.name, self.kind, self.dtype = name, type(feature), dtypes.as_dtype(feature.dtype)
         self.sizes = TensorShape(getattr(feature, "shape", ())).as_list()
         default = getattr(feature, "default_value", None)
         self.default = None if default is None else np.array(operand(get_static_value(default), self.dtype))
 
-    def spec(self, batch: TensorShape) -> Any:
+    def spec(self, batch: TensorShape) -> TensorSpec | list[TensorSpec]:
         if self.kind is VarLenFeature:
             rank = (batch.rank or 0) + 1
             return [TensorSpec([None, rank], "int64"), TensorSpec([None], self.dtype), TensorSpec([rank], "int64")]
@@ -168,7 +173,9 @@ class _Wanted:
             )
         return values.reshape(-1)
 
-    def column(self, examples: list[Any], batch: tuple[int, ...]) -> Any:
+    def column(
+        self, examples: Sequence[Mapping[str, np.ndarray | None]], batch: tuple[int, ...]
+    ) -> Tensor | list[Tensor]:
         rows = [self._values(example.get(self.name)) for example in examples]
         lengths = np.array([len(row) for row in rows], int)
         longest = int(lengths.max(initial=0))
@@ -185,7 +192,7 @@ class _Wanted:
 
 
 @op("ParseExample", result=lambda serialized, wanted: [each.spec(serialized.shape) for each in wanted])
-def _parse(serialized: Text, wanted: Opaque, name: str | None = None) -> Any:
+def _parse(serialized: Text, wanted: Opaque, name: str | None = None) -> list[Tensor | list[Tensor]]:
     try:
         examples = [decode_example(record) for record in serialized.array.flat]
     except DataError as error:
@@ -196,7 +203,7 @@ def _parse(serialized: Text, wanted: Opaque, name: str | None = None) -> Any:
 @public(hints=("example_names",))
 def parse_example(
     serialized: TensorLike,
-    features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature | VarLenFeature | RaggedFeature | SparseFeature],
+    features: Mapping[str, Feature],
     example_names: TensorLike | None = None,
     name: str | None = None,
 ) -> dict[str, Any]:

@@ -7,7 +7,6 @@ import math
 import re
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from google.protobuf import json_format
@@ -93,7 +92,7 @@ def _decode_csv(
     delimiter: str,
     quoted: bool,
     missing: str,
-    columns: Any,
+    columns: Sequence[int] | None,
     name: str | None = None,
 ) -> list[Tensor]:
     rows = [_fields(line.decode("latin-1"), delimiter, quoted) for line in records.array.flat]
@@ -102,7 +101,7 @@ def _decode_csv(
         if len(row) != len(defaults):
             raise InvalidArgumentError(f"Expect {len(defaults)} fields but have {len(row)} in record {number}")
 
-    def field(text: str, place: int) -> Any:
+    def field(text: str, place: int) -> object:
         default = defaults[place]
         try:
             if text in ("", missing):
@@ -152,7 +151,9 @@ def make_ndarray(tensor: Message) -> np.ndarray:
     return np.array(tensors.array_of(tensor))
 
 
-def _recoded(function: Callable[[bytes], bytes], texts: Text, errors: Any, what: str) -> Tensor:
+def _recoded(
+    function: Callable[[bytes], bytes], texts: Text, errors: type[Exception] | tuple[type[Exception], ...], what: str
+) -> Tensor:
     try:
         return mapped(function, dtypes.string, texts)
     except errors as error:

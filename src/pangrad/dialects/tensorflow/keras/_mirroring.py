@@ -8,6 +8,7 @@ from typing import Any
 from pangrad import distributed
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.context import setting
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.distributed.shares import Share
 from pangrad.ops.random import default_generator
@@ -53,6 +54,6 @@ def run_step(model: Any, step: Callable[[Any], Any], batch: Any) -> Any:
     own = nest.map_structure(lambda x: x if x is None else x[share.start : share.stop], batch)
     # Gradients are summed. So a loss is weighed by its share, unless every rank has worked on the whole batch.
     gradient_weight, loss_share = (share.weight, 1) if share.whole else (1, share.weight)
-    with working_on(share, world, sync_batch_norm=False), replicas.setting(replicas.loss_share, loss_share):
+    with working_on(share, world, sync_batch_norm=False), setting(replicas.loss_share, loss_share):
         logs = model._strategy._step(lambda: step(own), gradient_weight, counted=not share.whole or world.rank == 0)
     return logs | {name: value for name, value in model.get_metrics_result().items() if name in logs}

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
 
 from google.protobuf import text_format
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1 import graph_util
@@ -22,7 +21,7 @@ def _names(listed: str) -> list[str] | None:
     return listed.replace(" ", "").split(",") if listed else None
 
 
-def _read(path: PathLike, message: Any, is_binary: bool) -> Any:
+def _read(path: PathLike, message: Message, is_binary: bool) -> Message:
     data = Path(os.fsdecode(path)).read_bytes()
     return message.FromString(data) if is_binary else text_format.Parse(data, message())
 
@@ -34,7 +33,7 @@ def freeze_graph(
     clear_devices: bool, initializer_nodes: str, variable_names_whitelist: str = "", variable_names_blacklist: str = "",
     input_meta_graph: PathLike | None = None, input_saved_model_dir: PathLike | None = None,
     saved_model_tags: str = "serve", checkpoint_version: int = 2,
-) -> Any:  # fmt: skip
+) -> Message:  # fmt: skip
     """Write the part of a stored graph that the named nodes need, with a checkpoint's values for its variables."""
     with tf.Graph().as_default() as graph, v1.Session() as session:
         if input_saved_model_dir:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.shapes import resolve_axis
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics, dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Int, Ints, TensorLike
@@ -20,7 +21,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import arrays, debugging, indexing, sorting
 from pangrad.dialects.tensorflow.ragged import _rows
 from pangrad.dialects.tensorflow.ragged._indexing import picked
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, count_rows, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import MaybeRagged, RaggedTensor, as_rows, count_rows, with_partitions
 from pangrad.dialects.tensorflow.sparse._arranging import crossed
 
 
@@ -38,7 +39,7 @@ def _depth(value: Any) -> int:
 
 @public
 def constant(
-    pylist: Sequence[Any] | np.ndarray, dtype: DTypeLike | None = None, ragged_rank: int | None = None,
+    pylist: Sequence[Tree] | np.ndarray, dtype: DTypeLike | None = None, ragged_rank: int | None = None,
     inner_shape: Ints = None, name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64,
 ) -> Any:  # fmt: skip
     """A RaggedTensor from nested lists. Below `ragged_rank` levels of them, values have one `inner_shape`."""
@@ -74,13 +75,13 @@ def range(
     return RaggedTensor(*_rows.ranges(start + blank, lengths, step + blank))
 
 
-def _alike(values: Sequence[Any]) -> list[Any]:
+def _alike(values: Sequence[TensorLike]) -> list[Any]:
     dtype = next((x.dtype for x in values if isinstance(x, RaggedTensor)), dtype_among(values))
     return [as_rows(x, dtype) for x in values]
 
 
 @RaggedTensor._version_of(arrays._concat)
-def concat(values: Sequence[Any], axis: Int) -> Any:
+def concat(values: Sequence[TensorLike], axis: Int) -> Any:
     parts = _alike(values)
     if len(ranks := {x.shape.rank for x in parts}) > 1:
         raise ValueError(f"The tensors to join must have one rank, not shapes {[x.shape for x in parts]}.")
@@ -108,11 +109,11 @@ def concat(values: Sequence[Any], axis: Int) -> Any:
 
 
 @RaggedTensor._version_of(arrays.expand_dims)
-def expand_dims(x: Any, axis: Int) -> Any:
+def expand_dims(x: MaybeRagged, axis: Int) -> Any:
     return x[(*[slice(None)] * resolve_axis(attribute(axis), x.shape.rank + 1), None)]
 
 
-def _loosened(x: Any, depth: int) -> Any:
+def _loosened(x: MaybeRagged, depth: int) -> MaybeRagged:
     """With the first `depth` axes after the rows ragged."""
     if not depth:
         return x
@@ -154,13 +155,13 @@ def stack_dynamic_partitions(
 
 
 @RaggedTensor._version_of(indexing.dynamic_partition)
-def _partitioned(data: Any, partitions: Any, count: int) -> list[Any]:
+def _partitioned(data: TensorLike, partitions: TensorLike, count: int) -> list[MaybeRagged]:
     rows = stack_dynamic_partitions(data, partitions, count)
     return [rows[part] for part in builtins.range(count)]
 
 
 @RaggedTensor._version_of(arrays.tile)
-def _tiled(x: Any, multiples: Ints) -> Any:
+def _tiled(x: MaybeRagged, multiples: Ints) -> MaybeRagged:
     if not isinstance(x, RaggedTensor):
         return arrays.tile(x, multiples)
     outer, inner, *rest = basics.unstack(arrays.cast(multiples, x.row_splits.dtype))
@@ -170,7 +171,7 @@ def _tiled(x: Any, multiples: Ints) -> Any:
 
 
 @RaggedTensor._version_of(arrays.squeeze)
-def _squeezed(x: Any, axis: Axes) -> Any:
+def _squeezed(x: MaybeRagged, axis: Axes) -> MaybeRagged:
     if axis is None:
         raise ValueError("A ragged tensor is squeezed only along given axes.")
     for each in sorted({resolve_axis(int(a), x.shape.rank) for a in np.ravel(attribute(axis))}, reverse=True):

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import math, nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.graph import control_dependencies
 from pangrad.dialects.tensorflow._framework.op import Op, op_of, public
 from pangrad.dialects.tensorflow._framework.overriding import Overriding
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import activations, arrays, clipping, debugging, indexing
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.ragged import _rows
 from pangrad.dialects.tensorflow.ragged._indexing import picked
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, count_rows, flat_of, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import (
+    MaybeRagged,
+    RaggedTensor,
+    as_rows,
+    count_rows,
+    flat_of,
+    with_partitions,
+)
 
 # These treat each value alike too, though they aren't declared `elementwise`.
 _VALUE_BY_VALUE = {
@@ -32,7 +42,7 @@ _VALUE_BY_VALUE = {
 
 
 @public
-def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+def map_flat_values(op: Callable[..., TensorLike], *args: Any, **kwargs: Any) -> Any:
     """`op` of the values of any ragged arguments, in the rows that those share."""
     ragged = [x for x in nest.flatten([args, kwargs]) if isinstance(x, RaggedTensor)]
     if not ragged:
@@ -49,14 +59,14 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return ragged[0].with_flat_values(values)
 
 
-def _as_one_row(x: Any, rank: int, depth: int) -> RaggedTensor:
+def _as_one_row(x: MaybeRagged, rank: int, depth: int) -> RaggedTensor:
     """Of that rank, with `depth` partitions, inside one more row, so that the first axis is like the others."""
     x = with_partitions(x[(None,) * (rank - x.shape.rank)] if x.shape.rank < rank else x, depth)
     x = x.with_row_splits_dtype(dtypes.int64)
     return RaggedTensor(x, basics.stack([0, count_rows(x)]))
 
 
-def _may_repeat(x: Any, axis: int, own: list[RaggedTensor], levels: list[list[RaggedTensor]]) -> bool:
+def _may_repeat(x: MaybeRagged, axis: int, own: list[RaggedTensor], levels: list[list[RaggedTensor]]) -> bool:
     """A ragged axis is never repeated and, as in TensorFlow, neither is a dense row that faces ragged ones."""
     if isinstance(x, RaggedTensor):
         return not axis or own[axis]._uniform is not None
@@ -64,7 +74,7 @@ def _may_repeat(x: Any, axis: int, own: list[RaggedTensor], levels: list[list[Ra
     return all(other[place]._uniform is not None for place in later for other in levels)
 
 
-def broadcast(operands: Sequence[Any]) -> list[RaggedTensor]:
+def broadcast(operands: Sequence[MaybeRagged]) -> list[RaggedTensor]:
     """All with the same rows. An axis that isn't ragged is repeated if its size is 1."""
     rank = max(x.shape.rank for x in operands)
     ragged = [x for x in operands if isinstance(x, RaggedTensor)]
@@ -89,13 +99,15 @@ def broadcast(operands: Sequence[Any]) -> list[RaggedTensor]:
         sizes = {x._uniform for x in parts} - {1} or {1}
         shell.append((arrays.cast(splits, ragged[0].row_splits.dtype), sizes.pop() if len(sizes) == 1 else None))
 
-    def nested(values: Any) -> RaggedTensor:
-        return functools.reduce(lambda x, level: RaggedTensor(x, level[0], uniform=level[1]), shell[:0:-1], values)
+    def nested(values: MaybeRagged) -> RaggedTensor:
+        for splits, uniform in shell[:1:-1]:
+            values = RaggedTensor(values, splits, uniform=uniform)
+        return RaggedTensor(values, shell[1][0], uniform=shell[1][1])
 
     return [nested(picked(x[-1].values, rows)) for x, rows in zip(levels, places, strict=True)]
 
 
-def on_values(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
+def on_values(function: Callable[..., TensorLike], operands: Sequence[Any]) -> RaggedTensor:
     """`function` of the flat values, after broadcasting."""
     ragged = [x for x in operands if isinstance(x, RaggedTensor)]
     plain = int | float | complex | str | bytes | np.generic | None
@@ -114,11 +126,13 @@ def on_values(function: Callable[..., Any], operands: Sequence[Any]) -> Any:
     return map_flat_values(function, *operands)
 
 
-def _takes_hint(x: Any) -> bool:
+def _takes_hint(x: object) -> bool:
     return basics.is_tensor(x) or np.asarray(nest.flatten(x)[:1]).dtype != bool
 
 
-def _without_version(self: RaggedTensor, function: Callable[..., Any], declared: Op | None, values: list[Any]) -> Any:
+def _without_version(
+    self: RaggedTensor, function: Callable[..., Tree], declared: Op | None, values: list[Tree]
+) -> Tree:
     if declared is None or not (declared.elementwise or declared in _VALUE_BY_VALUE):
         return Overriding._without_version(self, function, declared, values)
     keywords = dict(zip(declared.places, values, strict=True))
@@ -134,7 +148,7 @@ RaggedTensor._without_version = _without_version  # type: ignore[method-assign]
 
 
 @RaggedTensor._version_of(indexing._one_hot)
-def _one_hot(indices: RaggedTensor, depth: int, on: Any, off: Any, axis: int) -> RaggedTensor:
+def _one_hot(indices: RaggedTensor, depth: int, on: Tensor, off: Tensor, axis: int) -> RaggedTensor:
     if 0 <= axis <= indices.ragged_rank:
         raise ValueError(f"The axis must be greater than the ragged rank, {indices.ragged_rank}, not {axis}.")
     inner = axis if axis < 0 else axis - indices.ragged_rank
@@ -142,12 +156,12 @@ def _one_hot(indices: RaggedTensor, depth: int, on: Any, off: Any, axis: int) ->
 
 
 @RaggedTensor._version_of(activations.bias_add)
-def _bias_add(value: RaggedTensor, bias: Any, data_format: str | None) -> RaggedTensor:
+def _bias_add(value: RaggedTensor, bias: TensorLike, data_format: str | None) -> RaggedTensor:
     if (data_format or "").startswith("NC"):
         raise ValueError("A ragged tensor's channels must be its last axis.")
     return math.add(value, bias)  # type: ignore[return-value]
 
 
 @RaggedTensor._version_of(debugging.Assert)
-def _assert(condition: Any, data: Sequence[Any], summarize: int | None) -> Any:
+def _assert(condition: TensorLike, data: Sequence[TensorLike], summarize: int | None) -> Operation | None:
     return debugging.Assert(flat_of(condition), [flat_of(x) for x in data], summarize)

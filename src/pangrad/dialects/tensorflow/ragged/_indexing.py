@@ -8,16 +8,23 @@ from typing import Any
 from pangrad.core.shapes import resolve_axis
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics
-from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import control_dependencies
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import arrays, debugging, indexing
 from pangrad.dialects.tensorflow.ragged import _rows
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, count_rows, flat_of, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import (
+    MaybeRagged,
+    RaggedTensor,
+    as_rows,
+    count_rows,
+    flat_of,
+    with_partitions,
+)
 
 
-def picked(x: Any, indices: Tensor) -> Any:
+def picked(x: MaybeRagged, indices: Tensor) -> Any:
     """The rows that a vector of indices names."""
     if not isinstance(x, RaggedTensor):
         return indexing.gather(x, indices)
@@ -25,7 +32,7 @@ def picked(x: Any, indices: Tensor) -> Any:
     return RaggedTensor(picked(x.values, places), splits, uniform=x._uniform)
 
 
-def _bound(value: Any, lengths: Tensor, low: int, high: Tensor) -> Tensor:
+def _bound(value: TensorLike, lengths: Tensor, low: int, high: Tensor) -> Tensor:
     value = arrays.cast(value, lengths.dtype)
     return math.minimum(math.maximum(indexing.where(value < 0, value + lengths, value), low), high)
 
@@ -43,7 +50,7 @@ def _within_rows(x: RaggedTensor, part: slice) -> RaggedTensor:
     return RaggedTensor(picked(x.values, places), splits, uniform=len(range(x._uniform or 0)[part]) if plain else None)
 
 
-def _in_each_row(x: Any, parts: list[Any]) -> Any:
+def _in_each_row(x: MaybeRagged, parts: list[Any]) -> MaybeRagged:
     """`x[:, *parts]`."""
     if not parts:
         return x
@@ -61,7 +68,7 @@ def _in_each_row(x: Any, parts: list[Any]) -> Any:
     return _in_each_row(picked(x.values, x.row_starts() + column), rest)
 
 
-def _subscript(x: Any, parts: list[Any]) -> Any:
+def _subscript(x: MaybeRagged, parts: list[Any]) -> MaybeRagged:
     if not parts or not isinstance(x, RaggedTensor):
         return x[tuple(parts)] if parts else x
     part, *rest = parts
@@ -76,7 +83,7 @@ def _subscript(x: Any, parts: list[Any]) -> Any:
     return _subscript(x.values[x.row_starts()[part] : x.row_limits()[part]], rest)
 
 
-def getitem(x: RaggedTensor, key: Any) -> Any:
+def getitem(x: RaggedTensor, key: object) -> MaybeRagged:
     parts = list(key) if isinstance(key, tuple | list) else [key]
     spanned = x.shape.rank - sum(part is not None and part is not ... for part in parts)
     if spanned < 0:
@@ -87,7 +94,7 @@ def getitem(x: RaggedTensor, key: Any) -> Any:
 RaggedTensor.__getitem__ = getitem  # type: ignore[method-assign]
 
 
-def _shaped_like(indices: Any, rows: Any) -> Any:
+def _shaped_like(indices: MaybeRagged, rows: MaybeRagged) -> MaybeRagged:
     """The rows, of which there is one for each index, arranged as the indices are."""
     if not isinstance(rows, RaggedTensor):
         dense = flat_of(indices)
@@ -98,7 +105,7 @@ def _shaped_like(indices: Any, rows: Any) -> Any:
     return with_partitions(indices, indices.shape.rank - 1, rows.row_splits.dtype).with_flat_values(rows)
 
 
-def _all_of(x: Any) -> Tensor:
+def _all_of(x: TensorLike) -> Tensor:
     return arrays.reshape(flat_of(x), [-1])
 
 
@@ -111,7 +118,9 @@ def _below(x: RaggedTensor, rows: Tensor, columns: Tensor) -> Tensor:
 
 
 @RaggedTensor._version_of(indexing.gather)
-def gather(params: Any, indices: Any, _validate: bool | None = None, axis: Int = None, batch_dims: int = 0) -> Any:
+def gather(
+    params: TensorLike, indices: TensorLike, _validate: bool | None = None, axis: Int = None, batch_dims: int = 0
+) -> MaybeRagged:
     params, indices = as_rows(params), as_rows(indices)
     batch_dims += indices.shape.rank if batch_dims < 0 else 0
     axis = batch_dims if axis is None else resolve_axis(axis, params.shape.rank)
@@ -136,7 +145,7 @@ def gather(params: Any, indices: Any, _validate: bool | None = None, axis: Int =
 
 
 @RaggedTensor._version_of(indexing._gather_nd)
-def _gather_nd(params: Any, indices: Any, batch_dims: int) -> Any:
+def _gather_nd(params: TensorLike, indices: TensorLike, batch_dims: int) -> MaybeRagged:
     params, indices = as_rows(params), as_rows(indices)
     count, shell = indices.shape.sizes[-1], indices[..., 0]
     coordinates = arrays.reshape(flat_of(indices), [-1, count])
@@ -169,7 +178,7 @@ def boolean_mask(data: TensorLike, mask: TensorLike, name: str | None = None) ->
 
 
 @RaggedTensor._version_of(indexing.boolean_mask)
-def _masked(tensor: Any, mask: Any, axis: Int) -> Any:
+def _masked(tensor: TensorLike, mask: TensorLike, axis: Int) -> MaybeRagged:
     if axis:
         raise ValueError("A ragged tensor is masked from its first axis.")
     kept = boolean_mask(tensor, mask)
@@ -184,7 +193,7 @@ def _coordinates_of_true(condition: RaggedTensor) -> Tensor:
 
 
 @RaggedTensor._version_of(arrays.reverse)
-def _reversed(x: RaggedTensor, axis: Any) -> RaggedTensor:
+def _reversed(x: RaggedTensor, axis: Ints) -> RaggedTensor:
     listed = basics.convert_to_tensor(axis).numpy().tolist() if basics.is_tensor(axis) else axis
     axes = {resolve_axis(each, x.shape.rank) for each in listed}
     return x[tuple(slice(None, None, -1 if place in axes else None) for place in range(x.shape.rank))]

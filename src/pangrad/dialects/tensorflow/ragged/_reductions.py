@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,20 +11,27 @@ import numpy as np
 from pangrad.core.shapes import resolve_axis
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, Int
+from pangrad.dialects.tensorflow._framework.annotations import Axes, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.convert import attribute
 from pangrad.dialects.tensorflow._framework.graph import control_dependencies
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import arrays, indexing, linalg
 from pangrad.dialects.tensorflow.ragged import _rows
 from pangrad.dialects.tensorflow.ragged._arranging import expand_dims
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, count_rows, flat_of, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import (
+    MaybeRagged,
+    RaggedTensor,
+    as_rows,
+    count_rows,
+    flat_of,
+    with_partitions,
+)
 from pangrad.dialects.tensorflow.sparse._arithmetic import dense_bincount
 
-Segmented = Callable[[Any, Any, Any], Tensor]
+Segmented = Callable[[Tensor, Tensor, Int], Tensor]
 
 
-def segmented(combine: Segmented, data: Any, ids: Any, count: Int) -> Any:
+def segmented(combine: Segmented, data: TensorLike, ids: TensorLike, count: Int) -> MaybeRagged:
     """For each id its rows combined, column by column. The result's row is as long as the longest of them."""
     data, ids = as_rows(data), as_rows(ids)
     if isinstance(ids, RaggedTensor):
@@ -40,7 +47,7 @@ def segmented(combine: Segmented, data: Any, ids: Any, count: Int) -> Any:
     return RaggedTensor(segmented(combine, data.values, places, splits[-1]), splits, uniform=data._uniform)
 
 
-def _along(reduce: Callable[..., Tensor], combine: Segmented, x: Any, axis: int) -> Any:
+def _along(reduce: Callable[..., Tensor], combine: Segmented, x: MaybeRagged, axis: int) -> MaybeRagged:
     if not isinstance(x, RaggedTensor):
         return reduce(x, axis)
     if axis > 1:
@@ -61,9 +68,11 @@ def _axes(x: RaggedTensor, axis: Axes) -> list[int]:
     )
 
 
-def reduced(reduce: Callable[..., Tensor], combine: Segmented, x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
+def reduced(
+    reduce: Callable[..., Tensor], combine: Segmented, x: RaggedTensor, axis: Axes, keepdims: bool
+) -> MaybeRagged:
     axes = _axes(x, axis)
-    result: Any = x
+    result: MaybeRagged = x
     if axis is None:
         result = reduce(x.flat_values, None)
     else:
@@ -84,25 +93,25 @@ RaggedTensor._version_of(math.bincount)(dense_bincount)
 
 
 @RaggedTensor._version_of(math.reduce_mean)
-def _mean(x: Any, axis: Axes, keepdims: bool) -> Any:
+def _mean(x: MaybeRagged, axis: Axes, keepdims: bool) -> MaybeRagged:
     """That of integers is a float, and that of an empty row NaN."""
     return math.reduce_sum(x, axis, keepdims) / math.reduce_sum(arrays.ones_like(x), axis, keepdims)
 
 
 @RaggedTensor._version_of(math.reduce_variance)
-def _variance(x: Any, axis: Axes, keepdims: bool) -> Any:
+def _variance(x: MaybeRagged, axis: Axes, keepdims: bool) -> MaybeRagged:
     wide = arrays.cast(x, dtypes.float64)  # in which the difference of the two means keeps its digits
     spread = math.maximum(_mean(wide * wide, axis, keepdims) - _mean(wide, axis, keepdims) ** 2, 0)
     return arrays.cast(spread, x.dtype) if x.dtype.is_floating else spread
 
 
 @RaggedTensor._version_of(math.reduce_std)
-def _deviation(x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
+def _deviation(x: RaggedTensor, axis: Axes, keepdims: bool) -> MaybeRagged:
     return math.sqrt(_variance(x, axis, keepdims))
 
 
 @RaggedTensor._version_of(math.reduce_any)
-def _any(x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
+def _any(x: RaggedTensor, axis: Axes, keepdims: bool) -> MaybeRagged:
     return math.reduce_sum(arrays.cast(x, dtypes.int32), axis, keepdims) > 0
 
 
@@ -111,22 +120,22 @@ def _all(x: RaggedTensor, axis: Axes, keepdims: bool) -> Tensor:
     return math.reduce_prod(arrays.cast(x, dtypes.int32), axis, keepdims) > 0
 
 
-def _segment_sizes(data: Any, ids: Any, count: Int) -> Any:
+def _segment_sizes(data: TensorLike, ids: TensorLike, count: Int) -> MaybeRagged:
     return segmented(math.unsorted_segment_sum, arrays.ones_like(data), ids, count)
 
 
 @RaggedTensor._version_of(math.unsorted_segment_mean)
-def _segment_mean(data: Any, ids: Any, count: Int) -> Any:
+def _segment_mean(data: TensorLike, ids: TensorLike, count: Int) -> MaybeRagged:
     return segmented(math.unsorted_segment_sum, data, ids, count) / _segment_sizes(data, ids, count)
 
 
 @RaggedTensor._version_of(math.unsorted_segment_sqrt_n)
-def _segment_sqrt_n(data: Any, ids: Any, count: Int) -> Any:
+def _segment_sqrt_n(data: TensorLike, ids: TensorLike, count: Int) -> MaybeRagged:
     return segmented(math.unsorted_segment_sum, data, ids, count) / math.sqrt(_segment_sizes(data, ids, count))
 
 
 @RaggedTensor._version_of(math.softmax)
-def _softmax(logits: Any, axis: Int) -> Any:
+def _softmax(logits: RaggedTensor, axis: Int) -> MaybeRagged:
     axis = -1 if axis is None else axis
     weights = math.exp(logits - arrays.stop_gradient(math.reduce_max(logits, axis, keepdims=True)))
     return weights / math.reduce_sum(weights, axis, keepdims=True)
@@ -163,7 +172,7 @@ def _matmul(a: Any, b: Any, transpose_a: bool, transpose_b: bool, adjoint_a: boo
     return rows.with_values(RaggedTensor.from_tensor(rows.values, indexing.gather(widths, rows.value_rowids())))
 
 
-def _side(matrices: Any, axis: int) -> Tensor:
+def _side(matrices: MaybeRagged, axis: int) -> Tensor:
     """The number of rows (1) or of columns (2) of each matrix."""
     if (size := matrices.shape.sizes[axis]) is not None:
         return arrays.fill([count_rows(matrices)], np.int64(size))
@@ -172,9 +181,9 @@ def _side(matrices: Any, axis: int) -> Tensor:
 
 
 @RaggedTensor._version_of(linalg.tensordot)
-def _tensordot(a: Any, b: Any, axes: Any) -> Any:
+def _tensordot(a: RaggedTensor, b: TensorLike, axes: int | Sequence[Any]) -> RaggedTensor:
     """Over the last axis of a ragged tensor, which must be dense, as a layer does it."""
     last = axes == 1 or (not isinstance(axes, int) and np.ravel(axes[0]).tolist() in ([-1], [a.shape.rank - 1]))
     if isinstance(b, RaggedTensor) or not last or a.flat_values.shape.rank < 2:
         raise TypeError("tensordot takes a ragged tensor only first, and sums over its dense last axis.")
-    return a.with_flat_values(linalg.tensordot(a.flat_values, b, axes if axes == 1 else [[-1], axes[1]]))
+    return a.with_flat_values(linalg.tensordot(a.flat_values, b, axes if isinstance(axes, int) else [[-1], axes[1]]))

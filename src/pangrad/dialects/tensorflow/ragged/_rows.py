@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad.dialects.tensorflow import math
@@ -17,7 +15,7 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 
 @op("RaggedValidate", result=lambda splits, count: splits, stateful=True, inert=True, runs="on host")
-def valid_splits(splits: Input, count: Int) -> Any:
+def valid_splits(splits: Input, count: Int) -> Tensor:
     places = splits._peek()
     if places.ndim != 1 or not len(places) or places[0] != 0 or places[-1] != count or (np.diff(places) < 0).any():
         raise InvalidArgumentError(f"Row splits must rise from 0 to the number of values, {count}, not be {places}.")
@@ -29,7 +27,7 @@ def _lengths_spec(_row_ids: Tensor, count: int | None) -> TensorSpec:
 
 
 @op("RaggedRowLengths", result=_lengths_spec, runs="on host")
-def lengths_from_ids(row_ids: Input, count: Any) -> Any:
+def lengths_from_ids(row_ids: Input, count: Int) -> Tensor:
     ids = row_ids._peek().astype(np.int64)
     if (np.diff(ids, prepend=0) < 0).any() or (count is not None and (ids >= count).any()):
         raise InvalidArgumentError(f"Row ids must rise from 0 or more, and stay below the number of rows: {ids}.")
@@ -71,7 +69,7 @@ def columns_of(splits: Tensor, ids: Tensor) -> Tensor:
     return arrays.range(splits[-1]) - indexing.gather(splits, ids)
 
 
-def ranges(starts: Tensor, lengths: Tensor, steps: Any = 1) -> tuple[Tensor, Tensor]:
+def ranges(starts: Tensor, lengths: Tensor, steps: int | Tensor = 1) -> tuple[Tensor, Tensor]:
     """A run of numbers from each start, end to end, and their splits. The step is one for all, or one for each."""
     splits = splits_of(lengths)
     ids = ids_of(splits)

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.overriding import Overriding
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow.ragged import _rows
 from pangrad.dialects.tensorflow.ragged._elementwise import broadcast
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, flat_of, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import MaybeRagged, RaggedTensor, as_rows, flat_of, with_partitions
 
 
 class RowPartition:
@@ -32,11 +32,11 @@ class RowPartition:
         return cls.from_row_splits(_rows.splits_of(_rows.as_indices(row_lengths)), validate)
 
     @classmethod
-    def from_value_rowids(cls, value_rowids: TensorLike, nrows: Any = None, validate: bool = True) -> RowPartition:
+    def from_value_rowids(cls, value_rowids: TensorLike, nrows: Int = None, validate: bool = True) -> RowPartition:
         return cls.from_row_splits(_rows.segment_ids_to_row_splits(value_rowids, nrows), validate)
 
     @classmethod
-    def from_uniform_row_length(cls, uniform_row_length: Any, nvals: Any = None, nrows: Any = None) -> RowPartition:
+    def from_uniform_row_length(cls, uniform_row_length: Int, nvals: Int = None, nrows: Int = None) -> RowPartition:
         values = arrays.zeros([uniform_row_length * nrows if nvals is None else nvals, 0])
         return cls(RaggedTensor.from_uniform_row_length(values, uniform_row_length, nrows))
 
@@ -101,27 +101,27 @@ class DynamicRaggedShape(Overriding):
             count = size * count if even else sum(size)
         return cls(partitions, [count, *lengths[depth + 1 :]], dtype)
 
-    def _around(self, flat: Any) -> Any:
+    def _around(self, flat: MaybeRagged) -> MaybeRagged:
         for partition in reversed(self.row_partitions):
             flat = partition._rows.with_values(flat)
         return flat
 
-    def _hollow(self) -> Any:
+    def _hollow(self) -> MaybeRagged:
         """A tensor of this shape, with one more axis that leaves it no elements."""
         return self._around(arrays.zeros(arrays.concat([self.inner_shape, [0]], 0)))
 
-    def _components(self) -> Any:
+    def _components(self) -> MaybeRagged:
         return self._hollow()
 
-    def _rebuilt(self, components: Any) -> DynamicRaggedShape:
+    def _rebuilt(self, components: MaybeRagged) -> DynamicRaggedShape:
         levels = components._levels if isinstance(components, RaggedTensor) else []
         return DynamicRaggedShape(list(map(RowPartition, levels)), arrays.shape(flat_of(components))[:-1], self.dtype)
 
     def is_uniform(self, axis: int) -> bool:
         return not 0 < axis <= self.num_row_partitions or self.row_partitions[axis - 1].is_uniform()
 
-    def static_lengths(self, ragged_lengths: bool = True) -> list[Any]:
-        def lengths(axis: int) -> Any:
+    def static_lengths(self, ragged_lengths: bool = True) -> list[int | tuple[int, ...] | None]:
+        def lengths(axis: int) -> int | tuple[int, ...] | None:
             known = get_static_value(
                 self[axis] if self.is_uniform(axis) else self.row_partitions[axis - 1].row_lengths()
             )
@@ -160,37 +160,37 @@ def _shape(x: RaggedTensor, out_type: DTypeLike | None) -> DynamicRaggedShape:
 
 
 @DynamicRaggedShape._version_of(arrays.zeros)
-def _zeros(shape: DynamicRaggedShape, dtype: DTypeLike, _layout: None = None) -> Any:
+def _zeros(shape: DynamicRaggedShape, dtype: DTypeLike, _layout: None = None) -> MaybeRagged:
     return shape._around(arrays.zeros(shape.inner_shape, dtype))
 
 
 @DynamicRaggedShape._version_of(arrays.ones)
-def _ones(shape: DynamicRaggedShape, dtype: DTypeLike, _layout: None) -> Any:
+def _ones(shape: DynamicRaggedShape, dtype: DTypeLike, _layout: None) -> MaybeRagged:
     return shape._around(arrays.ones(shape.inner_shape, dtype))
 
 
 @DynamicRaggedShape._version_of(arrays.fill)
-def _fill(shape: DynamicRaggedShape, value: TensorLike, _layout: None) -> Any:
+def _fill(shape: DynamicRaggedShape, value: TensorLike, _layout: None) -> MaybeRagged:
     return shape._around(arrays.fill(shape.inner_shape, value))
 
 
 @DynamicRaggedShape._version_of(arrays.reshape)
 @RaggedTensor._version_of(arrays.reshape)
-def _reshape(x: Any, shape: Any) -> Any:
+def _reshape(x: MaybeRagged, shape: DynamicRaggedShape | Ints) -> MaybeRagged:
     if isinstance(shape, DynamicRaggedShape):
         return shape._around(arrays.reshape(flat_of(x), shape.inner_shape))
-    return arrays.reshape(x.flat_values, shape)
+    return arrays.reshape(flat_of(x), shape)
 
 
 @DynamicRaggedShape._version_of(arrays.broadcast_to)
 @RaggedTensor._version_of(arrays.broadcast_to)
-def _broadcast_to(x: Any, shape: Any) -> Any:
+def _broadcast_to(x: TensorLike, shape: DynamicRaggedShape | Ints) -> MaybeRagged:
     shape = shape if isinstance(shape, DynamicRaggedShape) else DynamicRaggedShape([], shape)
     spread, like = broadcast([as_rows(x), with_partitions(_zeros(shape, dtypes.bool), 1)])
     return spread.with_flat_values(arrays.broadcast_to(spread.flat_values, arrays.shape(like.flat_values)))
 
 
 @DynamicRaggedShape._version_of(arrays.broadcast_dynamic_shape)
-def _broadcast_shapes(first: Any, second: Any) -> DynamicRaggedShape:
+def _broadcast_shapes(first: DynamicRaggedShape | Ints, second: DynamicRaggedShape | Ints) -> DynamicRaggedShape:
     shapes = [x if isinstance(x, DynamicRaggedShape) else DynamicRaggedShape([], x) for x in (first, second)]
     return DynamicRaggedShape.from_tensor(_zeros(shapes[0], dtypes.bool) | _zeros(shapes[1], dtypes.bool))

@@ -4,18 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import resolve_axis
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Ints
+from pangrad.dialects.tensorflow._framework.annotations import Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.ragged._arranging import constant
 from pangrad.dialects.tensorflow.ragged._shapes import RowPartition
-from pangrad.dialects.tensorflow.ragged._tensor import RaggedTensor, as_rows, count_rows, merged, with_partitions
+from pangrad.dialects.tensorflow.ragged._tensor import (
+    MaybeRagged,
+    RaggedTensor,
+    as_rows,
+    count_rows,
+    merged,
+    with_partitions,
+)
 
 FieldPath = str | Sequence[str]
 
@@ -24,12 +32,15 @@ def _path(name: FieldPath) -> tuple[str, ...]:
     return (name,) if isinstance(name, str) else tuple(name)
 
 
-def _deeper(function: Callable[[Any], Any], value: Any, depth: int) -> Any:
+Field: TypeAlias = "Tensor | RaggedTensor | StructuredTensor"
+
+
+def _deeper(function: Callable[[Tree], Tree], value: Tree, depth: int) -> Tree:
     """`function` of each item that lies so many lists deep."""
     return [_deeper(function, item, depth - 1) for item in value] if depth else function(value)
 
 
-def _from_python(value: Any) -> Any:
+def _from_python(value: Tree) -> Field:
     items, depth = [value], 0
     while any(isinstance(item, list | tuple) for item in items):
         items, depth = [each for item in items for each in item], depth + 1
@@ -40,13 +51,13 @@ def _from_python(value: Any) -> Any:
     return StructuredTensor({key: _from_python(_deeper(itemgetter(key), value, depth)) for key in items[0]}, depth)
 
 
-def _records(columns: dict[str, Any], depth: int) -> Any:
+def _records(columns: dict[str, Tree], depth: int) -> Tree:
     if not depth:
         return columns
     return [_records(dict(zip(columns, row, strict=True)), depth - 1) for row in zip(*columns.values(), strict=True)]
 
 
-def _merge_dims(x: Any, first: int, last: int) -> Any:
+def _merge_dims(x: Field, first: int, last: int) -> Field:
     return merged(x, first, last) if isinstance(x, Tensor) else x.merge_dims(first, last)
 
 
@@ -61,7 +72,7 @@ class StructuredTensor(nest.Composite):
     @classmethod
     @hints("nrows", "row_partitions", "validate")  # the fields tell these
     def from_fields(
-        cls, fields: Mapping[str, Any], shape: Ints = (), nrows: Any = None, row_partitions: Any = None,
+        cls, fields: Mapping[str, TensorLike], shape: Ints = (), nrows: Int = None, row_partitions: object = None,
         validate: bool = False,
     ) -> StructuredTensor:  # fmt: skip
         wanted = TensorShape(shape)
@@ -71,14 +82,14 @@ class StructuredTensor(nest.Composite):
         return cls(values, wanted.rank)
 
     @classmethod
-    def from_pyval(cls, pyval: Any) -> StructuredTensor:
+    def from_pyval(cls, pyval: Tree) -> StructuredTensor:
         """From a dictionary, or from nested lists of them."""
         if not isinstance(result := _from_python(pyval), StructuredTensor):
             raise ValueError(f"Expected dictionaries, perhaps in lists, not {pyval!r:.100}.")
         return result
 
-    def to_pyval(self) -> Any:
-        def plain(x: Any) -> Any:
+    def to_pyval(self) -> Tree:
+        def plain(x: Field) -> Tree:
             return (
                 x.to_pyval()
                 if isinstance(x, StructuredTensor)
@@ -90,7 +101,7 @@ class StructuredTensor(nest.Composite):
         return _records({key: plain(x) for key, x in self._fields.items()}, self.rank)
 
     @property
-    def _any_field(self) -> Any:
+    def _any_field(self) -> MaybeRagged:
         x = next(iter(self._fields.values()))
         return x._any_field if isinstance(x, StructuredTensor) else x
 
@@ -149,13 +160,13 @@ class StructuredTensor(nest.Composite):
         rank = self.rank - sum(not isinstance(index, slice) for index in indices)
         return StructuredTensor({name: x[indices] for name, x in self._fields.items()}, rank)
 
-    def _components(self) -> Any:
+    def _components(self) -> Tree:
         return self._fields
 
-    def _rebuilt(self, components: Any) -> StructuredTensor:
+    def _rebuilt(self, components: Mapping[str, Field]) -> StructuredTensor:
         return StructuredTensor(components, self.rank)
 
-    def _trace_key(self) -> Any:
+    def _trace_key(self) -> object:
         return StructuredTensor, self.rank
 
     def __repr__(self) -> str:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from pangrad.core.shapes import resolve_axis
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics, dtypes
@@ -24,6 +25,12 @@ from pangrad.dialects.tensorflow._ops.operators import bind_equality, bind_opera
 from pangrad.dialects.tensorflow.ragged import _rows
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensor
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
+
+MaybeRagged: TypeAlias = "Tensor | RaggedTensor"
+
 
 def as_rows(x: Any, dtype_hint: DTypeLike | None = None) -> Any:
     """A ragged tensor, or else an ordinary one."""
@@ -34,11 +41,11 @@ def as_rows(x: Any, dtype_hint: DTypeLike | None = None) -> Any:
     return basics.convert_to_tensor(x, dtype_hint=dtype_hint)
 
 
-def count_rows(x: Any, dtype: DTypeLike = dtypes.int64) -> Tensor:
+def count_rows(x: TensorLike, dtype: DTypeLike = dtypes.int64) -> Tensor:
     return x.nrows(dtype) if isinstance(x, RaggedTensor) else arrays.shape(x, dtype)[0]
 
 
-def flat_of(x: Any) -> Any:
+def flat_of(x: TensorLike) -> Any:
     return x.flat_values if isinstance(x, RaggedTensor) else x
 
 
@@ -51,7 +58,7 @@ def merged(x: Tensor, first: int, last: int) -> Tensor:
     return result
 
 
-def with_partitions(x: Any, count: int, dtype: DTypeLike = dtypes.int64) -> Any:
+def with_partitions(x: MaybeRagged, count: int, dtype: DTypeLike = dtypes.int64) -> Any:
     """With at least `count` axes partitioned. Those that were dense become rows of one length."""
     if not count:
         return x
@@ -160,8 +167,8 @@ class RaggedTensor(Overriding):
     @classmethod
     @constructor
     def from_tensor(
-        cls, tensor: TensorLike, lengths: Any = None, padding: TensorLike | None = None, ragged_rank: int = 1,
-        name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64,
+        cls, tensor: TensorLike, lengths: TensorLike | None = None, padding: TensorLike | None = None,
+        ragged_rank: int = 1, name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64,
     ) -> RaggedTensor:  # fmt: skip
         """The rows of a dense tensor: whole, cut to `lengths`, or without the `padding` at their ends."""
         if lengths is not None and padding is not None:
@@ -199,7 +206,7 @@ class RaggedTensor(Overriding):
         return cls(rows.values, arrays.cast(splits, row_splits_dtype))
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> dtypes.DType:
         return self.values.dtype
 
     @property
@@ -219,7 +226,7 @@ class RaggedTensor(Overriding):
         return len(self._levels)
 
     @property
-    def flat_values(self) -> Any:
+    def flat_values(self) -> Tensor:
         return flat_of(self.values)
 
     @property
@@ -335,7 +342,7 @@ class RaggedTensor(Overriding):
         spare = arrays.broadcast_to(fill, arrays.concat([[1], arrays.shape(flat)[1:]], 0))
         return indexing.gather(arrays.concat([flat, spare], 0), indexing.where(present, places, count))
 
-    def _nested(self, items: Any) -> list[Any]:
+    def _nested(self, items: Sequence[object] | np.ndarray) -> list[Any]:
         return [items[start:stop] for start, stop in itertools.pairwise(self.row_splits.numpy().tolist())]
 
     def to_list(self) -> list[Any]:
@@ -352,7 +359,7 @@ class RaggedTensor(Overriding):
             return values.reshape(len(rows), len(rows[0]) if rows else 0, *values.shape[1:])
         return np.fromiter(rows, object, len(rows))
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: Mapping[Any, object] | None = None, session: Session | None = None) -> Any:
         return (session or default_session()).run(self, feed_dict)
 
     def __iter__(self) -> Iterator[Any]:
@@ -361,7 +368,7 @@ class RaggedTensor(Overriding):
     def _row(self, index: Int) -> Any:
         return self[index]
 
-    def _components(self) -> Any:
+    def _components(self) -> list[Tensor]:
         return [self.flat_values, *self.nested_row_splits]
 
     def _rebuilt(self, components: Sequence[Tensor]) -> RaggedTensor:
@@ -379,13 +386,22 @@ class RaggedTensor(Overriding):
             return f"tf.RaggedTensor(values={self.values}, row_splits={self.row_splits})"
         return f"<tf.RaggedTensor {_text(self.numpy())}>"
 
-    if TYPE_CHECKING:  # `_indexing` and `_elementwise` bind these
+    if TYPE_CHECKING:  # `bind_operators`, `_indexing` and `_elementwise` bind these
+
+        def __add__(self, other: TensorLike) -> RaggedTensor: ...
+        def __neg__(self) -> RaggedTensor: ...
+
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __floordiv__ = __mod__ = __pow__ = __and__ = __or__ = __lt__ = __le__ = __gt__ = __ge__ = __add__
+        __abs__ = __invert__ = __neg__
 
         def __getitem__(self, key: object) -> Any: ...
-        def _without_version(self, function: Any, declared: Op | None, values: list[Any]) -> Any: ...
+        def _without_version(
+            self, function: Callable[..., Tree], declared: Op | None, values: list[object]
+        ) -> Tree: ...
 
 
-def _text(x: Any) -> str:
+def _text(x: object) -> str:
     if isinstance(x, np.ndarray):
         return np.array2string(x, separator=", ", formatter={"all": _text}) if x.size else "[]"
     return str(x)
@@ -413,7 +429,7 @@ class RaggedTensorSpec(CompositeSpec):
             raise ValueError(f"The ragged_rank, {ragged_rank}, must be less than the rank of {self.shape}.")
         self.template = self._level(self.shape, self.ragged_rank)
 
-    def _level(self, shape: TensorShape, depth: int) -> Any:
+    def _level(self, shape: TensorShape, depth: int) -> TensorSpec | RaggedTensor:
         if not depth:
             return TensorSpec(shape, self.dtype)
         count, length = (shape.sizes or (None, None))[:2]
@@ -432,12 +448,12 @@ class RaggedTensorSpec(CompositeSpec):
     def _batch_depth(self) -> int:
         return max([self.ragged_rank, *(axis for axis, size in enumerate(self.shape.sizes or ()) if size is None)]) + 1
 
-    def _as_row(self, value: Any) -> list[Any]:
+    def _as_row(self, value: TensorLike) -> list[Tensor]:
         x = with_partitions(as_rows(value), self._batch_depth() - 1, self.row_splits_dtype)
         inner = x.nested_row_lengths() if isinstance(x, RaggedTensor) else ()
         return [flat_of(x), count_rows(x, self.row_splits_dtype)[None], *inner]
 
-    def _from_rows(self, parts: list[Any]) -> RaggedTensor:
+    def _from_rows(self, parts: list[Tensor]) -> RaggedTensor:
         batch = RaggedTensor.from_nested_row_lengths(parts[0], parts[1:], validate=False)
         for level, size in zip(batch._levels, self.shape.sizes or (), strict=False):
             level._uniform = size

@@ -27,7 +27,7 @@ def _count_frames(size: int, length: int, step: int, pad_end: bool) -> int:
     return -(-size // step) if pad_end else max((size - length) // step + 1, 0)
 
 
-def _frames_spec(signal: Tensor, length: Any, step: Any, pad_end: bool, _value: Any, axis: int) -> TensorSpec:
+def _frames_spec(signal: Tensor, length: Int, step: Int, pad_end: bool, _value: object, axis: int) -> TensorSpec:
     if signal.shape.rank is None:
         return TensorSpec(None, signal.dtype)
     sizes, axis = signal.shape.as_list(), resolve_axis(axis, signal.shape.rank)
@@ -62,7 +62,7 @@ def overlap_and_add(signal: Input, frame_step: Int, name: str | None = None) -> 
     return signals.overlap_add(signal, frame_step)
 
 
-def _enclosing_power(length: Any) -> Any:
+def _enclosing_power(length: Any) -> int | Tensor:
     if (known := get_static_value(length)) is not None:
         return 1 << (int(known) - 1).bit_length()
     return arrays.cast(
@@ -130,7 +130,7 @@ def mfccs_from_log_mel_spectrograms(log_mel_spectrograms: TensorLike, name: str 
     return dct(x) * unary.rsqrt(2 * arrays.cast(arrays.shape(x)[-1], x.dtype))
 
 
-def _lapped_window(window_fn: Window | None, length: Int, dtype: DTypeLike) -> Any:
+def _lapped_window(window_fn: Window | None, length: Int, dtype: DTypeLike) -> float | Tensor:
     return math.sqrt(0.5) if window_fn is None else window_fn(length, dtype=dtype)
 
 

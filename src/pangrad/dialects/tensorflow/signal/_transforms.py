@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
 from pangrad import ops
 from pangrad.core.errors import DTypeError
@@ -11,7 +11,7 @@ from pangrad.dialects.tensorflow._framework.annotations import Axes, Input, Int,
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.unary import floats
 from pangrad.ops import fft as fourier
 from pangrad.ops.composites import signals
@@ -21,7 +21,7 @@ def _last(count: int) -> tuple[int, ...]:
     return tuple(range(-count, 0))
 
 
-def _complex(x: Input) -> Any:
+def _complex(x: Input) -> EagerTensor:
     if not x.dtype.is_complex:
         raise DTypeError(f"Expected a tensor of complex numbers, not {x.dtype.name}. Use tf.cast.")
     return x
@@ -32,7 +32,7 @@ def _transform(input: Input, rank: int, inverse: bool, name: str | None = None) 
     return (fourier.ifftn if inverse else fourier.fftn)(_complex(input), axes=_last(rank))
 
 
-def _real_spec(x: Tensor, rank: int, lengths: Any, inverse: bool) -> Any:
+def _real_spec(x: Tensor, rank: int, lengths: Sequence[int | None] | None, inverse: bool) -> TensorSpec:
     if lengths is None or (None not in lengths and x.shape.rank is not None):
         return NotImplemented
     dtype = x.dtype.real_dtype if inverse else dtypes.complex128 if x.dtype is dtypes.float64 else dtypes.complex64

@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics, dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, Float, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import arrays, indexing, linalg, scattering
@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse._arranging import longs, retain, rows_of
 from pangrad.dialects.tensorflow.sparse._tensor import SparseTensor, as_sparse, grouped, to_dense
 
-Segmented = Callable[[Tensor, Tensor, Any], Tensor]
+Segmented = Callable[[Tensor, Tensor, Int], Tensor]
 
 
 def _merged(x: SparseTensor, combine: Segmented = math.unsorted_segment_sum) -> SparseTensor:
@@ -63,7 +63,9 @@ def minimum(sp_a: SparseTensor, sp_b: SparseTensor, name: str | None = None) -> 
     return x.with_values(math.minimum(x.values, other))
 
 
-def _reduced(combine: Segmented, x: SparseTensor, axis: Axes, keepdims: bool | None, as_sparse_tensor: bool) -> Any:
+def _reduced(
+    combine: Segmented, x: SparseTensor, axis: Axes, keepdims: bool | None, as_sparse_tensor: bool
+) -> Tensor | SparseTensor:
     rank = x.shape.rank
     kept = np.full(rank, axis is not None)
     kept[np.array([] if axis is None else axis, int)] = False
@@ -156,7 +158,7 @@ def segment_sqrt_n(
     return _of_rows(math.unsorted_segment_sqrt_n, data, indices, segment_ids, num_segments)
 
 
-def _flat(x: Any) -> Tensor:
+def _flat(x: TensorLike) -> Tensor:
     return x.values if isinstance(x, SparseTensor) else arrays.reshape(getattr(x, "flat_values", x), [-1])
 
 
@@ -182,7 +184,13 @@ def bincount(
 
 @SparseTensor._version_of(math.bincount)
 def dense_bincount(
-    arr: Any, weights: Any, minlength: Int, maxlength: Int, dtype: Any, axis: int | None, binary_output: bool
+    arr: TensorLike,
+    weights: TensorLike | None,
+    minlength: Int,
+    maxlength: Int,
+    dtype: DTypeLike,
+    axis: int | None,
+    binary_output: bool,
 ) -> Tensor:
     counts = to_dense(bincount(arr, weights, axis, minlength, maxlength, binary_output))
     return arrays.cast(counts, dtype) if weights is None else counts

@@ -169,13 +169,13 @@ def to_indicator(sp_input: SparseTensor, vocab_size: Int, name: str | None = Non
 
 
 @public
-def map_values(op: Callable[..., Tensor], *args: Any, **kwargs: Any) -> SparseTensor:
+def map_values(op: Callable[..., Tensor], *args: object, **kwargs: object) -> SparseTensor:
     """`op` of the values of any sparse arguments, which must have the same indices."""
     sparse = [x for x in (*args, *kwargs.values()) if isinstance(x, SparseTensor)]
     if not sparse:
         raise ValueError("map_values needs a SparseTensor among its arguments.")
 
-    def values(x: Any) -> Any:
+    def values(x: object) -> object:
         return x.values if isinstance(x, SparseTensor) else x
 
     with control_dependencies([debugging.assert_equal(sparse[0].indices, x.indices) for x in sparse[1:]]):
@@ -193,15 +193,17 @@ def rows_of(x: Any) -> tuple[Tensor, Tensor]:
 
 
 def _cross_specs(
-    _values: Sequence[Tensor], _splits: Sequence[Tensor], _separator: Any, num_buckets: int | None, _key: Any
+    _values: Sequence[Tensor], _splits: Sequence[Tensor], _separator: object, num_buckets: int | None, _key: object
 ) -> list[TensorSpec]:
     dtype = dtypes.string if num_buckets is None else dtypes.int64
     return [TensorSpec([None, 2], dtypes.int64), TensorSpec([None], dtype), TensorSpec([2], dtypes.int64)]
 
 
 @op("SparseCross", key="CrossRows", result=_cross_specs, runs="on host", gradient=False)
-def _crossed(values: InputList, splits: InputList, separator: Any, num_buckets: Int, hash_key: Int) -> list[Any]:
-    def name(items: tuple[Any, ...]) -> Any:
+def _crossed(
+    values: InputList, splits: InputList, separator: str | bytes, num_buckets: Int, hash_key: Int
+) -> list[Tensor]:
+    def name(items: tuple[bytes | int, ...]) -> bytes | int:
         if num_buckets is None:
             return as_bytes(separator).join(x if isinstance(x, bytes) else b"%d" % x for x in items)
         return hashing.cross_hash(items, hash_key) % (num_buckets or dtypes.int64.max)
@@ -213,7 +215,7 @@ def _crossed(values: InputList, splits: InputList, separator: Any, num_buckets: 
     return packed_rows(rows, (len(rows),), dtypes.string if num_buckets is None else dtypes.int64)
 
 
-def packed_rows(rows: Sequence[Sequence[Any]], batch: tuple[int, ...], dtype: dtypes.DType) -> list[Any]:
+def packed_rows(rows: Sequence[Sequence[object]], batch: tuple[int, ...], dtype: dtypes.DType) -> list[Tensor]:
     """The components of a sparse tensor whose last axis holds these rows, from the left."""
     lengths = np.array(list(map(len, rows)), np.int64).reshape(*batch, 1)
     present = np.arange(lengths.max(initial=0)) < lengths
@@ -221,12 +223,14 @@ def packed_rows(rows: Sequence[Sequence[Any]], batch: tuple[int, ...], dtype: dt
     return [from_array(np.argwhere(present), dtypes.int64), values, from_array(present.shape, dtypes.int64)]
 
 
-def crossed(inputs: Sequence[Any], separator: Any, num_buckets: int | None, hash_key: int | None) -> SparseTensor:
+def crossed(
+    inputs: Sequence[TensorLike], separator: str | bytes, num_buckets: int | None, hash_key: int | None
+) -> SparseTensor:
     values, splits = zip(*map(rows_of, inputs), strict=True)
     return SparseTensor(*_crossed(values, splits, separator, num_buckets, hash_key))
 
 
-def _sparse_first(inputs: Sequence[Any]) -> list[Any]:
+def _sparse_first(inputs: Sequence[TensorLike]) -> list[TensorLike]:
     return sorted(inputs, key=lambda x: not isinstance(x, SparseTensor))
 
 

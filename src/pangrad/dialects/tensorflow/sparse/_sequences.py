@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Input, InputList, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
@@ -26,7 +27,7 @@ from pangrad.ops.composites.metrics import edit_count
 _LABELS = [TensorSpec([None, 2], dtypes.int64), TensorSpec([None], dtypes.int64), TensorSpec([2], dtypes.int64)]
 
 
-def _sequences(parts: InputList) -> dict[tuple[int, ...], list[Any]]:
+def _sequences(parts: InputList) -> dict[tuple[int, ...], list[Hashable]]:
     found = defaultdict(list)
     for index, value in zip(parts[0]._peek().tolist(), parts[1]._peek().tolist(), strict=True):
         found[tuple(index[:-1])].append(value)
@@ -84,7 +85,7 @@ def _frames(inputs: Input, lengths: Input) -> list[np.ndarray]:
     return [scores[:count, place] for place, count in enumerate(counts)]
 
 
-def _decoded_specs(inputs: Tensor, paths: int) -> list[Any]:
+def _decoded_specs(inputs: Tensor, paths: int) -> list[Tree]:
     return [[_LABELS] * paths, TensorSpec([inputs.shape.with_rank(3).sizes[1], paths], inputs.dtype)]
 
 

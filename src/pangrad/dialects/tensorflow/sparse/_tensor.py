@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import math
 from pangrad.dialects.tensorflow._framework import basics, dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.context import default_session
+from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import Op, op, public
 from pangrad.dialects.tensorflow._framework.overriding import Overriding
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._ops import arrays, indexing, scattering
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
 
 _KEEPING_ZEROS = (math.abs, math.erf, math.negative, math.sign, math.sqrt, math.square, math.tanh)
 
@@ -41,15 +46,15 @@ class SparseTensor(Overriding):
         return cls(sparse_tensor_value.indices, sparse_tensor_value.values, sparse_tensor_value.dense_shape)
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> dtypes.DType:
         return self.values.dtype
 
     @property
-    def graph(self) -> Any:
+    def graph(self) -> Graph:
         return self.values.graph
 
     @property
-    def op(self) -> Any:
+    def op(self) -> Operation:
         return self.values.op
 
     @property
@@ -65,7 +70,7 @@ class SparseTensor(Overriding):
     def set_shape(self, shape: Ints) -> None:
         self._declared_shape = self.shape.merge_with(shape)
 
-    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+    def eval(self, feed_dict: Mapping[Any, object] | None = None, session: Session | None = None) -> Any:
         return (session or default_session()).run(self, feed_dict)
 
     def with_values(self, new_values: TensorLike) -> SparseTensor:
@@ -77,12 +82,12 @@ class SparseTensor(Overriding):
         result._declared_shape = self._declared_shape
         return result
 
-    def _row(self, index: Any) -> SparseTensor:
+    def _row(self, index: TensorLike) -> SparseTensor:
         inside = math.equal(self.indices[:, 0], arrays.cast(index, dtypes.int64))
         indices, values = (indexing.boolean_mask(x, inside) for x in (self.indices[:, 1:], self.values))
         return SparseTensor(indices, values, self.dense_shape[1:])
 
-    def _components(self) -> Any:
+    def _components(self) -> list[Tensor]:
         return [self.indices, self.values, self.dense_shape]
 
     def _rebuilt(self, components: Sequence[Tensor]) -> SparseTensor:
@@ -95,7 +100,7 @@ class SparseTensor(Overriding):
     def _type_spec(self) -> SparseTensorSpec:
         return SparseTensorSpec(self.shape, self.dtype)
 
-    def _without_version(self, function: Callable[..., Any], declared: Op | None, values: list[Any]) -> Any:
+    def _without_version(self, function: Callable[..., Tree], declared: Op | None, values: list[object]) -> Tree:
         if function in _KEEPING_ZEROS:
             return self.with_values(function(self.values))
         return super()._without_version(function, declared, values)
@@ -135,10 +140,10 @@ class SparseTensorSpec(CompositeSpec):
     def _with_shape(self, shape: TensorShape) -> SparseTensorSpec:
         return SparseTensorSpec(shape, self.dtype)
 
-    def _as_row(self, value: SparseTensor) -> list[Any]:
+    def _as_row(self, value: SparseTensor) -> list[Tensor]:
         return [value.indices, value.values, value.dense_shape[None], arrays.shape(value.values)]
 
-    def _from_rows(self, parts: list[Any]) -> SparseTensor:
+    def _from_rows(self, parts: list[Tensor]) -> SparseTensor:
         indices, values, shapes, counts = parts
         count = arrays.shape(counts, dtypes.int64)
         rows = arrays.repeat(arrays.range(count[0]), counts, 0)[:, None]
@@ -150,7 +155,7 @@ class SparseTensorSpec(CompositeSpec):
         return f"SparseTensorSpec({self.shape!r}, {self.dtype!r})"
 
 
-def as_sparse(x: Any) -> SparseTensor:
+def as_sparse(x: object) -> SparseTensor:
     """A session's value is taken too."""
     if isinstance(x, tuple):
         return SparseTensor(*x)
@@ -175,7 +180,7 @@ def _rank(x: SparseTensor) -> Tensor:
 
 
 @op("SparseOrder", result=lambda indices: TensorSpec(indices.shape[:1], dtypes.int64), runs="on host")
-def order_of(indices: Input) -> Any:
+def order_of(indices: Input) -> Tensor:
     return from_array(np.lexsort(indices._peek().T[::-1]), dtypes.int64)
 
 
@@ -184,7 +189,7 @@ def _group_specs(indices: Tensor) -> tuple[TensorSpec, TensorSpec]:
 
 
 @op("SparseGroups", result=_group_specs, runs="on host")
-def grouped(indices: Input) -> Any:
+def grouped(indices: Input) -> tuple[Tensor, Tensor]:
     """The distinct rows in order, and the place of each row among them."""
     distinct, places = np.unique(indices._peek(), axis=0, return_inverse=True)
     return from_array(distinct, dtypes.int64), from_array(places.reshape(-1), dtypes.int64)

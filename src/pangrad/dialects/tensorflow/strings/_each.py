@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Int, Ints, Text
 from pangrad.dialects.tensorflow._framework.op import op
-from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, elementwise_objects, from_array
 from pangrad.dialects.tensorflow._ops import hashing, regexes
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -18,14 +17,14 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 def shaped(dtype: dtypes.DType, count: int = 1) -> Callable[..., TensorSpec]:
     """The rule for a result of that dtype, in the shape that the first `count` arguments broadcast to."""
 
-    def spec(*arguments: Any) -> TensorSpec:
+    def spec(*arguments: Shaped) -> TensorSpec:
         shapes = [x.shape.sizes for x in arguments[:count]]
         return TensorSpec(None if None in shapes else broadcast_shapes(*shapes), dtype)
 
     return spec
 
 
-def mapped(function: Callable[..., Any], dtype: dtypes.DType, text: Any, *others: Any) -> Any:
+def mapped(function: Callable[..., object], dtype: dtypes.DType, text: Tensor, *others: Tensor) -> Tensor:
     if text.dtype is not dtypes.string:
         raise InvalidArgumentError(f"Expected a tensor of strings, not of {text.dtype.name}.")
     return from_array(elementwise_objects(function, *(x._peek() for x in (text, *others))).astype(dtype.numpy), dtype)
@@ -49,7 +48,7 @@ def strip(input: Text, name: str | None = None) -> Tensor:
     return mapped(bytes.strip, dtypes.string, input)
 
 
-def _units(unit: str) -> Callable[[bytes], Any]:
+def _units(unit: str) -> Callable[[bytes], bytes | str]:
     """A function that gives a string's bytes, or its characters. What isn't UTF-8 counts byte by byte."""
     if unit not in ("BYTE", "UTF8_CHAR"):
         raise InvalidArgumentError(f"The unit must be BYTE or UTF8_CHAR, not {unit!r}.")
@@ -63,7 +62,7 @@ def length(input: Text, unit: str = "BYTE", name: str | None = None) -> Tensor:
     return mapped(lambda text: len(units(text)), dtypes.int32, input)
 
 
-def _part(text: Any, start: int, count: int) -> bytes:
+def _part(text: bytes | str, start: int, count: int) -> bytes:
     if abs(start) > len(text):
         raise InvalidArgumentError(f"pos {start} is out of range for the string {text!r}.")
     part = text[start:][: None if count < 0 else count]
@@ -93,7 +92,7 @@ def regex_full_match(input: Text, pattern: Text, name: str | None = None) -> Ten
     return mapped(regexes.matches, dtypes.bool, input, pattern)
 
 
-def number_in(text: str, dtype: dtypes.DType) -> Any:
+def number_in(text: str, dtype: dtypes.DType) -> float:
     """Raises ValueError for an integer that doesn't fit, and for digits grouped as only Python allows."""
     number = int(text) if dtype.is_integer else float(text)
     if "_" in text or (dtype.is_integer and not dtype.min <= number <= dtype.max):
@@ -106,7 +105,7 @@ def to_number(input: Text, out_type: DTypeLike = dtypes.float32, name: str | Non
     """The number that each string spells."""
     dtype = dtypes.as_dtype(out_type)
 
-    def number(text: bytes) -> Any:
+    def number(text: bytes) -> float:
         try:
             return number_in(text.decode("latin-1"), dtype)
         except ValueError:

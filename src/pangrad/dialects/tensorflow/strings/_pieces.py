@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.shapes import resolve_axis
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import (
     Axes,
@@ -38,7 +39,7 @@ from pangrad.dialects.tensorflow.sparse._arranging import packed_rows
 _SPARSE = [TensorSpec([None, 2], dtypes.int64), TensorSpec([None], dtypes.string), TensorSpec([2], dtypes.int64)]
 
 
-def by_vectors(function: Callable[[Tensor], Any], texts: TensorLike) -> Any:
+def by_vectors(function: Callable[[Tensor], Tree], texts: TensorLike) -> Any:
     """`function` gives ragged rows for a vector of strings, or a tuple of such. This takes strings in any shape."""
     x = as_rows(texts, dtypes.string)
     if x.shape.rank == 1:
@@ -64,7 +65,7 @@ def _vector(texts: Text) -> np.ndarray:
 
 
 @op("StringSplit", key="StringSplitV1", result=lambda *_: _SPARSE, gradient=False)
-def split_at_any(source: Text, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
+def split_at_any(source: Text, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Tensor]:
     pattern = re.compile(b"[%s]" % re.escape(separators) if separators else b"")
     keeps_empty = separators and not skip_empty
     rows = [[part for part in pattern.split(text) if part or (keeps_empty and text)] for text in _vector(source)]
@@ -72,7 +73,7 @@ def split_at_any(source: Text, separators: bytes, skip_empty: bool, name: str | 
 
 
 @op("StringSplitV2", result=lambda *_: _SPARSE, gradient=False)
-def _split(input: Text, sep: Text, maxsplit: int, name: str | None = None) -> list[Any]:
+def _split(input: Text, sep: Text, maxsplit: int, name: str | None = None) -> list[Tensor]:
     separator = sep.array.item() or None
     rows = [text.split(separator, maxsplit or -1) for text in _vector(input)]
     return packed_rows(rows, (len(rows),), dtypes.string)
@@ -90,7 +91,7 @@ def bytes_split(input: TensorLike, name: str | None = None) -> Any:
     return by_vectors(lambda texts: _as_rows(split_at_any(texts, b"", False, name), texts), input)
 
 
-def _joined_spec(inputs: list[Any], _separator: str) -> Tensor:
+def _joined_spec(inputs: list[Tensor], _separator: str) -> Tensor:
     return next((x for x in inputs if x.shape.rank != 0), inputs[0])
 
 
@@ -102,14 +103,14 @@ def join(inputs: TextList, separator: str = "", name: str | None = None) -> Tens
     return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
 
 
-def _reduced_spec(inputs: Tensor, axis: Any, _separator: str) -> TensorSpec:
+def _reduced_spec(inputs: Tensor, axis: int | Sequence[int] | None, _separator: str) -> TensorSpec:
     if axis is None or inputs.shape.rank is None:
         return TensorSpec(() if axis is None else None, dtypes.string)
     return TensorSpec(np.delete(np.array(inputs.shape.sizes, object), axis).tolist(), dtypes.string)
 
 
 @op("ReduceJoin", result=_reduced_spec)
-def _reduce_join(inputs: Text, axis: Any, separator: Any, name: str | None = None) -> Tensor:
+def _reduce_join(inputs: Text, axis: Axes, separator: str | bytes, name: str | None = None) -> Tensor:
     axes = range(inputs.array.ndim) if axis is None else np.atleast_1d(axis)[::-1].tolist()  # the first runs fastest
     rows = np.moveaxis(inputs.array, axes, range(-len(axes), 0))
     kept = rows.shape[: rows.ndim - len(axes)]
@@ -167,7 +168,7 @@ def unsorted_segment_join(
 def _ngrams(
     data: Text, data_splits: Input, separator: str, ngram_widths: Ints, left_pad: str, right_pad: str, pad_width: int,
     preserve_short_sequences: bool,
-) -> list[Any]:  # fmt: skip
+) -> list[Tensor]:  # fmt: skip
     def grams(words: list[bytes], width: int) -> list[bytes]:
         margin = width - 1 if pad_width < 0 else min(pad_width, width - 1)
         padded = [as_bytes(left_pad)] * margin + words + [as_bytes(right_pad)] * margin
@@ -195,9 +196,10 @@ def ngrams(
     margin, x = 0 if pad_values is None else padding_width or -1, as_rows(data, dtypes.string)
     whole = with_partitions(x[None] if x.shape.rank == 1 else x, max(x.shape.rank - 1, 1))
     *outer, rows = whole._levels
-    result = RaggedTensor(
-        *_ngrams(rows.values, rows.row_splits, separator, widths, left, right, margin, preserve_short_sequences)
+    grams, splits = _ngrams(
+        rows.values, rows.row_splits, separator, widths, left, right, margin, preserve_short_sequences
     )
+    result = RaggedTensor(grams, splits)
     for level in reversed(outer):
         result = level.with_values(result)
     return result if isinstance(x, RaggedTensor) else result.values if x.shape.rank == 1 else result.to_tensor()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -61,7 +61,7 @@ def _characters(text: bytes, encoding: str, errors: str, replacement: int, contr
         place += fault
 
 
-def _encoded(codes: Any, encoding: str, errors: str, replacement: int) -> bytes:
+def _encoded(codes: Iterable[int], encoding: str, errors: str, replacement: int) -> bytes:
     valid = (
         each
         for code in codes
@@ -70,7 +70,7 @@ def _encoded(codes: Any, encoding: str, errors: str, replacement: int) -> bytes:
     return "".join(map(chr, valid)).encode(encoding)
 
 
-def _decoded_specs(input: Tensor, *_: Any) -> list[TensorSpec]:
+def _decoded_specs(input: Tensor, *_: object) -> list[TensorSpec]:
     count = input.shape.num_elements()
     splits = TensorSpec([None if count is None else count + 1], dtypes.int64)
     return [splits, TensorSpec([None], dtypes.int32), TensorSpec([None], dtypes.int64)]
@@ -79,7 +79,7 @@ def _decoded_specs(input: Tensor, *_: Any) -> list[TensorSpec]:
 @op("UnicodeDecodeWithOffsets", result=_decoded_specs)
 def _decode(
     input: Text, input_encoding: str, errors: str, replacement_char: int, replace_control_characters: bool
-) -> list[Any]:
+) -> list[Tensor]:
     rows = [
         list(_characters(x, input_encoding, errors, replacement_char, replace_control_characters)) for x in input.array
     ]
@@ -111,7 +111,7 @@ def unicode_decode(
     return unicode_decode_with_offsets(input, input_encoding, errors, replacement_char, replace_control_characters)[0]
 
 
-def _encoded_spec(_values: Tensor, splits: Tensor, *_: Any) -> TensorSpec:
+def _encoded_spec(_values: Tensor, splits: Tensor, *_: object) -> TensorSpec:
     count = splits.shape.num_elements()
     return TensorSpec([count and count - 1], dtypes.string)
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
@@ -43,14 +43,14 @@ class Assertions(absltest.TestCase):
     def evaluate(self, tensors: Nested) -> Nested:
         raise NotImplementedError
 
-    def _evaluated(self, *values: Any) -> list[Any]:
+    def _evaluated(self, *values: Nested) -> list[Nested]:
         """All in one run, so that they see the same random draws."""
         leaves = nest.flatten(values)
         tensors = {place: x for place, x in enumerate(leaves) if isinstance(x, Operators | nest.Composite)}
         found = self.evaluate(tensors) if tensors else {}
         return list(nest.pack_sequence_as(values, [found.get(place, x) for place, x in enumerate(leaves)]))
 
-    def _array(self, x: Any) -> np.ndarray:
+    def _array(self, x: Nested) -> np.ndarray:
         (x,) = self._evaluated(x)
         if hasattr(x, "as_list"):
             x = x.as_list()
@@ -59,16 +59,16 @@ class Assertions(absltest.TestCase):
         except ValueError:
             return np.array(x, object)
 
-    def _require(self, holds: Any, what: str, *arrays: np.ndarray, msg: str | None = None) -> None:
+    def _require(self, holds: np.ndarray | bool, what: str, *arrays: np.ndarray, msg: str | None = None) -> None:
         if not np.all(holds):
             self.fail(f"{what} in {_faults(~np.asarray(holds), *np.broadcast_arrays(*arrays))}\n{msg or ''}")
 
-    def _same_shape(self, a: Any, b: Any, where: str, msg: str | None) -> tuple[np.ndarray, np.ndarray]:
+    def _same_shape(self, a: Nested, b: Nested, where: str, msg: str | None) -> tuple[np.ndarray, np.ndarray]:
         a, b = self._array(a), self._array(b)
         self.assertEqual(a.shape, b.shape, f"Shape mismatch{where}: expected {a.shape}, got {b.shape}. {msg or ''}")
         return a, b
 
-    def _pairs(self, a: Any, b: Any, path: str, msg: str | None) -> Iterator[tuple[str, Any, Any]]:
+    def _pairs(self, a: Nested, b: Nested, path: str, msg: str | None) -> Iterator[tuple[str, Nested, Nested]]:
         """The matching arrays of two nests, with the place of each."""
         a, b = (x.to_list() if _is_ragged(x) else x._asdict() if hasattr(x, "_asdict") else x for x in (a, b))
         if isinstance(a, Mapping) != isinstance(b, Mapping):
@@ -84,14 +84,16 @@ class Assertions(absltest.TestCase):
         else:
             yield path and f" at {path}", a, b
 
-    def _is_uneven(self, items: Any) -> bool:
+    def _is_uneven(self, items: Sequence[object]) -> bool:
         try:
             array = np.asarray(items)
         except ValueError:
             return True
         return array.dtype == object and any(nest.is_nested(x) or _is_ragged(x) for x in array.flat)
 
-    def assertAllClose(self, a: Nested, b: Nested, rtol: float = 1e-6, atol: float = 1e-6, msg: Any = None) -> None:
+    def assertAllClose(
+        self, a: Nested, b: Nested, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None
+    ) -> None:
         a, b = self._evaluated(a, b)
         for where, first, second in self._pairs(a, b, "", msg):
             first, second = self._same_shape(first, second, where, msg)
@@ -102,7 +104,7 @@ class Assertions(absltest.TestCase):
     def assertAllCloseAccordingToType(
         self, a: Nested, b: Nested, rtol: float = 1e-6, atol: float = 1e-6, float_rtol: float = 1e-6,
         float_atol: float = 1e-6, half_rtol: float = 1e-3, half_atol: float = 1e-3, bfloat16_rtol: float = 1e-2,
-        bfloat16_atol: float = 1e-2, msg: Any = None,
+        bfloat16_atol: float = 1e-2, msg: str | None = None,
     ) -> None:  # fmt: skip
         a, b = self._evaluated(a, b)
         single, half, brain = (float_rtol, float_atol), (half_rtol, half_atol), (bfloat16_rtol, bfloat16_atol)
@@ -112,7 +114,7 @@ class Assertions(absltest.TestCase):
             rtol, atol = max(rtol, relative), max(atol, absolute)
         self.assertAllClose(a, b, rtol, atol, msg)
 
-    def assertAllEqual(self, a: Nested, b: Nested, msg: Any = None) -> None:
+    def assertAllEqual(self, a: Nested, b: Nested, msg: str | None = None) -> None:
         a, b = self._evaluated(a, b)
         for where, first, second in self._pairs(a, b, "", msg):
             first, second = self._same_shape(first, second, where, msg)
@@ -126,20 +128,22 @@ class Assertions(absltest.TestCase):
             return
         self.fail(text)
 
-    def assertNotAllClose(self, a: Nested, b: Nested, rtol: float = 1e-6, atol: float = 1e-6, msg: Any = None) -> None:
+    def assertNotAllClose(
+        self, a: Nested, b: Nested, rtol: float = 1e-6, atol: float = 1e-6, msg: str | None = None
+    ) -> None:
         self._refute(
             lambda: self.assertAllClose(a, b, rtol, atol), f"The two values are close at all elements. {msg or ''}"
         )
 
-    def assertNotAllEqual(self, a: Nested, b: Nested, msg: Any = None) -> None:
+    def assertNotAllEqual(self, a: Nested, b: Nested, msg: str | None = None) -> None:
         self._refute(lambda: self.assertAllEqual(a, b), f"The two values are equal at all elements. {msg or ''}")
 
-    def assertDictEqual(self, a: Mapping[Any, Any], b: Mapping[Any, Any], msg: Any = None) -> None:
+    def assertDictEqual(self, a: Mapping[Any, Any], b: Mapping[Any, Any], msg: str | None = None) -> None:
         if not any(isinstance(x, Operators | nest.Composite | np.ndarray) for x in (*a.values(), *b.values())):
             return super().assertDictEqual(a, b, msg)
         return self.assertAllEqual(a, b, msg)
 
-    def _compare(self, a: Any, relation: np.ufunc, bound: Any) -> None:
+    def _compare(self, a: TensorLike, relation: np.ufunc, bound: TensorLike) -> None:
         a, bound = map(self._array, self._evaluated(a, bound))
         self._require(relation(a, bound), f"The relation `{relation.__name__}` fails", a, bound)
 
@@ -167,39 +171,41 @@ class Assertions(absltest.TestCase):
         interval = f"{'[('[open_lower_bound]}{lower_bound}, {upper_bound}{'])'[open_upper_bound]}"
         self._require(above & below, f"Values are outside the range {interval}", x)
 
-    def assertAllInSet(self, target: TensorLike, expected_set: Collection[Any]) -> None:
+    def assertAllInSet(self, target: TensorLike, expected_set: Collection[object]) -> None:
         x = self._array(target)
         self._require(np.isin(x, self._array(list(expected_set))), f"Values are not in the set {expected_set}", x)
 
-    def assertNear(self, f1: float, f2: float, err: float, msg: Any = None) -> None:
+    def assertNear(self, f1: float, f2: float, err: float, msg: str | None = None) -> None:
         self.assertTrue(f1 == f2 or abs(f1 - f2) <= err, f"{f1} != {f2} +/- {err} {msg or ''}")
 
     def assertArrayNear(
-        self, farray1: Collection[float], farray2: Collection[float], err: float, msg: Any = None
+        self, farray1: Collection[float], farray2: Collection[float], err: float, msg: str | None = None
     ) -> None:
         self.assertEqual(len(farray1), len(farray2), msg)
         for first, second in zip(farray1, farray2, strict=True):
             self.assertNear(float(first), float(second), err, msg)
 
-    def assertNDArrayNear(self, ndarray1: TensorLike, ndarray2: TensorLike, err: float, msg: Any = None) -> None:
+    def assertNDArrayNear(self, ndarray1: TensorLike, ndarray2: TensorLike, err: float, msg: str | None = None) -> None:
         self.assertLess(np.linalg.norm(self._array(ndarray1) - self._array(ndarray2)), err, msg)
 
     def assertDTypeEqual(self, target: TensorLike, expected_dtype: DTypeLike) -> None:
         self.assertEqual(dtypes.as_dtype(np.asarray(*self._evaluated(target)).dtype), dtypes.as_dtype(expected_dtype))
 
-    def assertShapeEqual(self, input_a: Any, input_b: Any, msg: Any = None) -> None:
+    def assertShapeEqual(self, input_a: Any, input_b: Any, msg: str | None = None) -> None:
         for x in (input_a, input_b):
             if not isinstance(x, np.ndarray | np.generic | Operators):
                 raise TypeError(f"Shapes are compared between arrays and tensors, not a {type(x).__name__}.")
         self.assertEqual(list(input_a.shape), list(input_b.shape), msg)
 
-    def assertDeviceEqual(self, device1: str, device2: str, msg: Any = None) -> None:
+    def assertDeviceEqual(self, device1: str, device2: str, msg: str | None = None) -> None:
         self.assertEqual(parsed(device1), parsed(device2), msg)
 
-    def assertStartsWith(self, actual: str, expected_start: str, msg: Any = None) -> None:
+    def assertStartsWith(self, actual: str, expected_start: str, msg: str | None = None) -> None:
         self.assertTrue(actual.startswith(expected_start), msg or f"{actual!r} does not start with {expected_start!r}")
 
-    def assertProtoEquals(self, expected_message_maybe_ascii: Message | str, message: Message, msg: Any = None) -> None:
+    def assertProtoEquals(
+        self, expected_message_maybe_ascii: Message | str, message: Message, msg: str | None = None
+    ) -> None:
         expected = expected_message_maybe_ascii
         if isinstance(expected, str | bytes):
             expected = text_format.Merge(expected, type(message)())
@@ -207,7 +213,7 @@ class Assertions(absltest.TestCase):
 
     @contextmanager
     def assertRaisesWithPredicateMatch(  # type: ignore[override]
-        self, exception_type: type[Exception], expected_err_re_or_predicate: str | Callable[[Exception], Any]
+        self, exception_type: type[Exception], expected_err_re_or_predicate: str | Callable[[Exception], object]
     ) -> Iterator[None]:
         wanted = expected_err_re_or_predicate
         with self.assertRaises(exception_type) as caught:
@@ -216,10 +222,14 @@ class Assertions(absltest.TestCase):
         matches = wanted(error) if callable(wanted) else re.search(wanted, str(error))
         self.assertTrue(matches, f"The error doesn't match {wanted!r}: {error!r}")
 
-    def assertRaisesOpError(self, expected_err_re_or_predicate: str | Callable[[Exception], Any]) -> Any:
+    def assertRaisesOpError(
+        self, expected_err_re_or_predicate: str | Callable[[Exception], object]
+    ) -> AbstractContextManager[None]:
         return self.assertRaisesWithPredicateMatch(errors.OpError, expected_err_re_or_predicate)
 
-    def assertRaisesIncompatibleShapesError(self, exception_type: type[Exception] = errors.InvalidArgumentError) -> Any:
+    def assertRaisesIncompatibleShapesError(
+        self, exception_type: type[Exception] = errors.InvalidArgumentError
+    ) -> AbstractContextManager[object]:
         kind = exception_type if executing_eagerly() else (exception_type, ValueError)
         return self.assertRaisesRegex(kind, "(?i)broadcast|incompatible shapes")
 

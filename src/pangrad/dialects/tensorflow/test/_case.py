@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import AbstractContextManager, contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 from types import SimpleNamespace
 from typing import Any, TextIO
@@ -18,7 +18,7 @@ from absl.testing import absltest
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Nested
+from pangrad.dialects.tensorflow._framework.annotations import Message, Nested
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import Graph, reset_default_graph
 from pangrad.dialects.tensorflow._framework.placement import device
@@ -49,7 +49,7 @@ class _CheckedThread(threading.Thread):
             raise AssertionError(f"Error in checkedThread: {self.error}") from self.error
 
 
-def _eager_value(x: Any) -> Any:
+def _eager_value(x: Nested) -> Nested:
     if x is None:
         return None
     if callable(x):
@@ -64,7 +64,7 @@ def _eager_value(x: Any) -> Any:
 class _EagerSession:
     """What `session()` gives where ops run at once."""
 
-    def run(self, fetches: Nested, feed_dict: Any = None) -> Nested:
+    def run(self, fetches: Nested, feed_dict: object = None) -> Nested:
         if feed_dict:
             raise RuntimeError("feed_dict is not supported when eager execution is enabled.")
         return nest.map_structure(_eager_value, fetches)
@@ -110,7 +110,7 @@ class TestCase(Assertions):
 
     @contextmanager
     def session(
-        self, graph: Graph | None = None, config: Any = None, use_gpu: bool = True, force_gpu: bool = False
+        self, graph: Graph | None = None, config: Message = None, use_gpu: bool = True, force_gpu: bool = False
     ) -> Iterator[Any]:
         """A block with a new default session, which is closed at its end."""
         if executing_eagerly():
@@ -121,7 +121,7 @@ class TestCase(Assertions):
 
     @contextmanager
     def cached_session(
-        self, graph: Graph | None = None, config: Any = None, use_gpu: bool = True, force_gpu: bool = False
+        self, graph: Graph | None = None, config: Message = None, use_gpu: bool = True, force_gpu: bool = False
     ) -> Iterator[Any]:
         """Like `session`, but each block of one test gets the same."""
         if executing_eagerly():
@@ -142,8 +142,8 @@ class TestCase(Assertions):
         self._cached = None
 
     def test_session(
-        self, graph: Graph | None = None, config: Any = None, use_gpu: bool = True, force_gpu: bool = False
-    ) -> Any:
+        self, graph: Graph | None = None, config: Message = None, use_gpu: bool = True, force_gpu: bool = False
+    ) -> AbstractContextManager[Any]:
         """The older name of `cached_session` or, given a graph, of `session`."""
         if self.id().endswith(".test_session"):  # runners take it for a test
             self.skipTest("Not a test.")
@@ -153,7 +153,10 @@ class TestCase(Assertions):
         return self.session(graph, config, use_gpu, force_gpu)
 
     def checkedThread(
-        self, target: Callable[..., Any], args: Sequence[Any] | None = None, kwargs: dict[str, Any] | None = None
+        self,
+        target: Callable[..., object],
+        args: Sequence[object] | None = None,
+        kwargs: dict[str, object] | None = None,
     ) -> threading.Thread:
         """A thread that must be joined, and whose error fails the test."""
         thread = _CheckedThread(target=target, args=args or (), kwargs=kwargs)
@@ -161,7 +164,7 @@ class TestCase(Assertions):
         return thread
 
     @contextmanager
-    def captureWritesToStream(self, stream: TextIO) -> Iterator[Any]:
+    def captureWritesToStream(self, stream: TextIO) -> Iterator[SimpleNamespace]:
         """A block whose output to `sys.stdout` or `sys.stderr` is kept, and given by the result's `contents()`."""
         if stream not in (sys.stdout, sys.stderr):
             raise ValueError("Only sys.stdout and sys.stderr can be captured.")

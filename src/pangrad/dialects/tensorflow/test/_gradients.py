@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ def _from_reals(reals: np.ndarray, like: np.ndarray) -> np.ndarray:
 
 
 def jacobians(
-    function: Callable[[np.ndarray], Any], pull: Callable[[np.ndarray], Any], x: np.ndarray, delta: float
+    function: Callable[[np.ndarray], np.ndarray], pull: Callable[[np.ndarray], np.ndarray], x: np.ndarray, delta: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """With a row for each result. `pull` gives the gradient at `x` for a gradient of the result."""
     y, point = np.asarray(function(x)), _reals(x)
@@ -42,11 +41,11 @@ def jacobians(
     return by_rule, by_differences
 
 
-def _on_arrays(function: Callable[..., Tensor]) -> Callable[..., Any]:
+def _on_arrays(function: Callable[..., Tensor]) -> Callable[..., np.ndarray]:
     """In a graph it is built once, and run in the default session."""
-    built: list[Any] = []
+    built: list[Tensor] = []
 
-    def call(*arrays: np.ndarray) -> Any:
+    def call(*arrays: np.ndarray) -> np.ndarray:
         if executing_eagerly():
             return convert_to_tensor(function(*map(convert_to_tensor, arrays))).numpy()
         if not built:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import tempfile
+import unittest
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -32,12 +33,14 @@ def assert_equal_graph_def(expected: Message, actual: Message) -> None:
 
 
 @public
-def disable_with_predicate(pred: Callable[[], bool], skip_message: str) -> Callable[..., Any]:
+def disable_with_predicate(
+    pred: Callable[[], bool], skip_message: str
+) -> Callable[[Callable[..., object]], Callable[..., object]]:
     """A decorator that skips a test if `pred()` is true when it runs."""
 
-    def decorate(test: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(test: Callable[..., object]) -> Callable[..., object]:
         @functools.wraps(test)
-        def run(case: Any, *args: Any, **kwargs: Any) -> Any:
+        def run(case: unittest.TestCase, *args: object, **kwargs: object) -> object:
             return case.skipTest(skip_message) if pred() else test(case, *args, **kwargs)
 
         return run
@@ -50,9 +53,14 @@ class Benchmark:
 
     def report_benchmark(
         self, iters: int | None = None, cpu_time: float | None = None, wall_time: float | None = None,
-        throughput: float | None = None, extras: Mapping[str, Any] | None = None, name: str | None = None,
+        throughput: float | None = None, extras: Mapping[str, object] | None = None, name: str | None = None,
         metrics: list[Mapping[str, Any]] | None = None,
     ) -> None:  # fmt: skip
-        figures = {"iters": iters, "cpu_time": cpu_time, "wall_time": wall_time, "throughput": throughput}
+        figures: dict[str, object] = {
+            "iters": iters,
+            "cpu_time": cpu_time,
+            "wall_time": wall_time,
+            "throughput": throughput,
+        }
         figures |= {**(extras or {}), **{metric["name"]: metric["value"] for metric in metrics or ()}}
         print(f"{name or type(self).__name__}:", *(f"{key}={x}" for key, x in figures.items() if x is not None))

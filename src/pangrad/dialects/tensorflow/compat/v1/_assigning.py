@@ -10,7 +10,7 @@ from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow._runtime.variables import Variable
+from pangrad.dialects.tensorflow._runtime.variables import Updated, Variable
 
 
 def _variable(ref: Any) -> Any:
@@ -27,7 +27,7 @@ def _variable(ref: Any) -> Any:
 def assign(
     ref: Variable, value: TensorLike, validate_shape: bool | None = None, use_locking: bool | None = None,
     name: str | None = None,
-) -> Tensor:  # fmt: skip
+) -> Updated:  # fmt: skip
     """Give a variable a value, which is also the result. With `validate_shape=False` its shape may change."""
     if "assign" in getattr(ref, "__dict__", ()):  # a slice of a variable
         return ref.assign(value, name=name)
