@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from pangrad.distributed.collectives import all_reduce as reduced
 from pangrad.distributed.collectives import broadcast as copied
 from pangrad.distributed.groups import Group, Reduction
 from pangrad.distributed.job import DistributedError
+
+if TYPE_CHECKING:
+    from datetime import timedelta
 
 Tensors = Sequence[BaseTensor]
 
@@ -111,7 +115,14 @@ class Message:
     def poll(self) -> bool:
         return self.done or (self._transfer.arrived() and self.wait())
 
-    def wait(self, timeout: object = None) -> bool:
+    def wait(self, timeout: timedelta | None = None) -> bool:
+        """A `timeout` of zero sets no limit. A message that was late can be waited for again."""
+        if timeout and not self.done:
+            deadline = time.monotonic() + timeout.total_seconds()
+            while not self._transfer.arrived():
+                if time.monotonic() > deadline:
+                    raise DistributedError(f"Timed out after {timeout} waiting for a message.")
+                time.sleep(0.001)
         if not self.done:
             sender, self.done = self._transfer.wait(), True
             if self._target is not None:

@@ -1,3 +1,4 @@
+import datetime
 import os
 
 import torch
@@ -25,6 +26,16 @@ def tensors(rank):
     for work in dist.batch_isend_irecv(exchange):
         work.wait()
     assert theirs.tolist() == ([1, 2] if rank else [11, 12])
+    if rank == 0:
+        late = dist.irecv(theirs, 1)
+        try:
+            late.wait(datetime.timedelta(milliseconds=10))
+        except RuntimeError as error:
+            assert "Timed out" in str(error)
+        else:
+            raise AssertionError("nothing was sent yet")
+    dist.barrier()
+    dist.send(mine, 0) if rank else late.wait()
 
 
 def objects(rank):
