@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.distributed.collectives import all_reduce, broadcast
 from pangrad.distributed.groups import Group, Reduction, world
 from pangrad.ops import autograd
@@ -33,7 +33,7 @@ def _buckets(tensors: Sequence[BaseTensor]) -> Iterator[list[int]]:
     yield from filling.values()
 
 
-def in_buckets(collective: Callable[[BaseTensor], BaseTensor], tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
+def in_buckets(collective: Callable[[TensorT], TensorT], tensors: Sequence[TensorT]) -> list[TensorT]:
     """What an element-wise `collective` would make of each tensor, with no history."""
     results: list[Any] = [None] * len(tensors)
     with ops.no_grad():
