@@ -110,7 +110,7 @@ def lars(rows: Rows, *, lr: float, momentum: float, trust: float, decay: float =
 
 
 def lamb(
-    rows: Rows, *, step: int, lr: float, betas: Betas, eps: float, decay: float = 0.0,
+    rows: Rows, *, step: Rate, lr: Rate, betas: Betas, eps: float, decay: Rate = 0.0,
     norm_bounds: tuple[float, float] = (0.0, math.inf), debias: bool = True, moves_zeros: bool = False,
 ) -> None:  # fmt: skip
     """Slots: the means of g and g². Adam's step is scaled to the norm of its parameter, within `norm_bounds`.

@@ -64,7 +64,7 @@ def sgd(
     *,
     lr: Rate,
     momentum: Rate = 0.0,
-    dampening: float = 0.0,
+    dampening: Rate = 0.0,
     nesterov: bool = False,
     rate_in_velocity: bool = False,
     **common: Unpack[Common],

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import threading
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
@@ -56,14 +55,14 @@ def _marked(x: BaseTensor, source: BaseTensor) -> BaseTensor:
 
 def differentiate(
     function: Function,
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
+    args: Sequence[object],
+    kwargs: dict[str, object],
     positions: Sequence[int],
     weights: Sequence[BaseTensor],
     *,
     has_aux: bool = False,
     seeds: Tree = 1.0,
-) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
+) -> tuple[Tree, tuple[Tree, ...], tuple[Tree, ...]]:
     """What `function` returns, and the gradients of its summed outputs by the arguments and by the weights."""
     args = list(args)
     for position in positions:
@@ -107,10 +106,12 @@ def _integers(tree: Tree) -> bool:
     return bool(leaves) and all(isinstance(x, BaseTensor) and dtypes.is_integer(x._spec.dtype) for x in leaves)
 
 
-def _pull(outputs: list[Any], seeds: Tree, targets: list[Any], nested: bool) -> dict[int, Any]:
+def _pull(
+    outputs: list[BaseTensor], seeds: Tree, candidates: list[object], nested: bool
+) -> dict[int, BaseTensor | None]:
     seeds = trees.leaves(seeds) if isinstance(seeds, tuple | list) else [seeds] * len(outputs)
     pairs = [(y, seed) for y, seed in zip(outputs, seeds, strict=True) if _floating(y) and ops.requires_grad(y)]
-    targets = [x for x in targets if isinstance(x, BaseTensor) and ops.requires_grad(x)]
+    targets = [x for x in candidates if isinstance(x, BaseTensor) and ops.requires_grad(x)]
     if not pairs or not targets:
         return {}
     roots, grads = [y for y, _ in pairs], [_seed_for(y, seed) for y, seed in pairs]
@@ -118,7 +119,7 @@ def _pull(outputs: list[Any], seeds: Tree, targets: list[Any], nested: bool) -> 
     return dict(zip(map(id, targets), found, strict=True))
 
 
-def _seed_for(output: BaseTensor, seed: Tree) -> Any:
+def _seed_for(output: BaseTensor, seed: Tree) -> BaseTensor:
     if not isinstance(seed, BaseTensor):
         return ops.full_like(output, seed)
     seed = ops.astype(seed, ops.dtype(output), copy=False)

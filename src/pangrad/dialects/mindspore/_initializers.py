@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -47,7 +46,7 @@ Init = Initializer | Tensor | np.ndarray | str | float
 
 
 class _Filling(Initializer):
-    def __init__(self, fill: Callable[..., Any], *settings: object) -> None:
+    def __init__(self, fill: Callable[..., np.ndarray], *settings: object) -> None:
         self._fill, self._settings = fill, settings
 
     def _initialize(self, arr: np.ndarray) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 
-Batch = BaseTensor | np.ndarray | list[Any]
+Batch = BaseTensor | np.ndarray | Sequence[object]
 
 
 class Metric:
@@ -53,10 +53,10 @@ class Metric:
     def _convert_data(self, data: Batch) -> np.ndarray:
         return np.asarray(data)
 
-    def _arrays(self, inputs: tuple[Any, ...]) -> list[np.ndarray]:
+    def _arrays(self, inputs: tuple[Batch, ...]) -> list[np.ndarray]:
         return [np.asarray(inputs[index]) for index in self.indexes or range(len(inputs))]
 
-    def _scores_and_labels(self, inputs: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
+    def _scores_and_labels(self, inputs: tuple[Batch, ...]) -> tuple[np.ndarray, np.ndarray]:
         """(samples, classes) and (samples,), given scores with the classes on axis 1, and labels or one-hot rows."""
         scores, labels = self._arrays(inputs)
         if labels.shape == scores.shape and scores.ndim > 1:
@@ -96,8 +96,8 @@ class _Average(Metric):
 class Loss(_Average):
     """The mean of the batches' losses."""
 
-    def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
-        return np.mean(inputs[0].asnumpy() if hasattr(inputs[0], "asnumpy") else inputs[0]).reshape(1)
+    def _measure(self, inputs: tuple[Batch, ...]) -> np.ndarray:
+        return np.mean(np.asarray(inputs[0])).reshape(1)
 
 
 class MAE(_Average):
@@ -105,7 +105,7 @@ class MAE(_Average):
 
     _power = 1
 
-    def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
+    def _measure(self, inputs: tuple[Batch, ...]) -> np.ndarray:
         predicted, wanted = (array.astype(np.float64) for array in self._arrays(inputs))
         return (np.abs(wanted.reshape(predicted.shape) - predicted) ** self._power).reshape(len(wanted), -1).sum(1)
 
@@ -123,7 +123,7 @@ class Accuracy(_Average):
         super().__init__()
         self._type = choice("Accuracy", "eval_type", eval_type, ("classification", "multilabel"))
 
-    def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
+    def _measure(self, inputs: tuple[Batch, ...]) -> np.ndarray:
         if self._type == "multilabel":
             predicted, wanted = self._arrays(inputs)
             if predicted.shape != wanted.shape or not (np.isin(predicted, (0, 1)) & np.isin(wanted, (0, 1))).all():
@@ -140,7 +140,7 @@ class TopKCategoricalAccuracy(_Average):
         super().__init__()
         self.k = k
 
-    def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
+    def _measure(self, inputs: tuple[Batch, ...]) -> np.ndarray:
         scores, labels = self._scores_and_labels(inputs)
         return formulas.in_top_k(scores, labels, self.k)
 

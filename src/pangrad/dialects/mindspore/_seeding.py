@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import random
 from contextlib import AbstractContextManager
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Generator:
         """Where the stream is, for `set_state`."""
         return self._seed, self._stream.get_state()
 
-    def set_state(self, state: tuple[int, Any]) -> None:
+    def set_state(self, state: tuple[int, object]) -> None:
         """Go back to where `get_state` was called."""
         self.manual_seed(state[0])._stream.set_state(state[1])
 

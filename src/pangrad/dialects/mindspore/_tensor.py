@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Self, TypeAlias, cast
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import dtypes, trees
 from pangrad.core.device import CPU, on_device
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
@@ -24,6 +24,9 @@ from pangrad.ops.complexes import reinterpret
 from pangrad.ops.composites import pointwise
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.views import Slice
+
+if TYPE_CHECKING:
+    from pangrad.dialects.mindspore._initializers import Initializer
 
 _TYPES_OF_LISTS = {dtypes.float64: dtypes.float32, dtypes.int32: dtypes.int64, dtypes.complex64: dtypes.complex128}
 
@@ -48,7 +51,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
         input_data: Tree = None,
         dtype: DTypeLike | None = None,
         shape: Sizes | None = None,
-        init: Any = None,
+        init: Initializer | None = None,
         const_arg: bool = False,
         device: str | None = None,
     ) -> Self:
@@ -88,7 +91,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
             raise ValueError(f"A tensor of shape {self.shape} is neither true nor false; use any() or all().")
         return bool(ops.item(self))
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: object) -> None:
         """A write by a mask, indices or an ellipsis reaches no other tensor, but one that this is a subscript of."""
         replaces = index is ... or isinstance(index, list) or (isinstance(index, BaseTensor) and index._spec.rank > 0)
         subscript = self._view is not None and all(isinstance(plan.op, Slice) for plan in self._view.path)
@@ -202,7 +205,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
         """The same elements in another shape, of which one size may be -1."""
         return ops.reshape(self, sizes(shape))
 
-    def view(self, *shape: Any) -> Tensor:
+    def view(self, *shape: Sizes | Type) -> Tensor:
         """`reshape`; or, given a type, the same bytes read as that type."""
         if shape and isinstance(shape[0], Type):
             return reinterpret(self, native(shape[0]))
@@ -323,8 +326,8 @@ class Tensor(TensorProtocols, DeclaredMethods):
 
     def _extreme(
         self,
-        reduce: Callable[..., Any],
-        find: Callable[..., Any],
+        reduce: Callable[..., Tensor],
+        find: Callable[..., Tensor],
         dim: Axes,
         keepdim: bool,
         axis: Axes = None,
@@ -416,8 +419,8 @@ Operand: TypeAlias = Tensor | float
 class Placeholder:
     """What `Tensor(shape=..., dtype=...)` gives: an input's description, in which None or -1 is a free size."""
 
-    def __init__(self, shape: Any, dtype: Type) -> None:
-        self.shape, self.dtype = tuple(size if isinstance(size, int) else -1 for size in shape), dtype
+    def __init__(self, shape: Sizes | Sequence[int | None], dtype: Type) -> None:
+        self.shape, self.dtype = tuple(size if isinstance(size, int) else -1 for size in trees.leaves(shape)), dtype
 
     def __repr__(self) -> str:
         return f"Tensor(shape={list(self.shape)}, dtype={self.dtype}, value= )"
@@ -462,7 +465,7 @@ def tensor(
     input_data: object = None,
     dtype: DTypeLike | None = None,
     shape: Sizes | None = None,
-    init: Any = None,
+    init: Initializer | None = None,
     const_arg: bool = False,
     device: str | None = None,
 ) -> Tensor:

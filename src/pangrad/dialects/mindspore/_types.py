@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
 from pangrad.dialects.kit import public
 
 __all__ = [
@@ -23,7 +24,7 @@ BY_NATIVE: dict[np.dtype, Type] = {}
 class Type:
     """The type of a tensor's elements, such as `mindspore.float32`."""
 
-    def __init__(self, label: str, native: Any) -> None:
+    def __init__(self, label: str, native: str | DType) -> None:
         self._label, self._native = label, np.dtype(native)
         BY_NATIVE[self._native] = self
 
@@ -33,7 +34,7 @@ class Type:
     def __repr__(self) -> str:
         return f"mindspore.{self._label.lower()}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return pytype_to_dtype, (self._native,)
 
 

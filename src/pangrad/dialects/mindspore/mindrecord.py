@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import choice, refuse
@@ -113,7 +112,7 @@ class FileWriter:
         return self._shards
 
     @hints("parallel_writer")
-    def write_raw_data(self, raw_data: Sequence[Mapping[str, Any]], parallel_writer: bool = False) -> _Status:
+    def write_raw_data(self, raw_data: Sequence[Mapping[str, object]], parallel_writer: bool = False) -> _Status:
         """Add rows, an equal run of them to each shard. If one doesn't fit the schema, none is added."""
         shards, rows = self._opened(), [self._known_schema().encode(row) for row in raw_data]
         turns = sorted((self._written + place) % len(shards) for place in range(len(rows)))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, SupportsInt
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -17,12 +18,16 @@ from pangrad.core.host import peek
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla._declared_operators import DeclaredOperators
+from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla.context import Context
 
 FLOAT = dtypes.float32
 CLEARED, FREED = object(), object()  # by the program, and by clear_buffer
 
 
-def as_sizes(shape: Sequence[Any]) -> Shape:
+def as_sizes(shape: Sequence[SupportsInt]) -> Shape:
     """NNabla takes floats such as `channels / 2` for sizes."""
     sizes = tuple(map(int, shape))
     if sizes and min(sizes) < 0:
@@ -41,13 +46,13 @@ class Buffer:
 
     def __init__(self) -> None:
         self.tensor: Any = None
-        self.pending: Any = None  # None: never set
+        self.pending: object = None  # None: never set
         self.dtype = FLOAT
         self.owned = False
         self.pinned = False  # the program gave it to another variable, so clear_buffer must spare it
         self.anchored = False  # a native module holds the tensor, so it stays where it is and is written in place
 
-    def replace(self, tensor: Any, *, owned: bool = False) -> None:
+    def replace(self, tensor: BaseTensor, *, owned: bool = False) -> None:
         self.tensor, self.pending, self.dtype, self.owned = tensor, None, tensor._spec.dtype, owned
 
     @property
@@ -59,7 +64,7 @@ class Buffer:
         """Whether the program, or a native module, can see the tensor's memory."""
         return self.owned and (self.anchored or ops.storage_of(self.tensor).shared)
 
-    def forget(self, pending: Any) -> None:
+    def forget(self, pending: object) -> None:
         self.tensor, self.pending, self.owned = None, pending, False
 
 
@@ -74,7 +79,7 @@ class NdArray(DeclaredOperators):
         self._buffer = Buffer()
 
     @staticmethod
-    def from_numpy_array(nparr: Any) -> NdArray:
+    def from_numpy_array(nparr: ArrayLike) -> NdArray:
         array = NdArray(np.shape(nparr))
         array.data = np.asarray(nparr)
         return array
@@ -113,7 +118,7 @@ class NdArray(DeclaredOperators):
         return self.cast(self._buffer.dtype)
 
     @data.setter
-    def data(self, value: Any) -> None:
+    def data(self, value: ArrayLike | NdArray) -> None:
         if isinstance(value, NdArray):
             value = value.get_data("r")
         buffer = self._buffer
@@ -133,7 +138,7 @@ class NdArray(DeclaredOperators):
     def size_from_axis(self, axis: int = -1) -> int:
         return math.prod(self._shape[max(axis, 0) :])
 
-    def cast(self, dtype: Any, ctx: Any = None) -> Any:
+    def cast(self, dtype: DTypeLike, ctx: Context | None = None) -> Any:
         """Convert for good, and return a view on the host. A GPU's `ctx` takes the array there, and gives nothing."""
         dtype = dtypes.as_dtype(dtype)
         if ctx is not None and (device := ctx._device()) is not CPU:
@@ -143,7 +148,7 @@ class NdArray(DeclaredOperators):
             return self.get_data("r", dtype)
         return ops.to_numpy(self._writable(dtype, CPU)).reshape(self._shape)
 
-    def get_data(self, mode: str = "rw", dtype: Any = None) -> np.ndarray:
+    def get_data(self, mode: str = "rw", dtype: DTypeLike = None) -> np.ndarray:
         dtype = self.dtype if dtype is None else dtypes.as_dtype(dtype)
         if mode not in ("r", "w", "rw"):
             raise ValueError(f"mode must be 'r', 'w' or 'rw', not {mode!r}.")
@@ -185,7 +190,7 @@ class NdArray(DeclaredOperators):
     def __repr__(self) -> str:
         return f"<NdArray({self._shape}) at {id(self):#x}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return NdArray.from_numpy_array, (self.get_data("r"),)
 
     def _read(self, dtype: DType = FLOAT, device: Device | None = None) -> BaseTensor:
@@ -234,11 +239,11 @@ class NdArray(DeclaredOperators):
             self._assign(ops.add(self._read(FLOAT, tensor._spec.device), tensor))
 
 
-def array_of(tensor: Any) -> NdArray:
+def array_of(tensor: BaseTensor) -> NdArray:
     array = NdArray(tensor._spec.shape)
     array._buffer.replace(tensor)
     return array
 
 
-def tensor_of(values: Any) -> Any:
+def tensor_of(values: ArrayLike) -> BaseTensor:
     return ops.asarray(np.asarray(values), dtype=FLOAT, copy=True)

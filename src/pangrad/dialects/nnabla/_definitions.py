@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 import numpy as np
 
 from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import Shape
 from pangrad.dialects.kit import Declaration, Public, hints
 from pangrad.dialects.nnabla._arrays import NdArray, array_of
 from pangrad.dialects.nnabla._function import Application, Operation, apply_now
@@ -48,7 +49,7 @@ class Op:
     name: str  # NNabla's own, such as "MaxPooling"
     inputs: int = 1
     defaults: Mapping[str, Default] = field(default_factory=dict)
-    writes: Callable[[dict[str, Any]], tuple[int, ...]] | None = None
+    writes: Callable[[dict[str, object]], tuple[int, ...]] | None = None
     indices: tuple[int, ...] = ()  # inputs that are read as integers
     shares_memory: bool = False
     draws: bool = False  # it is random, though it has no `seed` argument
@@ -67,7 +68,9 @@ def _building(declared: Declaration[Op]) -> Callable[..., Array]:
     required = sum(value is inspect.Parameter.empty for value in initial.values())
 
     @hints("n_outputs")
-    def call(*args: Any, n_outputs: int = -1, outputs: Sequence[NdArray | None] | None = None, **kwargs: Any) -> Array:
+    def call(
+        *args: object, n_outputs: int = -1, outputs: Sequence[NdArray | None] | None = None, **kwargs: object
+    ) -> Array:
         given = {} if inputs == ALL else dict(zip(names, args, strict=False))
         values = {**initial, **given, **kwargs}
         wrong = (
@@ -103,7 +106,7 @@ def into(outputs: Sequence[NdArray] | None, declared: Callable[..., Array], *arg
     return declared(*args, outputs=outputs)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """Python numbers and lists of them. Lists hold sizes and axes, for which NNabla takes floats such as `n / 2`."""
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
@@ -113,20 +116,28 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def apply(operation: Operation, inputs: Sequence[Any], arguments: dict[str, Any], outputs: Any = None) -> Any:
+def apply(
+    operation: Operation,
+    inputs: Sequence[Variable | NdArray],
+    arguments: dict[str, object],
+    outputs: Sequence[NdArray | None] | None = None,
+) -> Array:
     """NdArrays if any input is one, and else variables, which hold values already under auto-forward."""
-    made: list[Any]
-    if any(isinstance(x, NdArray) for x in inputs):
-        made = [array_of(x) for x in apply_now(operation, inputs, arguments)]
-        for place, target in enumerate(outputs or ()):
-            _require_shape(operation, made[place], target)._assign(made[place]._buffer.tensor)
-            made[place] = target
+    made: Sequence[Variable | NdArray]
+    if len(variables := [x for x in inputs if isinstance(x, Variable)]) == len(inputs):
+        made = connect(Application(operation, variables, arguments), outputs)
     else:
-        made = connect(Application(operation, inputs, arguments), outputs)
+        made = arrays = [array_of(x) for x in apply_now(operation, inputs, arguments)]
+        for place, target in enumerate(outputs or ()):
+            if target is not None:
+                _require_shape(operation, arrays[place], target)._assign(arrays[place]._buffer.tensor)
+                arrays[place] = target
     return made[0] if len(made) == 1 else tuple(made)
 
 
-def connect(application: Application, arrays: Any = None, shapes: Sequence[Any] | None = None) -> list[Variable]:
+def connect(
+    application: Application, arrays: Sequence[NdArray | None] | None = None, shapes: Sequence[Shape] | None = None
+) -> list[Variable]:
     """Variables for the outputs. They keep their values in `arrays`, if given."""
     results = None
     if modes.auto_forward:
@@ -142,17 +153,17 @@ def connect(application: Application, arrays: Any = None, shapes: Sequence[Any] 
     return variables
 
 
-def _require_shape(operation: Operation, result: Any, target: NdArray) -> NdArray:
+def _require_shape(operation: Operation, result: Variable | NdArray, target: NdArray) -> NdArray:
     if target.shape != result.shape:
         raise ShapeError(f"{operation.name} gives shape {result.shape}, so its output can't be of {target.shape}.")
     return target
 
 
-def last_axis(inputs: Sequence[Array], _arguments: dict[str, Any]) -> int:
+def last_axis(inputs: Sequence[Array], _arguments: dict[str, object]) -> int:
     return inputs[0].ndim - 1
 
 
-def all_axes(inputs: Sequence[Array], _arguments: dict[str, Any]) -> list[int]:
+def all_axes(inputs: Sequence[Array], _arguments: dict[str, object]) -> list[int]:
     return list(range(inputs[0].ndim))
 
 

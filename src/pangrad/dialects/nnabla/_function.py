@@ -15,7 +15,7 @@ from pangrad.core.device import CPU, on_device, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError
 from pangrad.core.shapes import Shape
-from pangrad.core.tensor import new_tensor
+from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.whereabouts import Place, here
 from pangrad.dialects.nnabla import random
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
@@ -100,7 +100,7 @@ class Function:
     def forward(self, *, taped: bool = True) -> None:
         raise NotImplementedError
 
-    def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+    def backward(self, grads: Sequence[BaseTensor | None]) -> list[tuple[Variable, BaseTensor]]:
         """From a tensor or None for each output, the gradients of the inputs that need one."""
         raise NotImplementedError
 
@@ -122,10 +122,12 @@ class Application(Function):
         self._ports: dict[int, _Port] = {}
         self._keys = random.keys_for(arguments.get("seed", -1)) if operation.draws or "seed" in arguments else None
         self._key = 0
-        self._overwritten: dict[int, Any] = {}  # the inputs that the last forward changed, as they were
+        self._overwritten: dict[int, BaseTensor] = {}  # the inputs that the last forward changed, as they were
         self._tape: list[tape.Node | None] | None = None
         self._taped: list[bool] = []
-        self.kept: list[Any] | None = None  # in place of a tape: a script's tensors, with the inputs at `_places`
+        self.kept: list[BaseTensor] | None = (
+            None  # in place of a tape: a script's tensors, with the inputs at `_places`
+        )
         self._places: Sequence[int] = ()
         self.is_repeatable = operation.is_closed and self._keys is None and self._device is CPU and not self._half
 
@@ -135,7 +137,7 @@ class Application(Function):
         results = infer(lambda tensors: as_list(self.operation.compute(*tensors, **arguments)), outlines)
         return [x.shape for x in results[: len(results) - len(self.operation.writes)]]
 
-    def compute(self, taped: bool) -> list[Any]:
+    def compute(self, taped: bool) -> list[BaseTensor]:
         """The outputs from the inputs' current values. Inputs that the operation writes are written."""
         self._taped = [x.need_grad for x in self.inputs]
         self.need_grad = any(self._taped)
@@ -158,7 +160,7 @@ class Application(Function):
             error.add_note(f"In the function {self.name}, on shapes {[x.shape for x in self.inputs]}.")
             raise
 
-    def store(self, results: Sequence[Any]) -> None:
+    def store(self, results: Sequence[BaseTensor]) -> None:
         for reference, result in zip(self._outputs, results, strict=True):
             if (x := reference()) is not None:
                 if not (self.operation.shares_memory and self._shows_input(x)):
@@ -174,26 +176,28 @@ class Application(Function):
         arrays = [None if y is None or (shares and self._shows_input(y)) else y._data for y in self.output_slots()]
         return arrays + [self.inputs[place]._data for place in self.operation.writes]
 
-    def results(self, tensors: Sequence[Any]) -> list[Any]:
+    def results(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         """For a script: the operation's results for these values of the inputs. Nothing is written."""
         results = self._evaluate(self._fitted(tensors))
         for x in results:
             x._node = x._view = None
         return results
 
-    def gradients(self, tensors: Sequence[Any], grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+    def gradients(
+        self, tensors: Sequence[BaseTensor], grads: Sequence[BaseTensor | None]
+    ) -> list[tuple[Variable, BaseTensor]]:
         """For a script: `backward` for these values of the inputs."""
         self._taped, self._tape = [x.need_grad for x in self.inputs], None
         results = with_grad_mode(True, lambda: self._evaluate(self._ported(self._fitted(tensors))))
         return self._pulled([node_of(x) for x in results], grads)
 
-    def ran_on(self, tensors: list[Any], places: Sequence[int], taped: bool) -> None:
+    def ran_on(self, tensors: list[BaseTensor], places: Sequence[int], taped: bool) -> None:
         """Note that a script has done the forward."""
         self._tape, self.kept, self._places = None, tensors if taped else None, places
         for place in self.operation.writes:
             self._overwritten[place] = tensors[places[place]]
 
-    def _fitted(self, tensors: Sequence[Any]) -> list[Any]:
+    def _fitted(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         """As the inputs' arrays would give them."""
         shaped = [
             t if t._spec.shape == x.shape else ops.reshape(t, x.shape)
@@ -201,22 +205,24 @@ class Application(Function):
         ]
         return [ops.astype(t, dtype, copy=False) for t, dtype in zip(shaped, self.dtypes, strict=True)]
 
-    def repeat(self, tensors: Sequence[Any]) -> list[Any]:
+    def repeat(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         """The outputs for `tensors`, with the draws and the state that the last forward had. Nothing is written."""
         tensors = [self._overwritten.get(place, x) if x._node is None else x for place, x in enumerate(tensors)]
         with ops.enable_grad():
             return self._evaluate([ops.to_device(x, self._device) for x in tensors])[: len(self._outputs)]
 
-    def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+    def backward(self, grads: Sequence[BaseTensor | None]) -> list[tuple[Variable, BaseTensor]]:
         wanted = [x.need_grad for x in self.inputs]
         if self._tape is None or wanted != self._taped:
             self._retape(wanted)
         return self._pulled(self._tape or (), grads)
 
-    def _pulled(self, nodes: Sequence[tape.Node | None], grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
-        pairs = [pair for pair in zip(nodes, grads, strict=False) if pair[0] and pair[1] is not None]
+    def _pulled(
+        self, nodes: Sequence[tape.Node | None], grads: Sequence[BaseTensor | None]
+    ) -> list[tuple[Variable, BaseTensor]]:
+        pairs = [(node, grad) for node, grad in zip(nodes, grads, strict=False) if node and grad is not None]
         seeds = [x if x._spec.device is self._device else ops.to_device(x, self._device) for _, x in pairs]
-        arrived: Any = pull_back([node for node, _ in pairs], seeds, None, True)  # type: ignore[misc]
+        arrived: Any = pull_back([node for node, _ in pairs], seeds, None, True)
         return [(self.inputs[port.place], grad) for port, grad in arrived]
 
     def release(self) -> None:
@@ -233,10 +239,10 @@ class Application(Function):
         tensors = self._read_inputs() if kept is None else self._fitted([kept[place] for place in self._places])
         self._tape = [node_of(x) for x in self.repeat(self._ported(tensors))]
 
-    def _read_inputs(self) -> list[Any]:
+    def _read_inputs(self) -> list[BaseTensor]:
         return [x._data._read(dtype, self._device) for x, dtype in zip(self.inputs, self.dtypes, strict=True)]
 
-    def _ported(self, tensors: Sequence[Any]) -> list[Any]:
+    def _ported(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         ported = list(tensors)
         for place, wanted in enumerate(self._taped):
             if wanted and place not in self.operation.indices:
@@ -244,21 +250,21 @@ class Application(Function):
                 ported[place] = new_tensor(type(x), ops.storage_of(x), x._spec, x._offset, port)
         return ported
 
-    def _evaluate(self, tensors: Sequence[Any]) -> list[Any]:
+    def _evaluate(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         if self._device is placement.device and not self._half:
             return evaluate(self.operation, tensors, self.arguments) if self._keys is None else self._drawing(tensors)
         with on_device(self._device), ops.autocast(dtypes.float16, enabled=self._half):
             results = self._drawing(tensors)
         return [ops.astype(x, FLOAT) if x._spec.dtype == dtypes.float16 else x for x in results]
 
-    def _drawing(self, tensors: Sequence[Any]) -> list[Any]:
+    def _drawing(self, tensors: Sequence[BaseTensor]) -> list[BaseTensor]:
         if self._keys is None:
             return evaluate(self.operation, tensors, self.arguments)
         stream = Generator(self._key)
         with drawing_from(stream):
             return evaluate(self.operation, tensors, self._arguments_with(stream))
 
-    def _arguments_with(self, stream: Generator) -> dict[str, Any]:
+    def _arguments_with(self, stream: Generator) -> dict[str, object]:
         return self.arguments | {"seed": stream} if "seed" in self.arguments else self.arguments
 
 
@@ -271,7 +277,7 @@ def as_list(results: Any) -> list[Any]:
     return list(results) if isinstance(results, (list, tuple)) else [results]
 
 
-def evaluate(operation: Operation, tensors: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
+def evaluate(operation: Operation, tensors: Sequence[BaseTensor], arguments: dict[str, object]) -> list[BaseTensor]:
     """The results, none of which shows an input's memory: a later write to an input must leave them alone."""
     results = as_list(operation.compute(*tensors, **arguments))
     if not operation.shares_memory:
@@ -283,7 +289,9 @@ def evaluate(operation: Operation, tensors: Sequence[Any], arguments: dict[str, 
     return results
 
 
-def apply_now(operation: Operation, inputs: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
+def apply_now(
+    operation: Operation, inputs: Sequence[Variable | NdArray], arguments: dict[str, object]
+) -> list[BaseTensor]:
     """Run on NdArrays, with no graph."""
     variables = [x if isinstance(x, Variable) else _holding(x) for x in inputs]
     return Application(operation, [x.get_unlinked_variable(False) for x in variables], arguments).compute(False)

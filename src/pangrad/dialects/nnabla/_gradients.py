@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla import functions as F
 from pangrad.dialects.nnabla._arrays import NdArray
@@ -21,7 +22,11 @@ from pangrad.graph.deferred.steps import on_tape
 
 @public
 def grad(
-    outputs: Any, inputs: Any, grad_outputs: Any = None, persistent_outputs: Any = (), bind_grad_output: bool = False
+    outputs: Variable | Sequence[Variable],
+    inputs: Variable | Sequence[Variable],
+    grad_outputs: Any = None,
+    persistent_outputs: Sequence[Variable] = (),
+    bind_grad_output: bool = False,
 ) -> list[Variable | None]:
     """Variables for the gradients of `outputs` by `inputs`, or None for an input that needs no gradient.
 
@@ -79,7 +84,7 @@ def _backward_function(function: Function, grads: Sequence[Variable | None], pla
     count = len(function.inputs)
     given = [place for place, grad in enumerate(grads) if grad is not None]
 
-    def compute(*tensors: Any) -> list[Any]:
+    def compute(*tensors: BaseTensor) -> list[BaseTensor]:
         xs = [on_tape(x) if place in places else x for place, x in enumerate(tensors[:count])]
         ys = function.repeat(xs)
         pairs = [(ys[i], seed) for i, seed in zip(given, tensors[count:], strict=False) if ops.requires_grad(ys[i])]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core.device import on_device
@@ -16,9 +16,12 @@ from pangrad.nn import tree
 from pangrad.nn.hosting import Host, in_class
 from pangrad.ops.custom import Function, FunctionContext
 
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla.core.module import Module
+
 
 class ModuleHost(Host):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Module) -> None:
         super().__init__(model)
         self.training = model.training
         self.trained: list[Variable] = []
@@ -67,7 +70,7 @@ class _Pass(Function):
         return results if isinstance(result, Sequence) else results[0]
 
     @staticmethod
-    def backward(context: Any, *grads: BaseTensor) -> list[Any]:
+    def backward(context: Any, *grads: BaseTensor) -> list[BaseTensor | None]:
         for leaf in context.leaves:
             leaf.grad.zero()
         with auto_forward(), on_device(ops.device(grads[0])):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -20,7 +21,7 @@ Array = Variable | NdArray
 Method = Callable[..., Any]
 
 
-def _number(value: Any) -> float:
+def _number(value: ArrayLike) -> float:
     if np.size(value) != 1:
         raise TypeError(
             f"A variable can't be combined with {np.size(value)} NumPy values. Use nn.Variable.from_numpy_array."
@@ -45,11 +46,11 @@ def _in_place(operate: Method) -> Method:
     return lambda self, other: operate(self, other, outputs=[self])
 
 
-def _is_basic(entry: Any) -> bool:
+def _is_basic(entry: object) -> bool:
     return entry is None or entry is ... or isinstance(entry, int | np.integer | slice)
 
 
-def _getitem(self: Array, index: Any) -> Any:
+def _getitem(self: Array, index: object) -> Array:
     entries = index if isinstance(index, tuple) else (index,)
     if not all(map(_is_basic, entries)):
         return _indexed("GatherNd", ops.getitem, [self], entries)
@@ -64,12 +65,12 @@ def _getitem(self: Array, index: Any) -> Any:
     return part if part.shape == shape else F.reshape(part, shape)
 
 
-def _indexed(name: str, compute: Any, inputs: list[Any], entries: Sequence[Any]) -> Any:
+def _indexed(name: str, compute: Callable[..., BaseTensor], inputs: list[Array], entries: Sequence[object]) -> Any:
     """Apply `compute(*inputs, index)`, where variables and NdArrays in the subscript are inputs too."""
     arrays = [entry for entry in entries if isinstance(entry, Array)]
     count = len(inputs)
 
-    def with_index(*tensors: Any) -> BaseTensor:
+    def with_index(*tensors: BaseTensor) -> BaseTensor:
         remaining = iter(tensors[count:])
         return compute(*tensors[:count], tuple(next(remaining) if isinstance(x, Array) else x for x in entries))
 
@@ -77,8 +78,8 @@ def _indexed(name: str, compute: Any, inputs: list[Any], entries: Sequence[Any])
     return apply(operation, [*inputs, *arrays], {})
 
 
-def _setitem(self: Array, index: Any, value: Any) -> None:
-    def compute(x: Any, *rest: Any) -> BaseTensor:
+def _setitem(self: Array, index: object, value: Array | ArrayLike) -> None:
+    def compute(x: BaseTensor, *rest: Any) -> BaseTensor:
         result = ops.copy(x)
         ops.setitem(result, rest[-1], rest[0] if isinstance(value, Array) else tensor_of(value))
         return result

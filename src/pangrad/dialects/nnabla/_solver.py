@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+import numpy as np
+
 from pangrad import ops
 from pangrad.core.device import get_default_device
 from pangrad.core.errors import DataError, ShapeError
@@ -18,8 +20,8 @@ from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
 from pangrad.optim import clipping
 
-Rows = list[tuple[Any, ...]]
-Hook = Callable[[], Any] | None
+Rows = list[tuple[BaseTensor, ...]]
+Hook = Callable[[], object] | None
 _decayed = ops.elementwise("weight_decay", lambda grad, weight, rate: grad + rate * weight)
 
 
@@ -118,7 +120,7 @@ class Solver:
     def load_states(self, path: str | os.PathLike[str]) -> None:
         from pangrad.formats.nnabla_states import read_states
 
-        def restored(arrays: Mapping[str, Any], steps: int) -> SolverState:
+        def restored(arrays: Mapping[str, np.ndarray], steps: int) -> SolverState:
             return SolverState(
                 {slot: Variable.from_numpy_array(self._signed(slot, x)) for slot, x in arrays.items()}, steps
             )
@@ -174,13 +176,13 @@ class Solver:
     def _read(self, array: NdArray) -> BaseTensor:
         return array._read(FLOAT, self._device)
 
-    def _signed(self, slot: str, values: Any) -> Any:
+    def _signed(self, slot: str, values: np.ndarray) -> np.ndarray:
         return -values if slot in self.negated_in_files else values
 
     def _touched(self) -> list[tuple[str, Variable]]:
         return [(key, param) for key, param in self._parameters.items() if not param._grad.zeroing]
 
-    def _change(self, new_gradient: Callable[[Any, Variable], Any], before: Hook, after: Hook) -> None:
+    def _change(self, new_gradient: Callable[[BaseTensor, Variable], BaseTensor], before: Hook, after: Hook) -> None:
         def change_all() -> None:
             for _, param in self._touched():
                 _call(before)
@@ -189,7 +191,7 @@ class Solver:
 
         recorded(change_all)
 
-    def _any_gradient(self, test: Callable[[Any], Any]) -> bool:
+    def _any_gradient(self, test: Callable[[BaseTensor], BaseTensor]) -> bool:
         return any(ops.item(ops.any(test(self._read(param._grad)))) for _, param in self._touched())
 
 

@@ -16,6 +16,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.primitive import Recorder
 from pangrad.core.scripts import Script
 from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
 
 if TYPE_CHECKING:
     from pangrad.dialects.nnabla._arrays import Buffer, NdArray
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from pangrad.dialects.nnabla._variable import Variable
 
 _MOST_SCRIPTS = 12
-Flowing = dict["NdArray", Any]  # a pass's gradients of the variables that have a parent, by their `grad` arrays
+Flowing = dict[
+    "NdArray", "BaseTensor"
+]  # a pass's gradients of the variables that have a parent, by their `grad` arrays
 
 
 class Stretch:
@@ -38,7 +41,7 @@ class Stretch:
         self._sources: list[tuple[NdArray, DType]] = []
         self._targets: list[NdArray | None] = []  # for each result
         self._places: list[list[int]] = []  # of each function's inputs among the tensors
-        self._tensors: list[Any] | None = None
+        self._tensors: list[BaseTensor] | None = None
         self._wire()
         outputs = [y for function in functions for y in function.outputs]
         self._inner = {y._grad: may_clear(y) for y in outputs}
@@ -80,7 +83,7 @@ class Stretch:
         self._tensors = tensors if taped else None
         return True
 
-    def _results(self, sources: list[Any]) -> list[Any]:
+    def _results(self, sources: list[BaseTensor]) -> list[BaseTensor]:
         results: list[Any] = []
         for function, places in zip(self.functions, self._places, strict=True):
             results += function.results([sources[place] if place < 0 else results[place] for place in places])
@@ -94,7 +97,7 @@ class Stretch:
         arriving = tuple(array for array in flowing if array in self._inner)
         shown = [array for array, may_clear in self._inner.items() if not (clear and may_clear) and array is not start]
 
-        def work(given: list[Any]) -> list[Any]:
+        def work(given: list[BaseTensor]) -> list[BaseTensor | None]:
             grads = self._gradients(given[len(arriving) :], dict(zip(arriving, given, strict=False)))
             return [*map(grads.get, self._outer), *(grads.get((array, False)) for array in shown)]
 
@@ -113,7 +116,7 @@ class Stretch:
             self._tensors = None
         return True
 
-    def _gradients(self, tensors: list[Any], arriving: Flowing) -> dict[tuple[NdArray, bool], Any]:
+    def _gradients(self, tensors: list[BaseTensor], arriving: Flowing) -> dict[tuple[NdArray, bool], BaseTensor]:
         totals = {(array, False): grad for array, grad in arriving.items()}
         for function, places in zip(self.functions[::-1], self._places[::-1], strict=True):
             grads = [None if y is None else totals.get((y._grad, False)) for y in function.output_slots()]
@@ -136,7 +139,7 @@ class Stretch:
         return outputs
 
 
-def pass_on(array: NdArray, is_leaf: bool, grad: Any, flowing: Flowing) -> None:
+def pass_on(array: NdArray, is_leaf: bool, grad: BaseTensor, flowing: Flowing) -> None:
     """Add to the gradient of a function's input."""
     if is_leaf:
         array._add(grad)

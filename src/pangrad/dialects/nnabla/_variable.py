@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
@@ -18,7 +19,7 @@ from pangrad.dialects.nnabla._declared_operators import DeclaredOperators
 if TYPE_CHECKING:
     from pangrad.dialects.nnabla._function import Function
 
-Hook = Callable[["Function"], Any] | None
+Hook = Callable[["Function"], object] | None
 
 
 class Variable(DeclaredOperators):
@@ -42,7 +43,7 @@ class Variable(DeclaredOperators):
     _source: Variable | None = None  # what this variable was rewired on
     _plan: _passes.Plan | None = None
 
-    def __init__(self, shape: Sequence[int] = (), need_grad: bool | None = None, info: Any = None) -> None:
+    def __init__(self, shape: Sequence[int] = (), need_grad: bool | None = None, info: object = None) -> None:
         self._data = NdArray(shape)
         self._grad = self._data._blank()
         self._need_grad = need_grad
@@ -50,7 +51,7 @@ class Variable(DeclaredOperators):
         self.info = info
 
     @staticmethod
-    def from_numpy_array(data: Any, grad: Any = None, need_grad: bool | None = None) -> Variable:
+    def from_numpy_array(data: ArrayLike, grad: ArrayLike | None = None, need_grad: bool | None = None) -> Variable:
         """A variable with a copy of these values."""
         variable = Variable(np.shape(data), need_grad)
         variable.d = np.asarray(data)
@@ -124,7 +125,7 @@ class Variable(DeclaredOperators):
         return self._data.data
 
     @d.setter
-    def d(self, value: Any) -> None:
+    def d(self, value: ArrayLike | NdArray) -> None:
         self._data.data = value
 
     @property
@@ -132,13 +133,13 @@ class Variable(DeclaredOperators):
         return self._grad.data
 
     @g.setter
-    def g(self, value: Any) -> None:
+    def g(self, value: ArrayLike | NdArray) -> None:
         self._grad.data = value
 
     def size_from_axis(self, axis: int = -1) -> int:
         return self._data.size_from_axis(axis)
 
-    def apply(self, **attributes: Any) -> Variable:
+    def apply(self, **attributes: object) -> Variable:
         """Set attributes such as `persistent`, and return the variable."""
         for name, value in attributes.items():
             setattr(self, name, value)
@@ -157,20 +158,20 @@ class Variable(DeclaredOperators):
 
     def backward(
         self,
-        grad: Any = 1,
+        grad: ArrayLike | NdArray | None = 1,
         clear_buffer: bool = False,
-        communicator_callbacks: Any = None,
+        communicator_callbacks: Callable[[], object] | Sequence[Callable[[], object]] | None = None,
         function_pre_hook: Hook = None,
         function_post_hook: Hook = None,
     ) -> None:
         """Add to the gradients of the leaves, starting from `grad` or, if that is None, from this variable's own."""
         start = self._grad if grad is None else grad
         if not isinstance(start, NdArray):
-            start = NdArray(self.shape)
-            if np.isscalar(grad):
-                start.fill(grad)  # type: ignore[arg-type]
+            values, start = start, NdArray(self.shape)
+            if isinstance(values, int | float | np.number):
+                start.fill(float(values))
             else:
-                start.data = grad
+                start.data = values
         _passes.backward(self, self._fitting(start, "g"), clear_buffer, function_pre_hook, function_post_hook)
         for communicate in (
             [communicator_callbacks] if callable(communicator_callbacks) else communicator_callbacks or ()
@@ -218,22 +219,22 @@ class Variable(DeclaredOperators):
                 variable.parent = variable._plan = None
         _passes.forget_plans()
 
-    def visit(self, f: Callable[[Function], Any]) -> None:
+    def visit(self, f: Callable[[Function], object]) -> None:
         """Call `f` with each function that leads here, in the order in which they run."""
         for function in _passes.plan_of(self).functions:
             f(function)
 
-    def visit_check(self, f: Callable[[Function], Any]) -> bool:
+    def visit_check(self, f: Callable[[Function], object]) -> bool:
         """Whether `f` is true of some function that leads here."""
         return any(map(f, _passes.plan_of(self).functions))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and other._data is self._data
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_readers": []}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update({"_readers": [], "_persistent": state.pop("persistent", False)} | state)
 
     def __hash__(self) -> int:

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad import distributed, ops
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.distributed import groups, inplace
 from pangrad.distributed.replicas import in_buckets
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla._variable import Variable
+    from pangrad.dialects.nnabla.context import Context
 
 __all__ = [
     "Communicator",
@@ -28,12 +33,12 @@ class Communicator:
     name = "MultiProcessDataParallelCommunicator"
 
     @hints("ctx")
-    def __init__(self, ctx: Any = None) -> None:
+    def __init__(self, ctx: Context | None = None) -> None:
         world = distributed.world()
         self.rank, self.size, self.local_rank = world.rank, world.size, groups.local_rank()
-        self._groups: dict[str, Any] = {"world": world}
+        self._groups: dict[str, distributed.Group | None] = {"world": world}
         self._members = {"world": list(world.members)}
-        self._parameters: list[Any] = []
+        self._parameters: list[Variable] = []
 
     def init(self) -> None:
         self.barrier()
@@ -57,7 +62,7 @@ class Communicator:
     def find_group(self, group: str) -> list[int]:
         return self._members.get(group, [])
 
-    def add_context_and_parameters(self, ctx_param_dict: tuple[Any, dict[str, Any]]) -> None:
+    def add_context_and_parameters(self, ctx_param_dict: tuple[Context, Mapping[str, Variable]]) -> None:
         self._parameters += [x for x in ctx_param_dict[1].values() if x.need_grad]
 
     def clear_context_parameters(self) -> None:
@@ -73,7 +78,7 @@ class Communicator:
 
     @hints("pack_size", "tuning")
     def all_reduce_callback(
-        self, data: Arrays, pack_size: int, division: bool = False, group: str = "world", **tuning: Any
+        self, data: Arrays, pack_size: int, division: bool = False, group: str = "world", **tuning: object
     ) -> Callable[[], None]:
         """For `backward(communicator_callbacks=...)`, which calls it at its end."""
         return partial(self.all_reduce, data, division, group=group)
@@ -104,7 +109,7 @@ class Communicator:
             raise ValueError(f"Rank {self.rank} is in no group named {name!r}; the groups are {self._members}.")
         return self._groups[name]
 
-    def _apply(self, collective: Callable[..., Any], data: Arrays, group: str, *, keep: bool = True) -> None:
+    def _apply(self, collective: Callable[..., BaseTensor], data: Arrays, group: str, *, keep: bool = True) -> None:
         arrays, ranks = [data] if isinstance(data, NdArray) else list(data), self._group(group)
         # A gradient that is untouched on every rank must stay so, or a solver would take a step with it.
         untouched = [all(flags) for flags in zip(*ranks.gather_objects([x.zeroing for x in arrays]), strict=True)]
@@ -114,11 +119,11 @@ class Communicator:
             array._assign(result)
 
 
-def _reduced(x: Any, group: distributed.Group, division: bool) -> Any:
+def _reduced(x: BaseTensor, group: distributed.Group, division: bool) -> BaseTensor:
     return distributed.all_reduce(x, "mean" if division else "sum", group=group)
 
 
-def _copied(x: Any, group: distributed.Group, source: int) -> Any:
+def _copied(x: BaseTensor, group: distributed.Group, source: int) -> BaseTensor:
     return distributed.broadcast(x, inplace.place_of(group, source), group=group)
 
 

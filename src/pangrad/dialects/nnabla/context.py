@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
 
 from pangrad.core.device import CPU, Device, get_default_device, set_default_device
 from pangrad.core.tensor_float32 import TensorFloat32, allow_tensor_float32
@@ -46,7 +45,7 @@ modes = Modes()
 
 
 @contextmanager
-def _setting(name: str, value: Any) -> Iterator[None]:
+def _setting(name: str, value: bool) -> Iterator[None]:
     before = getattr(modes, name)
     setattr(modes, name, value)
     try:

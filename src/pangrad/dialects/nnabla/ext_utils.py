@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib
 from types import ModuleType
-from typing import Any
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla.context import Context
@@ -27,13 +26,13 @@ def import_extension_module(ext_name: str) -> ModuleType:
 
 
 @public
-def get_extension_context(ext_name: str | None, **kw: Any) -> Context:
+def get_extension_context(ext_name: str | None, **kw: object) -> Context:
     """The context of "cpu", "cuda" or "cudnn", with options such as `device_id` and `type_config`."""
     context: Context = import_extension_module(ext_name or "cpu").context(**kw)
     return context
 
 
 @public
-def extension_context(extension_name: str = "cpu", **kw: Any) -> Context:
+def extension_context(extension_name: str = "cpu", **kw: object) -> Context:
     """The older name of `get_extension_context`, which programs import from `nnabla.contrib.context`."""
     return get_extension_context(extension_name, **kw)

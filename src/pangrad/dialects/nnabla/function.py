@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._function import Function
@@ -35,10 +36,12 @@ class PythonFunction:
     def forward_impl(self, inputs: Variables, outputs: Variables) -> None:
         raise NotImplementedError(f"{self.name} needs a forward_impl method.")
 
-    def backward_impl(self, inputs: Variables, outputs: Variables, propagate_down: Any, accum: Any) -> None:
+    def backward_impl(
+        self, inputs: Variables, outputs: Variables, propagate_down: Sequence[bool], accum: Sequence[bool]
+    ) -> None:
         raise NotImplementedError(f"{self.name} has no backward_impl method, so it can't be differentiated.")
 
-    def __call__(self, *inputs: Any, n_outputs: int = -1) -> Any:
+    def __call__(self, *inputs: Variable | NdArray, n_outputs: int = -1) -> Any:
         at_once = any(isinstance(x, NdArray) for x in inputs)
         variables = [x if isinstance(x, Variable) else Variable(x.shape).apply(data=x) for x in inputs]
         outputs = [Variable() for _ in range(self.min_outputs() if n_outputs < 0 else n_outputs)]
@@ -67,7 +70,7 @@ class PythonCall(Function):
         for x in self.outputs:
             x._inherits_grad = self.need_grad
 
-    def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+    def backward(self, grads: Sequence[BaseTensor | None]) -> list[tuple[Variable, BaseTensor]]:
         """The user's code gets fresh gradients to write, so it needn't accumulate."""
         inputs, outputs = ([Variable(x.shape).apply(data=x.data) for x in xs] for xs in (self.inputs, self._results))
         for y, grad in zip(outputs, grads, strict=True):

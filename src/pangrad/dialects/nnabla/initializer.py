@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla import random
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla._variable import Variable
 
 __all__ = [
     "BaseInitializer", "ConstantInitializer", "NormalInitializer", "OrthogonalInitializer", "RangeInitializer",
@@ -29,53 +33,57 @@ class BaseInitializer:
 
 
 class _Drawing(BaseInitializer):
-    rng: Any
+    rng: np.random.RandomState | None
 
     def __post_init__(self) -> None:
-        self.rng = self.rng or random.prng
+        self.rng = self._stream
+
+    @property
+    def _stream(self) -> np.random.RandomState:
+        return self.rng or random.prng
 
 
 @dataclass(eq=False)
 class NormalInitializer(_Drawing):
     sigma: float = 1.0
-    rng: Any = field(default=None, repr=False)
+    rng: np.random.RandomState | None = field(default=None, repr=False)
 
     def __call__(self, shape: Shape) -> np.ndarray:
-        return np.asarray(self.rng.standard_normal(shape) * self.sigma, np.float32)
+        return np.asarray(self._stream.standard_normal(shape) * self.sigma, np.float32)
 
 
 @dataclass(eq=False)
 class UniformInitializer(_Drawing):
     lim: Sequence[float] = (-1, 1)
-    rng: Any = field(default=None, repr=False)
+    rng: np.random.RandomState | None = field(default=None, repr=False)
 
     def __call__(self, shape: Shape) -> np.ndarray:
-        return np.asarray(self.rng.uniform(*self.lim, shape), np.float32)
+        return np.asarray(self._stream.uniform(self.lim[0], self.lim[1], shape), np.float32)
 
 
 @dataclass(eq=False)
 class UniformIntInitializer(_Drawing):
     lim: Sequence[int] = (0, 10)
-    rng: Any = field(default=None, repr=False)
+    rng: np.random.RandomState | None = field(default=None, repr=False)
 
     def __call__(self, shape: Shape) -> np.ndarray:
-        return self.rng.randint(*self.lim, shape)
+        return self._stream.randint(self.lim[0], self.lim[1], shape)
 
 
 @dataclass(eq=False)
 class OrthogonalInitializer(_Drawing):
     gain: float = 1.0
-    rng: Any = field(default=None, repr=False)
+    rng: np.random.RandomState | None = field(default=None, repr=False)
 
     def __call__(self, shape: Shape) -> np.ndarray:
         rows, columns = shape[0], math.prod(shape[1:])
-        left, _, right = np.linalg.svd(self.rng.standard_normal((rows, columns)), full_matrices=False)
+        left, _, right = np.linalg.svd(self._stream.standard_normal((rows, columns)), full_matrices=False)
         return (self.gain * (left if rows >= columns else right)).reshape(shape).astype(np.float32)
 
 
 @dataclass(eq=False)
 class ConstantInitializer(BaseInitializer):
-    value: Any = 0
+    value: ArrayLike = 0
 
     def __call__(self, shape: Shape) -> np.ndarray:
         return np.full(shape, self.value, np.float32)
@@ -94,7 +102,7 @@ class RangeInitializer(BaseInitializer):
 class WeightNormalizationScaleInitializer(BaseInitializer):
     """The norms of `w`, so that weight normalization starts by changing nothing."""
 
-    w: Any
+    w: Variable
     dim: int = 0
     eps: float = 1e-12
 

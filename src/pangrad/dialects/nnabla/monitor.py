@@ -29,12 +29,12 @@ _SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 class Monitor:
     """The folder in which monitors write their files."""
 
-    def __init__(self, save_path: Any) -> None:
+    def __init__(self, save_path: str | os.PathLike[str]) -> None:
         self._save_path = save_path
         os.makedirs(save_path, exist_ok=True)
 
     @property
-    def save_path(self) -> Any:
+    def save_path(self) -> str | os.PathLike[str]:
         return self._save_path
 
 
@@ -72,7 +72,7 @@ class MonitorSeries(_Periodic):
         super().__init__(name, monitor, interval, verbose)
         self.buf: list[Any] = []
 
-    def add(self, index: int, value: Any) -> None:
+    def add(self, index: int, value: float | np.ndarray) -> None:
         self.buf.append(np.array(value))
         if index - self.flush_at >= self.interval:
             mean, self.buf = float(np.mean(self.buf)), []
@@ -110,7 +110,7 @@ class MonitorImage:
     def default_normalize_method(self, x: np.ndarray) -> np.ndarray:
         return (x - x.min()) / (np.ptp(x) or 1)
 
-    def add(self, index: int, var: Any) -> None:
+    def add(self, index: int, var: Variable | NdArray | np.ndarray) -> None:
         from pangrad.dialects.nnabla.utils.image_utils import imsave
 
         if index and (index + 1) % self.interval:
@@ -150,7 +150,7 @@ def tile_images(data: np.ndarray, padsize: int = 1, padval: float = 0) -> np.nda
 
 
 @public
-def plot_series(filename: str | os.PathLike[str], plot_kwargs: Mapping[str, Any] | None = None) -> None:
+def plot_series(filename: str | os.PathLike[str], plot_kwargs: Mapping[str, object] | None = None) -> None:
     """Draw a `MonitorSeries`' file as a line on Matplotlib's current axes."""
     _plot_column(filename, 1, 1, plot_kwargs)
 
@@ -158,7 +158,7 @@ def plot_series(filename: str | os.PathLike[str], plot_kwargs: Mapping[str, Any]
 @public
 def plot_time_elapsed(
     filename: str | os.PathLike[str], elapsed: bool = False, unit: str = "s",
-    plot_kwargs: Mapping[str, Any] | None = None,
+    plot_kwargs: Mapping[str, object] | None = None,
 ) -> None:  # fmt: skip
     """Draw a `MonitorTimeElapsed`'s file likewise: each interval's time, or with `elapsed` the total so far."""
     if unit not in _SECONDS_IN:
@@ -166,7 +166,7 @@ def plot_time_elapsed(
     _plot_column(filename, 3 if elapsed else 1, _SECONDS_IN[unit], plot_kwargs)
 
 
-def _plot_column(path: str | os.PathLike[str], column: int, unit: int, style: Mapping[str, Any] | None) -> None:
+def _plot_column(path: str | os.PathLike[str], column: int, unit: int, style: Mapping[str, object] | None) -> None:
     """The program owns the figure, as it adds more lines and a legend, and shows or saves it."""
     pyplot = import_extra("matplotlib.pyplot", "demo", "A monitor's plot")
     indices, values = [], []

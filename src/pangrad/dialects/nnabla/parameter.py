@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
@@ -86,7 +86,7 @@ def pop_parameter(key: str) -> Variable | None:
 def get_parameter_or_create(
     name: str,
     shape: Sequence[int] | None = None,
-    initializer: Any = None,
+    initializer: Callable[..., np.ndarray] | np.ndarray | None = None,
     need_grad: bool = True,
     as_need_grad: bool | None = None,
 ) -> Variable:
@@ -107,7 +107,9 @@ def get_parameter_or_create(
     return param.get_unlinked_variable(wanted and not modes.no_grad).apply(name=name.rpartition("/")[2])
 
 
-def _new_parameter(name: str, shape: tuple[int, ...] | None, initializer: Any) -> Variable:
+def _new_parameter(
+    name: str, shape: tuple[int, ...] | None, initializer: Callable[..., np.ndarray] | np.ndarray | None
+) -> Variable:
     if shape is None and not isinstance(initializer, np.ndarray):
         raise ValueError(f"There is no parameter {name!r} yet, and making it needs a shape.")
     if initializer is None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,7 +22,7 @@ def sizes_one_by_one(body: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Let `body`, which takes a shape and a dtype, be called as `zeros(2, 3)` too."""
 
     @functools.wraps(body)
-    def create(*args: Any, **kwargs: Any) -> Tensor:
+    def create(*args: object, **kwargs: object) -> Tensor:
         return body(args, **kwargs) if len(args) > 1 and type(args[1]) is int else body(*args, **kwargs)
 
     return create
@@ -119,7 +118,7 @@ def eye(num_rows: int, num_columns: int | None = None, dtype: DTypeLike = None) 
 
 
 @public
-def meshgrid(*args: Any) -> list[Tensor]:
+def meshgrid(*args: Tensor | Sequence[Tensor]) -> list[Tensor]:
     """For each vector, its values repeated along the axes of all the others."""
     vectors = args[0] if isinstance(args[0], list | tuple) else args
     return [ops.copy(grid) for grid in ops.meshgrid(*vectors, indexing="ij")]

@@ -5,14 +5,17 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pangrad import ops
 from pangrad.core import trees
 from pangrad.dialects.kit import Declaration, Public
 from pangrad.dialects.paddle._mode import mode
-from pangrad.dialects.paddle._places import CUDAPinnedPlace, as_place, moved
+from pangrad.dialects.paddle._places import CUDAPinnedPlace, PlaceLike, as_place, moved
 from pangrad.dialects.paddle._tensor import Tensor
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.static._programs import Variable
 
 Shown: TypeAlias = tuple[inspect.Parameter, ...]  # which of the door's keywords a function's signature has
 
@@ -32,7 +35,7 @@ CREATES: Shown = (
 _SYNONYMS = {"dim": "axis", "input": "x", "x": "input", "tensors": "x", "other": "y", "size": "shape"}  # Paddle 3's
 
 
-def _door(declared: Declaration[Shown]) -> Callable[..., Any]:
+def _door(declared: Declaration[Shown]) -> Callable[..., object]:
     body, shown = declared.body, _NAMED if declared.traits is None else declared.traits
     signature = _signature(inspect.unwrap(body), shown)
     taken = signature.parameters
@@ -41,7 +44,7 @@ def _door(declared: Declaration[Shown]) -> Callable[..., Any]:
     if shown is CREATES:
         body = _placing(body)
 
-    def function(*args: Any, name: str | None = None, out: Tensor | None = None, **kwargs: Any) -> Any:
+    def function(*args: object, name: str | None = None, out: Tensor | None = None, **kwargs: object) -> object:
         if kwargs and not synonyms.keys().isdisjoint(kwargs):
             kwargs = {synonyms.get(key, key): value for key, value in kwargs.items()}
         if mode.builder is not None and gives_tensors:
@@ -55,14 +58,14 @@ def _door(declared: Declaration[Shown]) -> Callable[..., Any]:
 
 
 @functools.cache
-def _signature(body: Callable[..., Any], shown: Shown) -> inspect.Signature:
+def _signature(body: Callable[..., object], shown: Shown) -> inspect.Signature:
     plain = inspect.signature(body)
     return plain.replace(parameters=[*plain.parameters.values(), *shown])
 
 
 def _placing(body: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def create(
-        *args: Any, device: Any = None, requires_grad: bool = False, pin_memory: bool = False, **kwargs: Any
+        *args: object, device: PlaceLike = None, requires_grad: bool = False, pin_memory: bool = False, **kwargs: object
     ) -> Tensor:
         result = body(*args, **kwargs)
         if pin_memory or device is not None:
@@ -74,7 +77,7 @@ def _placing(body: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return create
 
 
-def become(target: Tensor, value: Tensor) -> Tensor:
+def become(target: Tensor | Variable, value: Tensor) -> Any:
     """Give `target` the value, and if need be its shape and type."""
     if not isinstance(target, Tensor):  # a variable of a static program
         return target._become(value)

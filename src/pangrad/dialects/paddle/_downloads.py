@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
-from typing import Any
 
 from pangrad.vision import downloads
 
 
-def dataset_file(given: Any, folder: str, url: str, checksum: str, download: bool) -> Path:
+def dataset_file(given: str | os.PathLike[str] | None, folder: str, url: str, checksum: str, download: bool) -> Path:
     """The file that was given, or else the cached one, fetched if need be."""
     if given is not None:
         return Path(given)

@@ -147,7 +147,7 @@ gammaincc = _binary("gammaincc", special.gammaincc, "The regularized upper incom
 
 _add, _subtract = unmixed(ops.add), unmixed(ops.subtract)
 _ACTIVATIONS: dict[str, _Op] = {"relu": ops.relu, "sigmoid": ops.sigmoid, "tanh": ops.tanh, "softmax": ops.softmax}
-_DIVISIONS: dict[Any, _Op] = {None: ops.divide, "trunc": pointwise.truncated_divide, "floor": ops.floor_divide}
+_DIVISIONS: dict[str | None, _Op] = {None: ops.divide, "trunc": pointwise.truncated_divide, "floor": ops.floor_divide}
 
 
 @public(method=True, in_place=True)

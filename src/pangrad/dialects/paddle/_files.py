@@ -18,7 +18,7 @@ from pangrad.formats.pdparams import NamedArray, read_pdparams, write_pdparams
 from pangrad.nn.tree import BaseModule
 
 
-def _described(value: Any) -> NamedArray | None:
+def _described(value: object) -> NamedArray | None:
     if isinstance(value, BaseModule):
         raise ValueError(f"paddle.save can't save the layer {type(value).__name__} itself; save its state_dict().")
     if hasattr(value, "recursive_sequence_lengths"):  # the value of a static program's variable
@@ -27,7 +27,7 @@ def _described(value: Any) -> NamedArray | None:
 
 
 @public
-def save(obj: Any, path: str | os.PathLike[str] | BinaryIO, protocol: int = 4) -> None:
+def save(obj: object, path: str | os.PathLike[str] | BinaryIO, protocol: int = 4) -> None:
     """Write a state dict, a tensor, or containers of them, in Paddle's format. Missing folders are made.
 
     save(model.state_dict(), "model.pdparams")
@@ -46,7 +46,7 @@ def load(path: str | os.PathLike[str] | BinaryIO, *, return_numpy: bool = False)
     if isinstance(path, str | os.PathLike) and not os.path.isfile(path):
         raise ValueError(f"paddle.load found no file {os.fspath(path)}.")
 
-    def tensor(name: str | None, array: np.ndarray) -> Any:
+    def tensor(name: str | None, array: np.ndarray) -> Tensor | np.ndarray:
         if return_numpy:
             return array
         result = ops.to_device(from_host(array, copy=None, cls=Tensor), None)
@@ -58,6 +58,6 @@ def load(path: str | os.PathLike[str] | BinaryIO, *, return_numpy: bool = False)
     return read_pdparams(path, tensor, bare=functools.partial(tensor, None))
 
 
-def origin_of(state: Mapping[str, Any]) -> str:
+def origin_of(state: Mapping[str, object]) -> str:
     """The file that a state dict came from, for messages."""
     return next((x._source for x in state.values() if isinstance(x, Tensor) and x._source), "the state dict")

@@ -11,28 +11,30 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle._creation import zeros
+from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn import summaries
+from pangrad.nn.summaries import Shapes
 
-_Counter = Callable[[Any, Any, Any], None]  # a forward hook that adds to its layer's `total_ops`
+_Counter = Callable[[Any, Sequence[Tensor], Tensor], None]  # a forward hook that adds to its layer's `total_ops`
 _TITLES = ("Layer Name", "Input Shape", "Output Shape", "Params", "Flops")
 
 
-def _convolution(layer: nn.Layer, x: Any, _y: BaseTensor) -> int:
+def _convolution(layer: nn.Layer, x: Tensor, _y: BaseTensor) -> int:
     return x.shape[1] // layer._groups * math.prod(layer.weight.shape[2:]) + (layer.bias is not None)
 
 
-def _adaptive_mean(_layer: nn.Layer, x: Any, y: Any) -> int:
+def _adaptive_mean(_layer: nn.Layer, x: Tensor, y: Tensor) -> int:
     return math.prod(before // after for before, after in zip(x.shape[2:], y.shape[2:], strict=True)) + 1
 
 
-def _counter(per_output: Callable[[Any, Any, Any], int]) -> _Counter:
-    def count(layer: Any, inputs: Any, output: Any) -> None:
+def _counter(per_output: Callable[[nn.Layer, Tensor, Tensor], int]) -> _Counter:
+    def count(layer: nn.Layer, inputs: Sequence[Tensor], output: Tensor) -> None:
         layer.total_ops += math.prod(output.shape) * per_output(layer, inputs[0], output)
 
     return count
 
 
-_PER_OUTPUT: dict[tuple[type, ...], Callable[[Any, Any, Any], int]] = {
+_PER_OUTPUT: dict[tuple[type, ...], Callable[[nn.Layer, Tensor, Tensor], int]] = {
     (nn.Conv1D, nn.Conv2D, nn.Conv3D, nn.Conv1DTranspose, nn.Conv2DTranspose, nn.Conv3DTranspose): _convolution,
     (nn.AdaptiveAvgPool1D, nn.AdaptiveAvgPool2D, nn.AdaptiveAvgPool3D): _adaptive_mean,
     (nn.Linear,): lambda layer, x, y: layer.weight.shape[0],
@@ -43,11 +45,11 @@ _PER_OUTPUT: dict[tuple[type, ...], Callable[[Any, Any, Any], int]] = {
 _COUNTERS = {kind: _counter(rule) for kinds, rule in _PER_OUTPUT.items() for kind in kinds}
 
 
-def _first_shape(shapes: Any) -> list[int]:
-    return _first_shape(shapes[0]) if isinstance(shapes, list) else list(shapes)
+def _first_shape(shapes: Shapes) -> list[int]:
+    return _first_shape(shapes[0]) if isinstance(shapes, list) else list(shapes or ())
 
 
-def _print_table(rows: list[tuple[Any, ...]]) -> None:
+def _print_table(rows: Sequence[tuple[object, ...]]) -> None:
     cells = [[str(cell) for cell in row] for row in (_TITLES, *rows)]
     widths = [max(map(len, column)) + 2 for column in zip(*cells, strict=True)]
     head, *body = (f"|{'|'.join(map(str.center, line, widths))}|" for line in cells)
@@ -65,7 +67,7 @@ def flops(
     """Print and return the number of multiplications in one call on an input of `input_size`."""
     custom_ops = custom_ops or {}
     counters = {**_COUNTERS, **custom_ops}
-    leaves: list[Any] = [layer for layer in net.sublayers(include_self=True) if not layer.sublayers()]
+    leaves: list[nn.Layer] = [layer for layer in net.sublayers(include_self=True) if not layer.sublayers()]
     for kind in dict.fromkeys(map(type, leaves)):
         if kind in custom_ops:
             print(f"Customize Function has been applied to {kind}")

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from pangrad.dialects.kit import public
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.nn._base import Layer
 
 
 class Builder(Protocol):
     """Adds a call to the current program if it belongs there, and else makes it."""
 
-    def function(self, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
-    def layer(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
+    def function(self, body: Callable[..., object], args: tuple[object, ...], kwargs: dict[str, object]) -> object: ...
+    def layer(self, layer: Layer, args: tuple[object, ...], kwargs: dict[str, object]) -> object: ...
 
 
 class _Mode:

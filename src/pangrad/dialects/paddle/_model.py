@@ -6,10 +6,11 @@ import functools
 import inspect
 import math
 import os
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import distributed, ops, train
 from pangrad.core import dtypes
@@ -18,8 +19,8 @@ from pangrad.core.recording import recorded
 from pangrad.dialects.paddle import callbacks as hooks
 from pangrad.dialects.paddle import jit
 from pangrad.dialects.paddle._files import load, save
-from pangrad.dialects.paddle._summary import summary
-from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle._summary import Sizes, summary
+from pangrad.dialects.paddle._tensor import Parameter, Tensor, to_tensor
 from pangrad.dialects.paddle.amp import GradScaler, auto_cast
 from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
@@ -27,11 +28,22 @@ from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSamp
 from pangrad.dialects.paddle.nn._base import Layer, misfits
 from pangrad.dialects.paddle.static import InputSpec
 from pangrad.ops.autograd import with_grad_mode
+from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.callbacks import Logs
+    from pangrad.dialects.paddle.metric import Metric
+    from pangrad.dialects.paddle.optimizer._base import Optimizer
+
+Values: TypeAlias = ArrayLike | Sequence[ArrayLike]  # a batch of one input, or of each
+Specs: TypeAlias = InputSpec | Sequence[InputSpec] | Mapping[str, InputSpec]
+Data: TypeAlias = Dataset[object] | Iterable[object]  # samples, or else batches
+Callbacks: TypeAlias = hooks.Callback | Sequence[hooks.Callback]
 
 _CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")
 
 
-def _tensors(values: Any) -> list[Any]:
+def _tensors(values: Values | None) -> list[Tensor]:
     return [x if isinstance(x, Tensor) else to_tensor(x) for x in listed(values)]
 
 
@@ -41,7 +53,7 @@ def _fields(batch: Any) -> list[Any]:
     return [field for part in batch for field in _fields(part)] if isinstance(batch, list | tuple) else [batch]
 
 
-def _loader(data: Any, **options: Any) -> Any:
+def _loader(data: Data | None, **options: Any) -> Any:
     return DataLoader(data, **options) if isinstance(data, Dataset) else data
 
 
@@ -79,18 +91,18 @@ class _Run(train.Callback):
     """Passes over data in one mode (train, eval or predict), told to Paddle's callbacks."""
 
     def __init__(
-        self, model: Model, mode: str, callbacks: list[Any], step: Callable[[list[Any]], dict[str, Any]]
+        self, model: Model, mode: str, callbacks: list[hooks.Callback], step: Callable[[list[Tensor]], Logs]
     ) -> None:
         self.model, self.mode, self.callbacks = model, mode, callbacks
         self.loop = train.Loop(lambda batch: step(_fields(batch)))
         self.events = _EVENTS[mode]
-        self.logs: dict[str, Any] = {}
+        self.logs: Logs = {}
 
-    def tell(self, event: str, *args: Any) -> None:
+    def tell(self, event: str, *args: object) -> None:
         for callback in self.callbacks:
             getattr(callback, event)(*args)
 
-    def once(self, loader: Any, limit: int | None = None) -> dict[str, Any]:
+    def once(self, loader: Iterable[object], limit: int | None = None) -> Logs:
         self.tell(self.events.begin, {"steps": _length(loader, limit), "metrics": self.model._log_names()})
         self.loop.run(loader, [self], max_steps=limit)
         self.tell(self.events.end, self.logs)
@@ -131,13 +143,19 @@ class Model:
     model.fit(train_set, test_set, batch_size=64, epochs=5)
     """
 
-    def __init__(self, network: Layer, inputs: Any = None, labels: Any = None) -> None:
+    def __init__(self, network: Layer, inputs: Specs | None = None, labels: Specs | None = None) -> None:
         self.network, self.stop_training, self.mode = network, False, "train"
         self._inputs, self._labels = _fields(listed(inputs)), _fields(listed(labels))
         self._seen_shapes: list[tuple[int, ...]] = []
         self.prepare()
 
-    def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
+    def prepare(
+        self,
+        optimizer: Optimizer | None = None,
+        loss: Callable[..., Tensor | Sequence[Tensor]] | None = None,
+        metrics: Metric | Sequence[Metric] | None = None,
+        amp_configs: str | Mapping[str, object] | None = None,
+    ) -> None:
         """Choose the optimizer, the loss and the metrics.
 
         `amp_configs` is a level, or the options of `auto_cast` and `GradScaler`. On a CPU it changes nothing.
@@ -151,13 +169,13 @@ class Model:
         self._optimizer, self._loss, self._metrics = optimizer, loss, listed(metrics)
         self._replica = DataParallel(self.network) if optimizer is not None and distributed.size() > 1 else None
 
-    def parameters(self, *args: Any, **kwargs: Any) -> list[Any]:
+    def parameters(self, *args: bool, **kwargs: bool) -> list[Parameter]:
         return self.network.parameters(*args, **kwargs)
 
-    def summary(self, input_size: Any = None, dtype: Any = None) -> dict[str, int]:
+    def summary(self, input_size: Sizes | None = None, dtype: DTypeLike = None) -> dict[str, int]:
         return summary(self.network, input_size or self._inputs or self._seen_shapes, dtype)
 
-    def _forward(self, mode: str, inputs: Any) -> list[Any]:
+    def _forward(self, mode: str, inputs: Values) -> list[Tensor]:
         self.mode, inputs = mode, _tensors(inputs)
         self._seen_shapes = [ops.shape(x) for x in inputs]
         if mode == "train":
@@ -171,12 +189,12 @@ class Model:
             outputs = listed(network(*inputs))
         return [ops.astype(x, dtypes.working(ops.dtype(x)), copy=False) for x in outputs]
 
-    def _losses(self, mode: str, inputs: Any, labels: list[Any]) -> tuple[list[Any], list[Any]]:
+    def _losses(self, mode: str, inputs: Values, labels: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
         """And the outputs."""
         outputs = self._forward(mode, inputs)
         return [] if self._loss is None else listed(self._loss(*outputs, *labels)), outputs
 
-    def _results(self, losses: list[Any], outputs: list[Any], labels: list[Any]) -> Any:
+    def _results(self, losses: list[Tensor], outputs: list[Tensor], labels: list[Tensor]) -> Any:
         values = []
         for metric in self._metrics:
             with ops.no_grad():
@@ -185,28 +203,28 @@ class Model:
         arrays = [loss.numpy() for loss in losses]
         return (arrays, values) if arrays and values else arrays or values
 
-    def train_batch(self, inputs: Any, labels: Any = None, update: bool = True) -> Any:
-        if self._optimizer is None or self._loss is None:
+    def train_batch(self, inputs: Values, labels: Values | None = None, update: bool = True) -> Any:
+        if (optimizer := self._optimizer) is None or self._loss is None:
             raise RuntimeError("Training needs an optimizer and a loss; pass them to Model.prepare first.")
         labels = _tensors(labels)
 
-        def step() -> tuple[list[Any], list[Any]]:
+        def step() -> tuple[list[Tensor], list[Tensor]]:
             losses, outputs = self._losses("train", inputs, labels)
             self._scaler.scale(functools.reduce(ops.add, losses)).backward()
             if update:
-                self._scaler.step(self._optimizer)
+                self._scaler.step(optimizer)
                 self._scaler.update()
                 self.network.clear_gradients()
             return losses, outputs
 
         return self._results(*recorded(step), labels)
 
-    def eval_batch(self, inputs: Any, labels: Any = None) -> Any:
+    def eval_batch(self, inputs: Values, labels: Values | None = None) -> Any:
         labels = _tensors(labels)
         losses, outputs = with_grad_mode(False, recorded, self._losses, "eval", inputs, labels)
         return self._results(losses, outputs, labels)
 
-    def predict_batch(self, inputs: Any) -> list[np.ndarray]:
+    def predict_batch(self, inputs: Values) -> list[np.ndarray]:
         return [output.numpy() for output in with_grad_mode(False, recorded, self._forward, "test", inputs)]
 
     def _input_count(self) -> int:
@@ -221,13 +239,15 @@ class Model:
             name for metric in self._metrics for name in listed(metric.name())
         ]
 
-    def _logs(self, results: Any) -> dict[str, Any]:
+    def _logs(self, results: Any) -> Logs:
         values = [value for metric in self._metrics for value in listed(metric.accumulate())]
         if self._loss is not None:
             values.insert(0, [float(loss.flat[0]) for loss in (results[0] if self._metrics else results)])
         return dict(zip(self._log_names(), values, strict=True))
 
-    def _callbacks(self, given: Any, log_freq: int, verbose: int, *defaults: Any, **params: Any) -> list[Any]:
+    def _callbacks(
+        self, given: Callbacks | None, log_freq: int, verbose: int, *defaults: hooks.Callback, **params: object
+    ) -> list[hooks.Callback]:
         """The given callbacks, after a logger and before `defaults`, each of which one of its class replaces."""
         chosen, verbose = listed(given), 0 if distributed.rank() else verbose
         if verbose and not any(isinstance(other, hooks.ProgBarLogger) for other in chosen):
@@ -238,7 +258,7 @@ class Model:
             callback.set_params({"verbose": verbose, "metrics": self._log_names(), **params})
         return chosen
 
-    def _evaluate(self, loader: Any, callbacks: list[Any], limit: int | None = None) -> dict[str, Any]:
+    def _evaluate(self, loader: Iterable[object], callbacks: list[hooks.Callback], limit: int | None = None) -> Logs:
         count = self._input_count()
         run = _Run(self, "eval", callbacks, lambda fields: self._logs(self.eval_batch(fields[:count], fields[count:])))
         logs = run.once(loader, limit)
@@ -246,9 +266,9 @@ class Model:
 
     def fit(
         self,
-        train_data: Any = None,
-        eval_data: Any = None,
-        batch_size: Any = 1,
+        train_data: Data | None = None,
+        eval_data: Data | None = None,
+        batch_size: int | Sequence[int] = 1,
         epochs: int = 1,
         eval_freq: int = 1,
         log_freq: int = 10,
@@ -258,7 +278,7 @@ class Model:
         drop_last: bool = False,
         shuffle: bool = True,
         num_workers: int = 0,
-        callbacks: Any = None,
+        callbacks: Callbacks | None = None,
         accumulate_grad_batches: int = 1,
         num_iters: int | None = None,
     ) -> None:
@@ -279,7 +299,7 @@ class Model:
         params = {"batch_size": sizes[0], "epochs": epochs, "steps": _length(loader, num_iters), "save_dir": save_dir}
         callbacks = self._callbacks(callbacks, log_freq, verbose, *defaults, **params)
 
-        def step(fields: list[Any]) -> dict[str, Any]:
+        def step(fields: list[Tensor]) -> Logs:
             done = run.loop.epoch_step + 1
             update = done % accumulate_grad_batches == 0 or done == steps
             return self._logs(self.train_batch(fields[:count], fields[count:], update))
@@ -296,31 +316,31 @@ class Model:
 
     def evaluate(
         self,
-        eval_data: Any,
+        eval_data: Data,
         batch_size: int = 1,
         log_freq: int = 10,
         verbose: int = 2,
         num_workers: int = 0,
-        callbacks: Any = None,
+        callbacks: Callbacks | None = None,
         num_iters: int | None = None,
-    ) -> dict[str, Any]:
+    ) -> Logs:
         """The last batch's loss, and the metrics over all batches."""
         loader = _loader(eval_data, batch_size=batch_size, num_workers=num_workers)
         return self._evaluate(loader, self._callbacks(callbacks, log_freq, verbose), num_iters)
 
     def predict(
         self,
-        test_data: Any,
+        test_data: Data,
         batch_size: int = 1,
         num_workers: int = 0,
         stack_outputs: bool = False,
         verbose: int = 1,
-        callbacks: Any = None,
+        callbacks: Callbacks | None = None,
     ) -> list[Any]:
         """For each of the network's outputs, its array for each batch, or those joined."""
         batches, count = [], self._input_count()
 
-        def step(fields: list[Any]) -> dict[str, Any]:
+        def step(fields: list[Tensor]) -> Logs:
             batches.append(self.predict_batch(fields[:count]))
             return {}
 

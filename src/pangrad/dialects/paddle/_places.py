@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, get_default_device
+from pangrad.core.dtypes import DType
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import gpu_if_any, stand_in_for
 
@@ -40,7 +41,7 @@ class Place:
     def __hash__(self) -> int:
         return hash(str(self))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return as_place, (self._name,)
 
     def __repr__(self) -> str:
@@ -81,7 +82,7 @@ def place_of(x: BaseTensor) -> Place:
     return Place(x._spec.device, ops.is_pinned(x))
 
 
-def _is_place(value: Any) -> bool:
+def _is_place(value: object) -> TypeGuard[Place | str]:
     return isinstance(value, Place) or (isinstance(value, str) and value.partition(":")[0].lower() in _KINDS)
 
 
@@ -115,7 +116,7 @@ def moved(x: BaseTensor, place: Place, blocking: bool | None = True) -> Any:
     return ops.to_device(x, place._device, non_blocking=blocking is False)
 
 
-def destination(*arguments: Any) -> tuple[Place | None, Any]:
+def destination(*arguments: object) -> tuple[Place | None, DType | None]:
     """The place and the element type, if any, among the arguments of a `to` method, which come in any order."""
     place = dtype = None
     for argument in arguments:

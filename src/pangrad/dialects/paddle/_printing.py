@@ -26,7 +26,7 @@ def set_printoptions(
     _options.update({name: value for name, value in given if value is not None})
 
 
-def _number(value: Any) -> str:
+def _number(value: float) -> str:
     precision = _options["precision"]
     if isinstance(value, complex):
         return f"({value:.{precision}f})"

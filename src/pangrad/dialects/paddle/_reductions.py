@@ -184,7 +184,9 @@ def nanquantile(
     return _quantiles(x, q, axis, keepdim, interpolation, skip_nan=True)
 
 
-def _quantiles(x: Tensor, q: Any, axis: Ints | None, keepdim: bool, method: str, *, skip_nan: bool) -> Tensor:
+def _quantiles(
+    x: Tensor, q: float | Sequence[float] | Tensor, axis: Ints | None, keepdim: bool, method: str, *, skip_nan: bool
+) -> Tensor:
     x, along = _along_kept(x, axis, keepdim)
     q = q[0] if not isinstance(q, int | float) and np.shape(q) == (1,) else q
     return statistics.quantile(x, q, axis=along, keepdims=keepdim, method=method, skip_nan=skip_nan)

@@ -61,7 +61,7 @@ def _in_place(name: str, function: Callable[..., Tensor]) -> Callable[..., Tenso
 
     @public(method=True, name=name, doc=f"`{body.__name__}`, which changes the shape of `x` itself.")
     @functools.wraps(body)
-    def change(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+    def change(x: Tensor, *args: object, **kwargs: object) -> Tensor:
         if x.is_leaf and not x.stop_gradient:
             raise AutogradError(f"A leaf that needs a gradient can't change shape in place; use {body.__name__}().")
         result = body(x, *args, **kwargs)

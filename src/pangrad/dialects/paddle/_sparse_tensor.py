@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
@@ -118,10 +119,10 @@ class SparseTensor:
         ordered = self.coalesce()
         return SparseTensor(ordered._places, ordered._values, self.shape, compressed=True, merged=True)
 
-    def numpy(self) -> Any:
+    def numpy(self) -> np.ndarray:
         return self.to_dense().numpy()
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         raise unsupported_attribute(self, name)
 
     def __repr__(self) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,18 +13,23 @@ from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
-from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import get_default_dtype
 from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.static import InputSpec
 from pangrad.nn import summaries
+from pangrad.nn.summaries import Shapes
+from pangrad.ops.signatures import DTypeLike
+
+_Size: TypeAlias = InputSpec | Sequence[int | None]
+Sizes: TypeAlias = _Size | Sequence[_Size]  # of one input, or of each
 
 _TITLES = ("Layer (type)", "Input Shape", "Output Shape", "Param #")
 _LEAST_WIDTHS = (15, 20, 20, 15)
 
 
-def _examples(input_size: Any, types: Any) -> list[Any]:
+def _examples(input_size: Any, types: DTypeLike | Sequence[DTypeLike]) -> list[Tensor]:
     several = isinstance(input_size, list | tuple) and isinstance(input_size[0], list | tuple | InputSpec)
     examples = []
     for size, dtype in zip(input_size if several else [input_size], itertools.cycle(listed(types) or [None])):
@@ -32,16 +38,16 @@ def _examples(input_size: Any, types: Any) -> list[Any]:
     return examples
 
 
-def _elements(shapes: Any) -> int:
+def _elements(shapes: Shapes) -> int:
     return sum(map(_elements, shapes)) if isinstance(shapes, list) else math.prod(shapes or (0,))
 
 
-def _text(shapes: Any) -> str:
+def _text(shapes: Shapes) -> str:
     return str([_listed_shape(shape) for shape in shapes]) if isinstance(shapes, list) else str(list(shapes or ()))
 
 
-def _listed_shape(shapes: Any) -> Any:
-    return [_listed_shape(shape) for shape in shapes] if isinstance(shapes, list) else list(shapes)
+def _listed_shape(shapes: Shapes) -> object:
+    return [_listed_shape(shape) for shape in shapes] if isinstance(shapes, list) else list(shapes or ())
 
 
 def _cells(row: summaries.Row) -> tuple[str, ...]:
@@ -51,7 +57,9 @@ def _cells(row: summaries.Row) -> tuple[str, ...]:
 
 
 @public
-def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, int]:
+def summary(
+    net: Layer, input_size: Sizes | None = None, dtypes: DTypeLike | Sequence[DTypeLike] = None, input: object = None
+) -> dict[str, int]:
     """Print each layer's shapes and number of parameters, from one call on `input` or on ones of `input_size`."""
     if not input_size and input is None:
         raise ValueError("summary needs an input_size, such as (1, 3, 32, 32), or an input.")

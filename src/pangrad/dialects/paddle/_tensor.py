@@ -18,7 +18,7 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Leaf, Node
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
@@ -30,6 +30,10 @@ from pangrad.ops import operators, storages
 from pangrad.ops.autograd import with_grad_mode
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._places import PlaceLike
+    from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
 
 
 class _Count(int):
@@ -45,7 +49,7 @@ class _Paused(NamedTuple):
     node: Leaf
     owner: weakref.ref[BaseTensor]  # a shallow copy shares this record, but not the node
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(None), ()  # a copy of the tensor is in none of those graphs
 
 
@@ -62,7 +66,7 @@ class Tensor(TensorProtocols):
     _switched_off = False  # a constant that stands in for a parameter, and that a file may lack
     _source: str | None = None  # the file that it was loaded from
 
-    def __new__(cls, value: Any = (), place: Any = None) -> Any:
+    def __new__(cls, value: object = (), place: _places.PlaceLike = None) -> Tensor:
         return to_tensor(value, place=place)
 
     @classmethod
@@ -75,7 +79,7 @@ class Tensor(TensorProtocols):
 
     if not TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> Any:
+        def __getattr__(self, name: str) -> object:
             raise unsupported_attribute(self, name)
 
     def __repr__(self) -> str:
@@ -84,13 +88,13 @@ class Tensor(TensorProtocols):
     def __hash__(self) -> int:
         return id(self)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray:
         return np.array(peek(self), dtype)
 
-    def __getitem__(self, index: Any) -> Tensor:
+    def __getitem__(self, index: object) -> Tensor:
         return ops.getitem(self, _subscript(index), integers_first=True)
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: object, value: object) -> None:
         ops.setitem(self, _subscript(index), value, integers_first=True)
 
     @functools.cached_property
@@ -208,7 +212,7 @@ class Tensor(TensorProtocols):
                 _forget_gradients(node)
             ops.backward(self, seed_for(self, grad_tensor), retain_graph=retain_graph)
 
-    def register_hook(self, hook: Callable[[Any], Any]) -> ops.HookHandle:
+    def register_hook(self, hook: Callable[[Tensor], Tensor | None]) -> ops.HookHandle:
         return ops.register_hook(self, hook)
 
     def retain_grads(self) -> None:
@@ -238,7 +242,7 @@ class Tensor(TensorProtocols):
         return self
 
     @hints("place")
-    def set(self, array: Any, place: _places.PlaceLike = None) -> None:
+    def set(self, array: Operand, place: _places.PlaceLike = None) -> None:
         """`set_value`, as in `parameter.value().get_tensor().set(array, place)`."""
         self.set_value(array)
 
@@ -304,12 +308,12 @@ class Tensor(TensorProtocols):
     def pin_memory(self, blocking: bool = True) -> Tensor:
         return _places.moved(self, _places.CUDAPinnedPlace())
 
-    def to(self, *args: Any, **kwargs: Any) -> Tensor:
+    def to(self, *args: PlaceLike | DTypeLike | Tensor | bool, **kwargs: Any) -> Tensor:
         place, dtype = _places.destination(*args, *kwargs.values())
         converted = self if dtype is None else ops.astype(self, dtype)
         return converted if place is None else _places.moved(converted, place, kwargs.get("blocking"))
 
-    def set_value(self, value: Any) -> None:
+    def set_value(self, value: Operand) -> None:
         """Overwrite the values with others of the same shape, outside the gradients' view."""
         source = ops.asarray(value, device=None if isinstance(value, BaseTensor) else CPU)
         if source._spec.shape != self._spec.shape:
@@ -317,7 +321,7 @@ class Tensor(TensorProtocols):
         self.copy_(source)
 
     @hints("blocking")
-    def copy_(self, value: Any, blocking: bool = True) -> Self:
+    def copy_(self, value: Operand, blocking: bool = True) -> Self:
         with ops.no_grad():
             ops.write(self, value)
         return self
@@ -350,7 +354,7 @@ class Parameter(BaseParameter, Tensor):
     """A tensor that layers register and optimizers train. Make one with `create_parameter`."""
 
     persistable = True
-    regularizer: Any = None
+    regularizer: WeightDecayRegularizer | None = None
     need_clip = True
     _unversioned = True  # programs go backward through a graph again after an optimizer's step, which Paddle allows
 
@@ -369,7 +373,7 @@ class Parameter(BaseParameter, Tensor):
     def __repr__(self) -> str:
         return f"Parameter containing:\n{super().__repr__()}"
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = super().__deepcopy__(memo)
         twin.name = _types.counted_name(f"{self.name}_deepcopy")  # optimizer files key on names
         return twin
@@ -387,7 +391,7 @@ def as_paddle_reads(array: np.ndarray) -> np.ndarray:
 
 @public
 def to_tensor(
-    data: Any, dtype: DTypeLike = None, place: _places.PlaceLike = None, stop_gradient: bool = True
+    data: object, dtype: DTypeLike = None, place: _places.PlaceLike = None, stop_gradient: bool = True
 ) -> Tensor:
     """A new leaf with a copy of `data`, at `place` or else the current one.
 
@@ -439,7 +443,7 @@ def _forget_gradients(root: Node) -> None:
         waiting += unseen
 
 
-def _subscript(index: Any) -> Any:
+def _subscript(index: object) -> object:
     """A slice's bounds may be tensors."""
     if type(index) is tuple:
         return tuple(map(_subscript, index))
@@ -448,10 +452,10 @@ def _subscript(index: Any) -> Any:
     return index
 
 
-def unmixed(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+def unmixed(function: Callable[[Operand, Operand], BaseTensor]) -> Callable[[Operand, Operand], BaseTensor]:
     """`function`, refusing a tensor of integers beside one of floats, as Paddle's arithmetic does."""
 
-    def checked(x: Any, y: Any) -> Tensor:
+    def checked(x: Operand, y: Operand) -> BaseTensor:
         if isinstance(x, Tensor) and isinstance(y, Tensor) and x._spec.dtype != y._spec.dtype:
             kinds = {dtypes.KINDS[operand._spec.dtype] for operand in (x, y) if operand._spec.rank}
             if kinds == {dtypes.INTEGER, dtypes.FLOATING}:

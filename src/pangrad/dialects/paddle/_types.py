@@ -30,7 +30,7 @@ class dtype:
     def __repr__(self) -> str:
         return f"paddle.{self.dtype.name}"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dtype_of, (self.dtype.name,)
 
 
@@ -58,13 +58,13 @@ def set_default_dtype(d: DTypeLike) -> None:
 
 
 @public
-def finfo(dtype: DTypeLike) -> np.finfo[Any]:
+def finfo(dtype: DTypeLike) -> np.finfo[np.floating]:
     """The limits of a floating-point type."""
     return ml_dtypes.finfo(dtypes.as_dtype(dtype))
 
 
 @public
-def iinfo(dtype: DTypeLike) -> np.iinfo[Any]:
+def iinfo(dtype: DTypeLike) -> np.iinfo[np.integer]:
     """The limits of an integer type."""
     return np.iinfo(dtypes.as_dtype(dtype))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from pangrad import ops
 from pangrad.core.errors import AutogradError, ShapeError, UnsupportedError
@@ -15,6 +15,9 @@ from pangrad.dialects.paddle._tensor import Tensor, own, seed_for
 from pangrad.graph.batching.jacobians import jacobians
 from pangrad.ops.autograd import grad_mode
 from pangrad.ops.composites import derivatives
+
+if TYPE_CHECKING:
+    pass
 
 __all__ = [
     "PyLayer", "PyLayerContext", "backward", "enable_grad", "grad", "hessian", "is_grad_enabled", "jacobian", "no_grad",
@@ -30,7 +33,7 @@ def listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _seeds(outputs: list[Tensor], given: Any) -> list[Any]:
+def _seeds(outputs: list[Tensor], given: Tensors | None) -> list[BaseTensor]:
     seeds = listed(given) or [None] * len(outputs)
     if len(seeds) != len(outputs):
         raise ValueError(f"There are {len(outputs)} outputs, but {len(seeds)} gradients for them.")
@@ -110,7 +113,7 @@ class set_grad_enabled:
 class PyLayerContext(ops.FunctionContext):
     """What a `PyLayer`'s `forward` leaves for its `backward`."""
 
-    def saved_tensor(self) -> tuple[Any, ...]:
+    def saved_tensor(self) -> tuple[Tensor, ...]:
         return self.saved_tensors
 
     @hints("tensors")
@@ -128,7 +131,7 @@ class PyLayer:
     def __init_subclass__(cls) -> None:
         class Function(ops.Function):
             @staticmethod
-            def forward(context: Any, keywords: list[str], *inputs: Any) -> Any:
+            def forward(context: Any, keywords: list[str], *inputs: object) -> object:
                 context.__class__ = PyLayerContext
                 context._are_tensors = [isinstance(x, BaseTensor) for x in inputs]
                 count = len(inputs) - len(keywords)
@@ -136,7 +139,7 @@ class PyLayer:
                 return tuple(result) if isinstance(result, list) else result
 
             @staticmethod
-            def backward(context: Any, *grads: Any) -> Any:
+            def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
                 returned, wanted = listed(cls.backward(context, *grads)) or [None], sum(context._are_tensors)
                 if len(returned) != wanted:
                     raise AutogradError(
@@ -148,7 +151,7 @@ class PyLayer:
         cls._function = Function
 
     @classmethod
-    def apply(cls, *args: Any, **kwargs: Any) -> Any:
+    def apply(cls, *args: object, **kwargs: object) -> Any:
         return cls._function.apply(list(kwargs), *args, *kwargs.values())
 
 
@@ -167,7 +170,7 @@ class Jacobian:
         (found,) = jacobians(summed, [self._xs], create_graph=True)
         return ops.moveaxis(found, summed.ndim, 0) if self._is_batched else found
 
-    def __getitem__(self, index: Any) -> Tensor:
+    def __getitem__(self, index: object) -> Tensor:
         return self._values[index]
 
     def __getattr__(self, name: str) -> Any:

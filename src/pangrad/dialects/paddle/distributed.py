@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -95,7 +96,9 @@ def is_available() -> bool:
 
 
 @public(hints=("backend", "timeout"))
-def new_group(ranks: Sequence[int] | None = None, backend: str | None = None, timeout: Any = None) -> Group:
+def new_group(
+    ranks: Sequence[int] | None = None, backend: str | None = None, timeout: datetime.timedelta | None = None
+) -> Group:
     """A group of some of the processes. All of them must call this."""
     ranks = range(get_world_size()) if ranks is None else ranks
     return Group(ranks, distributed.world().subgroup(ranks))
@@ -103,7 +106,12 @@ def new_group(ranks: Sequence[int] | None = None, backend: str | None = None, ti
 
 @public(hints=("daemon", "devices"))
 def spawn(
-    func: Callable[..., Any], args: Any = (), nprocs: int = -1, join: bool = True, daemon: bool = False, **devices: Any
+    func: Callable[..., object],
+    args: Sequence[object] = (),
+    nprocs: int = -1,
+    join: bool = True,
+    daemon: bool = False,
+    **devices: object,
 ) -> None:
     """Run `func(*args)` in `nprocs` processes. By default there is one process, as there is one device."""
     if not join:
@@ -114,7 +122,7 @@ def spawn(
         func(*args)
 
 
-def _on(group: Group | None, collective: Callable[..., Any], *arguments: Any) -> Task:
+def _on(group: Group | None, collective: Callable[..., object], *arguments: object) -> Task:
     """A process outside the group does nothing."""
     if (joined := distributed.world() if group is None else group._joined) is None:
         return None
@@ -189,13 +197,13 @@ def alltoall(
 
 
 @public
-def all_gather_object(object_list: list[Any], obj: Any, group: Group | None = None) -> None:
+def all_gather_object(object_list: list[T], obj: T, group: Group | None = None) -> None:
     """Append every process's `obj` to `object_list`."""
     _on(group, lambda joined: object_list.extend(joined.gather_objects(obj)))
 
 
 @public
-def broadcast_object_list(object_list: list[Any], src: int, group: Group | None = None) -> None:
+def broadcast_object_list(object_list: list[T], src: int, group: Group | None = None) -> None:
     """Replace the contents of `object_list` with those of the process `src`."""
 
     def share(joined: distributed.Group) -> None:
@@ -223,7 +231,7 @@ class DataParallel(Layer):
     def __init__(
         self,
         layers: Layer,
-        strategy: Any = None,
+        strategy: object = None,
         comm_buffer_size: int = 25,
         last_comm_buffer_size: float = 1,
         find_unused_parameters: bool = False,
@@ -255,17 +263,17 @@ class DataParallel(Layer):
     def apply_collective_grads(self) -> None:
         """Release 1 needed this. The backward pass has done it."""
 
-    def state_dict(self, *args: Any, **kwargs: Any) -> Any:
+    def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
         return self._layers.state_dict(*args, **kwargs)
 
-    def set_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+    def set_state_dict(self, *args: Any, **kwargs: Any) -> tuple[list[str], list[str]]:
         return self._layers.set_state_dict(*args, **kwargs)
 
     set_dict = load_dict = set_state_dict
 
 
 @public(hints=("role_maker",))
-def init(role_maker: Any = None, is_collective: bool = False, strategy: Any = None) -> None:
+def init(role_maker: object = None, is_collective: bool = False, strategy: object = None) -> None:
     """Start fleet's collective mode, which is `init_parallel_env`."""
     if not is_collective or strategy is not None:
         raise UnsupportedError("pangrad has only fleet's plain collective mode: fleet.init(is_collective=True).")

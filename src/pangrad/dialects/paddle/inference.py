@@ -82,7 +82,7 @@ class Config:
     def use_gpu(self) -> bool:
         return self._place != "cpu"
 
-    def enable_tensorrt_engine(self, *args: Any, **kwargs: Any) -> None:
+    def enable_tensorrt_engine(self, *args: object, **kwargs: object) -> None:
         raise UnsupportedError("pangrad has no TensorRT. Leave it off: the predictor compiles its own kernels.")
 
     def tensorrt_engine_enabled(self) -> bool:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pangrad import data, distributed
+from pangrad import data, distributed, ops
 from pangrad.core import trees
 from pangrad.core.host import peek
 from pangrad.data import ChainDataset, ConcatDataset, Dataset, IterableDataset, Sampler, Subset, SubsetRandomSampler
@@ -21,6 +21,10 @@ from pangrad.data.samplers import count_groups, in_groups
 from pangrad.dialects.kit import hints, paths, public
 from pangrad.dialects.paddle._places import PlaceLike, as_place, moved
 from pangrad.dialects.paddle._tensor import Tensor, as_paddle_reads
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import T
+    from pangrad.dialects.paddle.static._programs import Variable
 
 __all__ = [
     "BatchSampler", "ChainDataset", "ComposeDataset", "ConcatDataset", "DataLoader", "Dataset",
@@ -38,7 +42,9 @@ def get_worker_info() -> Any:
 
 
 @public
-def random_split(dataset: Dataset[Any], lengths: Sequence[float], generator: Any = None) -> list[Subset[Any]]:
+def random_split(
+    dataset: Dataset[T], lengths: Sequence[float], generator: ops.random.Generator | None = None
+) -> list[Subset[T]]:
     """Subsets of these `lengths`, or shares, that have no sample in common."""
     return data.random_split(dataset, lengths, generator)
 
@@ -68,7 +74,7 @@ class WeightedRandomSampler(data.WeightedRandomSampler):
 
 
 class _Collator(Collator):
-    def __call__(self, samples: Sequence[Any]) -> Any:
+    def __call__(self, samples: Sequence[object]) -> object:
         if isinstance(samples[0], int | float):
             return self.tensor(np.array(samples))
         return list(samples) if isinstance(samples[0], str | bytes) else super().__call__(samples)
@@ -99,7 +105,7 @@ class ComposeDataset(Dataset[Any]):
     def __len__(self) -> int:
         return len(self.datasets[0])
 
-    def __getitem__(self, index: int) -> tuple[Any, ...]:
+    def __getitem__(self, index: int) -> tuple[object, ...]:
         samples = (dataset[index] for dataset in self.datasets)
         return tuple(
             field for sample in samples for field in (sample if isinstance(sample, tuple | list) else [sample])
@@ -111,16 +117,17 @@ class BatchSampler(data.BatchSampler):
 
     def __init__(
         self,
-        dataset: Any = None,
-        sampler: Any = None,
+        dataset: Sized | None = None,
+        sampler: Iterable[int] | None = None,
         shuffle: bool = False,
         batch_size: int = 1,
         drop_last: bool = False,
     ) -> None:
         if (dataset is None) == (sampler is None) or (shuffle and sampler is not None):
             raise ValueError("BatchSampler takes either a dataset, which it may shuffle, or a sampler.")
-        if sampler is None:
+        if dataset is not None:
             sampler = RandomSampler(dataset) if shuffle else SequenceSampler(dataset)
+        assert sampler is not None
         super().__init__(sampler, batch_size, drop_last)
 
 
@@ -129,7 +136,7 @@ class DistributedBatchSampler(data.BatchSampler):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: Sized,
         batch_size: int,
         num_replicas: int | None = None,
         rank: int | None = None,
@@ -149,7 +156,7 @@ class DistributedBatchSampler(data.BatchSampler):
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
-    def __iter__(self) -> Iterator[list[Any]]:
+    def __iter__(self) -> Iterator[list[int]]:
         order = np.resize(np.arange(len(self.dataset)), len(self.sampler) * self.nranks)  # type: ignore[arg-type]
         if self.shuffle:
             np.random.RandomState(self.epoch).shuffle(order)
@@ -158,7 +165,7 @@ class DistributedBatchSampler(data.BatchSampler):
             yield np.reshape(joint, (self.nranks, -1))[self.local_rank].tolist()
 
 
-def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Tensor:
+def _converted(collate_fn: Callable[[list[object]], object], samples: list[object]) -> Tensor:
     return default_collate_fn.convert(collate_fn(samples))
 
 
@@ -178,10 +185,10 @@ class DataLoader(BaseLoader[Any]):
     def __init__(
         self,
         dataset: Any,
-        feed_list: Any = None,
+        feed_list: Sequence[Variable] | None = None,
         places: PlaceLike | Sequence[PlaceLike] = None,
         return_list: bool = True,
-        batch_sampler: Any = None,
+        batch_sampler: Iterable[Sequence[int]] | None = None,
         batch_size: int | None = 1,
         shuffle: bool = False,
         drop_last: bool = False,
@@ -216,7 +223,7 @@ class DataLoader(BaseLoader[Any]):
             timeout=timeout,
         )
 
-    def _shuffler(self, dataset: Any) -> RandomSampler:
+    def _shuffler(self, dataset: Sized) -> RandomSampler:
         return RandomSampler(dataset)
 
     def __iter__(self) -> Iterator[Any]:

@@ -7,7 +7,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core import trees
@@ -24,6 +24,9 @@ from pangrad.formats.paddle.programs import write_together
 from pangrad.graph import deferred
 from pangrad.graph.deferred.running import fitted
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import T
+
 __all__ = ["TranslatedLayer", "enable_to_static", "load", "not_to_static", "save", "to_static"]
 
 _enabled = True
@@ -39,11 +42,11 @@ def enable_to_static(enable_to_static_bool: bool) -> None:
 class _Inputs:
     """What `save` may take a function's inputs from: its `input_spec`, or else its last call."""
 
-    def __init__(self, declared: Sequence[Any] | None) -> None:
+    def __init__(self, declared: Sequence[object] | None) -> None:
         self.declared = declared
-        self.seen: list[Any] | None = None
+        self.seen: list[object] | None = None
 
-    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    def call(self, function: Callable[..., T], /, *args: object, **kwargs: object) -> T:
         if self.declared is None:
             self.seen = [
                 InputSpec(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in args if not isinstance(x, Layer)
@@ -51,7 +54,7 @@ class _Inputs:
         return _run(function, *args, **kwargs)
 
 
-def _run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def _run(function: Callable[..., T], /, *args: object, **kwargs: object) -> T:
     if not _enabled:
         return function(*args, **kwargs)
     return recorded(functools.partial(function, *args, **kwargs))
@@ -92,10 +95,10 @@ def not_to_static(func: Any = None) -> Any:
 class _Flat(Layer):
     """A layer or function as one of tensors alone. Its other arguments are fixed."""
 
-    def __init__(self, model: Any, arguments: Sequence[Any]) -> None:
+    def __init__(self, model: Callable[..., object], arguments: Sequence[object]) -> None:
         super().__init__()
         self._arguments, self.model = arguments, model
-        self.owner = model.__self__ if isinstance(getattr(model, "__self__", None), Layer) else None
+        self.owner = owner if isinstance(owner := getattr(model, "__self__", None), Layer) else None
 
     def forward(self, *tensors: Tensor) -> list[Tensor]:
         remaining = iter(tensors)
@@ -103,7 +106,7 @@ class _Flat(Layer):
         return trees.tensors_in(self.model(*arguments))
 
 
-def exported(layer: Any, input_spec: Sequence[Any] | None) -> Exported:
+def exported(layer: Callable[..., object], input_spec: Sequence[object] | None) -> Exported:
     function = layer.forward if isinstance(layer, Layer) else layer
     known = getattr(function, "_inputs", None) or _Inputs(getattr(layer, "_input_spec", None))
     arguments = input_spec or known.declared or known.seen
@@ -112,7 +115,7 @@ def exported(layer: Any, input_spec: Sequence[Any] | None) -> Exported:
     words = [*inspect.signature(function).parameters, *["input"] * len(arguments)]
     taken: set[str] = set()
 
-    def spec(word: str, x: Any) -> Any:
+    def spec(word: str, x: object) -> object:
         if not isinstance(x, InputSpec | Tensor):
             return x
         name = (isinstance(x, InputSpec) and x.name) or word
@@ -125,9 +128,9 @@ def exported(layer: Any, input_spec: Sequence[Any] | None) -> Exported:
 
 @public(hints=("combine_params", "clip_extra"))
 def save(
-    layer: Layer | Callable[..., Any],
+    layer: Layer | Callable[..., object],
     path: str | os.PathLike[str],
-    input_spec: Sequence[Any] | None = None,
+    input_spec: Sequence[object] | None = None,
     *,
     combine_params: bool = False,
     clip_extra: bool = True,
@@ -158,7 +161,7 @@ class TranslatedLayer(Layer):
         self._schedule = deferred.Schedule(self._results, [x.key for x in self._sources])
         self.eval()
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: Tensor) -> Any:
         if len(inputs) != len(self._input_spec):
             names = [spec.name for spec in self._input_spec]
             raise ValueError(f"This program takes the inputs {names}, but was given {len(inputs)}.")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -73,10 +74,10 @@ class Accuracy(Metric):
     def reset(self) -> None:
         self.total, self.count = np.zeros(len(self.topk)), 0
 
-    def compute(self, *args: Any) -> Any:
+    def compute(self, *args: Tensor) -> Tensor:
         return _hits(args[0], args[1], self.maxk)
 
-    def update(self, *args: Any) -> Any:
+    def update(self, *args: np.ndarray) -> Any:
         correct = np.asarray(args[0])
         hits, count = np.array([correct[..., :k].sum() for k in self.topk], float), math.prod(correct.shape[:-1])
         self.total += hits
@@ -108,7 +109,7 @@ class _Binary(Metric):
     def _rounded(self, probabilities: np.ndarray) -> np.ndarray:
         return np.rint(probabilities)
 
-    def update(self, *args: Any) -> None:
+    def update(self, *args: np.ndarray) -> None:
         said, true = self._rounded(np.ravel(args[0])) == 1, np.ravel(args[1]) == 1
         if said.shape != true.shape:
             raise ShapeError(f"{self._name} needs one probability for each of {true.size} labels, not {said.size}.")
@@ -150,7 +151,7 @@ class Auc(Metric):
     def reset(self) -> None:
         self._counts = np.zeros((2, self._thresholds + 1))
 
-    def update(self, preds: Any, labels: Any) -> None:
+    def update(self, preds: ArrayLike, labels: ArrayLike) -> None:
         buckets = (np.asarray(preds)[:, 1] * self._thresholds).astype(int)
         if buckets.size and not 0 <= buckets.min() <= buckets.max() <= self._thresholds:
             raise ValueError("Auc takes probabilities, from 0 to 1; apply softmax first.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from collections.abc import Iterable
+from typing import Self
 
 from pangrad.api.profiler import profile
 from pangrad.dialects.kit import hints
@@ -17,7 +18,7 @@ class Profiler:
     def __init__(
         self,
         *,
-        targets: Any = None,
+        targets: Iterable[object] | None = None,
         scheduler: tuple[int, int] | None = None,
         timer_only: bool = False,
         record_shapes: bool = False,

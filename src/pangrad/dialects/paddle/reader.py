@@ -34,7 +34,7 @@ def batch(reader: Reader, batch_size: int, drop_last: bool = False) -> Reader:
 def shuffle(reader: Reader, buf_size: int) -> Reader:
     """A reader that shuffles each run of `buf_size` samples."""
 
-    def shuffled() -> Iterator[Any]:
+    def shuffled() -> Iterator[object]:
         for group in batch(reader, buf_size)():
             random.shuffle(group)
             yield from group
@@ -55,7 +55,7 @@ def firstn(reader: Reader, n: int) -> Reader:
 
 
 @public
-def map_readers(func: Callable[..., Any], *readers: Reader) -> Reader:
+def map_readers(func: Callable[..., object], *readers: Reader) -> Reader:
     """A reader of `func` of one sample from each reader."""
     return lambda: map(func, *(reader() for reader in readers))
 
@@ -76,7 +76,7 @@ def buffered(reader: Reader, size: int) -> Reader:
 def compose(*readers: Reader, check_alignment: bool = True) -> Reader:
     """A reader of one sample from each reader, as one flat tuple. With `check_alignment` they must end together."""
 
-    def composed() -> Iterator[Any]:
+    def composed() -> Iterator[object]:
         for samples in zip(*(reader() for reader in readers), strict=check_alignment):
             yield tuple(field for sample in samples for field in (sample if isinstance(sample, tuple) else [sample]))
 

@@ -8,7 +8,9 @@ import importlib
 import warnings
 from collections.abc import Callable, Iterator
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, ParamSpec
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -17,9 +19,14 @@ from pangrad.dialects.paddle import _types
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.version import full_version
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import T
+
 __all__ = [
     "deprecated", "require_version", "run_check", "try_import",
 ]  # fmt: skip
+
+P = ParamSpec("P")
 
 
 @public
@@ -74,16 +81,18 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
 
 
 @public
-def deprecated(update_to: str = "", since: str = "", reason: str = "", level: int = 0) -> Callable[[Any], Any]:
+def deprecated(
+    update_to: str = "", since: str = "", reason: str = "", level: int = 0
+) -> Callable[[Callable[P, T]], Callable[P, T]]:
     """A decorator for an outdated function. At the `level` 1 its calls warn, and at 2 they raise."""
 
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
         message = (
             f"{function.__name__} is deprecated{since and ' since '}{since}. {update_to and 'Use '}{update_to} {reason}"
         )
 
         @functools.wraps(function)
-        def outdated(*args: Any, **kwargs: Any) -> Any:
+        def outdated(*args: P.args, **kwargs: P.kwargs) -> T:
             if level == 2:
                 raise RuntimeError(message.strip())
             warnings.warn(message.strip(), DeprecationWarning, stacklevel=2)
@@ -95,13 +104,13 @@ def deprecated(update_to: str = "", since: str = "", reason: str = "", level: in
 
 
 @public
-def to_dlpack(x: BaseTensor) -> Any:
+def to_dlpack(x: BaseTensor) -> np.ndarray:
     """An array in place of a capsule: any library's `from_dlpack` takes it, and more than once."""
     return ops.lent_array(x)
 
 
 @public
-def from_dlpack(dlpack: Any) -> Tensor:
+def from_dlpack(dlpack: object) -> Tensor:
     """A tensor over the memory of another library's array."""
     if not hasattr(dlpack, "__dlpack__"):
         raise TypeError(f"from_dlpack takes a tensor or an array itself, not {type(dlpack).__name__}.")

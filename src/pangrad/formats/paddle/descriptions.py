@@ -91,7 +91,7 @@ def encode(program: ProgramRecord) -> bytes:
     return message.SerializeToString()
 
 
-def _attribute(value: Any) -> dict[str, Any]:
+def _attribute(value: object) -> dict[str, object]:
     if isinstance(value, np.dtype):
         value = TYPE_CODES[value]
     if isinstance(value, list | tuple):

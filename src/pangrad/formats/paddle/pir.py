@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,7 @@ class _Reader:
     def __init__(self) -> None:
         self.program = ProgramRecord(numbered=True)
         self.fetches: dict[int, str] = {}
-        self._values: dict[int, Any] = {0: None}
+        self._values: dict[int, str | list[str] | None] = {0: None}
 
     def read(self, operation: dict[str, Any]) -> None:
         tag = require(operation["#"], str)
@@ -73,7 +74,9 @@ class _Reader:
             )
         self._values.update(zip((result["%"] for result in results), outputs, strict=True))
 
-    def _declare(self, name: str, kind: dict[str, Any], stored: bool = False, trainable: bool = False) -> Any:
+    def _declare(
+        self, name: str, kind: dict[str, Any], stored: bool = False, trainable: bool = False
+    ) -> str | list[str] | None:
         if kind["#"] == "0.t_vec":
             return [require(self._declare(f"{name}.{place}", part), str) for place, part in enumerate(kind["D"])]
         if kind["#"] != "0.t_dtensor":
@@ -118,11 +121,17 @@ def encode(program: ProgramRecord) -> bytes:
 class _Writer:
     def __init__(self, program: ProgramRecord) -> None:
         self.variables = program.variables
-        self.operations: list[dict[str, Any]] = []
-        self._numbers: dict[Any, int] = {None: 0}
+        self.operations: list[dict[str, object]] = []
+        self._numbers: dict[object, int] = {None: 0}
         self._count = 0
 
-    def add(self, tag: str, inputs: list[Any], outputs: list[Any], attributes: dict[str, Any]) -> None:
+    def add(
+        self,
+        tag: str,
+        inputs: Sequence[str | list[str] | None],
+        outputs: Sequence[str | list[str]],
+        attributes: dict[str, object],
+    ) -> None:
         if tag != "0.split":
             for names in (x for x in inputs if isinstance(x, list)):
                 self.add("0.combine", names, [names], {})
@@ -135,23 +144,23 @@ class _Writer:
             for names in (x for x in outputs if isinstance(x, list)):
                 self.add("0.split", [names], names, {})
 
-    def result(self, names: str | list[str]) -> dict[str, Any]:
+    def result(self, names: str | list[str]) -> dict[str, object]:
         self._count += 1
         self._numbers[_key(names)] = self._count
         return {"%": self._count, "TT": self._type(names)}
 
-    def _type(self, names: str | list[str]) -> dict[str, Any]:
+    def _type(self, names: str | list[str]) -> dict[str, object]:
         if isinstance(names, list):
             return {"#": "0.t_vec", "D": list(map(self._type, names))}
         variable = self.variables[names]
         return {"#": "0.t_dtensor", "D": [{"#": _TYPE_TAGS[variable.dtype]}, variable.shape, "NCHW", [], 0]}
 
 
-def _key(names: str | list[str] | None) -> Any:
+def _key(names: str | list[str] | None) -> object:
     return tuple(names) if isinstance(names, list) else names
 
 
-def _attribute(value: Any) -> dict[str, Any]:
+def _attribute(value: object) -> Mapping[str, object]:
     """None stands for any place."""
     if value is None:
         return _ANY_PLACE

@@ -6,11 +6,11 @@ import functools
 import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore import ops as P
@@ -31,11 +31,11 @@ _CHANNELS_FIRST = (0, "NCHW", "NCDHW")
 Mode = int | str
 
 
-def _type(code: int | np.dtype | None) -> Any:
+def _type(code: int | np.dtype | None) -> str | DType | None:
     return TYPES[code] if isinstance(code, int) else code
 
 
-def _padding(pad_mode: Mode, pad: Sizes, rank: int, format: Mode) -> Any:
+def _padding(pad_mode: Mode, pad: Sizes, rank: int, format: Mode) -> str | tuple[tuple[int, int], ...]:
     if format not in _CHANNELS_FIRST:
         raise UnsupportedError("pangrad runs the windows of MindIR files only with the channels first.")
     mode = _PAD_MODES[pad_mode] if isinstance(pad_mode, int) else pad_mode.lower().replace("calculated", "pad")
@@ -184,7 +184,7 @@ def _parameters(op: str) -> list[str]:
     return list(inspect.signature(OPERATORS[op]).parameters)
 
 
-def run(op: str, inputs: Sequence[Any], attributes: Mapping[str, Any] | None) -> Tree:
+def run(op: str, inputs: Sequence[object], attributes: Mapping[str, object] | None) -> Tree:
     """Of the attributes, a primitive gets those that it names. The others repeat them, or are advice to a compiler."""
     named = (
         {name: attributes[name] for name in _parameters(op)[len(inputs) :] if name in attributes} if attributes else {}
@@ -192,7 +192,7 @@ def run(op: str, inputs: Sequence[Any], attributes: Mapping[str, Any] | None) ->
     return OPERATORS[op](*inputs, **named)
 
 
-def as_value(constant: Any) -> Any:
+def as_value(constant: object) -> object:
     """A file's constant, with tensors for its arrays."""
     if isinstance(constant, tuple):
         return tuple(map(as_value, constant))

@@ -5,13 +5,14 @@ Each primitive is run as it is written down. That gives the shapes which MindIR 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.device import CPU, on_device
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore._mindir.operators import TYPES, as_value, run
@@ -22,6 +23,9 @@ from pangrad.export.portable.sampling import trace_at_several_sizes
 from pangrad.export.portable.translation import translate
 from pangrad.formats.mindir import Form, Forms, Node, Program
 from pangrad.nn.hosting import as_module, in_mode
+
+if TYPE_CHECKING:
+    pass
 
 Sizes = Sequence[int]
 
@@ -66,7 +70,7 @@ class _Builder:
         self.program = Program()
         self.known: dict[int, tuple[np.ndarray, _Value]] = {}  # the arrays that are written, by identity
 
-    def operand(self, x: Any) -> _Value:
+    def operand(self, x: object) -> _Value:
         if isinstance(x, _Value):
             return x
         if id(x) in self.known:
@@ -77,7 +81,7 @@ class _Builder:
             self.known[id(x)] = x, constant
         return constant
 
-    def emit(self, op: str, *inputs: Any, attributes: dict[str, Any] | None = None) -> _Value:
+    def emit(self, op: str, *inputs: object, attributes: Mapping[str, object] | None = None) -> _Value:
         operands = list(map(self.operand, inputs))
         result = _Value(f"node_{len(self.program.nodes)}", run(op, [x.value for x in operands], attributes))
         self.program.nodes.append(Node(result.name, op, [x.name for x in operands], attributes, _form(result.value)))
@@ -96,7 +100,7 @@ class _Builder:
         shape = np.broadcast_shapes(x.shape, tuple(shape))
         return x if x.shape == shape else self.emit("BroadcastTo", x, shape)
 
-    def cast(self, x: Operand, dtype: Any) -> Operand:
+    def cast(self, x: Operand, dtype: DType | type) -> Operand:
         return x if x.dtype == dtype else self.emit("Cast", x, _TYPE_CODES[np.dtype(dtype).name])
 
     def cut(self, x: Operand, axis: int, part: slice) -> _Value:
@@ -107,7 +111,7 @@ class _Builder:
         bounds[axis] = places.start, places.stop, places.step
         return self.emit("StridedSlice", x, *zip(*bounds, strict=True), 0, 0, 0, 0, 0)
 
-    def pad(self, x: Operand, pads: Sequence[int], value: Any) -> Operand:
+    def pad(self, x: Operand, pads: Sequence[int], value: float) -> Operand:
         """`pads` lists all the widths before, and then all those after, for the last axes."""
         count = len(pads) // 2
         for axis, (before, after) in enumerate(zip(pads[:count], pads[count:], strict=True), len(x.shape) - count):
@@ -137,7 +141,7 @@ def _like(b: _Builder, images: Operand, x: Operand) -> Operand:
     return images if len(x.shape) == 4 else b.reshape(images, (*images.shape[:2], images.shape[3]))
 
 
-def _window(w: Operand, pads: Sequence[int], stride: Sizes, dilation: Sizes, group: int) -> dict[str, Any]:
+def _window(w: Operand, pads: Sequence[int], stride: Sizes, dilation: Sizes, group: int) -> dict[str, object]:
     widths = (0, 0, *pads) if len(pads) == 2 else (pads[0], pads[2], pads[1], pads[3])
     return {
         "kernel_size": w.shape[2:], "out_channel": w.shape[0], "mode": 1, "pad_mode": "pad", "pad": widths,
@@ -294,7 +298,7 @@ def _reshaping(function: Callable[..., np.ndarray]) -> Callable[..., Operand]:
     return reshape
 
 
-_RULES: dict[str, Callable[..., Any]] = {
+_RULES: dict[str, Callable[..., object]] = {
     "Conv": _convolution, "ConvTranspose": _convolution, "MaxPool": _max_pool, "AveragePool": _average_pool,
     "Gemm": _gemm, "MatMul": _matmul, "BatchNormalization": _batch_norm, "Where": _where, "Div": _divide,
     "Softplus": _softplus, "Gather": _gather, "ScatterND": _scatter, "TopK": _top, "LSTM": _lstm, "Split": _split,

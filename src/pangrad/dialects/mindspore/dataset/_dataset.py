@@ -46,7 +46,7 @@ def names_in(columns: str | Sequence[str] | None) -> list[str]:
     return [columns] if isinstance(columns, str) else list(columns or ())
 
 
-def _tensor(array: np.ndarray) -> Any:
+def _tensor(array: np.ndarray) -> Tensor | np.ndarray:
     return array if array.dtype.kind in "US" else Tensor(array)  # there are no tensors of text
 
 
@@ -126,7 +126,7 @@ class Dataset:
         places = self._places(inputs) or [0]
         names = names_in(outputs) or [self._columns[place] for place in places]
 
-        def arranged(row: Sequence[Any], new: Sequence[Any]) -> Row:
+        def arranged(row: Sequence[object], new: Sequence[object]) -> Row:
             if len(new) != len(names):
                 raise DataError(f"The operation returned {len(new)} columns, but output_columns is {names}.")
             if len(new) != len(places):
@@ -134,7 +134,7 @@ class Dataset:
             changed = dict(builtins.zip(places, new, strict=True))
             return tuple(changed.get(place, value) for place, value in enumerate(row))
 
-        def replace(row: Row, function: Callable[..., Any]) -> Row:
+        def replace(row: Row, function: Callable[..., object]) -> Row:
             result = function(*(row[place] for place in places))
             return arranged(row, result if isinstance(result, tuple) else (result,))
 
@@ -145,8 +145,8 @@ class Dataset:
         self,
         operations: Any = None,
         input_columns: Any = None,
-        output_columns: Any = None,
-        column_order: Any = None,
+        output_columns: Columns | None = None,
+        column_order: Columns | None = None,
         num_parallel_workers: int | None = None,
         **parallelism: Any,
     ) -> Dataset:
@@ -173,7 +173,7 @@ class Dataset:
         batch_size: int,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
-        per_batch_map: Callable[..., Any] | None = None,
+        per_batch_map: Callable[..., object] | None = None,
         input_columns: Columns | None = None,
         output_columns: Columns | None = None,
         pad_info: PadInfo | None = None,
@@ -211,7 +211,7 @@ class Dataset:
         """`batch`, after padding columns to the batch's largest shape, or to a (shape, value) each."""
         padding = {name: how or (None, None) for name, how in (pad_info or dict.fromkeys(self._columns)).items()}
 
-        def pad(*lists: Any) -> Row:
+        def pad(*lists: list[np.ndarray]) -> Row:
             return tuple(_padded(arrays, *how) for arrays, how in builtins.zip(lists, padding.values(), strict=False))
 
         return self.batch(batch_size, drop_remainder, per_batch_map=pad, input_columns=list(padding))
@@ -281,7 +281,7 @@ class Dataset:
     @hints("num_parallel_workers")
     def filter(
         self,
-        predicate: Callable[..., Any],
+        predicate: Callable[..., object],
         input_columns: Columns | None = None,
         num_parallel_workers: int | None = None,
     ) -> Dataset:
@@ -336,7 +336,7 @@ class Dataset:
     def _part(self, places: np.ndarray, seed: int, randomize: bool) -> Dataset:
         wanted = set(places.tolist())
 
-        def step(*_: Any) -> Pipeline:
+        def step(*_: object) -> Pipeline:
             rows = self._open(seed)
             part = Pipeline(lambda: (row for place, row in enumerate(rows) if place in wanted), len(wanted))
             return part.shuffle(_SPLIT_BUFFER, seed, reshuffle=False) if randomize else part
@@ -423,7 +423,7 @@ class BatchInfo:
         return self._batch
 
 
-def _stored_as(array: np.ndarray) -> dict[str, Any]:
+def _stored_as(array: np.ndarray) -> dict[str, object]:
     """A column of a MindRecord's schema."""
     if array.dtype.kind == "U":
         return {"type": "string"}

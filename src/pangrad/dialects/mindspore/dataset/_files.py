@@ -8,7 +8,6 @@ import io
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -196,7 +195,7 @@ class CSVDataset(NumpySlicesDataset):
         self,
         dataset_files: str | Sequence[str],
         field_delim: str = ",",
-        column_defaults: list[Any] | None = None,
+        column_defaults: list[float | str] | None = None,
         column_names: list[str] | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
@@ -240,7 +239,7 @@ def _records(path: Path, delimiter: str) -> list[tuple[int, list[str]]]:
     return records
 
 
-def _parsed(cells: list[str], defaults: list[Any], where: str) -> list[Any]:
+def _parsed(cells: list[str], defaults: list[float | str], where: str) -> list[float | str]:
     if len(cells) != len(defaults):
         raise DataError(f"{where} has {len(cells)} fields, not {len(defaults)}. Is field_delim right?")
     try:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
@@ -146,9 +147,10 @@ class GeneratorDataset(MappableDataset):
     def _part(self, places: np.ndarray, seed: int, randomize: bool) -> Dataset:
         return (MappableDataset if "_read" in vars(self) else Dataset)._part(self, places, seed, randomize)
 
-    def _checked(self, values: Any) -> Row:
-        several = isinstance(values, list) and len(self.column_names) > 1
-        row = _copied(as_row(tuple(values) if several else values))
+    def _checked(self, values: object) -> Row:
+        if isinstance(values, list) and len(self.column_names) > 1:
+            values = tuple(values)
+        row = _copied(as_row(values))
         if len(row) != len(self.column_names):
             raise DataError(f"The source gave {len(row)} values in a row, but column_names is {self.column_names}.")
         for name, array, wanted in zip(self.column_names, row, self._types, strict=False):
@@ -159,7 +161,7 @@ class GeneratorDataset(MappableDataset):
         return row
 
 
-def _copied(row: Iterable[Any]) -> Row:
+def _copied(row: Iterable[object]) -> Row:
     """Transforms may write to what they are given, and a source may use its arrays again."""
     return tuple(converted(np.array, x) if isinstance(x, dict) else np.array(x) for x in row)
 
@@ -173,7 +175,7 @@ class NumpySlicesDataset(MappableDataset):
     @hints("num_parallel_workers")
     def __init__(
         self,
-        data: Any,
+        data: ArrayLike | tuple[ArrayLike, ...] | Mapping[str, ArrayLike],
         column_names: Columns | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = 1,
@@ -194,7 +196,7 @@ class NumpySlicesDataset(MappableDataset):
 class PaddedDataset(MappableDataset):
     """Rows that are given as dictionaries, to be joined to a dataset so that its shards come out even."""
 
-    def __init__(self, padded_samples: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(self, padded_samples: Sequence[Mapping[str, ArrayLike]]) -> None:
         columns = list(padded_samples[0])
         rows = [[sample[name] for name in columns] for sample in padded_samples]
         super().__init__(lambda index: _copied(rows[index]), len(rows), columns, shuffle=False)

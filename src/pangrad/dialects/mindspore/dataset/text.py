@@ -9,7 +9,7 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -121,7 +121,7 @@ class Lookup:
             raise ValueError(f"{token!r} is not in the vocabulary. Give Lookup an unknown_token.")
         return self._ids[self._unknown]
 
-    def __call__(self, tokens: Any) -> np.ndarray:
+    def __call__(self, tokens: ArrayLike) -> np.ndarray:
         return np.array([self._id(token) for token in np.ravel(tokens).tolist()], self._dtype).reshape(np.shape(tokens))
 
 
@@ -131,7 +131,7 @@ class PythonTokenizer:
     def __init__(self, tokenizer: Callable[[str], Iterable[str]]) -> None:
         self._tokenizer = tokenizer
 
-    def __call__(self, text: Any) -> np.ndarray:
+    def __call__(self, text: ArrayLike) -> np.ndarray:
         return np.array(list(self._tokenizer(to_str(text).item())), str)
 
 
@@ -175,7 +175,7 @@ class UnicodeCharTokenizer(_Locating):
 class CaseFold:
     """Folds case, so that texts compare without it."""
 
-    def __call__(self, text: Any) -> np.ndarray:
+    def __call__(self, text: ArrayLike) -> np.ndarray:
         return _each_text(lambda word: unicodedata.normalize("NFKC", word.casefold()), text)
 
 
@@ -185,7 +185,7 @@ class AddToken:
     def __init__(self, token: str, begin: bool = True) -> None:
         self.token, self.begin = token, begin
 
-    def __call__(self, tokens: Any) -> np.ndarray:
+    def __call__(self, tokens: Sequence[str] | np.ndarray) -> np.ndarray:
         return np.array([self.token, *tokens] if self.begin else [*tokens, self.token])
 
 
@@ -195,7 +195,7 @@ class Truncate:
     def __init__(self, max_seq_len: int) -> None:
         self.max_seq_len = max_seq_len
 
-    def __call__(self, tokens: Any) -> np.ndarray:
+    def __call__(self, tokens: ArrayLike) -> np.ndarray:
         return np.asarray(tokens)[..., : self.max_seq_len]
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad import ops
@@ -178,7 +176,7 @@ def randperm(n: int, *, generator: Generator | None = None, dtype: DTypeLike = d
 
 @public
 def randint(
-    *args: Any, generator: Generator | None = None, dtype: DTypeLike | None = None, size: Sizes | None = None
+    *args: Sizes, generator: Generator | None = None, dtype: DTypeLike | None = None, size: Sizes | None = None
 ) -> Tensor:
     """Integers from a low bound, or else 0, up to a high one. The last argument is the shape."""
     *bounds, shape = args if size is None else (*args, size)

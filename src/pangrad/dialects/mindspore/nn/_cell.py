@@ -78,11 +78,11 @@ class Cell(tree.BaseModule):
         super().__init_subclass__(**kwargs)
         cls._hooked = hasattr(cls, "bprop")
 
-    def __setstate__(self, state: Any) -> None:
+    def __setstate__(self, state: Mapping[str, object]) -> None:
         super().__setstate__(state)
         self._hooked = self._hooked or self._output_type is not None
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if isinstance(value, Parameter):
             if value.name == UNNAMED:
                 value.name = name
@@ -106,11 +106,11 @@ class Cell(tree.BaseModule):
         return ", ".join(f"{name}={getattr(self, name)}" for name in self._shown)
 
     @property
-    def _cells(self) -> dict[str, Any]:
+    def _cells(self) -> dict[str, Cell]:
         return self._modules
 
     @property
-    def _params(self) -> dict[str, Any]:
+    def _params(self) -> dict[str, Parameter]:
         return self._parameters
 
     @property
@@ -125,7 +125,7 @@ class Cell(tree.BaseModule):
         """The cells directly inside this one, by name."""
         return dict(tree.named_children(self))
 
-    def cells_and_names(self, cells: set[Cell] | None = None, name_prefix: str = "") -> Iterator[tuple[str, Any]]:
+    def cells_and_names(self, cells: set[Cell] | None = None, name_prefix: str = "") -> Iterator[tuple[str, Cell]]:
         """The paths of this cell and of all inside it, with those cells."""
         return ((path, cell) for path, cell in tree.named_modules(self, name_prefix) if cell not in (cells or ()))
 
@@ -183,7 +183,7 @@ class Cell(tree.BaseModule):
         buffers = {name: x for name, x in tree.state(self).items() if not isinstance(x, Parameter)}
         return {**dict(self.parameters_and_names()), **buffers}
 
-    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True) -> Any:
+    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True) -> tree.Unmatched:
         """Write values into the parameters at those paths."""
         return tree.load_state(self, state_dict, strict=strict)
 
@@ -234,26 +234,26 @@ class Cell(tree.BaseModule):
         self._hooked = True
         return self
 
-    def apply(self, fn: Callable[[Cell], Any]) -> Self:
+    def apply(self, fn: Callable[[Cell], object]) -> Self:
         """Call `fn` on every cell inside, and then on this one."""
         for child in self.cells():
             child.apply(fn)
         fn(self)
         return self
 
-    def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+    def register_forward_pre_hook(self, hook_fn: hooks.Hook) -> ops.HookHandle:
         """Call `hook_fn(cell, inputs)` before each `construct`. It may return other inputs."""
         return hooks.add_hook(self, "_forward_pre_hooks", hook_fn)
 
-    def register_forward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+    def register_forward_hook(self, hook_fn: hooks.Hook) -> ops.HookHandle:
         """Call `hook_fn(cell, inputs, output)` after each `construct`. It may return another output."""
         return hooks.add_hook(self, "_forward_hooks", hook_fn)
 
-    def register_backward_pre_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+    def register_backward_pre_hook(self, hook_fn: hooks.Hook) -> ops.HookHandle:
         """Call `hook_fn(cell, grad_output)` before gradients pass through. It may return others."""
         return hooks.add_hook(self, "_backward_pre_hooks", hook_fn)
 
-    def register_backward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+    def register_backward_hook(self, hook_fn: hooks.Hook) -> ops.HookHandle:
         """Call `hook_fn(cell, grad_input, grad_output)` when gradients pass through."""
         return hooks.add_hook(self, "_backward_hooks", hook_fn)
 
@@ -283,7 +283,7 @@ class _OwnGradient(ops.Function):
     """`bprop(*inputs, out, dout)` gives the gradients of the inputs, and may add a dict of the weights'."""
 
     @staticmethod
-    def forward(context: Any, cell: Cell, kwargs: dict[str, Any], count: int, *operands: Any) -> Any:
+    def forward(context: Any, cell: Cell, kwargs: dict[str, object], count: int, *operands: Tensor) -> Tree:
         inputs, context.weights = operands[:count], operands[count:]
         outputs = cell.construct(*inputs, **kwargs)
         context.cell, context.values = cell, trees.map_tensors(ops.detach, (*inputs, *kwargs.values(), outputs))
@@ -291,7 +291,7 @@ class _OwnGradient(ops.Function):
         return outputs
 
     @staticmethod
-    def backward(context: Any, *grads: Any) -> Any:
+    def backward(context: Any, *grads: Tensor) -> tuple[Tensor | None, ...]:
         found = context.cell.bprop(*context.values, grads[0] if len(grads) == 1 else grads)
         by_weight = {}
         if isinstance(found, tuple) and isinstance(found[-1], dict):

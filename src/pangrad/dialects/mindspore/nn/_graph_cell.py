@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import DataError, PangradError, ShapeError, UnsupportedError
@@ -39,7 +38,7 @@ class GraphCell(Cell):
         if not isinstance(graph, FuncGraph):
             raise TypeError(f"GraphCell takes what mindspore.load gives, not {type(graph).__name__}.")
         self.graph = graph
-        self._fixed: dict[str, Any] = {name: as_value(value) for name, value in graph.program.constants.items()}
+        self._fixed: dict[str, object] = {name: as_value(value) for name, value in graph.program.constants.items()}
         for name, (key, array) in graph.program.weights.items():
             self._fixed[name] = weight = Parameter(array, key)
             if key in (params_init or {}):

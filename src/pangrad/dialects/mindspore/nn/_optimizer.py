@@ -6,7 +6,7 @@ All state is in parameters, so checkpoints hold it, and a step reads no value an
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from pangrad import ops
 from pangrad.core.device import get_default_device
@@ -24,11 +24,11 @@ from pangrad.dialects.mindspore.ops._arrays import assign_add
 from pangrad.dialects.mindspore.ops._composite import HyperMap, Map
 from pangrad.dialects.mindspore.ops._sparse_tensors import RowTensor
 from pangrad.ops.expr import Expr
+from pangrad.optim import rules
 
 Rate = float | Sequence[float] | Tensor | Cell  # one for all steps, one for each, or a schedule
 Decay = float | Cell
 Parameters = Iterable[Parameter] | Iterable[dict[str, Any]]  # or groups of them
-Setting = Any  # a number, or a tensor that holds one, as the engine's update rules take
 Row = tuple[Tensor, ...]  # a parameter, its gradient and its state
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "order_params", "grad_centralization"}
@@ -36,7 +36,7 @@ _GROUP_KEYS = {"params", "lr", "weight_decay", "order_params", "grad_centralizat
 
 class _Group(NamedTuple):
     places: list[int]  # in `parameters`
-    rate: Any  # a scalar parameter or a schedule
+    rate: Parameter | Cell  # a scalar parameter or a schedule
     weight_decay: Decay
     centralized: bool
 
@@ -46,13 +46,13 @@ class _ListedRates(LearningRateSchedule):
         super().__init__(auto_prefix=False)
         self.learning_rate = Parameter(Tensor(rates, float32), name)
 
-    def construct(self, global_step: Tensor) -> Any:
+    def construct(self, global_step: Tensor) -> Tensor:
         """Past the end of the list, its last rate goes on."""
         place = ops.minimum(global_step, len(self.learning_rate) - 1)
         return ops.reshape(ops.embedding(ops.reshape(self.learning_rate, (-1, 1)), place), global_step.shape)
 
 
-def _as_rate(rate: Any, name: str) -> Any:
+def _as_rate(rate: Rate, name: str) -> Parameter | Cell:
     if isinstance(rate, Cell):
         return rate
     values = Tensor(list(rate) if isinstance(rate, Iterable) and not hasattr(rate, "shape") else rate, float32)
@@ -177,7 +177,7 @@ class Optimizer(Cell):
         groups = {place: group for group in self._groups for place in group.places}
         return [groups[place] for place in sorted(groups)]
 
-    def _now(self, setting: Any) -> Any:
+    def _now(self, setting: Any) -> float | Tensor:
         return ops.reshape(setting(self.global_step), ()) if isinstance(setting, Cell) else setting
 
     def _add_slot(self, prefix: str, first_value: float = 0.0) -> ParameterTuple:
@@ -190,7 +190,7 @@ class Optimizer(Cell):
     def _end_step(self) -> None:
         """Change the state that `_update` doesn't."""
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         raise NotImplementedError(f"{self.cls_name} must define construct(self, gradients).")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:
@@ -204,14 +204,14 @@ class Optimizer(Cell):
             gradients = self.gradients_centralization(self.decay_weight(gradients) if decayed else gradients)
             rows = list(zip(self.parameters, gradients, *self._slots, strict=True))
             self._begin_step()
-            for places, rate, decay, _ in self._groups:
-                chosen, decay = [rows[place] for place in places], 0.0 if decayed else self._now(decay)
+            for places, rate, weight_decay, _ in self._groups:
+                chosen, decay = [rows[place] for place in places], 0.0 if decayed else self._now(weight_decay)
                 self._update(chosen, self._now(rate), weight_decay=decay, grad_scale=self.reciprocal_scale)
             self._end_step()
             ops.update(_counted, [(self.global_step,)])
         return True
 
-    def get_lr(self) -> Any:
+    def get_lr(self) -> Tree:
         """The learning rate of this step: one, or one for each parameter if groups have their own."""
         if self.is_group_lr:
             return tuple(self._now(rate) for rate in self.learning_rate)

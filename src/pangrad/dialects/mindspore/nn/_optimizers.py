@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects.kit import hints
@@ -10,7 +10,7 @@ from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import float32
-from pangrad.dialects.mindspore.nn._optimizer import Decay, Optimizer, Parameters, Rate, Row, Setting
+from pangrad.dialects.mindspore.nn._optimizer import Decay, Optimizer, Parameters, Rate, Row
 from pangrad.ops.expr import Expr
 from pangrad.optim import rare_rules, rules
 
@@ -45,7 +45,7 @@ class Momentum(Optimizer):
         self.momentum, self.use_nesterov = _scalar(momentum), use_nesterov
         self.moments = self._add_slot("moments")
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.sgd(rows, lr=lr, momentum=self.momentum, nesterov=self.use_nesterov, **common)
 
 
@@ -74,9 +74,9 @@ class SGD(Optimizer):
         self.stat = self.parameters.clone("stat", 1.0)
         self._started = False
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         # The first velocity is the gradient.
-        dampening: Setting = self.dampening and self.dampening * (self.global_step[0] > 0)
+        dampening: rules.Rate = self.dampening and self.dampening * (self.global_step[0] > 0)
         rules.sgd(rows, lr=lr, momentum=self.momentum, dampening=dampening, nesterov=self.nesterov, **common)
 
     def _end_step(self) -> None:
@@ -96,7 +96,7 @@ class _Moments(Optimizer):
         self.moment1, self.moment2 = map(self._add_slot, self._prefixes)
         self._options: dict[str, Any] = {"betas": (beta1, beta2), "eps": eps}
 
-    def _step_number(self) -> Setting:
+    def _step_number(self) -> rules.Rate:
         return (self.global_step[0] + 1).to(float32)
 
 
@@ -136,7 +136,7 @@ class Adam(_Moments):
         ops.update(_multiplied, [(self.beta1_power,)], {"factor": self.beta1})
         ops.update(_multiplied, [(self.beta2_power,)], {"factor": self.beta2})
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         lr = _debiased(lr, self.beta1_power, self.beta2_power)
         rules.adam(rows, step=0, lr=lr, debias=False, nesterov=self.use_nesterov, **self._options, **common)
 
@@ -164,7 +164,7 @@ class AdamWeightDecay(_Moments):
         super().__init__(learning_rate, params, weight_decay)
         self._add_moments(beta1, beta2, eps)
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.adam(rows, step=0, lr=lr, debias=False, shrink=lr * common["weight_decay"], **self._options)
 
 
@@ -174,7 +174,7 @@ class Lamb(AdamWeightDecay):
     _prefixes = ("lamb_m", "lamb_v")
     _centralizes = True
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rare_rules.lamb(rows, step=self._step_number(), lr=lr, decay=common["weight_decay"], **self._options)
 
 
@@ -198,7 +198,7 @@ class AdaMax(_Moments):
     def _end_step(self) -> None:
         ops.update(_multiplied, [(self.beta1_power,)], {"factor": self.beta1})
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.adamax(rows, step=self._step_number(), lr=lr, eps_on="divisor", **self._options, **common)
 
 
@@ -224,7 +224,7 @@ class RMSProp(Optimizer):
         if centered:
             self.mg = self._add_slot("mean_grad")
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.rmsprop(rows, lr=lr, eps_inside_root=True, rate_in_velocity=True, **self._options, **common)
 
 
@@ -244,7 +244,7 @@ class Adagrad(Optimizer):
         refuse("Adagrad", update_slots=not update_slots)
         self.accum = self._add_slot("accum", accum)
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.adagrad(rows, lr=lr, eps=0.0, **common)
 
 
@@ -264,7 +264,7 @@ class Adadelta(Optimizer):
         self.rho, self.epsilon = rho, epsilon
         self.accum, self.accum_update = self._add_slot("accum"), self._add_slot("accum_update")
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.adadelta(rows, lr=lr, rho=self.rho, eps=self.epsilon, **common)
 
 
@@ -290,7 +290,7 @@ class FTRL(Optimizer):
         self.lr_power, self.l1, self.l2 = lr_power, l1, l2
         self.moments, self.linear = self._add_slot("moments", initial_accum), self._add_slot("linear")
 
-    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: rules.Rate, **common: Unpack[rules.Common]) -> None:
         rules.ftrl(rows, lr=lr, lr_power=self.lr_power, l1=self.l1, l2=self.l2, **common)
 
 

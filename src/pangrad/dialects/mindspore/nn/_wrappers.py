@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad import distributed
 from pangrad.core.recording import recorded
@@ -123,7 +122,7 @@ class TrainOneStepCell(Cell):
         if self.reducer_flag:
             distributed.broadcast_in_place(self.weights)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Tree:
+    def __call__(self, *args: Tree, **kwargs: Tree) -> Tree:
         return recorded(super().__call__, *args, **kwargs)
 
     def construct(self, *inputs: Tensor) -> Tree:

@@ -102,7 +102,7 @@ def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
 
 
 @public
-def tuple_to_array(input_x: tuple[Any, ...]) -> Tensor:
+def tuple_to_array(input_x: tuple[float, ...]) -> Tensor:
     """A tuple of numbers as an int32 or float32 vector."""
     return Tensor(input_x, dtypes.int32 if isinstance(input_x[0], int) else dtypes.float32)
 

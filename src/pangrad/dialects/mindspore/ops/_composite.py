@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad import ops
 from pangrad.core import trees
@@ -18,6 +18,8 @@ from pangrad.dialects.mindspore.ops._primitive import Builtin
 from pangrad.dialects.mindspore.ops._sparse_tensors import COOTensor, CSRTensor, RowTensor
 from pangrad.ops import statistics
 from pangrad.optim.clipping import clipped_by_global_norm
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., object])
 
 _KINDS: dict[str, Any] = {"Tensor": Tensor, "Number": int | float, "Bool": bool, "Function": Callable, "Tuple": tuple}
 _KINDS |= {"List": list, "String": str, "Int": int, "Float": float, "None": type(None)}
@@ -155,15 +157,15 @@ class MultitypeFuncGraph:
         self.name = name
         self._bodies: list[tuple[list[Any], Callable[..., Any]]] = []
 
-    def register(self, *type_names: str) -> Callable[..., Any]:
-        def add(body: Callable[..., Any]) -> Callable[..., Any]:
+    def register(self, *type_names: str) -> Callable[[FunctionT], FunctionT]:
+        def add(body: FunctionT) -> FunctionT:
             # A kind that has no class here never matches.
             self._bodies.append(([_KINDS.get(name, ()) for name in type_names], body))
             return body
 
         return add
 
-    def __call__(self, *args: Any) -> Tree:
+    def __call__(self, *args: object) -> Tree:
         for kinds, body in self._bodies:
             if len(kinds) == len(args) and all(map(isinstance, args, kinds)):
                 return body(*args)

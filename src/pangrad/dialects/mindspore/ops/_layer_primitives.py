@@ -182,7 +182,9 @@ class Conv2DTranspose(Builtin):
         tall, wide = (have - wanted for have, wanted in zip(whole.shape[2:], sizes(input_size)[2:], strict=True))
         given = ("pad", self.pad_list) if self.pad_list else (self.pad_mode, self.pad)
         padding = _neural.window_padding(self.name, *given, 2)
-        top, left = (max(tall, 0) // 2, max(wide, 0) // 2) if padding == "same" else (padding[0][0], padding[1][0])
+        top, left = (
+            (max(tall, 0) // 2, max(wide, 0) // 2) if isinstance(padding, str) else (padding[0][0], padding[1][0])
+        )
         return F.pad(whole, (-left, left - wide, -top, top - tall))
 
 

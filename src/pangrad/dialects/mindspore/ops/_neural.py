@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -330,7 +329,7 @@ def pad(input_x: Tensor, padding: Sizes, mode: str = "constant", value: float | 
     return F.pad(input_x, sizes(padding), mode, value)
 
 
-def window_padding(owner: str, pad_mode: str, padding: Sizes, rank: int) -> Any:
+def window_padding(owner: str, pad_mode: str, padding: Sizes, rank: int) -> str | tuple[tuple[int, int], ...]:
     """The engine's padding: "same", or (before, after) for each axis."""
     mode = choice(owner, "pad_mode", pad_mode.lower(), ("same", "valid", "pad"))
     widths = sizes(padding)
@@ -356,12 +355,9 @@ def conv2d(
 ) -> Tensor:
     """Slide filters over (batch, channels, *space). `padding` counts only when `pad_mode` is "pad"."""
     rank = weight.ndim - 2
-    padding, stride, dilation = (
-        window_padding("conv", pad_mode, padding, rank),
-        per_axis(stride, rank),
-        per_axis(dilation, rank),
-    )
-    return ops.conv(input, weight, bias, stride=stride, padding=padding, dilation=dilation, groups=groups)
+    sides = window_padding("conv", pad_mode, padding, rank)
+    stride, dilation = per_axis(stride, rank), per_axis(dilation, rank)
+    return ops.conv(input, weight, bias, stride=stride, padding=sides, dilation=dilation, groups=groups)
 
 
 @public

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.mindspore._arguments import refuse
@@ -11,10 +10,8 @@ from pangrad.dialects.mindspore._tensor import Operand, Tensor
 from pangrad.dialects.mindspore.ops._primitive import Builtin, attributes
 from pangrad.optim import rules
 
-Setting = Any  # a number, or a tensor that holds one
 
-
-def _stepped(rule: Callable[..., None], *row: Tensor, **settings: Setting) -> Tensor:
+def _stepped(rule: Callable[..., None], *row: Tensor, **settings: object) -> Tensor:
     """The row is a parameter, its gradient and its state."""
     scalars = {name: x.reshape(()) if isinstance(x, Tensor) else x for name, x in settings.items()}
     with ops.no_grad():

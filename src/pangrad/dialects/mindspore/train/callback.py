@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -18,6 +18,10 @@ from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.train.serialization import save_checkpoint
 from pangrad.dialects.mindspore.train.summary import SummaryRecord
 from pangrad.optim.schedules import improves
+
+if TYPE_CHECKING:
+    from pangrad.dialects.mindspore._parameter import Parameter
+    from pangrad.dialects.mindspore._tensor import Tensor
 
 __all__ = [
     *("Callback", "RunContext", "LossMonitor", "TimeMonitor", "CheckpointConfig", "ModelCheckpoint", "History"),
@@ -32,7 +36,7 @@ class _InternalCallbackParam(dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
         return self.get(name)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         self[name] = value
 
 
@@ -230,7 +234,7 @@ class History(Callback):
         if run_context.original_args().within_fit:
             return
         self.epoch: dict[str, list[int]] = {"epoch": []}
-        self.history: dict[str, list[Any]] = {}
+        self.history: dict[str, list[object]] = {}
 
     def epoch_end(self, run_context: RunContext) -> None:
         if (info := run_context.original_args()).within_fit:
@@ -253,7 +257,7 @@ class CheckpointConfig:
         integrated_save: bool = True,
         async_save: bool = False,
         saved_network: Cell | None = None,
-        append_info: list[Any] | None = None,
+        append_info: list[str | Mapping[str, object]] | None = None,
         enc_key: bytes | None = None,
         enc_mode: str = "AES-GCM",
         exception_save: bool = False,
@@ -270,7 +274,7 @@ class CheckpointConfig:
         self.save_checkpoint_steps, self.save_checkpoint_seconds = save_checkpoint_steps, save_checkpoint_seconds
         self.keep_checkpoint_max, self.saved_network = keep_checkpoint_max, saved_network
         self.exception_save, self.crc_check = exception_save, crc_check
-        self.append_dict: dict[str, Any] = {}
+        self.append_dict: dict[str, object] = {}
         for entry in append_info or ():
             self.append_dict |= {entry: 0} if isinstance(entry, str) else entry
 
@@ -378,7 +382,7 @@ class EarlyStopping(_Watcher):
     ) -> None:
         super().__init__(monitor, min_delta, patience, verbose, mode)
         self.baseline, self.restore_best_weights, self.stopped_epoch = baseline, restore_best_weights, 0
-        self._best_weights: list[tuple[Any, Any]] = []
+        self._best_weights: list[tuple[Parameter, Tensor]] = []
 
     def on_train_begin(self, run_context: RunContext) -> None:
         super().on_train_begin(run_context)

@@ -39,7 +39,7 @@ class DatasetHelper:
     ) -> None:
         self.dataset, self._rows = dataset, dataset.create_tuple_iterator()._rows
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[list[Tensor]]:
         return iter(self._rows)  # each a later epoch of one iterator, so that a seeded dataset is shuffled anew
 
 

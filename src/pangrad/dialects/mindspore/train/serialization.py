@@ -37,11 +37,11 @@ class _Checkpoint(dict[str, Any]):
 
 @public(hints=("integrated_save", "async_save", "enc_mode"))
 def save_checkpoint(
-    save_obj: Cell | Mapping[str, object] | list[Any],
+    save_obj: Cell | Mapping[str, object] | list[Parameter | Mapping[str, object]],
     ckpt_file_name: str | os.PathLike[str],
     integrated_save: bool = True,
     async_save: bool = False,
-    append_dict: Mapping[str, Any] | None = None,
+    append_dict: Mapping[str, object] | None = None,
     enc_key: bytes | None = None,
     enc_mode: str = "AES-GCM",
     choice_func: Callable[[str], bool] | None = None,
@@ -62,7 +62,7 @@ def save_checkpoint(
     elif isinstance(save_obj, Mapping):
         entries = list(save_obj.items())
     elif isinstance(save_obj, list):
-        entries = [(x.name, x) if isinstance(x, Parameter) else (x["name"], x["data"]) for x in save_obj]
+        entries = [(x.name, x) if isinstance(x, Parameter) else (str(x["name"]), x["data"]) for x in save_obj]
     else:
         raise TypeError(f"save_checkpoint saves a Cell, a list or a dict, not {type(save_obj).__name__}.")
     path = os.fspath(ckpt_file_name).removesuffix(f".{format}") + f".{format}"
@@ -142,7 +142,7 @@ def _starts(name: str, prefixes: str | Sequence[str]) -> bool:
 
 @public
 def load_param_into_net(
-    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False, remove_redundancy: bool = False
+    net: Cell, parameter_dict: Mapping[str, object], strict_load: bool = False, remove_redundancy: bool = False
 ) -> tuple[list[str], list[str]]:
     """Write values into a network's parameters by name: all of them or, if one doesn't fit, none.
 
@@ -177,7 +177,7 @@ def load_param_into_net(
     return missing, [name for name in parameter_dict if name not in used]
 
 
-def _key_of(name: str, stored: Mapping[str, Any]) -> str | None:
+def _key_of(name: str, stored: Mapping[str, object]) -> str | None:
     """pangrad's first release stored BatchNorm3d's parameters without the name of its inner layer."""
     return next((key for key in (name, re.sub(r"\bbn2d\.(?=\w+$)", "", name)) if key in stored), None)
 

@@ -6,20 +6,25 @@ import functools
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType
-from typing import Any, Self
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from pangrad.dialects.nnabla import parameter
+from pangrad.dialects.nnabla._hosting import ModuleHost
 from pangrad.dialects.nnabla._variable import Variable
+from pangrad.formats.files import File
 
 __all__ = ["Module"]
 
+P = ParamSpec("P")
+T = TypeVar("T")
 
-def _in_own_scope(method: Callable[..., Any]) -> Callable[..., Any]:
-    @functools.wraps(method)
-    def scoped(self: Module, *args: Any, **kwargs: Any) -> Variable | None:
+
+def _in_own_scope(method: Callable[Concatenate[Module, P], T]) -> Callable[Concatenate[Module, P], T]:
+    def scoped(self: Module, /, *args: P.args, **kwargs: P.kwargs) -> T:
         with parameter.parameter_scope("", self.parameter_scope):
             return method(self, *args, **kwargs)
 
+    functools.update_wrapper(scoped, method)
     return scoped
 
 
@@ -79,10 +84,10 @@ class Module:
         for key, param in params.items():
             self.set_parameter(key, param, raise_if_missing)
 
-    def save_parameters(self, path: Any, extension: str = ".h5") -> None:
+    def save_parameters(self, path: File, extension: str = ".h5") -> None:
         parameter.save_parameters(path, self.get_parameters(), extension)
 
-    def load_parameters(self, path: Any, extension: str = ".h5", raise_if_missing: bool = True) -> None:
+    def load_parameters(self, path: File, extension: str = ".h5", raise_if_missing: bool = True) -> None:
         """Existing parameters are written in place, so that graphs which are built already see the values."""
         with parameter.parameter_scope("", OrderedDict()):
             for name, param in self.get_parameters().items():
@@ -95,7 +100,7 @@ class Module:
         for param in self.get_parameters().values():
             param.grad.zero()
 
-    def _host(self) -> Any:
+    def _host(self) -> ModuleHost:
         """What `pangrad.nn.as_module` gives for this model."""
         from pangrad.dialects.nnabla._hosting import ModuleHost
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import Array, Axis, Op, function, last_axis
 from pangrad.dialects.nnabla.functions._elementwise import same_rank
@@ -20,7 +20,7 @@ from pangrad.ops.expr import Expr
 TINY = float(np.finfo(np.float32).tiny)
 
 
-def _of_difference(name: str, loss: Callable[..., Expr]) -> Callable[..., Any]:
+def _of_difference(name: str, loss: Callable[..., Expr]) -> Callable[..., BaseTensor]:
     formula = ops.elementwise(name, lambda a, b, *options: loss(a - b, *options))
 
     def checked(x0: Array, x1: Array, *options: float) -> Array:
@@ -75,7 +75,7 @@ def epsilon_insensitive_loss(x0: Array, x1: Array, epsilon: float) -> Array:
     return _insensitive(x0, x1, epsilon)
 
 
-def _same_shape(name: str, x: Array, target: Array) -> tuple[Any, Any]:
+def _same_shape(name: str, x: Array, target: Array) -> tuple[BaseTensor, BaseTensor]:
     if ops.shape(x) != ops.shape(target):
         raise ShapeError(f"{name} needs targets of the shape of its input, {ops.shape(x)}, not {ops.shape(target)}.")
     return x, target

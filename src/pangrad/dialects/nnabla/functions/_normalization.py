@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _blend = ops.elementwise("running_mean", lambda old, new, keep, gain: keep * old + gain * new)
 
 
-def _other_axes(rank: int, *axes: Any) -> tuple[int, ...]:
+def _other_axes(rank: int, *axes: Axes) -> tuple[int, ...]:
     named = resolve_axes([axis for group in axes for axis in listed(group)], rank)
     return tuple(axis for axis in range(rank) if axis not in named)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, function
 from pangrad.nn.functional.sequences import Weights, recurrent_layers
 
@@ -23,8 +23,14 @@ def _direction(mode: str, matrix: Array, bias: Array) -> Weights:
 
 
 def _run(
-    mode: str, x: Array, states: Sequence[Any], weights: Sequence[Any], layers: int, bidirectional: bool, dropout: float
-) -> list[Any]:
+    mode: str,
+    x: Array,
+    states: Sequence[BaseTensor],
+    weights: Sequence[Array],
+    layers: int,
+    bidirectional: bool,
+    dropout: float,
+) -> list[BaseTensor]:
     first, later, bias = weights
     if layers == 1 and bias is None:  # absent inputs are left out, so the rest move up
         later, bias = None, later

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import adopt
 from pangrad.core.shapes import resolve_axis
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._definitions import ALL, Array, Axes, Axis, Defaulted, Op, Sizes, function, into, last_axis
@@ -173,7 +173,7 @@ def pad(x: Array, pad_width: Sizes, mode: str = "constant", constant_value: floa
     return ops.pad(x, pairs, mode="edge" if mode == "repeat" else mode, value=float(constant_value))
 
 
-def shifted_places(size: int, distance: Any, border_mode: str) -> np.ndarray:
+def shifted_places(size: int, distance: int | np.ndarray, border_mode: str) -> np.ndarray:
     """Where each element comes from, for one distance or a column of them."""
     places = np.arange(size) - distance
     if border_mode == "reflect":
@@ -265,12 +265,15 @@ def assign(dst: Array, src: Array) -> Array:
 class _Ones(tape.Node):
     name = "Sink"
 
-    def __init__(self, tensors: Sequence[Any]) -> None:
+    def __init__(self, tensors: Sequence[BaseTensor]) -> None:
         super().__init__([node_of(x) for x in tensors])
         self.shapes = [ops.shape(x) for x in tensors]
 
-    def backward(self, grad: Any, needs: Any) -> list[Any]:
-        return [edge and ops.ones(shape, dtype=FLOAT) for edge, shape in zip(self.edges, self.shapes, strict=True)]
+    def backward(self, grad: BaseTensor, needs: object) -> list[BaseTensor | None]:
+        return [
+            None if edge is None else ops.ones(shape, dtype=FLOAT)
+            for edge, shape in zip(self.edges, self.shapes, strict=True)
+        ]
 
 
 @function(Op("Sink", ALL))

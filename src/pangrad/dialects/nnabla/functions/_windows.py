@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import adopt
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, Sizes, function
@@ -27,7 +27,7 @@ _GEOMETRY = {"pad": _each_axis(0), "stride": _each_axis(1), "dilation": _each_ax
 _POOLING = {"stride": lambda _, given: given["kernel"], "pad": lambda _, given: [0] * len(given["kernel"])}
 
 
-def _channels_first(compute: Callable[[Any], Any], x: Array, rank: int, channel_last: bool) -> Array:
+def _channels_first(compute: Callable[[BaseTensor], BaseTensor], x: Array, rank: int, channel_last: bool) -> Array:
     """Apply a function of (batch, channels, *space) to `x`, which may have any number of batch axes."""
     if channel_last:
         return ops.moveaxis(_channels_first(compute, ops.moveaxis(x, -1, -rank - 1), rank, False), -rank - 1, -1)
@@ -41,13 +41,13 @@ def _channels_first(compute: Callable[[Any], Any], x: Array, rank: int, channel_
 
 
 def _convolved(
-    operation: Callable[..., Any],
+    operation: Callable[..., BaseTensor],
     x: Array,
     weight: Array,
     bias: Array,
     base_axis: int,
     channel_last: bool,
-    **geometry: Any,
+    **geometry: object,
 ) -> Array:
     rank = ops.ndim(weight) - 2
     if ops.ndim(x) - base_axis % ops.ndim(x) - 1 != rank:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ def _in_scope(declared: Declaration[str]) -> Callable[..., Array]:
     """The door: the body runs in its own scope, within that of the argument `name` if that is given."""
     body, scope = declared.body, declared.traits
 
-    def scoped(*args: Any, name: str | None = None, **kwargs: Any) -> Array:
+    def scoped(*args: object, name: str | None = None, **kwargs: object) -> Array:
         with parameter_scope(f"{name or ''}/{scope}"):
             return body(*args, **kwargs)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla import functions as F
@@ -21,6 +21,7 @@ from pangrad.dialects.nnabla.parametric_functions._layers import (
 )
 
 if TYPE_CHECKING:
+    from pangrad.dialects.nnabla._variable import Variable
     from pangrad.dialects.nnabla.communicators import Communicator
 
 
@@ -32,7 +33,7 @@ def _along(inp: Array, axes: Axes) -> Sizes:
 
 def _shift_and_scale(
     shape: Sizes, fixed: bool, param_init: Mapping[str, Init] | None, no_scale: bool, no_bias: bool
-) -> tuple[Any, Any]:
+) -> tuple[Variable | None, Variable | None]:
     initial = {"beta": None, "gamma": ConstantInitializer(1), **(param_init or {})}
     beta = None if no_bias else trainable("beta", shape, initial["beta"], fixed)
     return beta, None if no_scale else trainable("gamma", shape, initial["gamma"], fixed)
@@ -40,7 +41,7 @@ def _shift_and_scale(
 
 def _batch_parameters(
     shape: Sizes, fixed: bool, param_init: Mapping[str, Init] | None, no_scale: bool, no_bias: bool
-) -> list[Any]:
+) -> list[Variable | None]:
     initial = {"mean": None, "var": ConstantInitializer(1), **(param_init or {})}
     learned = _shift_and_scale(shape, fixed, param_init, no_scale, no_bias)
     return [*learned, *(get_parameter_or_create(name, shape, initial[name], False) for name in ("mean", "var"))]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,7 @@ def lstm_cell(
     w_init: Init | None = None,
     b_init: Init | None = None,
     fix_parameters: bool = False,
-) -> tuple[Any, Any]:
+) -> tuple[Variable, Variable]:
     """One step of long short-term memory: the next `h` and `c`."""
     gates = affine(F.concatenate(x, h, axis=1), (4, state_size), 1, w_init, b_init, fix_parameters)
     let_in, let_out, keep, candidate = F.split(gates, axis=1)
@@ -61,8 +60,8 @@ class LSTMCell:
 
 
 def _recurrent_parameters(
-    x: Array, h: Array, gates: Sizes, biases: Sizes | None, initial: Sequence[Any], rng: Rng, fixed: bool
-) -> list[Any]:
+    x: Array, h: Array, gates: Sizes, biases: Sizes | None, initial: Sequence[Init | None], rng: Rng, fixed: bool
+) -> list[Variable | None]:
     """The first layer's weights, the later layers' and the biases. The state's shape says how many layers there are."""
     layers, directions, _, hidden = h.shape
 

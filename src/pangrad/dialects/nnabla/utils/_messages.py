@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import inspect
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.nnabla import functions as F
 from pangrad.dialects.nnabla._definitions import ALL, OPERATIONS, Definition
 from pangrad.dialects.nnabla._function import Application, Function
 from pangrad.formats.prototext import Message
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla._variable import Variable
 
 SHAPES = {"shape", "kernel", "pad", "stride", "dilation", "output_padding"}  # written as `name { dim: ... }`
 LISTS = {
@@ -32,7 +36,7 @@ _IRREGULAR = {
 }  # fmt: skip
 
 
-def _composite(compose: Any, inputs: int) -> Definition:
+def _composite(compose: Callable[..., object], inputs: int) -> Definition:
     return Definition(compose, compose, inputs)
 
 
@@ -87,7 +91,7 @@ def _is_shape(function_type: str, name: str) -> bool:
     return name in SHAPES and function_type != "ScatterNd"
 
 
-def arguments_message(function: Function) -> dict[str, Any]:
+def arguments_message(function: Function) -> dict[str, dict[str, object]]:
     definition = OPERATIONS.get(function.name)
     if not isinstance(function, Application) or not definition or definition.compute is not function.operation.compute:
         raise UnsupportedError(f"Saving the function {function.name} in a network is not supported by pangrad.")
@@ -95,7 +99,7 @@ def arguments_message(function: Function) -> dict[str, Any]:
     return {field_name(function.name): fields} if fields else {}
 
 
-def apply_message(function_type: str, message: Message, inputs: list[Any], batch_size: int) -> Any:
+def apply_message(function_type: str, message: Message, inputs: list[Variable], batch_size: int) -> Any:
     """Apply the function that a message describes. A size of -1 on axis 0 of a shape is the batch size."""
     definition = OPERATIONS.get(function_type) or _COMPOSITES.get(function_type)
     if definition is None:

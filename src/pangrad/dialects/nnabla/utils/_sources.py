@@ -18,7 +18,7 @@ MAX_CACHE_BYTES = 8 << 30
 class DataSource:
     """A subclass sets `_size` and `_variables`, and defines `_get_data`. `reset` is called before each epoch."""
 
-    def __init__(self, shuffle: bool = False, rng: Any = None) -> None:
+    def __init__(self, shuffle: bool = False, rng: Rng = None) -> None:
         self._shuffle = shuffle
         self._rng = np.random.RandomState(313) if rng is None else rng
         self._variables: Any = None
@@ -73,7 +73,7 @@ class SimpleDataSource(_Reordered):
     """The samples that a function gives for each index."""
 
     def __init__(
-        self, load_func: Callable[[int], Sample], num_examples: int, shuffle: bool = False, rng: Any = None
+        self, load_func: Callable[[int], Sample], num_examples: int, shuffle: bool = False, rng: Rng = None
     ) -> None:
         super().__init__(shuffle, rng)
         self._load, self._size = load_func, num_examples
@@ -105,7 +105,7 @@ class ConcatDataSource(DataSource):
 
 
 class _Wrapping(_Reordered):
-    def __init__(self, data_source: DataSource, shuffle: bool, rng: Any) -> None:
+    def __init__(self, data_source: DataSource, shuffle: bool, rng: Rng) -> None:
         super().__init__(shuffle, rng)
         self._data_source, self._size, self._variables = data_source, data_source.size, data_source.variables
 
@@ -119,7 +119,7 @@ class DataSourceWithMemoryCache(_Wrapping):
     A source that is too big is read anew.
     """
 
-    def __init__(self, data_source: DataSource, shuffle: bool = False, rng: Any = None) -> None:
+    def __init__(self, data_source: DataSource, shuffle: bool = False, rng: Rng = None) -> None:
         super().__init__(data_source, shuffle, rng)
         sample = data_source._get_data(0) if self._size else ()
         self._fits = sum(np.asarray(part).nbytes for part in sample) * self._size < MAX_CACHE_BYTES
@@ -150,7 +150,7 @@ class SlicedDataSource(_Wrapping):
         self,
         data_source: DataSource,
         shuffle: bool = False,
-        rng: Any = None,
+        rng: Rng = None,
         slice_start: int = 0,
         slice_end: Any = None,
     ) -> None:

@@ -27,7 +27,7 @@ __all__ = [
     "data_iterator_csv_dataset", "data_iterator_simple",
 ]  # fmt: skip
 
-Callback = Callable[[int], Any]
+Callback = Callable[[int], object]
 
 
 class DataIterator:
@@ -35,7 +35,7 @@ class DataIterator:
 
     @hints("rng", "use_thread")
     def __init__(
-        self, data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True,
+        self, data_source: DataSource, batch_size: int, rng: Rng = None, use_thread: bool = True,
         epoch_begin_callbacks: Sequence[Callback] = (), epoch_end_callbacks: Sequence[Callback] = (),
         stop_exhausted: bool = False,
     ) -> None:  # fmt: skip
@@ -72,8 +72,8 @@ class DataIterator:
 
     @hints("cache_dir")
     def slice(
-        self, rng: Any, num_of_slices: Any = None, slice_pos: Any = None, slice_start: Any = None,
-        slice_end: Any = None, cache_dir: Any = None, use_cache: bool = False, drop_last: bool = False,
+        self, rng: Rng, num_of_slices: int | None = None, slice_pos: int | None = None, slice_start: int | None = None,
+        slice_end: int | None = None, cache_dir: str | None = None, use_cache: bool = False, drop_last: bool = False,
     ) -> DataIterator:  # fmt: skip
         """An iterator over one of `num_of_slices` equal parts, or over a range of positions."""
         if num_of_slices is not None and slice_pos is not None:
@@ -112,8 +112,8 @@ class DataIterator:
 
 @public
 def data_iterator(
-    data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True, with_memory_cache: bool = True,
-    with_file_cache: bool = False, cache_dir: Any = None, epoch_begin_callbacks: Sequence[Callback] = (),
+    data_source: DataSource, batch_size: int, rng: Rng = None, use_thread: bool = True, with_memory_cache: bool = True,
+    with_file_cache: bool = False, cache_dir: str | None = None, epoch_begin_callbacks: Sequence[Callback] = (),
     epoch_end_callbacks: Sequence[Callback] = (), stop_exhausted: bool = False,
 ) -> DataIterator:  # fmt: skip
     """Endless batches from a data source. A file cache reads all the samples at once, and keeps them on disk."""
@@ -128,7 +128,7 @@ def data_iterator(
 
 @public
 def data_iterator_simple(
-    load_func: Callable[[int], Sample], num_examples: int, batch_size: int, shuffle: bool = False, rng: Any = None,
+    load_func: Callable[[int], Sample], num_examples: int, batch_size: int, shuffle: bool = False, rng: Rng = None,
     use_thread: bool = True, with_memory_cache: bool = False, *args: Any, **kwargs: Any,
 ) -> DataIterator:  # fmt: skip
     """Batches of `load_func(index)`. Further arguments are those of `data_iterator`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from pangrad.dialects.kit import public
 from pangrad.formats.atomic import atomic_path
@@ -23,7 +23,7 @@ def get_data_home() -> str:
 
 @public
 def download(
-    url: str, output_file: Any = None, open_file: bool = True, allow_overwrite: bool = False
+    url: str, output_file: str | os.PathLike[str] | None = None, open_file: bool = True, allow_overwrite: bool = False
 ) -> IO[bytes] | None:
     """Fetch a URL to a file, unless that is there already, and open it."""
     path = Path(get_data_home(), url.rpartition("/")[2]) if output_file is None else Path(output_file)

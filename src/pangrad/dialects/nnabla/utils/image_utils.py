@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from pangrad.core.errors import DataError, ShapeError
 from pangrad.dialects.kit import public
-from pangrad.formats.files import name_of
+from pangrad.formats.files import File, name_of
 from pangrad.vision import images
 
 __all__ = ["imread", "imresize", "imsave"]
@@ -30,7 +29,7 @@ def _as_asked(img: np.ndarray, channel_first: bool) -> np.ndarray:
 
 @public
 def imread(
-    path: Any, grayscale: bool = False, size: Sequence[int] | None = None, interpolate: str = "bilinear",
+    path: File, grayscale: bool = False, size: Sequence[int] | None = None, interpolate: str = "bilinear",
     channel_first: bool = False, as_uint16: bool = False, num_channels: int = -1, return_palette_indices: bool = False,
 ) -> np.ndarray:  # fmt: skip
     """A picture as an array (height, width[, channels]), perhaps resized to (width, height)."""
@@ -69,7 +68,7 @@ def imresize(
 
 @public
 def imsave(
-    path: Any, img: np.ndarray, channel_first: bool = False, as_uint16: bool = False, auto_scale: bool = True
+    path: File, img: np.ndarray, channel_first: bool = False, as_uint16: bool = False, auto_scale: bool = True
 ) -> None:
     """Write a picture in the format of its file's extension. Floats run from 0 to 1."""
     pixels = _channels_last(img, channel_first)

@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from pangrad.formats.atomic import atomic_write
 
 __all__ = ["NanInfTracer", "PrettyPrinter", "TimeProfiler", "pprint"]
 
-_STATISTICS: dict[str, Callable[..., Any]] = {
+_STATISTICS: dict[str, Callable[..., float]] = {
     "Med": np.median,
     "Ave": np.mean,
     "Std": np.std,
@@ -35,7 +35,7 @@ class PrettyPrinter:
 
     def __init__(self, summary: bool = False, hidden: bool = False) -> None:
         self._summary, self._hidden, self._names = summary, hidden, names_of_parameters()
-        self.functions: list[dict[str, Any]] = []
+        self.functions: list[dict[str, object]] = []
 
     def __call__(self, f: Function) -> None:
         scope = os.path.dirname(self._names.get(f.inputs[1], "")) if len(f.inputs) > 1 else ""
@@ -157,8 +157,8 @@ class TimeProfiler:
     def get_all_results(self) -> dict[str, dict[object, list[float]]]:
         return {scope: times for scope, times in self._results.items() if times}
 
-    def average(self, start_index: int = 0) -> dict[str, dict[object, dict[str, Any]]]:
-        def mean(times: list[float]) -> dict[str, Any]:
+    def average(self, start_index: int = 0) -> dict[str, dict[object, dict[str, object]]]:
+        def mean(times: list[float]) -> dict[str, object]:
             return {"time": 1000 * sum(times) / len(times) if times else float("nan"), "num": len(times), "scale": "ms"}
 
         results = self._results.items()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pangrad.core.errors import DataError, UnsupportedError
@@ -14,7 +14,7 @@ from pangrad.dialects.nnabla.logger import logger
 from pangrad.dialects.nnabla.parameter import get_parameters, stored
 from pangrad.dialects.nnabla.utils._messages import arguments_message
 from pangrad.formats import prototext
-from pangrad.formats.files import name_of, writing
+from pangrad.formats.files import File, name_of, writing
 from pangrad.formats.nnp import write_nnp
 
 __all__ = ["save"]
@@ -24,7 +24,7 @@ Message = dict[str, Any]
 
 @public
 def save(
-    filename: Any,
+    filename: File,
     contents: Mapping[str, Any],
     include_params: bool = False,
     variable_batch_size: bool = True,
@@ -64,7 +64,7 @@ def _network(given: Mapping[str, Any], parameters: Mapping[str, Variable], varia
     variables: dict[str, Message] = {}
     computed: dict[int, Variable] = {}
 
-    def batched(shape: Any) -> list[int]:
+    def batched(shape: Sequence[int]) -> list[int]:
         return [-1, *shape[1:]] if variable_batch_size and tuple(shape[:1]) == (batch_size,) else list(shape)
 
     def declared(x: Variable | None, fallback: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pangrad import ops
 from pangrad.dialects.paddle._tensor import Tensor
@@ -12,7 +12,7 @@ from pangrad.dialects.paddle.signal import stft
 
 __all__ = ["MFCC", "LogMelSpectrogram", "MelSpectrogram", "Spectrogram"]
 
-Window: TypeAlias = str | tuple[Any, ...]
+Window: TypeAlias = str | tuple[str, *tuple[float, ...]]
 
 
 class Spectrogram(Layer):

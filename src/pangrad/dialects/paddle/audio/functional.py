@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,7 @@ __all__ = [
     "power_to_db",
 ]  # fmt: skip
 
-_COSINES: dict[Any, tuple[float, ...]] = {
+_COSINES: dict[object, tuple[float, ...]] = {
     "hann": signals.HANN,
     "hamming": signals.HAMMING,
     "blackman": signals.BLACKMAN,
@@ -96,7 +95,10 @@ def create_dct(n_mfcc: int, n_mels: int, norm: str | None = "ortho", dtype: DTyp
 
 @public
 def get_window(
-    window: str | tuple[Any, ...], win_length: int, fftbins: bool = True, dtype: DTypeLike = "float64"
+    window: str | tuple[str, *tuple[float, ...]],
+    win_length: int,
+    fftbins: bool = True,
+    dtype: DTypeLike = "float64",
 ) -> Tensor:
     """One of SciPy's windows, by its name or by that and its settings. With `fftbins` it is periodic."""
     if window in _COSINES:

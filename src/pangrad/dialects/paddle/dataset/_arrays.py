@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -14,22 +13,22 @@ from pangrad.dialects.paddle.text import UCIHousing
 from pangrad.dialects.paddle.vision.datasets import MNIST, Cifar10, Cifar100
 
 
-def _digits(mode: str) -> Iterator[Any]:
+def _digits(mode: str) -> Iterator[tuple[np.ndarray, object]]:
     """Flat pictures from -1 to 1."""
     digits = MNIST(mode=mode)
     return zip(digits.images / 127.5 - 1, digits.labels[:, 0].tolist(), strict=True)
 
 
-def _photos(dataset: type[Cifar10], mode: str) -> Iterator[Any]:
+def _photos(dataset: type[Cifar10], mode: str) -> Iterator[tuple[np.ndarray, object]]:
     """Flat pictures from 0 to 1."""
     return ((pixels.astype(np.float32) / 255, label) for pixels, label in dataset(mode=mode).data)
 
 
-def _houses(mode: str) -> Iterator[Any]:
+def _houses(mode: str) -> Iterator[tuple[np.ndarray, object]]:
     return ((row[:-1], row[-1:]) for row in UCIHousing(mode=mode).data)
 
 
-def _opener(name: str, doc: str, samples: Callable[..., Iterator[Any]], *args: object) -> Callable[[], Reader]:
+def _opener(name: str, doc: str, samples: Callable[..., Iterator[object]], *args: object) -> Callable[[], Reader]:
     @public(name=name, doc=f"A reader of {doc}.")
     def reader() -> Reader:
         return functools.partial(samples, *args)

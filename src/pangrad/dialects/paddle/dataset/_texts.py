@@ -6,10 +6,12 @@ import gzip
 import tarfile
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 from pangrad.core.errors import DataError
 from pangrad.formats.files import blaming
+
+Word: TypeAlias = bytes | str  # as in Paddle, only markers such as "<unk>" are text
 
 
 def lines_in(archive: Path, member: str) -> list[bytes]:
@@ -22,7 +24,7 @@ def lines_in(archive: Path, member: str) -> list[bytes]:
     raise DataError(f"{archive} lacks {member}.")
 
 
-def vocabulary(counts: Counter[Any], cutoff: int) -> dict[Any, int]:
+def vocabulary(counts: Counter[Word], cutoff: int) -> dict[Word, int]:
     """Ids for the words that are used more than `cutoff` times, the commonest first, and last for "<unk>"."""
     common = [word for word, count in counts.items() if count > cutoff]
     common.sort(key=lambda word: (-counts[word], word if isinstance(word, bytes) else word.encode()))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._downloads import dataset_file
@@ -76,7 +75,7 @@ def test() -> Reader:
     """A reader of nine sequences for each verb: the words, the five words around the verb, it, a mark, the labels."""
     (words, verbs, tags), archive = get_dict(), _file("conll05st/conll05st-tests.tar.gz")
 
-    def samples() -> Iterator[Any]:
+    def samples() -> Iterator[tuple[list[int], ...]]:
         with blaming(str(archive)):
             for sentence, verb, labels in _propositions(archive):
                 at, length = labels.index("B-V"), len(sentence)

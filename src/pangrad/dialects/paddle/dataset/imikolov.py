@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._downloads import dataset_file
-from pangrad.dialects.paddle.dataset._texts import lines_in, vocabulary
+from pangrad.dialects.paddle.dataset._texts import Word, lines_in, vocabulary
 from pangrad.dialects.paddle.reader import Reader
 
 __all__ = ["DataType", "build_dict", "test", "train"]
@@ -22,13 +21,13 @@ class DataType:
     NGRAM, SEQ = 1, 2
 
 
-def _sentences(part: str) -> list[list[Any]]:
+def _sentences(part: str) -> list[list[Word]]:
     lines = lines_in(dataset_file(None, "imikolov", _URL, _MD5, True), f"simple-examples/data/ptb.{part}.txt")
     return [["<s>", *line.split(), "<e>"] for line in lines]
 
 
-def _reader(part: str, word_idx: Mapping[Any, int], n: int, data_type: int) -> Reader:
-    def samples() -> Iterator[Any]:
+def _reader(part: str, word_idx: Mapping[Word, int], n: int, data_type: int) -> Reader:
+    def samples() -> Iterator[object]:
         for words in _sentences(part):
             ids = [word_idx.get(word, word_idx["<unk>"]) for word in words]
             if data_type == DataType.NGRAM:
@@ -40,19 +39,19 @@ def _reader(part: str, word_idx: Mapping[Any, int], n: int, data_type: int) -> R
 
 
 @public
-def build_dict(min_word_freq: int = 50) -> dict[Any, int]:
+def build_dict(min_word_freq: int = 50) -> dict[Word, int]:
     """The ids of the words, as bytes, that are used more often than that, and of "<s>", "<e>" and "<unk>"."""
     sentences = [*_sentences("train"), *_sentences("valid")]
     return vocabulary(Counter(word for words in sentences for word in words), min_word_freq)
 
 
 @public
-def train(word_idx: Mapping[Any, int], n: int, data_type: int = DataType.NGRAM) -> Reader:
+def train(word_idx: Mapping[Word, int], n: int, data_type: int = DataType.NGRAM) -> Reader:
     """A reader of the training text: runs of `n` ids, or sentences of at most so many."""
     return _reader("train", word_idx, n, data_type)
 
 
 @public
-def test(word_idx: Mapping[Any, int], n: int, data_type: int = DataType.NGRAM) -> Reader:
+def test(word_idx: Mapping[Word, int], n: int, data_type: int = DataType.NGRAM) -> Reader:
     """A reader of the validation text."""
     return _reader("valid", word_idx, n, data_type)

@@ -7,7 +7,7 @@ import functools
 import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class _Movie:
     categories: list[str]
     title: str
 
-    def value(self) -> list[Any]:
+    def value(self) -> list[object]:
         words = [_tables().words[word] for word in self.title.lower().split()]
         return [self.index, [_tables().categories[name] for name in self.categories], words]
 
@@ -43,7 +43,7 @@ class _User:
     age: int  # a place in `age_table`
     job_id: int
 
-    def value(self) -> list[Any]:
+    def value(self) -> list[object]:
         return [self.index, int(not self.is_male), self.age, self.job_id]
 
 
@@ -80,7 +80,7 @@ def _tables() -> _Tables:
     return _Tables(movies, users, ratings, *({x: n for n, x in enumerate(names)} for names in (words, categories)))
 
 
-def _samples(for_test: bool) -> Iterator[list[Any]]:
+def _samples(for_test: bool) -> Iterator[list[object]]:
     ratings = _tables().ratings
     held_out = np.random.RandomState(0).random_sample(len(ratings)) < 0.1
     for (user, movie, rating), held in zip(ratings, held_out, strict=True):
@@ -101,13 +101,13 @@ def test() -> Reader:
 
 
 @public
-def movie_info() -> dict[int, Any]:
+def movie_info() -> dict[int, _Movie]:
     """Each film's `index`, `categories` and `title`."""
     return _tables().movies
 
 
 @public
-def user_info() -> dict[int, Any]:
+def user_info() -> dict[int, _User]:
     """Each user's `index`, `is_male`, `age` and `job_id`."""
     return _tables().users
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pangrad.dialects.kit import public
@@ -35,7 +35,9 @@ def get_dict(lang: str, dict_size: int, reverse: bool = False) -> dict[Any, Any]
     return dict(enumerate(words)) if reverse else {word: place for place, word in enumerate(words)}
 
 
-def _samples(part: str, src_dict_size: int, trg_dict_size: int, src_lang: str) -> Iterator[Any]:
+def _samples(
+    part: str, src_dict_size: int, trg_dict_size: int, src_lang: str
+) -> Iterator[tuple[list[int], list[int], list[int]]]:
     column = _COLUMNS[src_lang]
     sources, targets = get_dict(src_lang, src_dict_size), get_dict(list(_COLUMNS)[1 - column], trg_dict_size)
     for pair in _pairs(part):
@@ -44,7 +46,7 @@ def _samples(part: str, src_dict_size: int, trg_dict_size: int, src_lang: str) -
         yield [_START, *source, _END], [_START, *target], [*target, _END]
 
 
-def _opener(name: str, part: str) -> Any:
+def _opener(name: str, part: str) -> Callable[..., Reader]:
     @public(name=name, doc=f"A reader of the {name} set's sentences, their translations, and those shifted by one.")
     def reader(src_dict_size: int, trg_dict_size: int, src_lang: str = "en") -> Reader:
         chosen("src_lang", src_lang, _COLUMNS)

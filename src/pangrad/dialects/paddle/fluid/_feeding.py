@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.kit import hints, public
@@ -14,13 +15,16 @@ from pangrad.dialects.paddle import io
 from pangrad.dialects.paddle import reader as readers
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._places import PlaceLike
-from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import counted_name
 from pangrad.dialects.paddle.reader import Reader
 from pangrad.dialects.paddle.static._building import new_input
 from pangrad.dialects.paddle.static._programs import Program, Variable, default_main_program
 from pangrad.dialects.paddle.static._scopes import LoDTensor, lod_tensor
 from pangrad.ops.signatures import DTypeLike
+
+Field: TypeAlias = LoDTensor | Tensor | np.ndarray  # of a batch
+Places: TypeAlias = PlaceLike | Sequence[PlaceLike]
 
 
 class EOFException(Exception):
@@ -36,7 +40,9 @@ def _unnested(samples: Sequence[Any], levels: int) -> tuple[list[Any], list[list
 
 
 @public(hints=("place",))
-def create_lod_tensor(data: Any, recursive_seq_lens: Sequence[Sequence[int]], place: PlaceLike) -> LoDTensor:
+def create_lod_tensor(
+    data: ArrayLike | LoDTensor, recursive_seq_lens: Sequence[Sequence[int]], place: PlaceLike
+) -> LoDTensor:
     """Sequences of these lengths, from an array of their rows or from a list of sequences."""
     if isinstance(data, list):
         data = np.array(_unnested(data, 1)[0])[..., None]
@@ -64,7 +70,7 @@ class DataFeeder:
         self._variables = [block.var(x) if isinstance(x, str) else x for x in feed_list]
         self.feed_names = [x.name for x in self._variables]
 
-    def feed(self, iterable: Iterable[Sequence[Any]]) -> dict[str, LoDTensor]:
+    def feed(self, iterable: Iterable[Sequence[object]]) -> dict[str, LoDTensor]:
         samples = list(iterable)
         if wrong := {len(sample) for sample in samples} - {len(self._variables)}:
             raise DataError(f"A sample has {wrong.pop()} fields, but the feeder has the variables {self.feed_names}.")
@@ -102,26 +108,28 @@ class GeneratorLoader:
             default_main_program()._readers.append(self)
 
     @hints("places")
-    def set_batch_generator(self, reader: Reader, places: Any = None) -> Self:
+    def set_batch_generator(self, reader: Reader, places: Places = None) -> Self:
         """`reader` gives an array for each variable."""
         self._batches = reader
         return self
 
-    def set_sample_list_generator(self, reader: Reader, places: Any = None) -> Self:
+    def set_sample_list_generator(self, reader: Reader, places: Places = None) -> Self:
         """`reader` gives lists of samples."""
 
-        def joined(samples: Sequence[Any]) -> list[Any]:
+        def joined(samples: Sequence[Sequence[object]]) -> list[Field]:
             if self._dynamic:
                 return [np.array(field) for field in zip(*samples, strict=True)]
             return list(DataFeeder(self._variables, None).feed(samples).values())
 
         return self.set_batch_generator(lambda: map(joined, reader()), places)
 
-    def set_sample_generator(self, reader: Reader, batch_size: int, drop_last: bool = True, places: Any = None) -> Self:
+    def set_sample_generator(
+        self, reader: Reader, batch_size: int, drop_last: bool = True, places: Places = None
+    ) -> Self:
         """`reader` gives single samples."""
         return self.set_sample_list_generator(readers.batch(reader, batch_size, drop_last), places)
 
-    def _fields(self) -> Iterator[list[Any]]:
+    def _fields(self) -> Iterator[list[Field]]:
         if self._batches is None:
             raise ValueError("This loader has no generator yet.")
         for batch in self._batches():
@@ -131,7 +139,7 @@ class GeneratorLoader:
             else:
                 yield [x if isinstance(x, LoDTensor) else lod_tensor(np.asarray(x)) for x in fields]
 
-    def _named(self, fields: list[Any]) -> dict[str, Any]:
+    def _named(self, fields: list[Field]) -> dict[str, Field]:
         return dict(zip((x.name for x in self._variables), fields, strict=True))
 
     def __iter__(self) -> Iterator[Any]:
@@ -147,7 +155,7 @@ class GeneratorLoader:
     def reset(self) -> None:
         self._started = None
 
-    def _next_feed(self) -> dict[str, Any]:
+    def _next_feed(self) -> dict[str, Field]:
         if self._started is None:
             return {}
         if (fields := next(self._started, None)) is None:

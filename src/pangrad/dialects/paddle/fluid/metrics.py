@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad.dialects.paddle import metric
@@ -22,12 +20,12 @@ class EditDistance:
     def reset(self) -> None:
         self.total_distance, self.seq_num, self.instance_error = 0.0, 0, 0
 
-    def update(self, distances: np.ndarray, seq_num: Any) -> None:
+    def update(self, distances: np.ndarray, seq_num: int | np.ndarray) -> None:
         self.total_distance += np.sum(distances)
         self.seq_num += seq_num
         self.instance_error += seq_num - np.sum(distances == 0)
 
-    def eval(self) -> tuple[Any, Any]:
+    def eval(self) -> tuple[float, float]:
         if not self.seq_num:
             raise ValueError("There is no distance before the first update.")
         return self.total_distance / self.seq_num, self.instance_error / float(np.sum(self.seq_num))
@@ -42,10 +40,10 @@ class Accuracy:
     def reset(self) -> None:
         self.value, self.weight = 0.0, 0.0
 
-    def update(self, value: Any, weight: float) -> None:
+    def update(self, value: float | np.ndarray, weight: float) -> None:
         self.value, self.weight = self.value + np.asarray(value) * weight, self.weight + weight
 
-    def eval(self) -> Any:
+    def eval(self) -> float | np.ndarray:
         if not self.weight:
             raise ValueError("There is no accuracy before the first update.")
         return self.value / self.weight

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle import optimizer
-from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import counted_name
 from pangrad.dialects.paddle.fluid._decays import LearningRateDecay
-from pangrad.dialects.paddle.optimizer._base import Clip, penalized
+from pangrad.dialects.paddle.optimizer._base import Clip, Group, Row, penalized
 from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
 from pangrad.dialects.paddle.static._averaging import ExponentialMovingAverage
 from pangrad.dialects.paddle.static._building import create_global_var
-from pangrad.dialects.paddle.static._programs import Variable
+from pangrad.dialects.paddle.static._programs import Named, Program, Variable
 from pangrad.dialects.paddle.static._training import Pairs, append_backward, append_steps
 from pangrad.optim import rare_rules, rules
 
@@ -26,9 +26,8 @@ __all__ = [
 ]  # fmt: skip
 
 Rate: TypeAlias = float | Variable | LearningRateDecay
-Listed: TypeAlias = Iterable[Any] | None
+Listed: TypeAlias = Iterable[Any] | None  # tensors, or for a program its variables or their names
 Penalty: TypeAlias = WeightDecayRegularizer | None
-_Group = dict[str, Any]
 
 
 class Optimizer(optimizer.Optimizer):
@@ -61,7 +60,7 @@ class Optimizer(optimizer.Optimizer):
         finally:
             self._learning_rate = rate
 
-    def _global_learning_rate(self) -> Any:
+    def _global_learning_rate(self) -> Variable:
         """The rate, as a variable to fetch. A fixed one lives in the scope, where a program may change it."""
         if not isinstance(rate := self._learning_rate, Variable):
             self._learning_rate = create_global_var([1], rate, "float32", True, name=counted_name("learning_rate"))
@@ -69,11 +68,15 @@ class Optimizer(optimizer.Optimizer):
 
     @hints("startup_program")
     def backward(
-        self, loss: Variable, startup_program: Any = None, parameter_list: Listed = None, no_grad_set: Any = None
+        self,
+        loss: Variable,
+        startup_program: Program | None = None,
+        parameter_list: Listed = None,
+        no_grad_set: Iterable[Named] | None = None,
     ) -> Pairs:
         return append_backward(loss, parameter_list or self._parameter_list or None, no_grad_set)
 
-    def apply_gradients(self, params_grads: Pairs) -> list[Any]:
+    def apply_gradients(self, params_grads: Pairs) -> list[object]:
         clips = [parameter.gradient_clip_attr for parameter, _ in params_grads]
         if self._param_groups[0]["grad_clip"] is None and any(clips):
             self._param_groups[0]["grad_clip"] = _OwnClips({x.name: x.gradient_clip_attr for x, _ in params_grads})
@@ -83,7 +86,11 @@ class Optimizer(optimizer.Optimizer):
         return []
 
     def minimize(
-        self, loss: Any, startup_program: Any = None, parameter_list: Listed = None, no_grad_set: Any = None
+        self,
+        loss: Tensor | Variable,
+        startup_program: Program | None = None,
+        parameter_list: Listed = None,
+        no_grad_set: Iterable[Named] | None = None,
     ) -> tuple[Any, list[Any]]:
         if isinstance(loss, Variable):
             pairs = self.backward(loss, startup_program, parameter_list, no_grad_set)
@@ -111,8 +118,8 @@ class _OwnClips:
     def __init__(self, clips: dict[str, Clip | None]) -> None:
         self._clips = clips
 
-    def __call__(self, pairs: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
-        sharing: dict[Clip | None, list[tuple[Any, Any]]] = {}
+    def __call__(self, pairs: list[tuple[Tensor, Tensor]]) -> list[tuple[Tensor, Tensor]]:
+        sharing: dict[Clip | None, list[tuple[Tensor, Tensor]]] = {}
         for pair in pairs:
             sharing.setdefault(self._clips.get(pair[0].name), []).append(pair)
         return [pair for clip, group in sharing.items() for pair in (clip(group) if clip else group)]
@@ -185,7 +192,7 @@ class Adam(Optimizer, optimizer.Adam):
         settings = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "lazy_mode": lazy_mode}
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         super()._update(rows, group, lr, step, eps_before_debias=True, **penalty)
 
 
@@ -223,7 +230,7 @@ class Adadelta(Optimizer, optimizer.Adadelta):
     ) -> None:
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, epsilon=epsilon, rho=rho)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         super()._update(rows, group, 1.0, step, counts_own_step=True, **penalty)
 
 
@@ -263,7 +270,7 @@ class DecayedAdagrad(Optimizer):
     ) -> None:
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, decay=decay, epsilon=epsilon)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.rmsprop(rows, lr=lr, decay=group["decay"], eps=group["epsilon"], **penalty)
 
 
@@ -286,7 +293,7 @@ class Ftrl(Optimizer):
     ) -> None:
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, l1=l1, l2=l1, lr_power=lr_power)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.ftrl(rows, lr=lr, lr_power=group["lr_power"], l1=group["l1"], l2=group["l2"], **penalty)
 
 
@@ -303,7 +310,7 @@ class Lamb(Optimizer, optimizer.Lamb):
         parameter_list: Listed = None,
         regularization: Penalty = None,
         grad_clip: Clip | None = None,
-        exclude_from_weight_decay_fn: Callable[[Any], bool] | None = None,
+        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
         name: str | None = None,
     ) -> None:
         optimizer.Lamb.__init__(
@@ -312,7 +319,7 @@ class Lamb(Optimizer, optimizer.Lamb):
         )  # fmt: skip
         self._learning_rate, self._param_groups[0]["weight_decay"] = learning_rate, regularization
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         super()._update(rows, group, lr, step, debias=False, **penalty)
 
 
@@ -335,7 +342,7 @@ class LarsMomentum(Optimizer):
         settings = {"momentum": momentum, "lars_coeff": lars_coeff, "lars_weight_decay": lars_weight_decay}
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         trust, decay = group["lars_coeff"], group["lars_weight_decay"]
         rare_rules.lars(
             penalized(rows, penalty), lr=lr, momentum=group["momentum"], trust=trust, decay=decay, eps=1e-30

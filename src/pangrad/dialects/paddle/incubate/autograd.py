@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import autograd
 from pangrad.dialects.paddle._tensor import Tensor
@@ -56,7 +56,7 @@ class Hessian(Jacobian):
     """The second derivatives of a function that gives one number, or one for each sample."""
 
     def __init__(self, func: Callable[..., Tensor], xs: Tensors, is_batched: bool = False) -> None:
-        def slopes(*inputs: Tensor) -> Any:
+        def slopes(*inputs: Tensor) -> Tree:
             return vjp(func, inputs)[1]
 
         super().__init__(slopes, xs, is_batched)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 from pangrad import ops
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.optimizer import LBFGS, Optimizer
 from pangrad.optim import rules
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.optimizer._base import Group, Row
 
 __all__ = ["LBFGS", "LookAhead", "ModelAverage"]
 
@@ -28,13 +31,13 @@ class LookAhead(Optimizer):
         self.inner_optimizer.step()
         super().step()
 
-    def _progress(self, group: dict[str, Any], steps: int) -> dict[str, float]:
+    def _progress(self, group: Group, steps: int) -> dict[str, float]:
         return {"steps": steps}
 
-    def _steps_at(self, group: dict[str, Any], power: float) -> int:
+    def _steps_at(self, group: Group, power: float) -> int:
         return int(power)
 
-    def _update(self, rows: list[Any], group: dict[str, Any], lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         pairs = [(slow, weight) for weight, _, slow in rows]
         if step == 1:
             rules.moving_average(pairs, decay=0.0)

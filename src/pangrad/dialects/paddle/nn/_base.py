@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -63,7 +64,7 @@ class Layer(tree.BaseModule):
         def forward(self, *inputs: Any, **kwargs: Any) -> Any:
             raise NotImplementedError(f"{type(self).__name__} needs a forward method.")
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         known = any(name in vars(self).get(registry, ()) for registry in tree.REGISTRIES)
         if (
             isinstance(value, BaseTensor)
@@ -86,7 +87,7 @@ class Layer(tree.BaseModule):
         return self._full_name
 
     @property
-    def _sub_layers(self) -> dict[str, Any]:
+    def _sub_layers(self) -> dict[str, Layer]:
         return self._modules
 
     def create_parameter(
@@ -117,22 +118,22 @@ class Layer(tree.BaseModule):
 
     def named_parameters(
         self, prefix: str = "", include_sublayers: bool = True, remove_duplicate: bool = True
-    ) -> Iterator[tuple[str, Any]]:
+    ) -> Iterator[tuple[str, Parameter]]:
         return tree.named_members(self, "_parameters", prefix, recurse=include_sublayers, unique=remove_duplicate)
 
     def named_buffers(
         self, prefix: str = "", include_sublayers: bool = True, remove_duplicate: bool = True
-    ) -> Iterator[tuple[str, Any]]:
+    ) -> Iterator[tuple[str, Tensor]]:
         return tree.named_members(self, "_buffers", prefix, recurse=include_sublayers, unique=remove_duplicate)
 
     def named_sublayers(
         self, prefix: str = "", include_self: bool = False, remove_duplicate: bool = True
-    ) -> Iterator[tuple[str, Any]]:
+    ) -> Iterator[tuple[str, Layer]]:
         return itertools.islice(
             tree.named_modules(self, prefix, unique=remove_duplicate), 0 if include_self else 1, None
         )
 
-    def named_children(self) -> Iterator[tuple[str, Any]]:
+    def named_children(self) -> Iterator[tuple[str, Layer]]:
         return tree.named_children(self)
 
     def parameters(self, include_sublayers: bool = True) -> list[Parameter]:
@@ -175,10 +176,10 @@ class Layer(tree.BaseModule):
     def zero_grad(self, set_to_none: bool = True) -> None:
         self.clear_gradients(not set_to_none)
 
-    def register_forward_pre_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+    def register_forward_pre_hook(self, hook: hooks.Hook) -> ops.HookHandle:
         return hooks.add_hook(self, "_forward_pre_hooks", hook)
 
-    def register_forward_post_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+    def register_forward_post_hook(self, hook: hooks.Hook) -> ops.HookHandle:
         return hooks.add_hook(self, "_forward_hooks", hook)
 
     def to(self, device: PlaceLike = None, dtype: DTypeLike = None, blocking: bool | None = None) -> Self:
@@ -237,7 +238,7 @@ class Layer(tree.BaseModule):
         return state
 
     def set_state_dict(
-        self, state_dict: Mapping[str, Any], use_structured_name: bool = True
+        self, state_dict: Mapping[str, ArrayLike], use_structured_name: bool = True
     ) -> tuple[list[str], list[str]]:
         """Load what fits, and warn of the rest. Returns the keys that were not loaded, and those that have no place."""
         targets = {key if use_structured_name else x.name: x for key, x in self.state_dict().items()}
@@ -253,7 +254,7 @@ class Layer(tree.BaseModule):
     set_dict = load_dict = set_state_dict
 
 
-def misfits(targets: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, str]:
+def misfits(targets: Mapping[str, Tensor], state: Mapping[str, ArrayLike]) -> dict[str, str]:
     """For each target that `state` can't fill, the reason. A number fits with or without an axis."""
     problems, origin = {}, origin_of(state)
     for key, target in targets.items():

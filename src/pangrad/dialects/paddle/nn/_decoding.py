@@ -11,12 +11,12 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.ops.composites import chains
 
-Tree: TypeAlias = Any  # a tensor, or lists and tuples of them
-Activation: TypeAlias = Callable[[Any], Any] | None
+Activation: TypeAlias = Callable[[Tensor], Tensor] | None
 
 
 class BeamSearchDecoder:
@@ -29,9 +29,9 @@ class BeamSearchDecoder:
 
     class StateWrapper(NamedTuple):
         cell_states: Tree
-        log_probs: Any
-        finished: Any
-        lengths: Any
+        log_probs: Tree
+        finished: Tree
+        lengths: Tree
 
     def __init__(
         self,
@@ -46,15 +46,15 @@ class BeamSearchDecoder:
         self.embedding_fn, self.output_fn = embedding_fn or (lambda x: x), output_fn or (lambda x: x)
 
     @staticmethod
-    def _apply(function: Callable[..., Tensor], /, *args: Any, **kwargs: Any) -> Tensor:
+    def _apply(function: Callable[..., Tensor], /, *args: object, **kwargs: object) -> Tensor:
         return function(*args, **kwargs)
 
     @classmethod
-    def tile_beam_merge_with_batch(cls, x: Any, beam_size: int) -> Any:
+    def tile_beam_merge_with_batch(cls, x: Tensor, beam_size: int) -> Tensor:
         """Each sample `beam_size` times, as the cell sees them."""
         return cls._apply(ops.repeat, x, beam_size, axis=0)
 
-    def _step(self, tokens: Any, states: Tree, **kwargs: Any) -> tuple[Any, Tree]:
+    def _step(self, tokens: Tensor, states: Tree, **kwargs: object) -> tuple[Tensor, Tree]:
         inputs = self._apply(ops.flatten, self.embedding_fn(tokens), 0, 1)
         outputs, states = self.cell(inputs, states, **kwargs)
         return self.output_fn(self._apply(self._by_beam, outputs)), states

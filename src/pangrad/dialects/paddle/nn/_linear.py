@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad import ops
 from pangrad.dialects.kit import hints
@@ -13,15 +13,18 @@ from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.ops.signatures import DTypeLike
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import T
+
 
 class Identity(Layer):
     """Returns its input, and so holds the place of a layer that is left out."""
 
     @hints("args", "kwargs")
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: object, **kwargs: object) -> None:
         super().__init__()
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: T) -> T:
         return input
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import ops
 from pangrad.core import trees
@@ -150,7 +150,11 @@ class RNN(Layer):
         self.cell, self.is_reverse, self.time_major = cell, is_reverse, time_major
 
     def forward(
-        self, inputs: Tensor, initial_states: Tree | None = None, sequence_length: Tensor | None = None, **kwargs: Any
+        self,
+        inputs: Tensor,
+        initial_states: Tree | None = None,
+        sequence_length: Tensor | None = None,
+        **kwargs: object,
     ) -> tuple[Tensor, Tree]:
         axis = 0 if self.time_major else 1
         state = initial_states
@@ -176,7 +180,11 @@ class BiRNN(Layer):
         self.cell_fw, self.cell_bw, self.time_major = cell_fw, cell_bw, time_major
 
     def forward(
-        self, inputs: Tensor, initial_states: Tree | None = None, sequence_length: Tensor | None = None, **kwargs: Any
+        self,
+        inputs: Tensor,
+        initial_states: Tree | None = None,
+        sequence_length: Tensor | None = None,
+        **kwargs: object,
     ) -> tuple[Tensor, Tree]:
         first, second = initial_states or (None, None)
         onward, first = RNN(self.cell_fw, False, self.time_major)(inputs, first, sequence_length, **kwargs)

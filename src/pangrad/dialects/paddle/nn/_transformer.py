@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -72,7 +72,7 @@ class MultiHeadAttention(Layer):
     def compute_kv(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tree]:
         return split_heads(self.k_proj(key), self.num_heads), split_heads(self.v_proj(value), self.num_heads)
 
-    def gen_cache(self, key: Tensor, value: Tensor | None = None, type: Any = Cache) -> Tree:
+    def gen_cache(self, key: Tensor, value: Tensor | None = None, type: type = Cache) -> Tree:
         if type is self.StaticCache:
             return self.StaticCache(*self.compute_kv(key, key if value is None else value))
         if value is None:
@@ -107,7 +107,7 @@ class MultiHeadAttention(Layer):
         return (output, *extras) if extras else output
 
 
-def _for_each(attr: Any, parts: int) -> Sequence[Attr]:
+def _for_each(attr: Attr | list[Attr] | tuple[Attr, ...], parts: int) -> Sequence[Attr]:
     return attr if isinstance(attr, list | tuple) else [attr] * parts
 
 
@@ -162,7 +162,7 @@ class _Block(Layer):
             self.dropout3 = Dropout(dropout)
 
     def _residual(
-        self, norm: Layer, dropout: Layer, x: Tensor, branch: Callable[..., Any], *args: Any
+        self, norm: Layer, dropout: Layer, x: Tensor, branch: Callable[..., Tree], *args: object
     ) -> tuple[Tensor, Tree]:
         """The sum, and the branch's cache if it has one."""
         change = branch(norm(x) if self.normalize_before else x, *args)
@@ -219,7 +219,7 @@ class _Blocks(Layer):
         self.layers = LayerList([first, *(type(first)(*first._config) for _ in range(num_layers - 1))])
         self.num_layers, self.norm = num_layers, norm
 
-    def _run(self, x: Tensor, cache: Tree, *args: Any) -> Tree:
+    def _run(self, x: Tensor, cache: Tree, *args: object) -> Tree:
         caches = []
         for place, layer in enumerate(self.layers):
             if cache is None:
@@ -230,7 +230,7 @@ class _Blocks(Layer):
         x = x if self.norm is None else self.norm(x)
         return x if cache is None else (x, caches)
 
-    def gen_cache(self, source: Tensor) -> list[Any]:
+    def gen_cache(self, source: Tensor) -> list[Tree]:
         return [layer.gen_cache(source) for layer in self.layers]
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.kit import hints
@@ -18,7 +17,7 @@ class _Clip:
     def _clipped(self, grads: list[Tensor]) -> list[Tensor]:
         raise NotImplementedError
 
-    def __call__(self, params_grads: Sequence[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    def __call__(self, params_grads: Sequence[tuple[Tensor, Tensor]]) -> list[tuple[Tensor, Tensor]]:
         wanted = [grad is not None and getattr(param, "need_clip", True) for param, grad in params_grads]
         clipped = iter(self._clipped([grad for _, grad in itertools.compress(params_grads, wanted)]))
         return [

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.dialects.kit import hints, public
@@ -19,7 +20,7 @@ __all__ = [
     "TruncatedNormal", "Uniform", "XavierNormal", "XavierUniform", "calculate_gain", "set_global_initializer",
 ]  # fmt: skip
 
-Filler: TypeAlias = Callable[[Any], object]  # an initializer, or any function that fills a tensor
+Filler: TypeAlias = Callable[[Tensor], object]  # an initializer, or any function that fills a tensor
 
 global_defaults: list[Filler | None] = [None, None]  # for weights, and for biases
 
@@ -56,7 +57,7 @@ class Constant(Initializer):
 class Assign(Initializer):
     """The values of an array, a list or a tensor."""
 
-    def __init__(self, value: Any, name: str | None = None) -> None:
+    def __init__(self, value: ArrayLike, name: str | None = None) -> None:
         self._value = np.array(value)
 
     @hints("block")

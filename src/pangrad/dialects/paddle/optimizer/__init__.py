@@ -4,13 +4,24 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.optimizer import lr
-from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters, Rate, _State, penalized
+from pangrad.dialects.paddle.optimizer._base import (
+    Clip,
+    Decay,
+    Group,
+    Optimizer,
+    Parameters,
+    Penalties,
+    Rate,
+    Row,
+    _State,
+    penalized,
+)
 from pangrad.dialects.paddle.optimizer._lbfgs import LBFGS
 from pangrad.optim import rare_rules, rules
 
@@ -18,8 +29,6 @@ __all__ = [
     "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "LBFGS", "Lamb", "Momentum", "NAdam", "Optimizer", "RAdam",
     "RMSProp", "Rprop", "SGD", "lr",
 ]  # fmt: skip
-
-_Group = dict[str, Any]
 
 
 def _betas(beta1: float, beta2: float) -> dict[str, float]:
@@ -45,7 +54,7 @@ class SGD(Optimizer):
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, multi_precision)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.sgd(rows, lr=lr, **penalty)
 
 
@@ -82,7 +91,7 @@ class Momentum(Optimizer):
             rescale_grad=rescale_grad,
         )
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         rules.sgd(
             rows,
             lr=lr,
@@ -121,10 +130,10 @@ class Adam(Optimizer):
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, multi_precision, **settings)
         self._slots = ("moment1", "moment2", "moment2_max")[: 3 if amsgrad else 2]
 
-    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Tensor, group: Group) -> Penalties:
         return (*super()._penalty(parameter, group), ("sparse", parameter._sparse))
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         sparse = penalty.pop("sparse")  # Paddle's kernel for sparse gradients corrects the bias a step ahead
         options = {"step": step + sparse, "lr": lr, "betas": (group["beta1"], group["beta2"]), "eps": group["epsilon"]}
         if not (sparse and group["lazy_mode"]):
@@ -174,14 +183,14 @@ class AdamW(Adam):
         )
         self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
 
-    def _rate_factor(self, parameter: Parameter) -> float:
+    def _rate_factor(self, parameter: Tensor) -> float:
         return super()._rate_factor(parameter) * (1.0 if self._lr_ratio is None else self._lr_ratio(parameter))
 
-    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Tensor, group: Group) -> Penalties:
         decays = self._decays is None or self._decays(parameter.name)
         return (*super()._penalty(parameter, {"weight_decay": None}), ("decay", float(group["weight_decay"]) * decays))
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         shrink = lr * penalty.pop("decay")
         super()._update(rows, group, lr, step, shrink=shrink, **penalty)
 
@@ -207,7 +216,7 @@ class NAdam(Optimizer):
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
     @staticmethod
-    def _momentum_product(group: _Group, steps: int) -> float:
+    def _momentum_product(group: Group, steps: int) -> float:
         product = 1.0
         for step in range(1, steps + 1):
             product *= rules.nadam_momentum(step, group["beta1"], group["momentum_decay"])
@@ -215,11 +224,11 @@ class NAdam(Optimizer):
                 return 0.0
         return product
 
-    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+    def _progress(self, group: Group, steps: int) -> dict[str, float]:
         product = self._momentum_product(group, steps)
         return {"momentum_decay_pow": 0.96**steps, "mu_product": product, "beta2_pow": group["beta2"] ** steps}
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.nadam(
             rows,
             step=step,
@@ -251,12 +260,12 @@ class RAdam(Optimizer):
         settings = {**_betas(beta1, beta2), "epsilon": epsilon}
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
-    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+    def _progress(self, group: Group, steps: int) -> dict[str, float]:
         power = group["beta2"] ** steps
         rho = steps * power / (1 - power) if steps else 1.0
         return {"rho": rho, "beta1_pow": group["beta1"] ** steps, "beta2_pow": power}
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.radam(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)
 
 
@@ -278,10 +287,10 @@ class Adamax(Optimizer):
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, beta1=beta1, beta2=beta2, epsilon=epsilon)
 
-    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+    def _progress(self, group: Group, steps: int) -> dict[str, float]:
         return {"beta1_pow_acc": group["beta1"] ** (steps + 1)}
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         betas = (group["beta1"], group["beta2"])
         rules.adamax(rows, step=step, lr=lr, betas=betas, eps=group["epsilon"], eps_on="peak", **penalty)
 
@@ -314,7 +323,7 @@ class RMSProp(Optimizer):
             centered=centered,
         )
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         used = rows if group["centered"] else [row[:-1] for row in rows]
         rules.rmsprop(
             used,
@@ -347,7 +356,7 @@ class Adagrad(Optimizer):
         settings = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.adagrad(rows, lr=lr, eps=group["epsilon"], **penalty)
 
 
@@ -368,7 +377,7 @@ class Adadelta(Optimizer):
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, epsilon=epsilon, rho=rho)
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         rules.adadelta(rows, lr=lr, rho=group["rho"], eps=group["epsilon"], **penalty)
 
 
@@ -405,7 +414,7 @@ class Lamb(Optimizer):
             exclude_from_weight_decay_fn=exclude_from_weight_decay_fn,
         )
 
-    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Tensor, group: Group) -> Penalties:
         excluded = group["exclude_from_weight_decay_fn"]
         decay = 0.0 if excluded and excluded(parameter) else group["lamb_weight_decay"]
         return (
@@ -413,7 +422,7 @@ class Lamb(Optimizer):
             *([("decay", decay)] if decay or group.get("always_adapt") else []),
         )
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         rows = penalized(rows, penalty)
         trusting = functools.partial(rare_rules.lamb, moves_zeros=True)
         update: Callable[..., None] = trusting if "decay" in penalty else rules.adam  # only decayed weights are scaled
@@ -446,10 +455,10 @@ class Rprop(Optimizer):
             learning_rate_range=learning_rate_range,
         )
 
-    def _new_state(self, parameter: Parameter, group: _Group) -> _State:
+    def _new_state(self, parameter: Tensor, group: Group) -> _State:
         state = super()._new_state(parameter, group)
         state.slots[1].fill_(self.get_lr())
         return state
 
-    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         rules.rprop(rows, etas=group["etas"], step_sizes=group["learning_rate_range"], **penalty)

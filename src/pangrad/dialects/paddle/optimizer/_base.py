@@ -6,7 +6,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 
@@ -17,16 +17,23 @@ from pangrad.core.state import state as modes
 from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._mode import mode
-from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle.optimizer.lr import LRScheduler
 from pangrad.dialects.paddle.regularizer import L2Decay, WeightDecayRegularizer
 from pangrad.ops.autograd import with_grad_mode
+from pangrad.optim import rules
 from pangrad.optim.rules import new_slot
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.static._programs import Named, Program, Variable
+
+Group: TypeAlias = dict[str, Any]  # its "params", and the settings of one kind of optimizer
+Row: TypeAlias = tuple[Tensor, ...]  # a parameter, its gradient and its slots
+Penalties: TypeAlias = tuple[tuple[str, float], ...]  # options of an update rule
 Rate: TypeAlias = float | LRScheduler
-Parameters: TypeAlias = Iterable[Tensor] | Iterable[dict[str, Any]]
+Parameters: TypeAlias = Iterable[Tensor] | Iterable[Group]
 Decay: TypeAlias = float | WeightDecayRegularizer
-Clip: TypeAlias = Callable[[list[tuple[Any, Any]]], list[tuple[Any, Any]]]
+Clip: TypeAlias = Callable[[list[tuple[Tensor, Tensor]]], list[tuple[Tensor, Tensor]]]
 
 _LIVE_SETTINGS = {"_momentum", "_beta1", "_beta2", "_epsilon", "_weight_decay", "_grad_clip"}
 _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
@@ -34,9 +41,9 @@ _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong
 
 @dataclasses.dataclass
 class _State:
-    slots: list[Any]
+    slots: list[Tensor]
     steps: int = 0
-    master: Any = None  # a 16-bit parameter in float32, where small steps are not lost
+    master: Tensor | None = None  # a 16-bit parameter in float32, where small steps are not lost
 
 
 class Optimizer:
@@ -65,7 +72,7 @@ class Optimizer:
         grad_clip: Clip | None = None,
         name: str | None = None,
         multi_precision: bool = False,
-        **settings: Any,
+        **settings: object,
     ) -> None:
         if parameters is None and mode.static:
             parameters = []  # `minimize` finds them
@@ -82,7 +89,7 @@ class Optimizer:
             self._param_groups, self._parameter_list = [{**defaults, "params": given}], given
         self._multi_precision = multi_precision
         self._learning_rate = learning_rate
-        self._states: dict[Any, _State] = {}
+        self._states: dict[Tensor, _State] = {}
 
     if not TYPE_CHECKING:
 
@@ -96,7 +103,7 @@ class Optimizer:
                 group[name[1:]] = value
             super().__setattr__(name, value)
 
-    def _groups_with(self, name: str) -> list[dict[str, Any]]:
+    def _groups_with(self, name: str) -> list[Group]:
         """Programs read some settings by their private names, and change them as they train."""
         groups = vars(self).get("_param_groups", ()) if name in _LIVE_SETTINGS else ()
         return [group for group in groups if name[1:] in group]
@@ -109,7 +116,7 @@ class Optimizer:
             group.setdefault("exclude_from_weight_decay_fn", state.get("_excluded"))
             group.setdefault("initial_accumulator_value", state.get("_first_value", 0.0))
 
-    def _group(self, group: dict[str, Any]) -> dict[str, Any]:
+    def _group(self, group: Group) -> Group:
         """A group's rate and decay take the place of those that its parameters were made with."""
         members: list[Any] = [group["params"]] if isinstance(group["params"], Tensor) else list(group["params"])
         for parameter in members:
@@ -118,18 +125,18 @@ class Optimizer:
                 parameter.regularizer = None
         return {**group, "params": members}
 
-    def _new_state(self, parameter: Any, group: dict[str, Any]) -> _State:
+    def _new_state(self, parameter: Tensor, group: Group) -> _State:
         master = None
         if self._multi_precision and ops.dtype(parameter).itemsize == 2:
             master = to_tensor(parameter, dtypes.float32, parameter.place)
         weights = parameter if master is None else master
         first = group.get("initial_accumulator_value", 0.0)
-        return _State([new_slot(weights, first) for _ in self._slots], master=master)
+        return _State([own(new_slot(weights, first)) for _ in self._slots], master=master)
 
-    def _update(self, rows: list[Any], group: dict[str, Any], lr: float, step: int, **penalty: Any) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
         raise NotImplementedError
 
-    def _penalty(self, parameter: Any, group: dict[str, Any]) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Tensor, group: Group) -> Penalties:
         """The options of the update rule that regularize a parameter. Its own regularizer comes first."""
         decay = getattr(parameter, "regularizer", None) or group["weight_decay"]
         if not decay:
@@ -137,17 +144,17 @@ class Optimizer:
         decay = decay if isinstance(decay, WeightDecayRegularizer) else L2Decay(decay)
         return ((decay._option, decay._coeff),)
 
-    def _rate_factor(self, parameter: Any) -> float:
+    def _rate_factor(self, parameter: Tensor) -> float:
         return getattr(parameter, "optimize_attr", {}).get("learning_rate", 1.0)
 
-    def _progress(self, group: dict[str, Any], steps: int) -> dict[str, float]:
+    def _progress(self, group: Group, steps: int) -> dict[str, float]:
         """The numbers that stand for the step count in a saved state. The last is a power that gives it back."""
         return {f"{beta}_pow_acc": group[beta] ** (steps + 1) for beta in ("beta1", "beta2") if beta in group}
 
     def _progress_shape(self, parameter: Tensor) -> list[int]:
         return parameter.shape if self._progress_per_element else [1]
 
-    def _steps_at(self, group: dict[str, Any], power: float) -> int:
+    def _steps_at(self, group: Group, power: float) -> int:
         """Undo `_progress`. A power that has underflowed means many steps, and how many no longer matters."""
         first, second = (list(self._progress(group, steps).values())[-1] for steps in (0, 1))
         return max(round(math.log(max(power, 1e-45) / first, second / first)), 0) if 0 < second < first else 0
@@ -158,14 +165,14 @@ class Optimizer:
         for group in self._param_groups:
             with_grad_mode(False, self._step_group, group, rate * group["learning_rate"])
 
-    def _step_group(self, group: dict[str, Any], rate: float) -> None:
+    def _step_group(self, group: Group, rate: float) -> None:
         pairs = [(x, x.grad if x._grad is None else x._grad) for x in group["params"] if x._node is not None]
         self._apply([pair for pair in pairs if pair[1] is not None], group, rate)
 
-    def _apply(self, pairs: list[tuple[Any, Any]], group: dict[str, Any], rate: float) -> None:
+    def _apply(self, pairs: list[tuple[Tensor, Tensor]], group: Group, rate: float) -> None:
         if group["grad_clip"] is not None and pairs:
             pairs = group["grad_clip"](pairs)
-        launches: dict[Any, list[Any]] = {}
+        launches: dict[tuple[float, int, Penalties], list[Row]] = {}
         states, listings = [], dict[Tensor, int]()
         for parameter, grad in pairs:
             state = self._states.get(parameter)
@@ -190,7 +197,11 @@ class Optimizer:
 
     @hints("startup_program")
     def minimize(
-        self, loss: Any, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
+        self,
+        loss: Tensor | Variable,
+        startup_program: Program | None = None,
+        parameters: Iterable[Named] | None = None,
+        no_grad_set: Iterable[Named] | None = None,
     ) -> tuple[Any, list[Any]]:
         """Step on the gradients that `loss.backward()` has left. In a static program, add those steps to it."""
         if hasattr(loss, "_minimize"):
@@ -219,7 +230,7 @@ class Optimizer:
     def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
         self._learning_rate = scheduler
 
-    def _members(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+    def _members(self) -> Iterator[tuple[Tensor, Group]]:
         return ((parameter, group) for group in self._param_groups for parameter in group["params"])
 
     def state_dict(self) -> dict[str, Any]:
@@ -262,9 +273,7 @@ class Optimizer:
             self._learning_rate.set_state_dict(saved["LR_Scheduler"])
         self._states = states
 
-    def _saved_state(
-        self, saved: Mapping[str, Any], parameter: Tensor, group: dict[str, Any], name: str
-    ) -> _State | None:
+    def _saved_state(self, saved: Mapping[str, Any], parameter: Tensor, group: Group, name: str) -> _State | None:
         master, progress = saved.get("master_weights", {}).get(name), list(self._progress(group, 0))
         keys = {part: f"{name}{'' if master is None else _MASTER}_{part}_0" for part in (*self._slots, *progress)}
         if master is None and not any(key in saved for key in keys.values()):
@@ -284,7 +293,7 @@ class Optimizer:
         return state
 
 
-def penalized(rows: list[Any], penalty: dict[str, Any]) -> list[Any]:
+def penalized(rows: list[Row], penalty: dict[str, Any]) -> list[Row]:
     """For rules that take no regularizers: the rows with those in their gradients. They are taken out of `penalty`."""
     l1, l2 = penalty.pop("l1_decay", 0), penalty.pop("weight_decay", 0)
     return [(x, grad + l1 * ops.sign(x) + l2 * x, *slots) for x, grad, *slots in rows] if l1 or l2 else rows

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters
 from pangrad.optim import lbfgs
 from pangrad.optim.line_search import Probe
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._tensor import Tensor
+
 _SAVED_AS = {"t": "alpha", "old_dirs": "old_yk", "old_stps": "old_sk"}
 _SEARCH_TRIES = 25
 
 
 class _Solver(lbfgs.LBFGS):
-    def _search(self, closure: Callable[[], Any], state: dict[str, Any], start: Probe, tries: int) -> Probe:
+    def _search(self, closure: Callable[[], Tensor], state: dict[str, Any], start: Probe, tries: int) -> Probe:
         """`max_eval` ends the iterations, but cuts no line search short."""
         return super()._search(closure, state, start, _SEARCH_TRIES)
 
@@ -43,7 +46,7 @@ class LBFGS(Optimizer):
         limits = (max_iter, max_eval, tolerance_grad, tolerance_change, history_size)
         self._solver = _Solver(self._parameter_list, self.get_lr(), *limits, line_search_fn)
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self, closure: Callable[[], Tensor] | None = None) -> Any:
         self._solver.param_groups[0]["lr"] = self.get_lr()
         return self._solver.step(closure)
 

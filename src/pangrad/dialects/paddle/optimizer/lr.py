@@ -6,12 +6,15 @@ import itertools
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.optim import schedules
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._tensor import Tensor
 
 __all__ = [
     "CosineAnnealingDecay", "CosineAnnealingWarmRestarts", "CyclicLR", "ExponentialDecay", "InverseTimeDecay",
@@ -39,7 +42,7 @@ class LRScheduler:
     def get_lr(self) -> float:
         raise NotImplementedError(f"{type(self).__name__} needs a get_lr method.")
 
-    def step(self, epoch: Any = None) -> None:
+    def step(self, epoch: int | None = None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         self._set(self.get_lr() if epoch is None else self._rate_after_jump())
 
@@ -272,7 +275,7 @@ class LinearWarmup(LRScheduler):
 
     def __init__(
         self,
-        learning_rate: Any,
+        learning_rate: float | LRScheduler,
         warmup_steps: int,
         start_lr: float,
         end_lr: float,
@@ -296,8 +299,10 @@ class LinearWarmup(LRScheduler):
         return self.learning_rate()
 
     def state_dict(self) -> dict[str, Any]:
-        nested = isinstance(self.learning_rate, LRScheduler)
-        return super().state_dict() | ({"LinearWarmup_LR": self.learning_rate.state_dict()} if nested else {})
+        inner = self.learning_rate
+        return super().state_dict() | (
+            {"LinearWarmup_LR": inner.state_dict()} if isinstance(inner, LRScheduler) else {}
+        )
 
     def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         super().set_state_dict(state_dict)
@@ -346,7 +351,7 @@ class CyclicLR(LRScheduler):
         step_size_down: int | None = None,
         mode: str = "triangular",
         exp_gamma: float = 1.0,
-        scale_fn: Any = None,
+        scale_fn: Callable[[float], float] | None = None,
         scale_mode: str = "cycle",
         last_epoch: int = -1,
         verbose: bool = False,
@@ -397,7 +402,7 @@ class ReduceOnPlateau(LRScheduler):
     def state_keys(self) -> None:
         self.keys = ["cooldown_counter", "best", "num_bad_epochs", "last_epoch", "last_lr"]
 
-    def step(self, metrics: Any, epoch: int | None = None) -> None:  # type: ignore[override]
+    def step(self, metrics: float | Tensor | np.ndarray, epoch: int | None = None) -> None:  # type: ignore[override]
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         value, relative = np.asarray(metrics).item(), self.threshold_mode == "rel"
         if self.cooldown_counter:

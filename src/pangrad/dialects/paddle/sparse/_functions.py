@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
@@ -21,7 +22,7 @@ from pangrad.ops.signatures import DTypeLike
 
 
 def _made(
-    places: Tensor, values: Any, shape: Ints | None, dtype: DTypeLike, place: PlaceLike, stop_gradient: bool
+    places: Tensor, values: ArrayLike, shape: Ints | None, dtype: DTypeLike, place: PlaceLike, stop_gradient: bool
 ) -> SparseTensor:
     entries = to_tensor(values, dtype, place, stop_gradient)
     if places.ndim != 2 or places.shape[1] != len(entries):
@@ -36,8 +37,8 @@ def _made(
 
 @public
 def sparse_coo_tensor(
-    indices: Any,
-    values: Any,
+    indices: ArrayLike,
+    values: ArrayLike,
     shape: Ints | None = None,
     dtype: DTypeLike = None,
     place: PlaceLike = None,
@@ -49,9 +50,9 @@ def sparse_coo_tensor(
 
 @public
 def sparse_csr_tensor(
-    crows: Any,
-    cols: Any,
-    values: Any,
+    crows: ArrayLike,
+    cols: ArrayLike,
+    values: ArrayLike,
     shape: Ints | None = None,
     dtype: DTypeLike = None,
     place: PlaceLike = None,

@@ -6,8 +6,8 @@ import dataclasses
 import functools
 import inspect
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core import trees
@@ -31,8 +31,11 @@ from pangrad.graph import deferred
 from pangrad.nn import tree
 from pangrad.ops.signatures import DTypeLike
 
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.nn._base import Layer
 
-def belongs_to_program(arguments: Any, *, static: bool | None) -> bool:
+
+def belongs_to_program(arguments: object, *, static: bool | None) -> bool:
     """Whether a call is to be added to a program. Without tensors or variables, `static` decides."""
     if current_run.get() is not None or deferred.is_abstract():
         return False
@@ -51,7 +54,7 @@ def apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 
 
 class _Builder:
-    def function(self, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def function(self, body: Callable[..., object], args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         if not belongs_to_program((args, kwargs), static=mode.static):
             return body(*args, **kwargs)
         call = inspect.signature(body).bind(*args, **kwargs)
@@ -64,7 +67,7 @@ class _Builder:
             return append(functools.partial(_in_mode, body), kwargs=dict(call.arguments))
         return append(body, args, kwargs)
 
-    def layer(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def layer(self, layer: Layer, args: tuple[object, ...], kwargs: dict[str, object]) -> object:
         """One of ours is a single node. A program's own `forward` adds its nodes one by one."""
         ours = all(type(x).forward.__module__.startswith("pangrad.") for x in layer.sublayers(include_self=True))
         if not (ours and belongs_to_program((args, kwargs), static=False)):
@@ -75,16 +78,21 @@ class _Builder:
         return append(forward, (args, kwargs, [held[name] for held, name in slots]), prefix=layer.full_name())
 
 
-def _in_mode(body: Callable[..., Any], /, *, training: bool, **kwargs: Any) -> Any:
+def _in_mode(body: Callable[..., object], /, *, training: bool, **kwargs: object) -> object:
     return body(**kwargs, training=is_training(training))
 
 
 def _with_weights(
-    layer: Any, modes: list[Any], slots: list[Any], args: Sequence[BaseTensor], kwargs: Any, weights: list[Any]
+    layer: Layer,
+    modes: list[tuple[Layer, bool]],
+    slots: list[tuple[dict[str, BaseTensor | None], str]],
+    args: Sequence[BaseTensor],
+    kwargs: Mapping[str, object],
+    weights: list[BaseTensor | None],
 ) -> BaseTensor:
     """Call a layer with the scope's weights in the place of its own, and in the mode that it was added in."""
 
-    def install(values: list[Any], flags: list[bool]) -> None:
+    def install(values: list[BaseTensor | None], flags: list[bool]) -> None:
         for (held, name), value in zip(slots, values, strict=True):
             held[name] = value
         for (member, _), flag in zip(modes, flags, strict=True):
@@ -103,7 +111,13 @@ def start_building() -> None:
 
 
 def parameter(
-    owner: str, shape: Sequence[int], dtype: Any, attr: Attr, default: Filler | None = None, *, is_bias: bool = False
+    owner: str,
+    shape: Sequence[int],
+    dtype: DTypeLike,
+    attr: Attr,
+    default: Filler | None = None,
+    *,
+    is_bias: bool = False,
 ) -> Any:
     """A parameter that is named after its `owner`, or None if `attr` is False. In dynamic mode, a tensor."""
     if attr is False:
@@ -124,7 +138,9 @@ def parameter(
     return program.add_lasting(made, make)
 
 
-def new_input(name: str, shape: Sequence[int | None], dtype: DTypeLike, levels: int, *, checked: bool = True) -> Any:
+def new_input(
+    name: str, shape: Sequence[int | None], dtype: DTypeLike, levels: int, *, checked: bool = True
+) -> Variable:
     program, outline = default_main_program(), outline_for(shape, dtype)
     lod = deferred.placeholder_like(ANY_VALUE, f"{name}'s sequence lengths") if levels else None
     variable = Variable(program, name, outline if checked else outline.with_shape(None), lod, levels)

@@ -10,6 +10,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
@@ -26,8 +27,6 @@ from pangrad.dialects.paddle.static._programs import (
 )
 from pangrad.graph import deferred
 from pangrad.graph.deferred import Outline
-
-Tree = Any  # variables, or lists, tuples and dicts of them
 
 
 def loose(x: Variable) -> Outline:
@@ -58,7 +57,7 @@ class Body:
         parameters = [*self._parameters, *self.block._imported.values()]
         self.subgraph = deferred.Subgraph(graph, parameters, (results, changed))
 
-    def _as_variable(self, x: Any) -> Variable | None:
+    def _as_variable(self, x: object) -> Variable | None:
         return x if x is None or isinstance(x, Variable) else append(to_tensor, (x,), program=self.program)
 
     def parameter(self, outline: Outline) -> Variable:
@@ -66,7 +65,7 @@ class Body:
         self._parameters.append(deferred.placeholder_like(outline))
         return self.program.declare(Variable(self.program, counted_name("step"), outline), self._parameters[-1])
 
-    def evaluate(self, outer: dict[str, Any], captured: Sequence[Any], *given: Any) -> Tree:
+    def evaluate(self, outer: dict[str, object], captured: Sequence[object], *given: object) -> Tree:
         results, changed = self.subgraph.evaluate([*given, *(outer[name] for name in self.block._imported), *captured])
         outer.update(changed)
         return results
@@ -80,13 +79,13 @@ def traced(program: Program, function: Callable[..., Tree], *outlines: Tree) -> 
     return body
 
 
-def append_owner(drive: Callable[..., Tree], bodies: Sequence[Body], args: Sequence[Any], like: Tree) -> Tree:
+def append_owner(drive: Callable[..., Tree], bodies: Sequence[Body], args: Sequence[object], like: Tree) -> Tree:
     """Add `drive(*functions, *args)`, where each function runs one of the bodies."""
     program = bodies[0].program
     outer = {name: program._variables[name] for body in bodies for name in body.block._imported}
     changed = {name: loose(outer[name]) for body in bodies for name in body.block._written}
 
-    def control(values: dict[str, Any], captured: list[Any], *arguments: Any) -> Any:
+    def control(values: dict[str, object], captured: list[list[object]], *arguments: object) -> object:
         functions = [functools.partial(x.evaluate, values, part) for x, part in zip(bodies, captured, strict=True)]
         return drive(*functions, *arguments), {name: values[name] for name in changed}
 
@@ -157,7 +156,7 @@ def switch_case(
 
 @public(hints=("is_test",))
 def while_loop(
-    cond: Callable[..., Any],
+    cond: Callable[..., object],
     body: Callable[..., Tree],
     loop_vars: Sequence[Tree],
     is_test: bool = False,

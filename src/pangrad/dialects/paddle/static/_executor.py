@@ -3,29 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.device import CPU
 from pangrad.core.errors import DataError, DTypeError
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle._places import PlaceLike, as_place
 from pangrad.dialects.paddle._random import seed
+from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.device import set_device
-from pangrad.dialects.paddle.static._programs import Program, Variable, default_main_program
+from pangrad.dialects.paddle.static._programs import Named, Program, Variable, default_main_program
 from pangrad.dialects.paddle.static._scopes import LoDTensor, Scope, global_scope, lod_tensor, running, stored
 from pangrad.graph import deferred
 from pangrad.graph.deferred import Symbol
 
+if TYPE_CHECKING:
+    pass
+
 STEP_COUNTER = "@LR_DECAY_COUNTER@"  # which only training advances
+Fetches = Variable | str | Sequence[Variable | str]
 Feed = Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
 
 
-def name_of(x: Any) -> str:
+def name_of(x: Named) -> str:
     if not isinstance(name := getattr(x, "name", x), str):
         raise TypeError(f"Expected a variable or its name, not {type(x).__name__}.")
     return name
@@ -56,7 +63,7 @@ class CompiledProgram:
         build_strategy: BuildStrategy | None = None,
         exec_strategy: ExecutionStrategy | None = None,
         share_vars_from: CompiledProgram | None = None,
-        places: Any = None,
+        places: object = None,
     ) -> Self:
         return self
 
@@ -84,7 +91,7 @@ class Executor:
         self,
         program: Program | CompiledProgram | None = None,
         feed: Feed | None = None,
-        fetch_list: Any = None,
+        fetch_list: Fetches | None = None,
         feed_var_name: str = "feed",
         fetch_var_name: str = "fetch",
         scope: Scope | None = None,
@@ -103,11 +110,10 @@ class Executor:
         with running(scope, False if program._testing else None):
             for name, first_value in program._initializers.items():
                 scope.var(name)._value = stored(first_value())
-            listed = fetch_list if isinstance(fetch_list, list | tuple) else [] if fetch_list is None else [fetch_list]
             given = dict(_one_feed(feed))
             for reader in program._readers:
                 given |= reader._next_feed()
-            results = _evaluate(program, scope, given, [name_of(x) for x in listed])
+            results = _evaluate(program, scope, given, [name_of(x) for x in listed(fetch_list)])
         return [_as_arrays(x) for x in results] if return_numpy else results
 
     def close(self) -> None:
@@ -123,17 +129,19 @@ def _one_feed(feed: Feed | None) -> Mapping[Any, Any]:
     return feed[0]
 
 
-def _as_arrays(value: LoDTensor | list[LoDTensor]) -> Any:
+def _as_arrays(value: LoDTensor | list[LoDTensor]) -> np.ndarray | list[np.ndarray]:
     return [np.asarray(x) for x in value] if isinstance(value, list) else convertible(np.asarray(value))
 
 
-def _evaluate(program: Program, scope: Scope, feed: Mapping[Any, Any], fetched: list[str]) -> list[Any]:
+def _evaluate(
+    program: Program, scope: Scope, feed: Mapping[Any, Any], fetched: list[str]
+) -> list[LoDTensor | list[LoDTensor]]:
     block = program.global_block()
     variables = [block.var(name) for name in fetched]
     kept = [name for name in block._written if program._variables[name].persistable]
     if program._testing and STEP_COUNTER in kept:
         kept.remove(STEP_COUNTER)
-    feeds: dict[Symbol, Any] = {}
+    feeds: dict[Symbol, object] = {}
     for key, value in feed.items():
         if (variable := program._variables.get(name_of(key))) is not None:
             feeds.update(_fed(program, variable, value))
@@ -165,8 +173,8 @@ def _evaluate(program: Program, scope: Scope, feed: Mapping[Any, Any], fetched: 
     return results
 
 
-def _fed(program: Program, variable: Variable, value: Any) -> dict[Symbol, Any]:
-    feeds: dict[Symbol, Any] = {}
+def _fed(program: Program, variable: Variable, value: ArrayLike | LoDTensor) -> dict[Symbol, object]:
+    feeds: dict[Symbol, object] = {}
     if isinstance(value, LoDTensor):
         if not value.has_valid_recursive_sequence_lengths():
             lengths = value.recursive_sequence_lengths()
@@ -185,7 +193,7 @@ def _fed(program: Program, variable: Variable, value: Any) -> dict[Symbol, Any]:
     return feeds | {symbol: array}
 
 
-def _result(value: BaseTensor | tuple[BaseTensor, ...], lengths: Sequence[np.ndarray] | None) -> Any:
+def _result(value: BaseTensor | tuple[BaseTensor, ...], lengths: Sequence[np.ndarray] | None) -> Tree:
     if isinstance(value, tuple):
         return [_result(x, None) for x in value]
     tensor = lod_tensor(ops.to_numpy(value, copy=True), lengths or ())
@@ -213,7 +221,7 @@ class ParallelExecutor:
         self._program, self._scope, self.device_count = plain_program(main_program), scope or global_scope(), 1
 
     def run(
-        self, fetch_list: Any, feed: Feed | None = None, feed_dict: Feed | None = None, return_numpy: bool = True
+        self, fetch_list: Fetches, feed: Feed | None = None, feed_dict: Feed | None = None, return_numpy: bool = True
     ) -> list[Any]:
         feed = feed or feed_dict
         return self._executor.run(self._program, feed, fetch_list, scope=self._scope, return_numpy=return_numpy)

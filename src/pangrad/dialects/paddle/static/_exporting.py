@@ -5,7 +5,7 @@ from __future__ import annotations
 import graphlib
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,11 +23,16 @@ from pangrad.dialects.paddle.static._writing import Added, Writer, for_release_1
 from pangrad.export.portable.graph import Graph
 from pangrad.export.portable.probing import agree, check_turning_points
 from pangrad.export.portable.sampling import Samples, trace_at_several_sizes
-from pangrad.export.portable.translation import translate
+from pangrad.export.portable.translation import Translation, translate
 from pangrad.formats.paddle.programs import encode_program, files_of_values
 from pangrad.formats.paddle.records import Declared, ProgramRecord
 from pangrad.graph import deferred
+from pangrad.graph.deferred import Symbol
 from pangrad.nn.hosting import Host, as_module
+from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.nn._base import Layer
 
 _OPSET = 17  # of the vocabulary that `_translating` knows
 _SIDE, _LENGTH = 64, 12  # to trace a picture's and a sequence's free axes at
@@ -61,12 +66,12 @@ class Exported(NamedTuple):
         return files
 
 
-def export_model(model: Any, specs: Sequence[InputSpec]) -> Exported:
+def export_model(model: Layer, specs: Sequence[InputSpec]) -> Exported:
     writer, outputs = _traced(model, specs)
     return _finished(writer, [str(spec.name) for spec in specs], outputs)
 
 
-def _traced(model: Any, specs: Sequence[InputSpec]) -> tuple[Writer, list[Name]]:
+def _traced(model: object, specs: Sequence[InputSpec]) -> tuple[Writer, list[Name]]:
     """Free axes are tried apart first. Only if the model can't take that are some taken to have one size."""
     examples = tuple(to_tensor(_example(spec)) for spec in specs)
     names = [str(spec.name) for spec in specs]
@@ -94,11 +99,11 @@ def _example(spec: InputSpec) -> np.ndarray:
     return np.zeros(shape, dtype) if dtype.kind in "iub" else np.random.default_rng(0).random(shape).astype(dtype)
 
 
-def _written(model: Any, samples: Samples) -> tuple[Writer, list[Name]]:
-    def translated(samples: Samples) -> Any:
+def _written(model: object, samples: Samples) -> tuple[Writer, list[Name]]:
+    def translated(samples: Samples) -> Translation:
         return translate(samples, (), Graph(_OPSET))
 
-    def fingerprint(translation: Any) -> object:
+    def fingerprint(translation: Translation) -> object:
         return translation.operations, {name: x.tobytes() for name, x in translation.constants.items() if x.size < 64}
 
     translation = translated(samples)
@@ -153,7 +158,9 @@ def _finished(writer: Writer, feeds: list[str], outputs: Sequence[Name]) -> Expo
 class _Stretches(Host):
     """A program without its operators on sequences, whose results it takes and whose operands it gives."""
 
-    def __init__(self, program: Program, scope: Scope, given: Sequence[deferred.Symbol], wanted: Sequence[Any]) -> None:
+    def __init__(
+        self, program: Program, scope: Scope, given: Sequence[deferred.Symbol], wanted: Sequence[Symbol]
+    ) -> None:
         super().__init__(program)
         self._given, self._wanted, self._scope = given, wanted, scope
         needed = set(deferred.needed_nodes(wanted, {x.key for x in given}))
@@ -208,7 +215,7 @@ def export_program(program: Program, feeds: Sequence[Variable], fetches: Sequenc
     return _finished(writer, [x.name for x in feeds], outputs[: len(fetches)])
 
 
-def _spec(name: str, shape: Any, dtype: Any, lengths: deferred.Symbol | None) -> InputSpec:
+def _spec(name: str, shape: Sequence[int], dtype: DTypeLike, lengths: deferred.Symbol | None) -> InputSpec:
     spec = InputSpec(shape, dtype, name)
     vars(spec)["rows"] = "batch" if lengths is None else f"the batch of {lengths.node.label}"
     return spec

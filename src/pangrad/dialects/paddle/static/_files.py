@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.core import trees
 from pangrad.dialects.kit import public
@@ -47,7 +48,7 @@ def load_program_state(model_path: Place, var_list: Iterable[Variable] | None = 
 
 
 @public
-def set_program_state(program: AnyProgram, state_dict: Mapping[str, Any]) -> None:
+def set_program_state(program: AnyProgram, state_dict: Mapping[str, ArrayLike]) -> None:
     """Put into the global scope those of the arrays that the program has a variable for."""
     plain_program(program).set_state_dict(dict(state_dict))
 
@@ -64,7 +65,9 @@ def load(
     set_program_state(program, state)
 
 
-def _chosen(program: Program, given: Iterable[Variable] | None, predicate: Any) -> list[Variable]:
+def _chosen(
+    program: Program, given: Iterable[Variable] | None, predicate: Callable[[Variable], bool] | None
+) -> list[Variable]:
     return list(filter(predicate, program.list_vars()) if given is None else given)
 
 
@@ -97,7 +100,7 @@ def load_vars(
         global_scope().var(name).set(array)
 
 
-def write_values(dirname: Place, filename: str | None, values: Mapping[str, Any]) -> None:
+def write_values(dirname: Place, filename: str | None, values: Mapping[str, ArrayLike]) -> None:
     arrays = {name: np.asarray(x) for name, x in values.items()}
     write_together(files_of_values(Path(dirname, filename or ""), arrays, separate=filename is None))
 

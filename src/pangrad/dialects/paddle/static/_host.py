@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,11 @@ def Print(
 
 @public(hints=("skip_vars_in_backward_input",))
 def py_func(
-    func: Callable[..., Any], x: Any, out: Any, backward_func: None = None, skip_vars_in_backward_input: Any = None
+    func: Callable[..., object],
+    x: Variable | Sequence[Variable],
+    out: Variable | Sequence[Variable] | None,
+    backward_func: None = None,
+    skip_vars_in_backward_input: Variable | Sequence[Variable] | None = None,
 ) -> Any:
     """Each run calls `func` with the values of `x`, and assigns the arrays that it returns to `out`."""
     if backward_func is not None:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.paddle import _creation
-from pangrad.dialects.paddle._arguments import chosen
+from pangrad.dialects.paddle._arguments import Ints, Operand, Window, chosen
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.nn import functional as F
-from pangrad.dialects.paddle.static._operators import NAMED, element_type, operator, scalar, sizes
+from pangrad.dialects.paddle.static._operators import NAMED, Code, element_type, operator, scalar, sizes
 from pangrad.dialects.paddle.static._scopes import is_training
 from pangrad.nn.functional import sequences
 from pangrad.ops.composites import lengths
@@ -66,15 +66,15 @@ def prelu(x: Tensor, alpha: Tensor, *, mode: str = "all", data_format: str = "NC
     return F.prelu(x, ops.flatten(alpha), layout(data_format, x.ndim))
 
 
-def _padding(paddings: Any, algorithm: str) -> Any:
+def _padding(paddings: Sequence[int], algorithm: str) -> str | list[int]:
     return list(paddings) if algorithm == "EXPLICIT" else algorithm
 
 
 @operator(("conv2d", "depthwise_conv2d"), None, ("Input", "Filter", "Bias"), ("Output",))
 @operator("conv3d", None, ("Input", "Filter", "Bias"), ("Output",))
 def convolution(
-    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, strides: Any, paddings: Any, dilations: Any,
-    groups: int = 1, padding_algorithm: str = "EXPLICIT", data_format: str = "NCHW",
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, strides: Window, paddings: Sequence[int],
+    dilations: Window, groups: int = 1, padding_algorithm: str = "EXPLICIT", data_format: str = "NCHW",
 ) -> Tensor:  # fmt: skip
     function = F.conv2d if x.ndim == 4 else F.conv3d
     padding = _padding(paddings, padding_algorithm)
@@ -84,8 +84,8 @@ def convolution(
 @operator(("conv2d_transpose", "depthwise_conv2d_transpose"), None, ("Input", "Filter", "output_size"), ("Output",))
 @operator("conv3d_transpose", None, ("Input", "Filter", "output_size"), ("Output",))
 def _transposed_convolution(
-    x: Tensor, weight: Tensor, output_size: Any, *, strides: Any, paddings: Any, dilations: Any, groups: int = 1,
-    output_padding: Any = (), padding_algorithm: str = "EXPLICIT", data_format: str = "NCHW",
+    x: Tensor, weight: Tensor, output_size: Ints | None, *, strides: Window, paddings: Sequence[int], dilations: Window,
+    groups: int = 1, output_padding: Sequence[int] = (), padding_algorithm: str = "EXPLICIT", data_format: str = "NCHW",
 ) -> Tensor:  # fmt: skip
     function: Callable[..., Tensor] = F.conv2d_transpose if x.ndim == 4 else F.conv3d_transpose
     return function(
@@ -97,7 +97,7 @@ def _transposed_convolution(
 @operator("pool2d", inputs=("X", "ksize"))
 @operator("pool3d", inputs=("X", "kernel_size|ksize"))
 def pooling(
-    x: Tensor, kernel: Any, *, pooling_type: str, strides: Any = 1, paddings: Any = (0,), ceil_mode: bool = False,
+    x: Tensor, kernel: Ints, *, pooling_type: str, strides: Window = 1, paddings: Any = (0,), ceil_mode: bool = False,
     exclusive: bool = True, global_pooling: bool = False, adaptive: bool = False, padding_algorithm: str = "EXPLICIT",
     data_format: str = "NCHW",
 ) -> Tensor:  # fmt: skip
@@ -119,9 +119,9 @@ def pooling(
 
 @operator("max_pool2d_with_index", outputs=("Out", "Mask"), renamed={"ksize": "kernel_size"})
 def _max_pool_with_places(
-    x: Tensor, *, kernel_size: Any, strides: Any, paddings: Any, global_pooling: bool = False, adaptive: bool = False,
-    ceil_mode: bool = False,
-) -> Any:  # fmt: skip
+    x: Tensor, *, kernel_size: Window, strides: Window, paddings: Window, global_pooling: bool = False,
+    adaptive: bool = False, ceil_mode: bool = False,
+) -> tuple[Tensor, Tensor]:  # fmt: skip
     if global_pooling or adaptive:
         return F.adaptive_max_pool2d(x, 1 if global_pooling else kernel_size, True)
     return F.max_pool2d(x, kernel_size, strides, paddings, True, ceil_mode)
@@ -141,19 +141,23 @@ def batch_norm(
 
 
 @operator("layer_norm", None, ("X", "Scale", "Bias"), ("Y",), spare=("Mean", "Variance"))
-def layer_norm(x: Tensor, scale: Any, bias: Any, *, epsilon: float = 1e-5, begin_norm_axis: int = 1) -> Tensor:
+def layer_norm(
+    x: Tensor, scale: Tensor | None, bias: Tensor | None, *, epsilon: float = 1e-5, begin_norm_axis: int = 1
+) -> Tensor:
     shape = x.shape[begin_norm_axis:]
     scale, bias = (None if part is None else ops.reshape(part, shape) for part in (scale, bias))
     return F.layer_norm(x, shape, scale, bias, epsilon)
 
 
 @operator("group_norm", None, ("X", "Scale", "Bias"), ("Y",), renamed=_LAYOUT)
-def group_norm(x: Tensor, scale: Any, bias: Any, *, groups: int, epsilon: float, data_format: str = "NCHW") -> Tensor:
+def group_norm(
+    x: Tensor, scale: Tensor | None, bias: Tensor | None, *, groups: int, epsilon: float, data_format: str = "NCHW"
+) -> Tensor:
     return F.group_norm(x, groups, epsilon, scale, bias, layout(data_format, x.ndim))
 
 
 @operator("instance_norm", None, ("X", "Scale", "Bias"), ("Y",))
-def instance_norm(x: Tensor, scale: Any, bias: Any, *, epsilon: float = 1e-5) -> Tensor:
+def instance_norm(x: Tensor, scale: Tensor | None, bias: Tensor | None, *, epsilon: float = 1e-5) -> Tensor:
     return F.instance_norm(x, weight=scale, bias=bias, eps=epsilon, data_format=layout("NCHW", x.ndim))
 
 
@@ -181,7 +185,7 @@ def cos_sim(x: Tensor, y: Tensor) -> Tensor:
 
 
 @operator("dropout", inputs=("X", "Seed", "dropout_prob|p"), renamed={"dropout_implementation": "mode"})
-def dropout(x: Tensor, _seed: Any, p: Any, *, is_test: bool = False, mode: str = "downgrade_in_infer") -> Tensor:
+def dropout(x: Tensor, _seed: object, p: Operand, *, is_test: bool = False, mode: str = "downgrade_in_infer") -> Tensor:
     mode = mode.replace("downgrade", "downscale")
     return F.dropout(x, scalar(p), training=is_training(not is_test), mode=mode)
 
@@ -198,19 +202,19 @@ def column_embedding(ids: Tensor, table: Tensor, *, padding_idx: int = -1) -> Te
 
 
 @operator("one_hot", "one_hot_v2", ("X", "depth_tensor|depth"))
-def _one_hot(x: Tensor, depth: Any) -> Tensor:
+def _one_hot(x: Tensor, depth: int | Tensor) -> Tensor:
     return F.one_hot(x, scalar(depth))
 
 
 @operator("sequence_mask", inputs=("X", "MaxLenTensor|maxlen"), outputs=("Y",))
-def _sequence_mask(x: Tensor, longest: Any, *, out_dtype: Any) -> Tensor:
+def _sequence_mask(x: Tensor, longest: int | Tensor, *, out_dtype: Code) -> Tensor:
     return F.sequence_mask(x, None if scalar(longest) < 0 else scalar(longest), element_type(out_dtype))
 
 
 def _interpolation(method: str, old_kinds: tuple[str, ...]) -> None:
     def resize(
-        x: Tensor, size: Any, parts: Any, factors: Any, *, out_d: int = -1, out_h: int = -1, out_w: int = -1,
-        scale: Any = (), align_corners: bool = True, align_mode: int = 1, data_format: str = "NCHW",
+        x: Tensor, size: Ints | None, parts: Ints | None, factors: Tensor | None, *, out_d: int = -1, out_h: int = -1, out_w: int = -1,
+        scale: float | Sequence[float] | None = (), align_corners: bool = True, align_mode: int = 1, data_format: str = "NCHW",
     ) -> Tensor:  # fmt: skip
         wanted, factors = sizes(parts or size), sizes(scale if factors is None else factors)
         data_format, spatial = layout(data_format, x.ndim), x.ndim - 2
@@ -227,7 +231,13 @@ def _interpolation(method: str, old_kinds: tuple[str, ...]) -> None:
 
 
 def resized(
-    x: Tensor, size: Any, factor: float | None, method: str, corners: bool, align_mode: int, data_format: str
+    x: Tensor,
+    size: Sequence[int] | None,
+    factor: float | None,
+    method: str,
+    corners: bool,
+    align_mode: int,
+    data_format: str,
 ) -> Tensor:
     first = 1 if data_format.endswith("C") else 2
     old = x.shape[first : first + x.ndim - 2]
@@ -248,12 +258,12 @@ _interpolation("trilinear", ("trilinear_interp_v2", "trilinear_interp"))
 
 
 @operator("pad3d", inputs=("X", "Paddings|paddings"), renamed={"value": "pad_value"})
-def _pad3d(x: Tensor, paddings: Any, *, mode: str, pad_value: float = 0.0, data_format: str = "NCDHW") -> Tensor:
+def _pad3d(x: Tensor, paddings: Ints, *, mode: str, pad_value: float = 0.0, data_format: str = "NCDHW") -> Tensor:
     return F.pad(x, sizes(paddings), mode, pad_value, data_format)
 
 
 @operator((), "pad2d", ("X", "Paddings|paddings"))
-def pad2d(x: Tensor, paddings: Any, *, mode: str, pad_value: float = 0.0, data_format: str = "NCHW") -> Tensor:
+def pad2d(x: Tensor, paddings: Ints, *, mode: str, pad_value: float = 0.0, data_format: str = "NCHW") -> Tensor:
     top, bottom, left, right = sizes(paddings)
     return F.pad(x, [left, right, top, bottom], mode.replace("edge", "replicate"), pad_value, data_format)
 
@@ -269,7 +279,7 @@ def _channel_shuffle(x: Tensor, *, groups: int, data_format: str = "NCHW") -> Te
 
 
 @operator("unfold", outputs=("Y",))
-def _unfold(x: Tensor, *, kernel_sizes: Any, strides: Any, paddings: Any, dilations: Any) -> Tensor:
+def _unfold(x: Tensor, *, kernel_sizes: Window, strides: Window, paddings: Window, dilations: Window) -> Tensor:
     return F.unfold(x, kernel_sizes, strides, paddings, dilations)
 
 
@@ -287,7 +297,7 @@ def _grid_sample(
 def _rnn(
     x: Tensor, state: list[Tensor], weights: list[Tensor], counts: Tensor | None, _generator: Tensor | None, *,
     mode: str, num_layers: int, is_bidirec: bool = False, dropout_prob: float = 0.0, is_test: bool = True,
-) -> Any:  # fmt: skip
+) -> tuple[Tensor, Tensor, list[Tensor]]:  # fmt: skip
     """All cells' two weights come before all their two biases."""
     ways, half = 1 + is_bidirec, len(weights) // 2
     cells = [sequences.Weights(*weights[at : at + 2], *weights[half + at : half + at + 2]) for at in range(0, half, 2)]

@@ -34,11 +34,11 @@ from pangrad.graph import deferred
 class Step:
     """A node's function: one operator with its attributes. `origin` is the file that it came from."""
 
-    def __init__(self, operator: Operator, attributes: Mapping[str, Any], origin: str | None = None) -> None:
+    def __init__(self, operator: Operator, attributes: Mapping[str, object], origin: str | None = None) -> None:
         self.operator, self.attributes, self._origin = operator, attributes, origin
         self.__name__ = operator.kind or operator.old_kind
 
-    def __call__(self, *inputs: Any) -> list[Any]:
+    def __call__(self, *inputs: object) -> list[object]:
         try:
             return self.operator.results(*inputs, **self.attributes)
         except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
@@ -55,7 +55,7 @@ def lengths_of(x: Variable, user: str) -> deferred.Symbol:
     return x._lod
 
 
-def append_step(step: Step, inputs: Sequence[Any], like: list[Any], prefix: str | None = None) -> list[Any]:
+def append_step(step: Step, inputs: Sequence[Any], like: list[object], prefix: str | None = None) -> list[Any]:
     """Variables for the operator's outputs."""
     if step.operator.lengths_from is None:
         return append(step, inputs, like=like, prefix=prefix)
@@ -71,10 +71,10 @@ def append_step(step: Step, inputs: Sequence[Any], like: list[Any], prefix: str 
     return results
 
 
-def arguments_of(operator: Operator, operation: Operation, numbered: bool) -> list[Any]:
+def arguments_of(operator: Operator, operation: Operation, numbered: bool) -> list[object]:
     """For each input: a `Name`, a list of them, an attribute's value, or None."""
 
-    def argument(place: int, places: str) -> Any:
+    def argument(place: int, places: str) -> object:
         if numbered and (given := operation.inputs.get(place)):
             return list(map(Name, given)) if isinstance(given, list) else Name(given)
         for slot in places.split("|"):
@@ -91,7 +91,7 @@ class Name(str):
     """Of a variable, among values of attributes."""
 
 
-def _outputs_of(operator: Operator, operation: Operation, numbered: bool) -> list[Any]:
+def _outputs_of(operator: Operator, operation: Operation, numbered: bool) -> list[str | list[str] | None]:
     if numbered:
         return [operation.outputs.get(place) for place in range(len(operator.outputs))]
     found = [(slot, operation.outputs.get(slot.rstrip("*"))) for slot in operator.outputs]
@@ -132,7 +132,7 @@ def _build(program: Program, record: ProgramRecord, values: Mapping[str, np.ndar
     def outline(name: str | None) -> deferred.Outline | None:
         return None if name is None else outline_for(*record.variables[name][:2])
 
-    def found(x: Any) -> Any:
+    def found(x: object) -> object:
         return program.global_block().var(x) if isinstance(x, Name) else x
 
     for operation in record.operations:

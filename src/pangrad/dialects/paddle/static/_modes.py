@@ -60,7 +60,7 @@ def cuda_places(device_ids: Sequence[int] | None = None) -> list[CUDAPlace]:
 
 
 @public
-def set_flags(flags: Mapping[str, Any]) -> None:
+def set_flags(flags: Mapping[str, object]) -> None:
     """Keep settings of Paddle's allocators and kernels, for `get_flags`. Only those for TensorFloat-32 have effect."""
     if flags.get("FLAGS_check_nan_inf"):
         raise UnsupportedError("FLAGS_check_nan_inf is not supported by pangrad.")

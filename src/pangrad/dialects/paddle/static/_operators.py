@@ -6,12 +6,14 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.formats.paddle.schema import ELEMENT_TYPES
+from pangrad.ops.signatures import DTypeLike
 
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+Code: TypeAlias = int | DTypeLike  # an element type, perhaps by the number that files have for it
 NUMBERED: dict[str, Operator] = {}  # by release 3's names
 NAMED: dict[str, Operator] = {}  # by the earlier ones
 
@@ -39,7 +41,7 @@ class Operator:
         parameters = inspect.signature(self.function).parameters.values()
         return {x.name for x in parameters if x.kind is x.KEYWORD_ONLY}
 
-    def results(self, *inputs: Any, **attributes: Any) -> list[Any]:
+    def results(self, *inputs: object, **attributes: object) -> list[object]:
         """One for each output."""
         result = self.function(*inputs, **{key: attributes[key] for key in self.keywords & attributes.keys()})
         return [result] if len(self.outputs) == 1 else list(result)
@@ -72,7 +74,7 @@ def operator(
     return register
 
 
-def element_type(dtype: Any) -> Any:
+def element_type(dtype: Code) -> DTypeLike:
     """An attribute's element type, which is a name or a code. None if it names none."""
     if isinstance(dtype, int):
         return None if dtype < 0 else ELEMENT_TYPES[dtype]

@@ -10,8 +10,8 @@ import contextlib
 import copy
 import functools
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,12 +23,18 @@ from pangrad.dialects.kit import declaration_of, hints, public, unsupported_attr
 from pangrad.dialects.paddle import _tensor, _types
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor
-from pangrad.dialects.paddle.static._scopes import Scope, global_scope, stored
+from pangrad.dialects.paddle.static._scopes import LoDTensor, Scope, global_scope, stored
 from pangrad.graph import deferred
 from pangrad.graph.deferred import Outline, Symbol
 from pangrad.graph.deferred.nodes import INFERRED
 from pangrad.ops.operators import BINARY, COMPARISONS, UNARY
 from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import Operand
+    from pangrad.dialects.paddle.optimizer._base import Clip, Optimizer
+    from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
+    from pangrad.dialects.paddle.static._training import Pairs, Steps
 
 ANY_VALUE = Outline(None, np.dtype(object))  # of sequences' lengths, and of arrays of tensors
 
@@ -41,10 +47,10 @@ def outline_for(shape: Sequence[int | None] | None, dtype: DTypeLike) -> Outline
 class Call:
     """A node's function. Programs set `stop_gradient` on a result at any time, even after using it."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         self.func, self.stopped = function, set[int]()
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> object:
         result = self.func(*args, **kwargs)
         if not self.stopped:
             return result
@@ -106,7 +112,7 @@ class Variable:
             raise TypeError(f"Can't iterate over {self.name}, of shape {self.shape}.")
         return (self[place] for place in range(self.shape[0]))
 
-    def __getitem__(self, index: Any) -> Variable:
+    def __getitem__(self, index: object) -> Variable:
         part = append(_subscripted, (self, _with_bounds(index)))
         is_scalar = part._outline.shape == () and mode.static is None  # which release 1 gives an axis
         return append(ops.reshape, (part, (1,))) if is_scalar else part
@@ -140,20 +146,24 @@ class Variable:
     def astype(self, dtype: DTypeLike) -> Variable:
         return append(ops.astype, (self, dtypes.as_dtype(dtype)))
 
-    def get_value(self, scope: Scope | None = None) -> Any:
+    def get_value(self, scope: Scope | None = None) -> LoDTensor:
         return (scope or global_scope()).var(self.name).get_tensor()
 
-    def set_value(self, value: Any, scope: Scope | None = None) -> None:
+    def set_value(self, value: ArrayLike, scope: Scope | None = None) -> None:
         self.get_value(scope).set(value)
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:  # `_bind_operators` has the rest
 
-        def __getattr__(self, name: str) -> Any:
+        def __add__(self, other: Variable | float) -> Variable: ...
+
+    else:
+
+        def __getattr__(self, name: str) -> object:
             if name.endswith("_") or not declaration_of(method := getattr(Tensor, name, None)):
                 raise unsupported_attribute(self, name)
             return functools.partial(method, self)
 
-    def _become(self, value: Any) -> Self:
+    def _become(self, value: Variable | ArrayLike) -> Self:
         """From here on in the program, this name stands for `value`."""
         program = program_of([self, value])
         source = value if isinstance(value, Variable) else append(lambda: _tensor.to_tensor(value), program=program)
@@ -164,8 +174,16 @@ class Variable:
         self._element = source._element
         return self
 
-    def _minimize(self, optimizer: Any, parameters: Any, no_grad_set: Any) -> Any:
+    def _minimize(
+        self,
+        optimizer: Optimizer,
+        parameters: Iterable[Named] | None,
+        no_grad_set: Iterable[Named] | None,
+    ) -> Pairs:
         return self._program._trainer(self, optimizer, parameters, no_grad_set)
+
+
+Named: TypeAlias = Variable | Tensor | str  # what stands for a variable by its name
 
 
 def _with_bounds(index: object) -> list[object]:
@@ -195,8 +213,8 @@ class Parameter(Variable):
     trainable = True
     need_clip = True
     do_model_average = True
-    regularizer: Any = None
-    gradient_clip_attr: Any = None
+    regularizer: WeightDecayRegularizer | None = None
+    gradient_clip_attr: Clip | None = None
     optimize_attr: dict[str, float]
 
 
@@ -250,7 +268,7 @@ class Program:
         prediction = nn.fc(data("x", [None, 4]), 1)
     """
 
-    _trainer: Any  # adds an optimizer's steps
+    _trainer: ClassVar[Callable[..., Pairs]]  # adds an optimizer's steps
 
     def __init__(self) -> None:
         self.random_seed = 0
@@ -260,7 +278,7 @@ class Program:
         self._effects: list[Symbol] = []  # run though nothing fetches them
         self._updates: list[Symbol] = []  # likewise, but only in training
         self._initializers: dict[str, Callable[[], BaseTensor]] = {}
-        self._optimizers: list[Any] = []
+        self._optimizers: list[Steps] = []
         self._readers: list[Any] = []  # that feed it by themselves, once started
         self._testing = self._seeded = False
         self._family = object()  # shared with clones
@@ -318,7 +336,7 @@ class Program:
         parameters = {x.name for x in self.all_parameters()}
         return {name: x for name, x in lasting.items() if mode == "all" or (name in parameters) == (mode == "param")}
 
-    def set_state_dict(self, state_dict: dict[str, Any], scope: Scope | None = None) -> None:
+    def set_state_dict(self, state_dict: Mapping[str, ArrayLike], scope: Scope | None = None) -> None:
         """Put into the scope those of the values that this program has a place for."""
         scope = scope or global_scope()
         values = {x.name: np.asarray(state_dict[x.name]) for x in self.list_vars() if x.name in state_dict}
@@ -337,18 +355,18 @@ class Program:
     def __str__(self) -> str:
         return self.to_string()
 
-    def declare(self, variable: Variable, symbol: Symbol) -> Any:
+    def declare(self, variable: Variable, symbol: Symbol) -> Variable:
         self._variables[variable.name] = variable
         self.current_block()._symbols[variable.name] = symbol
         return variable
 
-    def add_source(self, variable: Variable) -> Any:
+    def add_source(self, variable: Variable) -> Variable:
         """A variable whose value a feed or a scope gives."""
         symbol = self._sources[variable.name] = deferred.placeholder_like(variable._outline, variable.name)
         self._variables[variable.name], self._blocks[0]._symbols[variable.name] = variable, symbol
         return variable
 
-    def add_lasting(self, variable: Variable, first_value: Callable[[], BaseTensor]) -> Any:
+    def add_lasting(self, variable: Variable, first_value: Callable[[], BaseTensor]) -> Variable:
         """A variable of the scope, which the startup program fills. A name that is taken gives that variable."""
         known = self._variables.get(variable.name)
         if known is not None:
@@ -367,7 +385,7 @@ class Program:
         twin._program = self
         self.add_source(twin)
 
-    def symbol_of(self, x: Any) -> Any:
+    def symbol_of(self, x: object) -> Any:
         """What a node is given for one of its arguments. A layer's parameter becomes one of the program's."""
         if isinstance(x, _tensor.Parameter):
             parameter = Parameter(self, x.name, outline_for(x.shape, x.dtype))
@@ -412,7 +430,7 @@ def program_guard(main_program: Program, startup_program: Program | None = None)
         _defaults[:] = before
 
 
-def program_of(arguments: Any) -> Program:
+def program_of(arguments: object) -> Program:
     """The default program, unless the arguments are of an unrelated one."""
     default = _defaults[0]
     for x in trees.leaves(arguments):
@@ -422,11 +440,11 @@ def program_of(arguments: Any) -> Program:
 
 
 def append(
-    function: Callable[..., Any],
-    args: Sequence[Any] = (),
-    kwargs: dict[str, Any] | None = None,
+    function: Callable[..., object],
+    args: Sequence[object] = (),
+    kwargs: dict[str, object] | None = None,
     *,
-    like: Any = INFERRED,
+    like: object = INFERRED,
     prefix: str | None = None,
     effect: bool = False,
     program: Program | None = None,
@@ -459,17 +477,18 @@ def append(
 def _arithmetic(name: str, reflected: bool) -> Callable[..., Variable]:
     function = vars(operator).get(name) or vars(operator)[f"{name}_"]
 
-    def compute(own: Tensor, *others: Any) -> Tensor:
+    def compute(own: Tensor, *others: Operand) -> Tensor:
         others = tuple(_beside(own, other) for other in others)
         return function(*others, own) if reflected else function(own, *others)
 
     return lambda *operands: append(compute, operands, prefix=_types.counted_name(name))
 
 
-def _beside(own: Tensor, other: Any) -> Any:
+def _beside(own: Tensor, other: Operand) -> Operand:
     """In a program, integers and floats may meet."""
-    mixed = isinstance(other, Tensor) and {ops.dtype(own).kind, ops.dtype(other).kind} == {"f", "i"}
-    return ops.astype(other, ops.dtype(own)) if mixed else other
+    if isinstance(other, Tensor) and {ops.dtype(own).kind, ops.dtype(other).kind} == {"f", "i"}:
+        return ops.astype(other, ops.dtype(own))
+    return other
 
 
 def _bind_operators() -> None:

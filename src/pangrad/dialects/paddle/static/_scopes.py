@@ -5,20 +5,25 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._places import PlaceLike
 from pangrad.dialects.paddle._tensor import Parameter, to_tensor
+from pangrad.ops.signatures import DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.optimizer._base import Optimizer
 
 Lengths: TypeAlias = tuple[np.ndarray, ...]  # of the sequences, for each level; the last level counts rows
 
 
-def stored(value: Any) -> Parameter:
+def stored(value: BaseTensor | ArrayLike) -> Parameter:
     """A copy of the values, as a scope keeps them."""
     return Parameter._sharing(to_tensor(value), requires_grad=False)
 
@@ -31,14 +36,14 @@ class LoDTensor:
         self._lengths: Lengths = ()
 
     @hints("place")
-    def set(self, array: Any, place: PlaceLike = None) -> None:
+    def set(self, array: ArrayLike, place: PlaceLike = None) -> None:
         old, array = self._value, np.asarray(array)
         if isinstance(old, Parameter) and (ops.shape(old), ops.dtype(old)) == (array.shape, array.dtype):
             old.set_value(array)  # so that an optimizer still knows it
         else:
             self._value = stored(array)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray:
         if self._value is None:
             raise ValueError("This tensor has no values yet.")
         return np.array(self._value, dtype)
@@ -51,7 +56,7 @@ class LoDTensor:
     def recursive_sequence_lengths(self) -> list[list[int]]:
         return [level.tolist() for level in self._lengths]
 
-    def set_recursive_sequence_lengths(self, recursive_sequence_lengths: Sequence[Sequence[int]]) -> None:
+    def set_recursive_sequence_lengths(self, recursive_sequence_lengths: Sequence[Sequence[int] | np.ndarray]) -> None:
         self._lengths = tuple(np.array(level, np.int64) for level in recursive_sequence_lengths)
 
     def lod(self) -> list[list[int]]:
@@ -76,7 +81,7 @@ class LoDTensor:
         return f"LoDTensor(lod={self.lod()}, data={None if self._value is None else np.asarray(self)})"
 
 
-def lod_tensor(value: BaseTensor | np.ndarray, lengths: Sequence[Any] = ()) -> LoDTensor:
+def lod_tensor(value: BaseTensor | np.ndarray, lengths: Sequence[Sequence[int] | np.ndarray] = ()) -> LoDTensor:
     tensor = LoDTensor()
     tensor._value = value
     tensor.set_recursive_sequence_lengths(lengths)
@@ -88,7 +93,7 @@ class Scope:
 
     def __init__(self) -> None:
         self._tensors: dict[str, LoDTensor] = {}
-        self._optimizers: dict[object, Any] = {}  # each with its state for this scope's parameters
+        self._optimizers: dict[object, Optimizer] = {}  # each with its state for this scope's parameters
 
     def var(self, name: str) -> LoDTensor:
         """The variable, which is made if need be."""

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.paddle._arguments import chosen
+from pangrad.dialects.paddle._arguments import Operand, chosen
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle.static._operators import operator
 from pangrad.dialects.paddle.static._scopes import Lengths
@@ -32,7 +31,7 @@ class Rows:
         self.places = np.arange(len(self.owners)) - self.starts[self.owners]
         self.mirrored = (self.starts + counts - 1)[self.owners] - self.places
 
-    def padded(self, x: Tensor, fill: Any = 0, longest: int | None = None) -> Tensor:
+    def padded(self, x: Tensor, fill: Operand = 0, longest: int | None = None) -> Tensor:
         steps = np.arange(max(self.lengths.max(initial=1), 1) if longest is None else longest)
         return picked(x, self.starts[:, None] + steps, steps < self.lengths[:, None], fill)
 
@@ -43,7 +42,7 @@ class Rows:
         return picked(x, self.mirrored) if reverse else x
 
 
-def picked(x: Tensor, rows: np.ndarray, valid: np.ndarray | None = None, fill: Any = 0) -> Tensor:
+def picked(x: Tensor, rows: np.ndarray, valid: np.ndarray | None = None, fill: Operand = 0) -> Tensor:
     if valid is None or valid.all():
         return ops.gather(x, [to_tensor(rows)])
     taken = ops.gather(x, [to_tensor(np.where(valid, rows, 0))])
@@ -111,7 +110,7 @@ def _first_state(given: Tensor | None, rows: Rows, weight: Tensor) -> Tensor:
 def lstm(
     lengths: Lengths, x: Tensor, weight: Tensor, bias: Tensor, hidden: Tensor | None, cell: Tensor | None, *,
     use_peepholes: bool, is_reverse: bool, gate_activation: str, cell_activation: str, candidate_activation: str,
-) -> Any:  # fmt: skip
+) -> list[Tensor]:  # fmt: skip
     rows, width = Rows(lengths, x), weight.shape[0]
     bias, *peepholes = ops.split(ops.flatten(bias), [4 * width, *[width] * (3 * use_peepholes)])
     gate, candidate, squash = (

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.dtypes import as_dtype
 from pangrad.dialects.paddle import (
     _creation,
     _elementwise,
@@ -21,8 +22,11 @@ from pangrad.dialects.paddle import (
 )
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle.nn import functional as F
-from pangrad.dialects.paddle.static._operators import element_type, operator, scalar, sizes
+from pangrad.dialects.paddle.static._operators import Code, element_type, operator, scalar, sizes
 from pangrad.ops.composites import pointwise
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import Ints, Operand
 
 _XSHAPE = ("XShape",)
 _UNARY: dict[str, Callable[[Tensor], Tensor]] = {
@@ -76,8 +80,8 @@ def _binary(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tenso
 
 def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def reduce(
-        x: Tensor, given: Any = None, *, axis: Any = None, keepdim: bool = False, reduce_all: bool = False,
-        dtype: Any = None,
+        x: Tensor, given: Ints | None = None, *, axis: Ints | None = None, keepdim: bool = False, reduce_all: bool = False,
+        dtype: Code = None,
     ) -> Tensor:  # fmt: skip
         x = x if element_type(dtype) is None else ops.astype(x, element_type(dtype))
         return function(x, None if reduce_all else sizes(axis if given is None else given), keepdim=keepdim)
@@ -112,22 +116,22 @@ def _add_n(xs: list[Tensor]) -> Tensor:
 
 
 @operator("scale", inputs=("X", "ScaleTensor|scale"))
-def _scale(x: Tensor, scale: Any, *, bias: float = 0.0, bias_after_scale: bool = True) -> Tensor:
+def _scale(x: Tensor, scale: Operand, *, bias: float = 0.0, bias_after_scale: bool = True) -> Tensor:
     return _elementwise.scale(x, scalar(scale), bias, bias_after_scale)
 
 
 @operator("pow", inputs=("X", "FactorTensor|factor"))
-def _pow(x: Tensor, factor: Any, *, y: float = 1.0) -> Tensor:
+def _pow(x: Tensor, factor: Operand, *, y: float = 1.0) -> Tensor:
     return ops.astype(ops.pow(x, y if factor is None else scalar(factor)), ops.dtype(x), copy=False)
 
 
 @operator("clip", inputs=("X", "Min|min", "Max|max"))
-def _clip(x: Tensor, low: Any, high: Any) -> Tensor:
+def _clip(x: Tensor, low: Operand, high: Operand) -> Tensor:
     return ops.astype(ops.clip(x, scalar(low), scalar(high)), ops.dtype(x), copy=False)
 
 
 @operator("cast", renamed={"out_dtype": "dtype"})
-def _cast(x: Tensor, *, dtype: Any) -> Tensor:
+def _cast(x: Tensor, *, dtype: Code) -> Tensor:
     return ops.astype(x, element_type(dtype))
 
 
@@ -171,7 +175,7 @@ def _p_norm(x: Tensor, *, porder: float = 2, axis: int = -1, keepdim: bool = Fal
 
 @operator("cumsum", inputs=("X", "axis"))
 def running_sum(
-    x: Tensor, axis: Any, *, flatten: bool = False, exclusive: bool = False, reverse: bool = False
+    x: Tensor, axis: int | Tensor, *, flatten: bool = False, exclusive: bool = False, reverse: bool = False
 ) -> Tensor:
     x, axis = (ops.flatten(x), 0) if flatten else (x, scalar(axis))
     x = ops.flip(x, axis=axis) if reverse else x
@@ -191,7 +195,7 @@ operator("argmin", "arg_min", ("X", "axis"))(_place_of(_searching.argmin))
 
 
 @operator("topk", ("top_k_v2", "top_k"), ("X", "K|k"), ("Out", "Indices"))
-def _topk(x: Tensor, k: Any, *, axis: int = -1, largest: bool = True) -> Any:
+def _topk(x: Tensor, k: int | Tensor, *, axis: int = -1, largest: bool = True) -> tuple[Tensor, Tensor]:
     return _searching.topk(x, scalar(k), axis, largest)
 
 
@@ -203,7 +207,7 @@ def sorted_with_places(x: Tensor, *, axis: int = -1, descending: bool = False) -
 
 # Small constants are made on the host, so that reading them as sizes waits for nothing.
 @operator("full", "fill_constant", ("ShapeTensor|ShapeTensorList*|shape", "ValueTensor|value"))
-def _full(shape: Any, value: Any, *, dtype: Any = 5, str_value: str = "") -> Tensor:
+def _full(shape: Ints, value: Operand, *, dtype: Code = 5, str_value: str = "") -> Tensor:
     if str_value and not isinstance(value, Tensor):
         value = int(str_value) if str_value.lstrip("-").isdigit() else float(str_value)
     shape, dtype, value = sizes(shape), np.dtype(element_type(dtype)), scalar(value)
@@ -213,34 +217,34 @@ def _full(shape: Any, value: Any, *, dtype: Any = 5, str_value: str = "") -> Ten
 
 
 @operator("full_with_tensor", (), ("value", "shape"))
-def _full_with_tensor(value: Tensor, shape: Tensor, *, dtype: Any) -> Tensor:
+def _full_with_tensor(value: Tensor, shape: Tensor, *, dtype: Code) -> Tensor:
     return _full(shape, value, dtype=dtype)
 
 
 @operator("full_int_array", (), ())
-def _full_int_array(*, value: list[int], dtype: Any = "int64") -> Tensor:
-    return to_tensor(np.array(value, dtype))
+def _full_int_array(*, value: list[int], dtype: Code = "int64") -> Tensor:
+    return to_tensor(np.array(value, as_dtype(element_type(dtype))))
 
 
 @operator("full_like", ("fill_any_like", "fill_zeros_like"), ("X", "value"))
-def _full_like(x: Tensor, value: Any, *, dtype: Any = -1) -> Tensor:
+def _full_like(x: Tensor, value: Operand, *, dtype: Code = -1) -> Tensor:
     return _full(x.shape, scalar(value) or 0, dtype=element_type(dtype) or ops.dtype(x))
 
 
 @operator("full_batch_size_like", "fill_constant_batch_size_like", ("Input",))
 def _full_for_batch(
-    x: Tensor, *, shape: list[int], value: float = 0, dtype: Any = 5, input_dim_idx: int = 0, output_dim_idx: int = 0
+    x: Tensor, *, shape: list[int], value: float = 0, dtype: Code = 5, input_dim_idx: int = 0, output_dim_idx: int = 0
 ) -> Tensor:
     return _full([*shape[:output_dim_idx], x.shape[input_dim_idx], *shape[output_dim_idx + 1 :]], value, dtype=dtype)
 
 
 @operator("assign_value", inputs=("shape", "values|fp32_values|int32_values|int64_values|bool_values|fp64_values"))
-def _assign_value(first: Any, values: Any, *, shape: list[int], dtype: Any) -> Tensor:
+def _assign_value(first: Ints, values: Sequence[float], *, shape: list[int], dtype: Code) -> Tensor:
     return to_tensor(np.array(values, element_type(dtype)).reshape(first.shape if isinstance(first, Tensor) else shape))
 
 
 @operator("arange", "range", ("Start", "End", "Step"))
-def _arange(start: Tensor, end: Tensor, step: Tensor, *, dtype: Any = -1) -> Tensor:
+def _arange(start: Tensor, end: Tensor, step: Tensor, *, dtype: Code = -1) -> Tensor:
     return _creation.arange(start.item(), end.item(), step.item(), element_type(dtype) or start.dtype)
 
 
@@ -260,7 +264,7 @@ def _numel(x: Tensor) -> Tensor:
 
 
 @operator("reshape", ("reshape2", "reshape"), ("X", "Shape|ShapeTensor*|shape"), spare=_XSHAPE)
-def _reshape(x: Tensor, shape: Any) -> Tensor:
+def _reshape(x: Tensor, shape: Ints) -> Tensor:
     return _shapes.reshape(x, sizes(shape))
 
 
@@ -270,12 +274,12 @@ def _transpose(x: Tensor, *, perm: list[int]) -> Tensor:
 
 
 @operator("squeeze", ("squeeze2", "squeeze"), ("X", "axes"), spare=_XSHAPE)
-def _squeeze(x: Tensor, axes: Any) -> Tensor:
+def _squeeze(x: Tensor, axes: Ints) -> Tensor:
     return _shapes.squeeze(x, sizes(axes))
 
 
 @operator("unsqueeze", ("unsqueeze2", "unsqueeze"), ("X", "AxesTensor|AxesTensorList*|axes"), spare=_XSHAPE)
-def _unsqueeze(x: Tensor, axes: Any) -> Tensor:
+def _unsqueeze(x: Tensor, axes: Ints) -> Tensor:
     return _shapes.unsqueeze(x, sizes(axes))
 
 
@@ -291,7 +295,7 @@ def as_matrix(x: Tensor, *, axis: int = 1) -> Tensor:
 
 
 @operator("concat", inputs=("X*", "AxisTensor|axis"))
-def _concat(xs: list[Tensor], axis: Any) -> Tensor:
+def _concat(xs: list[Tensor], axis: int | Tensor) -> Tensor:
     return ops.concat(xs, axis=scalar(axis))
 
 
@@ -301,7 +305,7 @@ def _stack(xs: list[Tensor], *, axis: int = 0) -> Tensor:
 
 
 @operator("split", inputs=("X", "SectionsTensorList*|sections", "AxisTensor|axis"), outputs=("Out*",))
-def _split(x: Tensor, sections: Any, axis: Any, *, num: int = 0) -> list[Tensor]:
+def _split(x: Tensor, sections: Ints, axis: int | Tensor, *, num: int = 0) -> list[Tensor]:
     return list(_joining.split(x, num or sizes(sections), scalar(axis)))
 
 
@@ -322,7 +326,13 @@ _STARTS, _ENDS = "StartsTensor|StartsTensorList*|starts", "EndsTensor|EndsTensor
 @operator("strided_slice", inputs=("Input", _STARTS, _ENDS, "StridesTensor|StridesTensorList*|strides"))
 @operator("slice", inputs=("Input", _STARTS, _ENDS))
 def _slice(
-    x: Tensor, starts: Any, ends: Any, strides: Any = None, *, axes: list[int], decrease_axis: Any = ()
+    x: Tensor,
+    starts: Ints,
+    ends: Ints,
+    strides: Ints | None = None,
+    *,
+    axes: list[int],
+    decrease_axis: Sequence[int] = (),
 ) -> Tensor:
     index = [slice(None)] * x.ndim
     for axis, *bounds in zip(axes, sizes(starts), sizes(ends), sizes(strides) or [1] * len(axes), strict=True):
@@ -331,28 +341,28 @@ def _slice(
 
 
 @operator("expand", "expand_v2", ("X", "Shape|expand_shapes_tensor*|shape"))
-def _expand(x: Tensor, shape: Any) -> Tensor:
+def _expand(x: Tensor, shape: Ints) -> Tensor:
     return _shapes.expand(x, sizes(shape))
 
 
 @operator("expand_as", "expand_as_v2", ("X", "Y", "target_shape"))
-def _expand_as(x: Tensor, y: Tensor | None, shape: Any) -> Tensor:
+def _expand_as(x: Tensor, y: Tensor | None, shape: Sequence[int]) -> Tensor:
     return _shapes.expand(x, sizes(shape) if y is None else y.shape)
 
 
 @operator((), "expand", ("X", "ExpandTimes|expand_times_tensor*|expand_times"))
 @operator("tile", inputs=("X", "RepeatTimes|repeat_times_tensor*|repeat_times"))
-def _tile(x: Tensor, times: Any) -> Tensor:
+def _tile(x: Tensor, times: Ints) -> Tensor:
     return _shapes.tile(x, sizes(times))
 
 
 @operator("flip", ("flip", "reverse"), ("X", "axis"))
-def _flip(x: Tensor, axis: Any) -> Tensor:
+def _flip(x: Tensor, axis: Ints) -> Tensor:
     return _shapes.flip(x, sizes(axis))
 
 
 @operator("roll", inputs=("X", "ShiftsTensor|shifts"))
-def _roll(x: Tensor, shifts: Any, *, axis: Any = None) -> Tensor:
+def _roll(x: Tensor, shifts: Ints, *, axis: Ints | None = None) -> Tensor:
     return _shapes.roll(x, sizes(shifts), axis or None)
 
 
@@ -367,7 +377,7 @@ def _upper_triangle(x: Tensor, *, diagonal: int = 0) -> Tensor:
 
 
 @operator("gather", inputs=("X", "Index", "Axis|axis"))
-def _gather(x: Tensor, index: Tensor, axis: Any) -> Tensor:
+def _gather(x: Tensor, index: Tensor, axis: int | Tensor) -> Tensor:
     return _indexing.gather(x, index, scalar(axis) or 0)
 
 
@@ -392,5 +402,5 @@ def _scatter_nd_add(x: Tensor, index: Tensor, updates: Tensor) -> Tensor:
 
 
 @operator("pad", inputs=("X", "pad_value"))
-def padded(x: Tensor, pad_value: Any, *, paddings: list[int]) -> Tensor:
+def padded(x: Tensor, pad_value: Operand, *, paddings: list[int]) -> Tensor:
     return F.pad(x, list(paddings), value=scalar(pad_value))

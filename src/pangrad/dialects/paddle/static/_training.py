@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core import trees
@@ -14,14 +14,19 @@ from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.optimizer import Optimizer
 from pangrad.dialects.paddle.static._executor import name_of
-from pangrad.dialects.paddle.static._programs import Parameter, Program, Variable
+from pangrad.dialects.paddle.static._programs import Named, Parameter, Program, Variable
 from pangrad.dialects.paddle.static._scopes import Scope, current_run
 from pangrad.graph import deferred
 
 Pairs = list[tuple[Parameter, Variable]]  # parameters and their gradients
 
 
-def _gradients(program: Program, targets: Sequence[Variable], inputs: Sequence[Variable], seeds: Any) -> list[Any]:
+def _gradients(
+    program: Program,
+    targets: Sequence[Variable],
+    inputs: Sequence[Variable],
+    seeds: Variable | Sequence[Variable] | None,
+) -> list[Variable | None]:
     sources = [program._sources[x.name] if x.persistable else program.symbol_of(x) for x in inputs]
     found = deferred.gradients(list(map(program.symbol_of, targets)), sources, trees.mapped(program.symbol_of, seeds))
     return [
@@ -37,7 +42,7 @@ def _unused(program: Program, x: Variable) -> str:
     return name
 
 
-def _stop(program: Program, no_grad_set: Iterable[Variable | str] | None) -> set[str]:
+def _stop(program: Program, no_grad_set: Iterable[Named] | None) -> set[str]:
     names = set(map(name_of, no_grad_set or ()))
     for name in names:
         if not program._variables[name].persistable:
@@ -62,8 +67,8 @@ def gradients(
 @public
 def append_backward(
     loss: Variable,
-    parameter_list: Iterable[Parameter | str] | None = None,
-    no_grad_set: Iterable[Variable | str] | None = None,
+    parameter_list: Iterable[Named] | None = None,
+    no_grad_set: Iterable[Named] | None = None,
 ) -> Pairs:
     """Add the gradients of `loss` to its program, each named after its parameter and `@GRAD`. Returns the pairs."""
     program = loss._program
@@ -84,7 +89,7 @@ class Steps:
     def __init__(self, optimizer: Optimizer, parameters: Sequence[Parameter]) -> None:
         self._optimizer, self._parameters = optimizer, parameters
 
-    def _bound(self, scope: Scope) -> Any:
+    def _bound(self, scope: Scope) -> Optimizer:
         tensors = {x.name: scope._require(x.name) for x in self._parameters}
         bound = scope._optimizers.get(self._optimizer)
         if bound is None:
@@ -122,13 +127,13 @@ class Steps:
                 bound._states[x] = bound._new_state(x, group)
         return bound.state_dict()
 
-    def state_shapes(self) -> dict[str, list[int]]:
+    def state_shapes(self) -> dict[str, tuple[int, ...]]:
         scope = Scope()
         for x in self._parameters:
             scope.var(x.name).set(np.zeros(x.shape, x.dtype.dtype))
-        return {name: value.shape for name, value in self.state(scope).items()}
+        return {name: ops.shape(value) for name, value in self.state(scope).items()}
 
-    def restore(self, scope: Scope, values: Mapping[str, Any]) -> None:
+    def restore(self, scope: Scope, values: Mapping[str, ArrayLike]) -> None:
         if own := {name: values[name] for name in self.state(scope) if name in values}:
             self._bound(scope).set_state_dict(own)
 
@@ -144,7 +149,12 @@ def append_steps(optimizer: Optimizer, pairs: Pairs) -> None:
     program._optimizers.append(steps)
 
 
-def _minimize(loss: Variable, optimizer: Optimizer, parameters: Any, no_grad_set: Any) -> Pairs:
+def _minimize(
+    loss: Variable,
+    optimizer: Optimizer,
+    parameters: Iterable[Named] | None,
+    no_grad_set: Iterable[Named] | None,
+) -> Pairs:
     pairs = append_backward(loss, parameters or optimizer._parameter_list or None, no_grad_set)
     append_steps(optimizer, pairs)
     return pairs

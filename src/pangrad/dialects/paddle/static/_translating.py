@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import trees
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle.static._loading import Name
 from pangrad.dialects.paddle.static._writing import Writer
@@ -74,8 +75,10 @@ def _pairwise(w: Writer, kind: str, a: Any, b: Any) -> Name:
     return w.op(kind, a, b)
 
 
-def _reduce(w: Writer, kind: str, x: Name, given: Any = None, axes: Any = None, keepdims: int = 1) -> Name:
-    extra: dict[str, Any] = {"sum": {"dtype": w.dtype(x)}, "prod": {"reduce_all": False}}
+def _reduce(
+    w: Writer, kind: str, x: Name, given: Any = None, axes: Sequence[int] | None = None, keepdims: int = 1
+) -> Name:
+    extra: dict[str, dict[str, object]] = {"sum": {"dtype": w.dtype(x)}, "prod": {"reduce_all": False}}
     return w.op(kind, x, list(axes or w.known(given)), keepdim=bool(keepdims), **extra.get(kind, {}))
 
 
@@ -85,7 +88,7 @@ def _identity(_writer: Writer, x: Name) -> Name:
 
 
 @_rule("Cast")
-def _cast(w: Writer, x: Name, to: np.dtype[Any]) -> Name:
+def _cast(w: Writer, x: Name, to: DType) -> Name:
     return x if w.dtype(x) == to else w.op("cast", x, dtype=to)
 
 
@@ -100,7 +103,7 @@ def _softplus(w: Writer, x: Name) -> Name:
 
 
 @_rule("Mod")
-def _remainder(w: Writer, a: Any, b: Any, fmod: int = 0) -> Name:
+def _remainder(w: Writer, a: Name, b: Name, fmod: int = 0) -> Name:
     if not fmod:
         return _pairwise(w, "remainder", a, b)
     return w.op("multiply", w.op("sign", a), _pairwise(w, "remainder", w.op("abs", a), w.op("abs", b)))
@@ -137,7 +140,7 @@ def _transpose(w: Writer, x: Name, perm: list[int]) -> Name:
 
 
 @_rule("Squeeze")
-def _squeeze(w: Writer, x: Name, axes: Any = None) -> Name:
+def _squeeze(w: Writer, x: Name, axes: Name | None = None) -> Name:
     return w.op("squeeze", x, [n for n, size in enumerate(w.shape(x)) if size == 1] if axes is None else w.known(axes))
 
 
@@ -161,7 +164,7 @@ def _range(w: Writer, *bounds: Name) -> Name:
     return w.op("arange", *(w.op("reshape", x, [1]) for x in bounds), dtype=w.dtype(bounds[0]), place=None)
 
 
-def _sliced(w: Writer, x: Name, axis: int, start: Any, stop: Any, drop: bool = False) -> Name:
+def _sliced(w: Writer, x: Name, axis: int, start: object, stop: object, drop: bool = False) -> Name:
     flags = {"infer_flags": _wide([1 if isinstance(start, list) and isinstance(stop, list) else -1])}
     return w.op("slice", x, start, stop, axes=_wide([axis]), decrease_axis=_wide([axis] * drop), **flags)
 
@@ -181,7 +184,7 @@ def _slice(w: Writer, x: Name, start: Name, stop: Name, axes: Name, step: Name) 
 
 
 @_rule("Gather")
-def _gather(w: Writer, x: Name, index: Any, axis: int = 0) -> Name:
+def _gather(w: Writer, x: Name, index: Name, axis: int = 0) -> Name:
     rank, depth = len(w.shape(x)), len(w.shape(index))
     if index in w.constants and not depth:
         place = w.known(index)
@@ -263,11 +266,11 @@ def _windowed(w: Writer, x: Name, settings: Mapping[str, Any], add: Callable[...
 
 
 def _convolution(kinds: tuple[str, str]) -> Rule:
-    def rule(w: Writer, x: Name, weight: Name, bias: Any = None, *, group: int, **settings: Any) -> Name:
+    def rule(w: Writer, x: Name, weight: Name, bias: Name | None = None, *, group: int, **settings: Any) -> Name:
         spatial = len(w.shape(x)) - 2
 
-        def add(x: Name, widen: Any, geometry: dict[str, Any]) -> Name:
-            inputs: list[Any] = [x, w.op("unsqueeze", weight, [2]) if spatial == 1 else weight]
+        def add(x: Name, widen: Callable[..., list[int]], geometry: dict[str, object]) -> Name:
+            inputs: list[object] = [x, w.op("unsqueeze", weight, [2]) if spatial == 1 else weight]
             if "output_padding" in settings:
                 extra = widen(settings["output_padding"], 0)
                 geometry["output_padding"] = extra if any(extra) else []
@@ -287,7 +290,7 @@ def _pooling(pooling_type: str) -> Rule:
         if "dilations" in settings:
             raise UnsupportedError("Can't export a dilated pooling: Paddle has none.")
 
-        def add(x: Name, widen: Any, geometry: dict[str, Any]) -> Name:
+        def add(x: Name, widen: Callable[..., list[int]], geometry: dict[str, object]) -> Name:
             return w.op(
                 "pool3d" if spatial == 3 else "pool2d", x, widen(settings.get("kernel_shape", [1] * spatial)),
                 pooling_type=pooling_type, global_pooling=not settings, ceil_mode=False, exclusive=False,

@@ -14,6 +14,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import trees
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.static._loading import Name
@@ -26,7 +27,7 @@ class Added(NamedTuple):
 
     operator: Operator
     inputs: Sequence[Any]
-    outputs: list[Any]
+    outputs: list[Name | list[Name]]
     attributes: Mapping[str, Any]
 
 
@@ -60,20 +61,20 @@ class Writer:
             pass
         return name
 
-    def _named(self, x: Any) -> Any:
+    def _named(self, x: object) -> object:
         return self._store(self.fresh("constant"), x) if isinstance(x, np.ndarray) else x
 
     def shape(self, x: str) -> tuple[int, ...]:
         return self.declared[x].shape
 
-    def dtype(self, x: str) -> np.dtype[Any]:
+    def dtype(self, x: str) -> DType:
         return self.declared[x].dtype
 
     def known(self, x: str) -> Any:
         """A constant as Python's numbers, or else the name."""
         return self.constants[x].tolist() if x in self.constants else x
 
-    def op(self, kind: str, *inputs: Any, **attributes: Any) -> Any:
+    def op(self, kind: str, *inputs: object, **attributes: object) -> Any:
         operator = NUMBERED[kind]
         given = [*trees.mapped(self._named, inputs), *[None] * (len(operator.inputs) - len(inputs))]
         traces = [evaluated(operator, given, attributes, self.values, trace) for trace in range(self._traces)]
@@ -89,7 +90,13 @@ class Writer:
         return [values[name][0].numpy() for name in outputs]
 
 
-def evaluated(operator: Operator, inputs: Any, attributes: Any, values: Mapping[str, list[Tensor]], trace: int) -> Any:
+def evaluated(
+    operator: Operator,
+    inputs: Sequence[object],
+    attributes: Mapping[str, object],
+    values: Mapping[str, list[Tensor]],
+    trace: int,
+) -> list[object]:
     return operator.results(
         *trees.mapped(lambda x: values[x][trace] if isinstance(x, Name) else x, inputs), **attributes
     )
@@ -99,7 +106,7 @@ def evaluated(operator: Operator, inputs: Any, attributes: Any, values: Mapping[
 _PLACEHOLDERS = {"shape": [], "starts": [-1], "ends": [-1], "strides": [-1], "k": 1}
 
 
-def _is_named(x: Any) -> bool:
+def _is_named(x: object) -> bool:
     return isinstance(x, Name) or (isinstance(x, list) and bool(x) and isinstance(x[0], Name))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import string
 import tarfile
@@ -27,7 +28,9 @@ class UCIHousing(Dataset[Any]):
     URL = "http://paddlemodels.bj.bcebos.com/uci_housing/housing.data"
     MD5 = "d4accdce7a25600298819f8e28e8d593"
 
-    def __init__(self, data_file: Any = None, mode: str = "train", download: bool = True) -> None:
+    def __init__(
+        self, data_file: str | os.PathLike[str] | None = None, mode: str = "train", download: bool = True
+    ) -> None:
         self.mode, self.dtype, training = mode.lower(), dtypes.default_float(), is_training(mode)
         self.data_file = dataset_file(data_file, "uci_housing", self.URL, self.MD5, download)
         with blaming(str(self.data_file)):
@@ -69,7 +72,13 @@ class Imdb(Dataset[Any]):
     URL = "https://dataset.bj.bcebos.com/imdb%2FaclImdb_v1.tar.gz"
     MD5 = "7c2ac02c03563afcf9b574c7e56c153a"
 
-    def __init__(self, data_file: Any = None, mode: str = "train", cutoff: int = 150, download: bool = True) -> None:
+    def __init__(
+        self,
+        data_file: str | os.PathLike[str] | None = None,
+        mode: str = "train",
+        cutoff: int = 150,
+        download: bool = True,
+    ) -> None:
         self.mode = "train" if is_training(mode) else "test"
         self.data_file = dataset_file(data_file, "imdb", self.URL, self.MD5, download)
         everything = read_reviews(self.data_file)

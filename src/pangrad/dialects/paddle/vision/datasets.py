@@ -6,8 +6,9 @@ import functools
 import io
 import os
 import tarfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -26,13 +27,18 @@ from pangrad.vision.datasets import folders
 from pangrad.vision.datasets import mnist as _mnist
 
 __all__ = ["MNIST", "Cifar10", "Cifar100", "DatasetFolder", "FashionMNIST", "ImageFolder"]
+
+Location: TypeAlias = str | os.PathLike[str]
+Transform: TypeAlias = Callable[[Any], object]  # of whatever the loader gives
 paths(__name__, dict.fromkeys(["cifar", "folder", "mnist"], __name__))
 
 
 class _InMemory(Dataset[Any]):
     """8-bit pictures. Those that end up as arrays are of the default floating type."""
 
-    def __init__(self, pixels: np.ndarray, labels: np.ndarray, mode: str, transform: Any, backend: str | None) -> None:
+    def __init__(
+        self, pixels: np.ndarray, labels: np.ndarray, mode: str, transform: Transform | None, backend: str | None
+    ) -> None:
         self._pixels, self.labels, self.mode, self.transform = pixels, labels, mode.lower(), transform
         self.backend, self.dtype = backend_or_default(backend), dtypes.default_float()
 
@@ -57,10 +63,10 @@ class MNIST(_InMemory):
 
     def __init__(
         self,
-        image_path: Any = None,
-        label_path: Any = None,
+        image_path: Location | None = None,
+        label_path: Location | None = None,
         mode: str = "train",
-        transform: Any = None,
+        transform: Transform | None = None,
         download: bool = True,
         backend: str | None = None,
     ) -> None:
@@ -97,9 +103,9 @@ class Cifar10(_InMemory):
 
     def __init__(
         self,
-        data_file: Any = None,
+        data_file: Location | None = None,
         mode: str = "train",
-        transform: Any = None,
+        transform: Transform | None = None,
         download: bool = True,
         backend: str | None = None,
     ) -> None:
@@ -135,7 +141,7 @@ class Cifar100(Cifar10):
     _engine = _cifar.CIFAR100
 
 
-def _load(path: str) -> Any:
+def _load(path: str) -> Image.Image | np.ndarray:
     if get_image_backend() == "cv2":
         return as_opencv_reads(path)
     with images.opened(path) as stored:
@@ -145,7 +151,14 @@ def _load(path: str) -> Any:
 class _Folder(Dataset[Any]):
     samples: list[Any]
 
-    def __init__(self, root: Any, loader: Any, extensions: Any, transform: Any, is_valid_file: Any) -> None:
+    def __init__(
+        self,
+        root: Location,
+        loader: Callable[[str], object] | None,
+        extensions: Sequence[str] | None,
+        transform: Transform | None,
+        is_valid_file: Callable[[str], bool] | None,
+    ) -> None:
         self.root, self.loader, self.transform = root, loader or _load, transform
         self._wanted = is_valid_file or folders.is_image_file
         if extensions is not None:
@@ -154,7 +167,7 @@ class _Folder(Dataset[Any]):
     def __len__(self) -> int:
         return len(self.samples)
 
-    def _picture(self, path: str) -> Any:
+    def _picture(self, path: str) -> object:
         return self.loader(path) if self.transform is None else self.transform(self.loader(path))
 
 
@@ -166,7 +179,12 @@ class DatasetFolder(_Folder):
     """The files below `root`, each labelled by the folder that it is in. A folder for each class."""
 
     def __init__(
-        self, root: Any, loader: Any = None, extensions: Any = None, transform: Any = None, is_valid_file: Any = None
+        self,
+        root: Location,
+        loader: Callable[[str], object] | None = None,
+        extensions: Sequence[str] | None = None,
+        transform: Transform | None = None,
+        is_valid_file: Callable[[str], bool] | None = None,
     ) -> None:
         super().__init__(root, loader, extensions, transform, is_valid_file)
         self.classes = folders.class_folders(root)
@@ -185,7 +203,12 @@ class ImageFolder(_Folder):
     """The pictures below `root`, without labels. All the pictures under a folder, without labels."""
 
     def __init__(
-        self, root: Any, loader: Any = None, extensions: Any = None, transform: Any = None, is_valid_file: Any = None
+        self,
+        root: Location,
+        loader: Callable[[str], object] | None = None,
+        extensions: Sequence[str] | None = None,
+        transform: Transform | None = None,
+        is_valid_file: Callable[[str], bool] | None = None,
     ) -> None:
         super().__init__(root, loader, extensions, transform, is_valid_file)
         self.samples = list(filter(self._wanted, map(str, folders.files_under(root))))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ def get_image_backend() -> str:
     return _backend
 
 
-def as_opencv_reads(path: Any) -> np.ndarray:
+def as_opencv_reads(path: str | os.PathLike[str]) -> np.ndarray:
     """Red, green and blue bytes, turned upright. Alpha is dropped, and so is the low byte of 16 bits."""
     picture = images.load_image(path, None)
     if picture.mode.startswith("I;16"):
@@ -43,7 +44,7 @@ def as_opencv_reads(path: Any) -> np.ndarray:
 
 
 @public
-def image_load(path: Any, backend: str | None = None) -> Any:
+def image_load(path: str | os.PathLike[str], backend: str | None = None) -> Any:
     """The picture as it is stored, or an upright array whose channels are blue, green and red."""
     if backend_or_default(backend) == "cv2":
         return as_opencv_reads(path)[..., ::-1].copy()

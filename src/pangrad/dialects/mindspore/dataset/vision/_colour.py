@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -50,7 +49,7 @@ class AdjustGamma(PictureTransform):
         super().__init__(lambda image: F.adjust_gamma(image, gamma, gain))
 
 
-def _saturated(image: Any, factor: float) -> Picture:
+def _saturated(image: np.ndarray, factor: float) -> Picture:
     return (fixed_point if is_bytes(image) else F).adjust_saturation(image, factor)
 
 

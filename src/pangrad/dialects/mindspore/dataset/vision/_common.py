@@ -6,7 +6,7 @@ import enum
 import io
 import random
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -26,6 +26,9 @@ from pangrad.vision.transforms import functional as F
 from pangrad.vision.transforms.base import draw_uniform
 from pangrad.vision.transforms.planes import on_planes
 from pangrad.vision.transforms.spatial import draw_affine, draw_region
+
+if TYPE_CHECKING:
+    pass
 
 Picture = np.ndarray | Image.Image
 Size = int | Sequence[int]
@@ -85,12 +88,12 @@ def resampling(interpolation: Inter) -> dict[str, Any]:
     }
 
 
-def is_bytes(image: Picture) -> bool:
+def is_bytes(image: object) -> TypeGuard[np.ndarray]:
     """Whether this is one picture as an array of bytes, which MindSpore gives to OpenCV."""
     return isinstance(image, np.ndarray) and image.dtype == np.uint8 and image.ndim in (2, 3)
 
 
-def resized(image: Any, size: Size, interpolation: Inter) -> Any:
+def resized(image: Picture, size: Size, interpolation: Inter) -> Picture:
     if interpolation == Inter.ANTIALIAS and isinstance(image, Image.Image):
         return F.resize(image, size, "lanczos")
     if interpolation == Inter.AREA and isinstance(image, Image.Image):
@@ -136,7 +139,7 @@ class Decode:
         refuse("Decode", rgb=not rgb)
         self.to_pil = self._only_in_python = to_pil
 
-    def __call__(self, content: Any) -> Any:
+    def __call__(self, content: bytes | np.ndarray) -> Any:
         image = decoded(io.BytesIO(bytes(content)))
         return image if self.to_pil else np.array(image)
 
@@ -152,7 +155,7 @@ class ToPIL:
 
     _only_in_python = True
 
-    def __call__(self, image: Any) -> Image.Image:
+    def __call__(self, image: Picture) -> Image.Image:
         if isinstance(image, Image.Image):
             return image
         return Image.fromarray(image[..., 0] if image.shape[2:] == (1,) else image)
@@ -161,7 +164,7 @@ class ToPIL:
 class ToNumpy:
     """Turns a PIL image into an array."""
 
-    def __call__(self, image: Any) -> np.ndarray:
+    def __call__(self, image: Picture) -> np.ndarray:
         return np.array(image)
 
 
@@ -172,7 +175,7 @@ class ToType(TypeCast):
 class HWC2CHW:
     """Moves the channels in front, as networks want them."""
 
-    def __call__(self, image: Any) -> np.ndarray:
+    def __call__(self, image: Picture) -> np.ndarray:
         image = np.asarray(image)
         if image.ndim not in (2, 3):
             raise ShapeError(f"HWC2CHW takes one decoded image, (height, width, channels), not shape {image.shape}.")
@@ -185,8 +188,8 @@ class ToTensor:
     def __init__(self, output_type: DTypeLike = np.float32) -> None:
         self._dtype = native(output_type)
 
-    def __call__(self, image: Any) -> np.ndarray:
-        return (HWC2CHW()(np.atleast_3d(image)) / np.float32(255)).astype(self._dtype)
+    def __call__(self, image: Picture) -> np.ndarray:
+        return (HWC2CHW()(np.atleast_3d(np.asarray(image))) / np.float32(255)).astype(self._dtype)
 
 
 class Rescale:
@@ -195,7 +198,7 @@ class Rescale:
     def __init__(self, rescale: float, shift: float) -> None:
         self.rescale, self.shift = np.float32(rescale), np.float32(shift)
 
-    def __call__(self, image: Any) -> np.ndarray:
+    def __call__(self, image: Picture) -> np.ndarray:
         return np.asarray(image, np.float32) * self.rescale + self.shift
 
 
@@ -212,7 +215,7 @@ class Normalize:
             is_hwc,
         )
 
-    def __call__(self, image: Any) -> np.ndarray:
+    def __call__(self, image: Picture) -> np.ndarray:
         image = np.asarray(image, np.float32)
         channels = 1 if image.ndim < 3 else image.shape[-1 if self.is_hwc else -3]
         if len(self.mean) not in (1, channels):
@@ -233,7 +236,7 @@ class CenterCrop(PictureTransform):
     """Cuts out the middle."""
 
     def __init__(self, size: Size) -> None:
-        def crop(image: Any) -> Any:
+        def crop(image: Picture) -> Picture:
             # Of an odd margin, an array keeps the smaller half before the crop; the engine rounds to even.
             wanted, have = F.pair(size), F.dimensions(image)[1:]
             if isinstance(image, Image.Image):
@@ -247,7 +250,7 @@ class Crop(PictureTransform):
     """Cuts out a part whose upper left corner is at `coordinates`."""
 
     def __init__(self, coordinates: tuple[int, int], size: Size) -> None:
-        def crop(image: Any) -> Any:
+        def crop(image: Picture) -> Picture:
             have = F.dimensions(image)[1:]
             if (np.add(coordinates, F.pair(size)) > have).any():
                 raise ShapeError(f"A crop of {size} at {coordinates} doesn't fit in a picture of {have}.")
@@ -288,7 +291,7 @@ class RandomResizedCrop(PictureTransform):
         interpolation: Inter = Inter.LINEAR,
         max_attempts: int = 10,
     ) -> None:
-        def transform(image: Any) -> Any:
+        def transform(image: Picture) -> Picture:
             region = draw_region(F.dimensions(image)[1:], scale, ratio, max_attempts)
             return resized(F.crop(image, *region), F.pair(size), interpolation)
 
@@ -298,7 +301,7 @@ class RandomResizedCrop(PictureTransform):
 class RandomCropDecodeResize(RandomResizedCrop):
     """`Decode`, and then `RandomResizedCrop`."""
 
-    def __call__(self, *columns: Any) -> Any:
+    def __call__(self, *columns: bytes | np.ndarray) -> Any:
         return super().__call__(*map(Decode(), columns))
 
 
@@ -341,7 +344,7 @@ class RandomRotation(PictureTransform):
         center: Sequence[float] | None = None,
         fill_value: Fill = 0,
     ) -> None:
-        def rotate(image: Any) -> Any:
+        def rotate(image: Picture) -> Picture:
             angle = draw_uniform(*((-degrees, degrees) if isinstance(degrees, int | float) else degrees))
             if isinstance(image, Image.Image):
                 return F.rotate(image, angle, resampling(resample)["interpolation"], expand, center, fill_value)
@@ -383,7 +386,7 @@ class RandomAffine(PictureTransform):
         resample: Inter = Inter.NEAREST,
         fill_value: Fill = 0,
     ) -> None:
-        def transform(image: Any) -> Any:
+        def transform(image: Picture) -> Picture:
             _, height, width = F.dimensions(image)
             angle, _, factor, slant = draw_affine(turns, None, scale, slants, (height, width))
             shift = (round(draw_uniform(*shifts[:2]) * width), round(draw_uniform(*shifts[2:]) * height))
@@ -431,7 +434,7 @@ class GaussianBlur(PictureTransform):
     """Blurs a picture."""
 
     def __init__(self, kernel_size: Size, sigma: Span | None = None) -> None:
-        def blur(image: Any) -> Any:
+        def blur(image: Picture) -> Picture:
             spread = sigma or F.pair(kernel_size)[0] * 0.15 + 0.35  # the width's serves both axes
             return F.gaussian_blur(image, kernel_size, spread, fixed_point=np.asarray(image).dtype == np.uint8)
 
@@ -465,7 +468,7 @@ class AutoContrast(PictureTransform):
     """Stretches each channel to the whole range, but for `cutoff` percent at each end and the shades to `ignore`."""
 
     def __init__(self, cutoff: float = 0.0, ignore: Size | None = None) -> None:
-        def stretch(image: Any) -> Any:
+        def stretch(image: Picture) -> Picture:
             if isinstance(image, Image.Image):
                 return ImageOps.autocontrast(image, cutoff, ignore)
             if not is_bytes(image):
@@ -504,7 +507,7 @@ class CutOut(PictureTransform):
         self.length, self.num_patches, self.is_hwc = length, num_patches, is_hwc
         super().__init__(self._cut)
 
-    def _cut(self, image: Any) -> np.ndarray:
+    def _cut(self, image: Picture) -> np.ndarray:
         image = np.array(image)
         pixels = image if self.is_hwc else image.transpose(1, 2, 0)
         for _ in range(self.num_patches):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from pangrad.dialects.mindspore.dataset.vision._common import (
     Crop,
     Fill,
     Inter,
+    Picture,
     PictureTransform,
     Size,
     resampling,
@@ -38,7 +38,7 @@ class Erase(PictureTransform):
     """Fills a rectangle."""
 
     def __init__(self, top: int, left: int, height: int, width: int, value: Fill = 0, inplace: bool = False) -> None:
-        def erase(image: Any) -> np.ndarray:
+        def erase(image: np.ndarray) -> np.ndarray:
             image = image if inplace else np.array(image)
             image[top : top + height, left : left + width] = value
             return image
@@ -52,7 +52,7 @@ class PadToSize(PictureTransform):
     def __init__(
         self, size: Size, offset: Size | None = None, fill_value: Fill = 0, padding_mode: Border = Border.CONSTANT
     ) -> None:
-        def pad(image: Any) -> Any:
+        def pad(image: np.ndarray) -> np.ndarray:
             tall, wide = np.subtract(F.pair(size), F.dimensions(image)[1:]).tolist()
             top, left = (tall // 2, wide // 2) if offset in (None, ()) else F.pair(offset)
             if min(tall - top, wide - left) < 0:
@@ -100,7 +100,7 @@ class SlicePatches(PictureTransform):
     def __init__(
         self, num_height: int = 1, num_width: int = 1, slice_mode: SliceMode = SliceMode.PAD, fill_value: int = 0
     ) -> None:
-        def cut(image: Any) -> tuple[np.ndarray, ...]:
+        def cut(image: np.ndarray) -> tuple[np.ndarray, ...]:
             height, width = F.dimensions(image)[1:]
             if slice_mode is SliceMode.PAD:
                 image = F.pad(image, (0, 0, -width % num_width, -height % num_height), fill_value)
@@ -119,7 +119,7 @@ class _WithBoxes(PictureTransform):
     def __init__(self, function: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]) -> None:
         self._of_both = function
 
-    def __call__(self, *columns: Any) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, *columns: Picture) -> tuple[np.ndarray, np.ndarray]:
         image, boxes = columns
         with ops.random.drawing_from(self._current_stream()):
             return self._of_both(np.asarray(image), np.array(boxes, np.float32))

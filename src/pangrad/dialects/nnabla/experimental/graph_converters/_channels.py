@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -74,7 +73,7 @@ class _ChannelModifier(FunctionModifier):
             return self._applied(f, [*map(self._reordered, inputs)])
         return None
 
-    def _applied(self, f: Function, inputs: Sequence[Variable], **changes: Any) -> Modified:
+    def _applied(self, f: Function, inputs: Sequence[Variable], **changes: object) -> Modified:
         return self._call_function(f.name, inputs, f.arguments | changes)
 
     def _reordered(self, x: Variable) -> Variable:

@@ -82,7 +82,7 @@ class FunctionModifier:
             return f.definition(*inputs, n_outputs=len(f.shapes))
         raise UnsupportedError(f"Converting the function {f.name} is not supported by pangrad.")
 
-    def _call_function(self, type_name: str, inputs: Sequence[Variable], args: Mapping[str, Any]) -> Any:
+    def _call_function(self, type_name: str, inputs: Sequence[Variable], args: Mapping[str, object]) -> Any:
         return OPERATIONS[type_name].call(*inputs, **args)
 
     def _derive(self, source: Variable, name: str, values: np.ndarray) -> Variable:

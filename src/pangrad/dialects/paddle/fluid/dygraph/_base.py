@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
@@ -50,7 +51,9 @@ def enabled() -> bool:
 
 
 @public(hints=("zero_copy",))
-def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = None, dtype: DTypeLike = None) -> Any:
+def to_variable(
+    value: ArrayLike, name: str | None = None, zero_copy: bool | None = None, dtype: DTypeLike = None
+) -> Tensor:
     """A tensor with a copy of an array. A tensor is returned as it is."""
     if isinstance(value, Tensor):
         return value if dtype is None else to_tensor(value, dtype)
@@ -58,7 +61,7 @@ def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = No
 
 
 @public
-def save_dygraph(state_dict: Mapping[str, Any], model_path: str) -> None:
+def save_dygraph(state_dict: Mapping[str, object], model_path: str) -> None:
     """Write a layer's state to `model_path.pdparams`, or an optimizer's to `model_path.pdopt`."""
     weights = any(isinstance(x, Parameter) for x in state_dict.values())
     _files.save(state_dict, f"{model_path}.{'pdparams' if weights else 'pdopt'}", protocol=2)
@@ -87,7 +90,7 @@ class TracedLayer:
         given = trees.leaves(inputs)
         return layer(*given), TracedLayer(layer, given)
 
-    def __call__(self, inputs: Sequence[Any]) -> list[np.ndarray]:
+    def __call__(self, inputs: Sequence[ArrayLike]) -> list[np.ndarray]:
         return [x.numpy() for x in trees.tensors_in(self._layer(*map(to_variable, inputs)))]
 
     def save_inference_model(

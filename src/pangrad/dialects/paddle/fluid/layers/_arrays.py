@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pangrad import ops
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
@@ -18,6 +19,9 @@ from pangrad.dialects.paddle.static._scopes import Lengths
 from pangrad.dialects.paddle.static.nn._sequences import resequenced
 from pangrad.ops.signatures import DTypeLike
 
+if TYPE_CHECKING:
+    pass
+
 
 @dataclass(frozen=True, eq=False)
 class Sequences:
@@ -27,8 +31,11 @@ class Sequences:
     lengths: Lengths
 
 
+Array: TypeAlias = Variable | list[Tensor]  # the latter in dynamic mode
+
+
 @public
-def create_array(dtype: DTypeLike) -> Any:
+def create_array(dtype: DTypeLike) -> Array:
     """An array that holds no tensor yet."""
     if mode.static is False:
         return []
@@ -38,14 +45,16 @@ def create_array(dtype: DTypeLike) -> Any:
     return array
 
 
-def _written(array: Sequence[Any], x: Tensor | Sequences, place: Tensor, dtype: DTypeLike) -> tuple[Any, ...]:
+def _written(
+    array: Sequence[Tensor | Sequences], x: Tensor | Sequences, place: Tensor, dtype: DTypeLike
+) -> tuple[Tensor | Sequences, ...]:
     """Places before it that were never written hold empty tensors."""
     at = int(place)
     return (*array[:at], *[to_tensor([], dtype)] * (at - len(array)), x, *array[at + 1 :])
 
 
 @public
-def array_write(x: Any, i: Any, array: Any = None) -> Any:
+def array_write(x: Any, i: Any, array: Any = None) -> Array:
     """Put `x` at the place `i` of an array, or of a new one. Returns the array."""
     array = create_array(x.dtype) if array is None else array
     if not isinstance(array, Variable):
@@ -61,7 +70,7 @@ def array_write(x: Any, i: Any, array: Any = None) -> Any:
 
 
 @public
-def array_read(array: Any, i: Any) -> Any:
+def array_read(array: Array, i: Any) -> Variable | Tensor:
     """The tensor at the place `i`."""
     if not isinstance(array, Variable):
         return array[int(i)]
@@ -74,7 +83,7 @@ def array_read(array: Any, i: Any) -> Any:
 
 
 @public
-def array_length(array: Any) -> Any:
+def array_length(array: Array) -> Variable | int:
     """How many places an array has."""
     if not isinstance(array, Variable):
         return len(array)
@@ -82,7 +91,7 @@ def array_length(array: Any) -> Any:
 
 
 @public
-def tensor_array_to_tensor(input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False) -> Any:
+def tensor_array_to_tensor(input: Array, axis: int = 1, name: str | None = None, use_stack: bool = False) -> Tree:
     """An array's tensors joined or stacked along `axis`, and the size that each has there."""
 
     def join(entries: Sequence[Tensor | Sequences]) -> tuple[Tensor, Tensor]:

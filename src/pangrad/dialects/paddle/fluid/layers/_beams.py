@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -47,7 +46,9 @@ def beam_search(
     if level:
         raise UnsupportedError("beam_search takes its sources from the level 0.")
 
-    def step(last: Tensor, totals: Tensor, tokens: Tensor | None, merits: Tensor, lengths: Lengths) -> tuple[Any, ...]:
+    def step(
+        last: Tensor, totals: Tensor, tokens: Tensor | None, merits: Tensor, lengths: Lengths
+    ) -> tuple[object, ...]:
         ended, before, offered = np.ravel(last) == end_id, np.reshape(totals, (-1, 1)), merits.numpy()
         offered = offered if is_accumulated else before + np.log(offered)
         words = np.indices(offered.shape)[1] if tokens is None else tokens.numpy()

@@ -20,7 +20,8 @@ from pangrad.dialects.paddle._types import counted_name, engine_dtype
 from pangrad.dialects.paddle.fluid.layers._recurrent import lstm_step
 from pangrad.dialects.paddle.fluid.layers._tensors import fill_constant_batch_size_like
 from pangrad.dialects.paddle.nn import _decoding
-from pangrad.dialects.paddle.nn._parameters import Attr
+from pangrad.dialects.paddle.nn._decoding import Activation
+from pangrad.dialects.paddle.nn._parameters import Attr, ParamAttr
 from pangrad.dialects.paddle.nn._recurrent import RNN
 from pangrad.dialects.paddle.static._building import apply, parameter
 from pangrad.dialects.paddle.static._control import Body, Tree, append_owner, loose, traced
@@ -31,8 +32,6 @@ from pangrad.dialects.paddle.static._sequence_operators import Rows, picked
 from pangrad.graph.deferred import Outline
 from pangrad.ops.signatures import DTypeLike
 
-Activation = Callable[[Any], Any] | None
-
 
 class RNNCell:
     """The base of cells. A subclass has `call(inputs, states)`, which gives the outputs and the new states."""
@@ -40,7 +39,7 @@ class RNNCell:
     state_shape: Tree
     call: Callable[..., tuple[Tree, Tree]]
 
-    def __call__(self, inputs: Tree, states: Tree, **kwargs: Any) -> tuple[Tree, Tree]:
+    def __call__(self, inputs: Tree, states: Tree, **kwargs: object) -> tuple[Tree, Tree]:
         return self.call(inputs, states, **kwargs)
 
     def get_initial_states(
@@ -62,17 +61,23 @@ class _Gated(RNNCell):
     """It makes its weights on its first call, when the width of its inputs is known."""
 
     def __init__(
-        self, hidden_size: int, attrs: tuple[Attr, Attr], activations: tuple[Any, Any], dtype: DTypeLike, name: str
+        self,
+        hidden_size: int,
+        attrs: tuple[Attr, Attr],
+        activations: tuple[Activation, Activation],
+        dtype: DTypeLike,
+        name: str,
     ) -> None:
         self.hidden_size, self._attrs, self._dtype, self._name = hidden_size, attrs, dtype, counted_name(name)
         self._gate, self._squash = activations[0] or ops.sigmoid, activations[1] or ops.tanh
-        self._made: list[Any] = []
+        self._made: list[Tensor] = []
 
-    def _weights(self, inputs: Variable, *widths: int) -> list[Any]:
-        def attr(given: Any, place: int) -> Attr:
+    def _weights(self, inputs: Variable | Tensor, *widths: int) -> list[Tensor]:
+        def attr(given: Attr, place: int) -> Attr:
             """A name can't serve two parameters."""
-            named = len(widths) > 1 and getattr(given, "name", None)
-            return dataclasses.replace(given, name=given.name + ("_gate", "_candidate")[place]) if named else given
+            if len(widths) > 1 and isinstance(given, ParamAttr) and given.name:
+                return dataclasses.replace(given, name=given.name + ("_gate", "_candidate")[place])
+            return given
 
         if not self._made:
             rows, sizes = inputs.shape[-1] + self.hidden_size, [count * self.hidden_size for count in widths]
@@ -99,7 +104,7 @@ class GRUCell(_Gated):
         super().__init__(hidden_size, (param_attr, bias_attr), (gate_activation, activation), dtype, name)
         self.state_shape = [hidden_size]
 
-    def call(self, inputs: Any, states: Any) -> tuple[Any, Any]:
+    def call(self, inputs: Tensor, states: Tree) -> tuple[Tensor, Tree]:
         hidden = apply(self._step, inputs, states, *self._weights(inputs, 2, 1))
         return hidden, hidden
 
@@ -127,7 +132,7 @@ class LSTMCell(_Gated):
         super().__init__(hidden_size, (param_attr, bias_attr), (gate_activation, activation), dtype, name)
         self.state_shape, self._forget_bias = [[hidden_size], [hidden_size]], forget_bias
 
-    def call(self, inputs: Any, states: Any) -> tuple[Any, Any]:
+    def call(self, inputs: Tensor, states: Tree) -> tuple[Tensor, Tree]:
         hidden, cell = apply(self._step, inputs, *states, *self._weights(inputs, 4))
         return hidden, [hidden, cell]
 
@@ -147,12 +152,12 @@ def _with_axis(x: Variable, axis: int, size: int) -> Outline:
 @public
 def rnn(
     cell: RNNCell,
-    inputs: Any,
+    inputs: Tree,
     initial_states: Tree = None,
-    sequence_length: Any = None,
+    sequence_length: Tensor | None = None,
     time_major: bool = False,
     is_reverse: bool = False,
-    **kwargs: Any,
+    **kwargs: object,
 ) -> tuple[Tree, Tree]:
     """Run a cell over a padded batch: its outputs at every step, and its last states. `kwargs` go to the cell."""
     axis = 0 if time_major else 1

@@ -104,11 +104,11 @@ def multi_box_head(
     image: Variable,
     base_size: int,
     num_classes: int,
-    aspect_ratios: Sequence[Any] | None,
+    aspect_ratios: Sequence[float | Sequence[float]] | None,
     min_ratio: int = 0,
     max_ratio: int = 0,
-    min_sizes: Sequence[Any] | None = None,
-    max_sizes: Sequence[Any] | None = None,
+    min_sizes: Sequence[float | Sequence[float]] | None = None,
+    max_sizes: Sequence[float | Sequence[float]] | None = None,
     steps: Sequence[float] | None = None,
     step_w: Sequence[float] | None = None,
     step_h: Sequence[float] | None = None,
@@ -187,7 +187,13 @@ def ssd_loss(
     least = chosen("match_type", match_type, {"per_prediction": overlap_threshold, "bipartite": None})
 
     def loss(
-        codes: Tensor, logits: Tensor, boxes: Tensor, labels: Tensor, priors: Tensor, spread: Any, lengths: Lengths
+        codes: Tensor,
+        logits: Tensor,
+        boxes: Tensor,
+        labels: Tensor,
+        priors: Tensor,
+        spread: Tensor | None,
+        lengths: Lengths,
     ) -> Tensor:
         starts, overlaps = np.cumsum(lengths[-1]) - lengths[-1], engine.overlap(boxes, priors, eps=1e-30).numpy()
         owners = np.array([_matches(part, least) for part in np.split(overlaps, starts[1:])])
@@ -209,7 +215,9 @@ def ssd_loss(
     return result
 
 
-def _pooled_regions(pool: Any, input: Variable, rois: Variable, size: tuple[int, int], *options: Any) -> Variable:
+def _pooled_regions(
+    pool: Callable[..., Tensor], input: Variable, rois: Variable, size: tuple[int, int], *options: object
+) -> Variable:
     def pooled(images: Tensor, boxes: Tensor, lengths: Lengths) -> Tensor:
         return pool(images, boxes, lengths[-1], size, *options)
 

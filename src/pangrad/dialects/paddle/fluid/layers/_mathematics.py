@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.paddle import _elementwise, _reductions, linalg
@@ -14,6 +13,7 @@ from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.static import _layer_operators as layers
 from pangrad.dialects.paddle.static import _tensor_operators as tensors
 from pangrad.ops.composites import lengths
+from pangrad.ops.signatures import DTypeLike
 
 
 def _unary(name: str, function: Callable[[Tensor], Tensor], what: str) -> Callable[..., Tensor]:
@@ -208,7 +208,7 @@ def softmax(input: Tensor, use_cudnn: bool = False, *, axis: int = -1) -> Tensor
 
 
 @operation
-def log_softmax(input: Tensor, axis: int | None = None, dtype: Any = None) -> Tensor:
+def log_softmax(input: Tensor, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """The logarithm of `softmax`."""
     return F.log_softmax(input, -1 if axis is None else axis, dtype)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
@@ -53,7 +53,7 @@ def embedding(
     return _layers.add_layer(owner, None, layers.column_embedding, input, weight, padding_idx=padding)
 
 
-def _pooling(name: str, spatial: int, layout: str) -> Any:
+def _pooling(name: str, spatial: int, layout: str) -> Callable[..., Any]:
     @operation(name=name, doc=f'The "max" or "avg" of each window over {spatial} axes.', hints=("use_cudnn",))
     def pool(
         input: Tensor,

@@ -54,14 +54,14 @@ def create_tensor(dtype: DTypeLike, name: str | None = None, persistable: bool =
 
 
 @public
-def assign(input: Any, output: Any = None) -> Any:
+def assign(input: Variable | Tensor | np.ndarray, output: Variable | Tensor | None = None) -> Any:
     """A copy of a tensor or an array, which becomes the value of `output` if that is given."""
     value = apply(lambda x: ops.copy(x) if isinstance(x, Tensor) else to_tensor(x), input)
     return value if output is None else become(output, value)
 
 
 @public
-def increment(x: Any, value: float = 1.0, in_place: bool = True) -> Any:
+def increment(x: Variable | Tensor, value: float = 1.0, in_place: bool = True) -> Any:
     """`x + value`, which with `in_place` becomes the value of `x`."""
     more = apply(lambda x: ops.astype(x + (value if ops.dtype(x).kind == "f" else int(value)), ops.dtype(x)), x)
     return become(x, more) if in_place else more
@@ -142,7 +142,7 @@ def diag(diagonal: Tensor) -> Tensor:
     return _creation.diag(diagonal if isinstance(diagonal, Tensor) else to_tensor(diagonal))
 
 
-def _generator(seed: int) -> Any:
+def _generator(seed: int) -> ops.random.Generator | None:
     return ops.random.Generator(seed) if seed else None
 
 

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn.functional import with_channels_last
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import Padding
 
 _CHANNELS_LAST: dict[str | None, bool] = {
     None: False,
@@ -21,12 +25,12 @@ def channels_last(data_format: str | None) -> bool:
     return _CHANNELS_LAST[data_format]
 
 
-def laid_out(data_format: str | None, op: Callable[..., Any], x: Tensor, *args: Any, **kwargs: Any) -> Any:
+def laid_out(data_format: str | None, op: Callable[..., Tree], x: Tensor, *args: object, **kwargs: object) -> Tree:
     """Call an op of (batch, channels, *space) on `x`, which has this format."""
     return with_channels_last(op, x, *args, **kwargs) if channels_last(data_format) else op(x, *args, **kwargs)
 
 
-def padding_of(padding: Any, rank: int, data_format: str | None) -> Any:
+def padding_of(padding: Padding, rank: int, data_format: str | None) -> Any:
     """One size, one or two for each spatial axis, a pair for every axis, or a word, as the engine takes it."""
     if isinstance(padding, str):
         return padding.lower()

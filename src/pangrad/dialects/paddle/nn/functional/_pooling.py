@@ -132,7 +132,7 @@ lp_pool2d = _norm_pooling("lp_pool2d", engine.windows.lp_pool2d, "NCHW")
 
 
 def _window_means(
-    x: Tensor, kernel: Window, stride: Window | None, padding: Any, ceil_mode: bool, exclusive: bool
+    x: Tensor, kernel: Window, stride: Window | None, padding: Padding, ceil_mode: bool, exclusive: bool
 ) -> Tensor:
     """Where padding counts, no more of it counts after the input than there is before."""
     if not exclusive:

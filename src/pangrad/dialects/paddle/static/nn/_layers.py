@@ -26,10 +26,10 @@ from pangrad.dialects.paddle.static._tensor_operators import flat_product
 from pangrad.ops.signatures import DTypeLike
 
 
-def add_layer(owner: str, act: str | None, function: Callable[..., Tensor], *args: Any, **kwargs: Any) -> Any:
+def add_layer(owner: str, act: str | None, function: Callable[..., Tensor], *args: object, **kwargs: object) -> Any:
     """`function` and then the activation, as one node that is named after `owner`."""
 
-    def layer(*args: Any, **kwargs: Any) -> Tensor:
+    def layer(*args: object, **kwargs: object) -> Tensor:
         return layers.activated(function(*args, **kwargs), act)
 
     if any(isinstance(x, Variable) for x in trees.leaves(args)):
@@ -65,7 +65,7 @@ def fc(
     return add_layer(owner, activation, _dense, inputs, weights, bias, num_flatten_dims)
 
 
-def table(size: Sequence[int], padding_idx: int | None, attr: Attr, dtype: DTypeLike) -> tuple[str, Any, int]:
+def table(size: Sequence[int], padding_idx: int | None, attr: Attr, dtype: DTypeLike) -> tuple[str, Variable, int]:
     """An embedding's name, its weight, and the row that reads as zeros or -1."""
     owner = counted_name("embedding")
     return owner, parameter(owner, size, dtype, attr), -1 if padding_idx is None else padding_idx % size[0]
@@ -163,7 +163,9 @@ def conv2d_transpose(
     return add_layer(owner, act, F.conv2d_transpose, input, weight, bias, *settings)
 
 
-def _scale_and_shift(owner: str, size: int, dtype: Any, param_attr: Attr, bias_attr: Attr) -> tuple[Any, Any]:
+def _scale_and_shift(
+    owner: str, size: int, dtype: DTypeLike, param_attr: Attr, bias_attr: Attr
+) -> tuple[Variable | None, Variable | None]:
     scale = parameter(owner, [size], dtype, param_attr, Constant(1.0))
     return scale, parameter(owner, [size], dtype, bias_attr, is_bias=True)
 

@@ -21,20 +21,21 @@ from pangrad.dialects.paddle.static._scopes import Lengths
 from pangrad.dialects.paddle.static._sequence_operators import Rows, picked
 from pangrad.dialects.paddle.static.nn._layers import add_layer
 from pangrad.graph.deferred import Outline
+from pangrad.ops.signatures import DTypeLike
 
 
-def rows_like(x: Variable, *features: int, dtype: Any = None) -> Outline:
+def rows_like(x: Variable, *features: int, dtype: DTypeLike = None) -> Outline:
     """Any number of rows, with these sizes or else those of `x`."""
     return outline_for([None, *(features or x.shape[1:])], dtype or x.dtype)
 
 
-def on_sequences(kind: str, inputs: Sequence[Any], *like: Outline, **attributes: Any) -> Any:
+def on_sequences(kind: str, inputs: Sequence[object], *like: Outline, **attributes: object) -> Any:
     results = append_step(Step(NAMED[kind], attributes), inputs, list(like), kind)
     return results[0] if len(results) == 1 else tuple(results)
 
 
 def resequenced(
-    function: Callable[..., tuple[Tensor, Lengths]], args: Sequence[Any], like: Outline, levels: int = 1
+    function: Callable[..., tuple[Tensor, Lengths]], args: Sequence[object], like: Outline, levels: int = 1
 ) -> Variable:
     """For a function that gives rows, and the lengths of their new sequences."""
     rows, lengths = append(function, args, like=(like, ANY_VALUE))

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from types import MappingProxyType, SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle.vision.models._parts import loaded, unit
 from pangrad.vision.models import base, mobilenet, plain
 from pangrad.vision.models import resnet as _resnet
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle._tensor import Tensor
 
 _LAYERS = SimpleNamespace(
     Conv2d=nn.Conv2D,
@@ -45,7 +48,7 @@ class _Network(_Layer, base.Network):
         if num_classes <= 0:
             delattr(self, classifier)
 
-    def _classify(self, features: BaseTensor, pool: str, classifier: str) -> BaseTensor:
+    def _classify(self, features: BaseTensor, pool: str, classifier: str) -> TensorT:
         features = getattr(self, pool)(features) if self.with_pool else features
         return getattr(self, classifier)(ops.flatten(features, 1)) if self.num_classes > 0 else features
 
@@ -61,7 +64,7 @@ class LeNet(nn.Layer):
         if num_classes > 0:
             self.fc = nn.Sequential(nn.Linear(400, 120), nn.Linear(120, 84), nn.Linear(84, num_classes))
 
-    def forward(self, inputs: Any) -> Any:
+    def forward(self, inputs: Tensor) -> Tensor:
         features = self.features(inputs)
         return self.fc(ops.flatten(features, 1)) if self.num_classes > 0 else features
 
@@ -79,7 +82,7 @@ class ResNet(_resnet.ResNet, _Network):
 
     def __init__(
         self,
-        block: Any,
+        block: type,
         depth: int = 50,
         width: int = 64,
         num_classes: int = 1000,
@@ -91,7 +94,7 @@ class ResNet(_resnet.ResNet, _Network):
         if not with_pool:
             del self.avgpool
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         x = self.maxpool(self.relu(self.bn1(self.conv1(x))))
         return self._classify(self.layer4(self.layer3(self.layer2(self.layer1(x)))), "avgpool", "fc")
 
@@ -103,12 +106,19 @@ class VGG(plain.VGG, _Network):
         super().__init__(features, max(num_classes, 1))
         self._choose_head(num_classes, with_pool, "classifier")
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self._classify(self.features(x), "avgpool", "classifier")
 
 
 def _mobile_unit(
-    inputs: int, outputs: int, size: int, stride: int = 1, *, groups: int = 1, norm_layer: Any, **_activation: Any
+    inputs: int,
+    outputs: int,
+    size: int,
+    stride: int = 1,
+    *,
+    groups: int = 1,
+    norm_layer: Callable[..., nn.Layer],
+    **_activation: object,
 ) -> nn.Sequential:
     return unit(inputs, outputs, size, stride, groups=groups, norm=norm_layer, activation=nn.ReLU6)
 
@@ -127,11 +137,11 @@ class MobileNetV2(mobilenet.MobileNetV2, _Network):
         self.pool2d_avg = nn.AdaptiveAvgPool2D(1)
         self._choose_head(num_classes, with_pool, "classifier")
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: TensorT) -> TensorT:
         return self._classify(self.features(x), "pool2d_avg", "classifier")
 
 
-def _residual(name: str, doc: str, block: type, depth: int, **fixed: Any) -> Callable[..., ResNet]:
+def _residual(name: str, doc: str, block: type, depth: int, **fixed: int) -> Callable[..., ResNet]:
     @public(name=name, doc=f"{doc} The keywords are `ResNet`'s.")
     def build(pretrained: bool = False, **kwargs: Any) -> ResNet:
         return loaded(ResNet(block, depth, **fixed | kwargs), name, pretrained)
@@ -140,7 +150,7 @@ def _residual(name: str, doc: str, block: type, depth: int, **fixed: Any) -> Cal
 
 
 @public
-def make_layers(cfg: Sequence[int | str], batch_norm: bool = False) -> Any:
+def make_layers(cfg: Sequence[int | str], batch_norm: bool = False) -> nn.Layer:
     """The `features` of a VGG: a 3x3 convolution for each number of channels, and a max pool for each "M"."""
     return plain.vgg_features(cfg, batch_norm, layers=_LAYERS)
 

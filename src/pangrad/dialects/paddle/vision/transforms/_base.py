@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+
+if TYPE_CHECKING:
+    from pangrad.vision.images import Picture
 
 
 class Compose:
@@ -34,7 +37,7 @@ class BaseTransform:
         read = type(self)._older_settings
         vars(self).update(read(state["_transform"]) | state if read and "_transform" in state else state)
 
-    def _get_params(self, inputs: tuple[Any, ...]) -> Any:
+    def _get_params(self, inputs: tuple[Picture, ...]) -> Any:
         return None
 
     def __call__(self, inputs: Any) -> Any:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle.vision.transforms._base import BaseTransform
 from pangrad.dialects.paddle.vision.transforms.functional import (
@@ -41,7 +41,9 @@ class Transpose(BaseTransform):
         self.order = order
 
     def _apply_image(self, img: Picture) -> Picture:
-        return (img if isinstance(img, BaseTensor) else np.atleast_3d(img)).transpose(self.order)  # type: ignore[union-attr]
+        if isinstance(img, BaseTensor):
+            return ops.permute_dims(img, tuple(self.order))
+        return np.atleast_3d(np.asarray(img)).transpose(self.order)
 
 
 class Normalize(BaseTransform):
@@ -52,14 +54,16 @@ class Normalize(BaseTransform):
 
     def __init__(
         self,
-        mean: Any = 0.0,
-        std: Any = 1.0,
+        mean: float | Sequence[float] = 0.0,
+        std: float | Sequence[float] = 1.0,
         data_format: str = "CHW",
         to_rgb: bool = False,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(keys)
-        self.mean, self.std = ([values] * 3 if np.isscalar(values) else values for values in (mean, std))
+        self.mean, self.std = (
+            [float(values)] * 3 if isinstance(values, int | float | np.number) else values for values in (mean, std)
+        )
         self.data_format, self.to_rgb = data_format, to_rgb
 
     def _apply_image(self, img: Picture) -> Picture:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from pangrad.dialects.paddle.vision.transforms import functional
 from pangrad.dialects.paddle.vision.transforms._base import BaseTransform
 from pangrad.vision import transforms as engine
 from pangrad.vision.transforms.functional import dimensions, sides_of
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.vision.transforms.functional import Colour, Size, Span
+    from pangrad.vision.images import Picture, PictureT
 
 _ATTEMPTS = 10
 
@@ -28,10 +32,10 @@ class _Drawn(BaseTransform):
         super().__init__(keys)
         self._settings = settings
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> object:
         raise NotImplementedError
 
-    def _get_params(self, inputs: tuple[Any, ...]) -> Any:
+    def _get_params(self, inputs: tuple[Picture, ...]) -> object:
         image = inputs[self.keys.index("image")]
         return self._draw(*dimensions(image)[1:], image)
 
@@ -48,16 +52,16 @@ class RandomCrop(_Drawn):
 
     def __init__(
         self,
-        size: Any,
-        padding: Any = None,
+        size: Size,
+        padding: Size | None = None,
         pad_if_needed: bool = False,
-        fill: Any = 0,
+        fill: Colour = 0,
         padding_mode: str = "constant",
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomCrop(size, padding, pad_if_needed, fill, padding_mode), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> object:
         settings = self._settings
         paddings = [sides_of(settings.padding)] if settings.padding else []
         left, top, right, bottom = sides_of(settings.padding or 0)
@@ -68,7 +72,7 @@ class RandomCrop(_Drawn):
             paddings.append(sides_of((max(-spare[1], 0), max(-spare[0], 0))))
         return paddings, [random.randint(0, abs(room)) for room in spare] if any(spare) else [0, 0]
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         paddings, corner = self.params
         for sides in paddings:
             img = functional.pad(img, sides, self._settings.fill, self._settings.padding_mode)
@@ -80,15 +84,15 @@ class RandomResizedCrop(_Drawn):
 
     def __init__(
         self,
-        size: Any,
-        scale: Any = (0.08, 1.0),
-        ratio: Any = (3 / 4, 4 / 3),
+        size: Size,
+        scale: Sequence[float] = (0.08, 1.0),
+        ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: str = "bilinear",
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomResizedCrop(size, scale, ratio, interpolation), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> tuple[int, int, int, int]:
         ratio = self._settings.ratio
         for across, down in _shapes(height * width, self._settings.scale, ratio):
             if 0 < down <= height and 0 < across <= width:
@@ -96,7 +100,7 @@ class RandomResizedCrop(_Drawn):
         down, across = min(height, round(width / min(ratio))), min(width, round(height * max(ratio)))
         return (height - down) // 2, (width - across) // 2, down, across
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return functional.resize(functional.crop(img, *self.params), self._settings.size, self._settings.interpolation)
 
 
@@ -109,21 +113,21 @@ class _Flip(BaseTransform):
         super().__init__(keys)
         self.prob = prob
 
-    def _get_params(self, inputs: tuple[Any, ...]) -> bool:
+    def _get_params(self, inputs: tuple[Picture, ...]) -> bool:
         return random.random() < self.prob
 
 
 class RandomHorizontalFlip(_Flip):
     """Mirrors left to right with the probability `prob`."""
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return functional.hflip(img) if self.params else img
 
 
 class RandomVerticalFlip(_Flip):
     """Mirrors top to bottom with the probability `prob`."""
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return functional.vflip(img) if self.params else img
 
 
@@ -132,19 +136,19 @@ class RandomRotation(_Drawn):
 
     def __init__(
         self,
-        degrees: Any,
+        degrees: Span,
         interpolation: str = "nearest",
         expand: bool = False,
-        center: Any = None,
-        fill: Any = 0,
+        center: Sequence[float] | None = None,
+        fill: Colour = 0,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomRotation(degrees, interpolation, expand, center, fill), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> float:
+    def _draw(self, height: int, width: int, image: Picture) -> float:
         return random.uniform(*self._settings.degrees)
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         given = self._settings
         return functional.rotate(img, self.params, given.interpolation, given.expand, given.center, given.fill)
 
@@ -154,18 +158,18 @@ class RandomAffine(_Drawn):
 
     def __init__(
         self,
-        degrees: Any,
-        translate: Any = None,
-        scale: Any = None,
-        shear: Any = None,
+        degrees: Span,
+        translate: Sequence[float] | None = None,
+        scale: Sequence[float] | None = None,
+        shear: Span | None = None,
         interpolation: str = "nearest",
-        fill: Any = 0,
-        center: Any = None,
+        fill: Colour = 0,
+        center: Sequence[float] | None = None,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomAffine(degrees, translate, scale, shear, interpolation, fill, center), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> object:
         given = self._settings
         angle = random.uniform(*given.degrees)
         reach = () if given.translate is None else np.multiply(given.translate, (width, height))
@@ -174,7 +178,7 @@ class RandomAffine(_Drawn):
         shear = [random.uniform(*bounds) for bounds in np.reshape(given.shear or (), (-1, 2))]
         return angle, shift, scale, [*shear, 0.0, 0.0][:2]
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return self._settings.perform(img, self.params)
 
 
@@ -186,12 +190,12 @@ class RandomPerspective(_Drawn):
         prob: float = 0.5,
         distortion_scale: float = 0.5,
         interpolation: str = "nearest",
-        fill: Any = 0,
+        fill: Colour = 0,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomPerspective(distortion_scale, prob, interpolation, fill), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> object:
         def inward(place: int, length: int) -> int:
             reach = int(self._settings.distortion_scale * (length // 2)) + 1
             return int(random.uniform(length - reach, length) if place else random.uniform(0, reach))
@@ -201,7 +205,7 @@ class RandomPerspective(_Drawn):
         corners = [[0, 0], [width - 1, 0], [width - 1, height - 1], [0, height - 1]]
         return corners, [[inward(x, width), inward(y, height)] for x, y in corners]
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return self._settings.perform(img, self.params)
 
 
@@ -211,16 +215,16 @@ class RandomErasing(_Drawn):
     def __init__(
         self,
         prob: float = 0.5,
-        scale: Any = (0.02, 0.33),
-        ratio: Any = (0.3, 3.3),
-        value: Any = 0,
+        scale: Sequence[float] = (0.02, 0.33),
+        ratio: Sequence[float] = (0.3, 3.3),
+        value: Colour | str = 0,
         inplace: bool = False,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomErasing(prob, scale, ratio, value), keys)
         self.inplace = inplace
 
-    def _draw(self, height: int, width: int, image: Any) -> Any:
+    def _draw(self, height: int, width: int, image: Picture) -> object:
         if random.random() >= self._settings.p:
             return None
         for down, across in _shapes(height * width, self._settings.scale, self._settings.ratio):
@@ -230,14 +234,14 @@ class RandomErasing(_Drawn):
                 return top, left, down, across, patch, self.inplace
         return None
 
-    def _patch(self, image: Any, height: int, width: int) -> Any:
+    def _patch(self, image: Picture, height: int, width: int) -> BaseTensor | np.ndarray:
         value, channels = self._settings.value, dimensions(image)[0]
         if isinstance(image, BaseTensor):
             noisy = isinstance(value, str)
             return ops.random.normal((channels, height, width)) if noisy else np.reshape(value, (-1, 1, 1))
         return np.random.normal(size=(height, width, channels)) * 255 if isinstance(value, str) else np.ravel(value)
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         return img if self.params is None else functional.erase(img, *self.params)
 
 
@@ -256,27 +260,27 @@ class ColorJitter(_Drawn):
 
     def __init__(
         self,
-        brightness: Any = 0,
-        contrast: Any = 0,
-        saturation: Any = 0,
-        hue: Any = 0,
+        brightness: Span = 0,
+        contrast: Span = 0,
+        saturation: Span = 0,
+        hue: Span = 0,
         keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.ColorJitter(brightness, contrast, saturation, hue), keys)
 
-    def _draw(self, height: int, width: int, image: Any) -> list[tuple[str, float]]:
+    def _draw(self, height: int, width: int, image: Picture) -> list[tuple[str, float]]:
         order = list(self._adjusted)
         random.shuffle(order)
         return [(name, random.uniform(*bounds)) for name in order if (bounds := getattr(self._settings, name))]
 
-    def _apply_image(self, img: Any) -> Any:
+    def _apply_image(self, img: PictureT) -> PictureT:
         for name, factor in self.params:
             img = _ADJUSTMENTS[name](img, factor)
         return img
 
 
 class _OneAdjustment(ColorJitter):
-    def __init__(self, value: Any, keys: Sequence[str] | None = None) -> None:
+    def __init__(self, value: Span, keys: Sequence[str] | None = None) -> None:
         super().__init__(**{self._adjusted[0]: value}, keys=keys)
 
 

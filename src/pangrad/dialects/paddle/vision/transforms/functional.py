@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -15,7 +15,12 @@ from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import _tensor
 from pangrad.dialects.paddle.nn.functional._images import interpolate
 from pangrad.dialects.paddle.nn.functional._layouts import channels_last
+from pangrad.vision.images import Picture, PictureT
 from pangrad.vision.transforms import functional as engine
+from pangrad.vision.transforms.planes import in_kind_of
+
+if TYPE_CHECKING:
+    pass
 
 __all__ = [
     "adjust_brightness", "adjust_contrast", "adjust_hue", "adjust_saturation", "affine", "center_crop", "crop", "erase",
@@ -23,7 +28,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-Picture: TypeAlias = Any  # a PIL image, an array or a tensor; a result is of the same kind
+Span: TypeAlias = float | Sequence[float]  # the least and the most, or how far to go either way
 Colour: TypeAlias = float | Sequence[float]
 Size: TypeAlias = int | Sequence[int]
 
@@ -37,7 +42,7 @@ def to_tensor(pic: Picture, data_format: str = "CHW") -> _tensor.Tensor:
     """A picture as a tensor. Only 8-bit pixels are scaled to [0, 1]."""
     if isinstance(pic, _tensor.Tensor):
         return ops.moveaxis(pic, 0, -1) if _channels_last(data_format) else pic
-    pixels = np.atleast_3d(pic)
+    pixels = np.atleast_3d(np.asarray(pic))
     if pixels.dtype == np.uint8:
         pixels = pixels.astype(np.float32) / 255
     elif pixels.dtype == bool and isinstance(pic, Image.Image):
@@ -49,35 +54,42 @@ def to_tensor(pic: Picture, data_format: str = "CHW") -> _tensor.Tensor:
 
 
 @public
-def normalize(img: Picture, mean: Any, std: Any, data_format: str = "CHW", to_rgb: bool = False) -> Picture:
+def normalize(
+    img: Picture,
+    mean: float | Sequence[float],
+    std: float | Sequence[float],
+    data_format: str = "CHW",
+    to_rgb: bool = False,
+) -> Any:
     """(img - mean) / std, broadcast as it stands: a grey picture gains a channel for each mean."""
     shape = (-1,) if _channels_last(data_format) else (-1, 1, 1)
-    mean, std = (np.asarray(values, np.float32).reshape(shape) for values in (mean, std))
-    if not isinstance(img, BaseTensor):
-        img = img if isinstance(img, np.ndarray) else np.asarray(img, np.float32)
-        img = img[..., ::-1] if to_rgb else img
-    return (img - mean) / std
+    centre, spread = (np.asarray(values, np.float32).reshape(shape) for values in (mean, std))
+    if isinstance(img, BaseTensor):
+        return (img - centre) / spread
+    pixels = img if isinstance(img, np.ndarray) else np.asarray(img, np.float32)
+    return ((pixels[..., ::-1] if to_rgb else pixels) - centre) / spread
 
 
 @public
-def resize(img: Picture, size: Size, interpolation: str = "bilinear") -> Picture:
+def resize(img: PictureT, size: Size, interpolation: str = "bilinear") -> PictureT:
     """To (height, width); or, for one number, with the shorter side that long."""
     if isinstance(img, _tensor.Tensor) and ops.ndim(img) == 3 and dtypes.is_floating(ops.dtype(img)):
         new = engine.resized_size(engine.dimensions(img)[1:], size)
-        return ops.squeeze(interpolate(ops.expand_dims(img, 0), new, mode=interpolation), 0)
+        return in_kind_of(img, ops.squeeze(interpolate(ops.expand_dims(img, 0), new, mode=interpolation), 0))
     return engine.resize(img, size, interpolation, antialias=isinstance(img, Image.Image))
 
 
 @public
-def pad(img: Picture, padding: Size, fill: Colour = 0, padding_mode: str = "constant") -> Picture:
+def pad(img: PictureT, padding: Size, fill: Colour = 0, padding_mode: str = "constant") -> PictureT:
     """With a border: one width, two, or (left, top, right, bottom)."""
     if isinstance(img, Image.Image) and padding_mode == "constant" and isinstance(fill, int):
-        return ImageOps.expand(img, engine.sides_of(padding), fill)  # a packed colour, with the first channel lowest
+        # A packed colour, with the first channel lowest.
+        return in_kind_of(img, ImageOps.expand(img, engine.sides_of(padding), fill))
     return engine.pad(img, padding, fill, padding_mode)
 
 
 @public
-def crop(img: Picture, top: int, left: int, height: int, width: int) -> Picture:
+def crop(img: PictureT, top: int, left: int, height: int, width: int) -> PictureT:
     """The box with this top left corner and size.
 
     Only a PIL image is padded where the box reaches past its far edges.
@@ -89,33 +101,33 @@ def crop(img: Picture, top: int, left: int, height: int, width: int) -> Picture:
 
 
 @public
-def center_crop(img: Picture, output_size: Size) -> Picture:
+def center_crop(img: PictureT, output_size: Size) -> PictureT:
     """The box of `output_size` in the middle."""
     (_, rows, columns), (height, width) = engine.dimensions(img), engine.pair(output_size)
     return engine.crop(img, round((rows - height) / 2), round((columns - width) / 2), height, width)
 
 
 @public
-def hflip(img: Picture) -> Picture:
+def hflip(img: PictureT) -> PictureT:
     """Mirrored left to right."""
     return engine.hflip(img)
 
 
 @public
-def vflip(img: Picture) -> Picture:
+def vflip(img: PictureT) -> PictureT:
     """Mirrored top to bottom."""
     return engine.vflip(img)
 
 
 @public
 def rotate(
-    img: Picture,
+    img: PictureT,
     angle: float,
     interpolation: str = "nearest",
     expand: bool = False,
     center: Sequence[float] | None = None,
     fill: Colour = 0,
-) -> Picture:
+) -> PictureT:
     """Turned anticlockwise by `angle` degrees. With `expand`, the picture grows to hold it all."""
     if isinstance(fill, int) and getattr(img, "mode", None) == "RGBA":
         fill = (fill, fill, fill, 255)
@@ -124,33 +136,35 @@ def rotate(
 
 @public
 def perspective(
-    img: Picture,
+    img: PictureT,
     startpoints: Sequence[Sequence[int]],
     endpoints: Sequence[Sequence[int]],
     interpolation: str = "nearest",
     fill: Colour = 0,
-) -> Picture:
+) -> PictureT:
     """With the four `startpoints` moved to the `endpoints`."""
     return engine.perspective(img, startpoints, endpoints, interpolation, fill)
 
 
 @public
 def affine(
-    img: Picture,
+    img: PictureT,
     angle: float,
     translate: Sequence[float],
     scale: float,
-    shear: Any,
+    shear: float | Sequence[float],
     interpolation: str = "nearest",
     fill: Colour = 0,
     center: Sequence[float] | None = None,
-) -> Picture:
+) -> PictureT:
     """Turned, moved, scaled and sheared about the centre."""
     return engine.affine(img, angle, translate, scale, shear, interpolation, fill, center)
 
 
 @public
-def erase(img: Picture, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> Picture:
+def erase(
+    img: PictureT, i: int, j: int, h: int, w: int, v: float | np.ndarray | BaseTensor, inplace: bool = False
+) -> PictureT:
     """With `v` in the box of height `h` and width `w` at row `i` and column `j`.
 
     `v` is laid out as the image is. A PIL image is never changed in place.
@@ -161,36 +175,36 @@ def erase(img: Picture, i: int, j: int, h: int, w: int, v: Any, inplace: bool = 
         return erased
     pixels = img if inplace and isinstance(img, np.ndarray) else np.array(img)
     np.atleast_3d(pixels)[i : i + h, j : j + w] = np.expand_dims(v, -1) if np.ndim(v) == pixels.ndim == 2 else v
-    return pixels if isinstance(img, np.ndarray) else engine.to_image(pixels, img.mode)
+    return in_kind_of(img, pixels if isinstance(img, np.ndarray) else engine.to_image(pixels, img.mode))
 
 
 @public
-def to_grayscale(img: Picture, num_output_channels: int = 1) -> Picture:
+def to_grayscale(img: PictureT, num_output_channels: int = 1) -> PictureT:
     """In shades of grey, in one channel or three."""
     return engine.to_grayscale(img, num_output_channels)
 
 
 @public
-def adjust_brightness(img: Picture, brightness_factor: float) -> Picture:
+def adjust_brightness(img: PictureT, brightness_factor: float) -> PictureT:
     """Brighter by a factor: 0 is black, and 1 changes nothing."""
     return engine.adjust_brightness(img, brightness_factor)
 
 
 @public
-def adjust_contrast(img: Picture, contrast_factor: float) -> Picture:
+def adjust_contrast(img: PictureT, contrast_factor: float) -> PictureT:
     """With its contrast multiplied: 0 is plain grey, and 1 changes nothing."""
     if isinstance(img, np.ndarray) and img.dtype == np.uint8:  # about a fixed grey, not the picture's mean
-        return np.clip((img - 74.0) * contrast_factor + 74, 0, 255).astype(np.uint8)
+        return in_kind_of(img, np.clip((img - 74.0) * contrast_factor + 74, 0, 255).astype(np.uint8))
     return engine.adjust_contrast(img, contrast_factor)
 
 
 @public
-def adjust_saturation(img: Picture, saturation_factor: float) -> Picture:
+def adjust_saturation(img: PictureT, saturation_factor: float) -> PictureT:
     """With its colours strengthened by a factor: 0 is grey, and 1 changes nothing."""
     return engine.adjust_saturation(img, saturation_factor)
 
 
 @public
-def adjust_hue(img: Picture, hue_factor: float) -> Picture:
+def adjust_hue(img: PictureT, hue_factor: float) -> PictureT:
     """With its hues shifted by a share of the colour wheel, from -0.5 to 0.5."""
     return engine.adjust_hue(img, hue_factor)
