@@ -14,7 +14,7 @@ from pangrad.ops.expr import Expr, sqrt, where
 from pangrad.optim import rules
 from pangrad.optim.clipping import total_norm
 from pangrad.optim.formulas import Values
-from pangrad.optim.rules import Rows
+from pangrad.optim.rules import Rate, Rows
 
 Betas = tuple[float, float]
 

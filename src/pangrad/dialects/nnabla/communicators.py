@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pangrad import distributed, ops
 from pangrad.core.tensor import BaseTensor
@@ -36,7 +36,7 @@ class Communicator:
     def __init__(self, ctx: Context | None = None) -> None:
         world = distributed.world()
         self.rank, self.size, self.local_rank = world.rank, world.size, groups.local_rank()
-        self._groups: dict[str, distributed.Group | None] = {"world": world}
+        self._groups: dict[str, Any] = {"world": world}
         self._members = {"world": list(world.members)}
         self._parameters: list[Variable] = []
 

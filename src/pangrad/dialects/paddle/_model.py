@@ -6,7 +6,7 @@ import functools
 import inspect
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -59,7 +59,7 @@ def _loader(data: Data | None, **options: Any) -> Any:
 
 def _training_loader(data: Any, num_workers: int, **batching: Any) -> Any:
     """Each rank takes its share of a dataset, in batches of the full size. The order depends on the epoch alone."""
-    if isinstance(data, Dataset) and not isinstance(data, IterableDataset):
+    if isinstance(data, Dataset) and isinstance(data, Sized) and not isinstance(data, IterableDataset):
         return DataLoader(data, batch_sampler=DistributedBatchSampler(data, **batching), num_workers=num_workers)
     return _loader(data, num_workers=num_workers, **batching)
 

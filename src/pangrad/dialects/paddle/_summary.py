@@ -52,7 +52,7 @@ def _listed_shape(shapes: Shapes) -> object:
 
 def _cells(row: summaries.Row) -> tuple[str, ...]:
     count = int(row.module._full_name.rpartition("_")[2]) + 1
-    inputs = row.input_shape if isinstance(row.input_shape, list) else [row.input_shape]
+    inputs: Shapes = row.input_shape if isinstance(row.input_shape, list) else [row.input_shape]
     return f"{type(row.module).__name__}-{count}", _text(inputs), _text(row.output_shape), f"{row.parameters:,}"
 
 

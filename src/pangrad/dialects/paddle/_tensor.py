@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -18,7 +19,7 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Leaf, Node
-from pangrad.core.tensor import BaseTensor, Operand
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
@@ -242,7 +243,7 @@ class Tensor(TensorProtocols):
         return self
 
     @hints("place")
-    def set(self, array: Operand, place: _places.PlaceLike = None) -> None:
+    def set(self, array: Operand | ArrayLike, place: _places.PlaceLike = None) -> None:
         """`set_value`, as in `parameter.value().get_tensor().set(array, place)`."""
         self.set_value(array)
 
@@ -313,7 +314,7 @@ class Tensor(TensorProtocols):
         converted = self if dtype is None else ops.astype(self, dtype)
         return converted if place is None else _places.moved(converted, place, kwargs.get("blocking"))
 
-    def set_value(self, value: Operand) -> None:
+    def set_value(self, value: Operand | ArrayLike) -> None:
         """Overwrite the values with others of the same shape, outside the gradients' view."""
         source = ops.asarray(value, device=None if isinstance(value, BaseTensor) else CPU)
         if source._spec.shape != self._spec.shape:
@@ -452,10 +453,10 @@ def _subscript(index: object) -> object:
     return index
 
 
-def unmixed(function: Callable[[Operand, Operand], BaseTensor]) -> Callable[[Operand, Operand], BaseTensor]:
+def unmixed(function: Callable[[Operand, Operand], TensorT]) -> Callable[[Operand, Operand], TensorT]:
     """`function`, refusing a tensor of integers beside one of floats, as Paddle's arithmetic does."""
 
-    def checked(x: Operand, y: Operand) -> BaseTensor:
+    def checked(x: Operand, y: Operand) -> TensorT:
         if isinstance(x, Tensor) and isinstance(y, Tensor) and x._spec.dtype != y._spec.dtype:
             kinds = {dtypes.KINDS[operand._spec.dtype] for operand in (x, y) if operand._spec.rank}
             if kinds == {dtypes.INTEGER, dtypes.FLOATING}:

@@ -6,11 +6,11 @@ import functools
 import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore import ops as P
@@ -31,7 +31,7 @@ _CHANNELS_FIRST = (0, "NCHW", "NCDHW")
 Mode = int | str
 
 
-def _type(code: int | np.dtype | None) -> str | DType | None:
+def _type(code: int | np.dtype | None) -> Any:
     return TYPES[code] if isinstance(code, int) else code
 
 

@@ -214,7 +214,7 @@ class Optimizer(Cell):
     def get_lr(self) -> Tree:
         """The learning rate of this step: one, or one for each parameter if groups have their own."""
         if self.is_group_lr:
-            return tuple(self._now(rate) for rate in self.learning_rate)
+            return tuple(self._now(group.rate) for group in self._group_of_each())
         return self._now(self.learning_rate)
 
     def get_lr_parameter(self, param: Any) -> Any:

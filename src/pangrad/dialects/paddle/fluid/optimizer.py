@@ -230,7 +230,7 @@ class Adadelta(Optimizer, optimizer.Adadelta):
     ) -> None:
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, epsilon=epsilon, rho=rho)
 
-    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Unpack[rules.Common]) -> None:
+    def _update(self, rows: list[Row], group: Group, lr: float, step: int, **penalty: Any) -> None:
         super()._update(rows, group, 1.0, step, counts_own_step=True, **penalty)
 
 

@@ -107,8 +107,8 @@ class MultiHeadAttention(Layer):
         return (output, *extras) if extras else output
 
 
-def _for_each(attr: Attr | list[Attr] | tuple[Attr, ...], parts: int) -> Sequence[Attr]:
-    return attr if isinstance(attr, list | tuple) else [attr] * parts
+def _for_each(attr: Attr | Sequence[Attr], parts: int) -> Sequence[Attr]:
+    return [attr] * parts if isinstance(attr, str) or not isinstance(attr, Sequence) else attr
 
 
 class _Block(Layer):

@@ -18,7 +18,7 @@ _SEARCH_TRIES = 25
 
 
 class _Solver(lbfgs.LBFGS):
-    def _search(self, closure: Callable[[], Tensor], state: dict[str, Any], start: Probe, tries: int) -> Probe:
+    def _search(self, closure: Callable[[], object], state: dict[str, Any], start: Probe, tries: int) -> Probe:
         """`max_eval` ends the iterations, but cuts no line search short."""
         return super()._search(closure, state, start, _SEARCH_TRIES)
 

@@ -213,8 +213,9 @@ def _sequence_mask(x: Tensor, longest: int | Tensor, *, out_dtype: Code) -> Tens
 
 def _interpolation(method: str, old_kinds: tuple[str, ...]) -> None:
     def resize(
-        x: Tensor, size: Ints | None, parts: Ints | None, factors: Tensor | None, *, out_d: int = -1, out_h: int = -1, out_w: int = -1,
-        scale: float | Sequence[float] | None = (), align_corners: bool = True, align_mode: int = 1, data_format: str = "NCHW",
+        x: Tensor, size: Ints | None, parts: Ints | None, factors: Tensor | None, *, out_d: int = -1,
+        out_h: int = -1, out_w: int = -1, scale: float | Sequence[float] | None = (), align_corners: bool = True,
+        align_mode: int = 1, data_format: str = "NCHW",
     ) -> Tensor:  # fmt: skip
         wanted, factors = sizes(parts or size), sizes(scale if factors is None else factors)
         data_format, spatial = layout(data_format, x.ndim), x.ndim - 2

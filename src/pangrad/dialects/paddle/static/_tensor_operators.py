@@ -80,8 +80,8 @@ def _binary(function: Callable[[Tensor, Tensor], Tensor]) -> Callable[..., Tenso
 
 def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def reduce(
-        x: Tensor, given: Ints | None = None, *, axis: Ints | None = None, keepdim: bool = False, reduce_all: bool = False,
-        dtype: Code = None,
+        x: Tensor, given: Ints | None = None, *, axis: Ints | None = None, keepdim: bool = False,
+        reduce_all: bool = False, dtype: Code = None,
     ) -> Tensor:  # fmt: skip
         x = x if element_type(dtype) is None else ops.astype(x, element_type(dtype))
         return function(x, None if reduce_all else sizes(axis if given is None else given), keepdim=keepdim)

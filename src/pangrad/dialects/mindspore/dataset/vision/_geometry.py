@@ -158,4 +158,6 @@ class ResizeWithBBox(_WithBoxes):
     """`Resize`, of a picture and its boxes."""
 
     def __init__(self, size: Size, interpolation: Inter = Inter.LINEAR) -> None:
-        super().__init__(lambda image, boxes: _resized_both(image, boxes, resized(image, size, interpolation)))
+        super().__init__(
+            lambda image, boxes: _resized_both(image, boxes, np.asarray(resized(image, size, interpolation)))
+        )

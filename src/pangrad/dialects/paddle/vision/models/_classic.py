@@ -7,7 +7,7 @@ from types import MappingProxyType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import TensorT
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle.vision.models._parts import loaded, unit
@@ -48,7 +48,7 @@ class _Network(_Layer, base.Network):
         if num_classes <= 0:
             delattr(self, classifier)
 
-    def _classify(self, features: BaseTensor, pool: str, classifier: str) -> TensorT:
+    def _classify(self, features: TensorT, pool: str, classifier: str) -> TensorT:
         features = getattr(self, pool)(features) if self.with_pool else features
         return getattr(self, classifier)(ops.flatten(features, 1)) if self.num_classes > 0 else features
 
@@ -141,7 +141,7 @@ class MobileNetV2(mobilenet.MobileNetV2, _Network):
         return self._classify(self.features(x), "pool2d_avg", "classifier")
 
 
-def _residual(name: str, doc: str, block: type, depth: int, **fixed: int) -> Callable[..., ResNet]:
+def _residual(name: str, doc: str, block: type, depth: int, **fixed: Any) -> Callable[..., ResNet]:
     @public(name=name, doc=f"{doc} The keywords are `ResNet`'s.")
     def build(pretrained: bool = False, **kwargs: Any) -> ResNet:
         return loaded(ResNet(block, depth, **fixed | kwargs), name, pretrained)

@@ -174,7 +174,8 @@ def erase(
         erased[..., i : i + h, j : j + w] = v  # type: ignore[index]
         return erased
     pixels = img if inplace and isinstance(img, np.ndarray) else np.array(img)
-    np.atleast_3d(pixels)[i : i + h, j : j + w] = np.expand_dims(v, -1) if np.ndim(v) == pixels.ndim == 2 else v
+    patch = np.asarray(v)
+    np.atleast_3d(pixels)[i : i + h, j : j + w] = patch[..., None] if patch.ndim == pixels.ndim == 2 else patch
     return in_kind_of(img, pixels if isinstance(img, np.ndarray) else engine.to_image(pixels, img.mode))
 
 
