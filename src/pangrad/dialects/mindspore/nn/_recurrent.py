@@ -32,7 +32,7 @@ class _Recurrent(Cell):
                 self.insert_param_to_cell(part + suffix, new_parameter(within_fan_in(self.hidden_size), shape, dtype))
 
     def _weights(self, suffix: str) -> Weights:
-        return Weights._make(self._parameters.get(part + suffix) for part in _PARTS)
+        return Weights(*(self._parameters[part + suffix] for part in _PARTS if part + suffix in self._parameters))
 
     def _packed(self, hx: Tree) -> Tree:
         return hx if hx is None or self._mode == "LSTM" else (hx,)
