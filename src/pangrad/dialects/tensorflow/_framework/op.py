@@ -46,6 +46,8 @@ from pangrad.ops import astype, autocast, checks, copy, shares_storage, storage_
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._framework.dtypes import DType
+    from pangrad.dialects.tensorflow._framework.graph import Graph
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = [
     "Op", "op", "op_of", "public", "engine_dtype", "finished", "noting_logits", "on_stored_values", "require",
@@ -297,6 +299,10 @@ class StandIn:
         raise NotImplementedError
 
     def _take_construction(self, method: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Tree:
+        raise NotImplementedError
+
+    def _in_graph(self, graph: Graph) -> Tensor:
+        """What it stands for in a 1.x graph, where it can be fetched, fed and differentiated."""
         raise NotImplementedError
 
 

@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_t
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
 from pangrad.dialects.tensorflow._framework.context import count_gradient, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import finished, public
+from pangrad.dialects.tensorflow._framework.op import StandIn, finished, public
 from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.shapes import Shaped
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
@@ -207,7 +207,10 @@ def gradients(
         raise RuntimeError(
             "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape instead."
         )
-    ys, xs = nest.flatten(ys), nest.flatten(xs)
+    ys, xs, grad_ys, stop_gradients = nest.map_structure(
+        lambda x: x._in_graph(get_default_graph()) if isinstance(x, StandIn) else x,
+        (nest.flatten(ys), nest.flatten(xs), grad_ys, stop_gradients),
+    )
     seeds = [None] * len(ys) if grad_ys is None else list(grad_ys) if isinstance(grad_ys, list | tuple) else [grad_ys]
     found = symbolic_gradients(ys, xs, seeds, stops=nest.flatten(stop_gradients), name=name)
     return with_unconnected(found, xs, unconnected_gradients)

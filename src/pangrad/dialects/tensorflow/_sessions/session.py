@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Message, Nested
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
-from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.op import StandIn, public
 from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Machine, only_on, placed, visible_gpus
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Operators, ValueTensor, from_array
@@ -255,6 +255,8 @@ class Session:
                 x = self.graph.as_graph_element(name)
             except KeyError as error:
                 raise ValueError(f"{role} {name!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
+        if isinstance(x, StandIn):
+            x = x._in_graph(self.graph)
         if not isinstance(x, SymbolicTensor | Operation | Variable):
             mend = " It has a value already: was a tensor's name reused for a result?" * (x is not None)
             raise TypeError(f"{role} {x!r:.200} has invalid type {type(x)}, must be a string or Tensor.{mend}")

@@ -13,6 +13,7 @@ from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.keras import losses, metrics
 from pangrad.dialects.tensorflow.keras._composites import as_tensor
+from pangrad.dialects.tensorflow.keras._in_graphs import as_in_this_step
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import mask_of, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
@@ -116,7 +117,7 @@ class CompiledLoss(_PerOutput):
                 and getattr(loss, "fn", None) is not losses.sparse_categorical_crossentropy
             ):
                 target = tf.cast(target, output.dtype)
-            value = loss(target, output, weights)
+            value = as_in_this_step(loss(target, output, weights))
             if share != 1 and getattr(loss, "reduction", None) in ("sum", "none"):
                 value /= share  # this replica's estimate for the whole batch, as a mean is
             if mean is not None:

@@ -17,7 +17,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
-from pangrad.dialects.tensorflow._framework.context import BUILDING, context, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
@@ -30,7 +30,14 @@ from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
-from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._state import (
+    Settings,
+    calls,
+    is_version_1,
+    phase_of_graph,
+    snake_case,
+    unique_name,
+)
 from pangrad.dialects.tensorflow.keras._symbolic import (
     KerasTensor,
     Node,
@@ -268,6 +275,8 @@ class Layer(Holder, KeepsArguments):
             training = Settings.learning_phase if calls.training is None else calls.training
         if training is None:
             training = signature.default_training
+            if training is None and not Behavior.eager and self._follows_learning_phase():
+                training = phase_of_graph()
         if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
             kwargs["training"] = training
 
@@ -291,6 +300,10 @@ class Layer(Holder, KeepsArguments):
         if mask is not None or type(self).compute_mask is not Layer.compute_mask:
             outputs = self._with_masks(inputs, outputs, mask)
         return outputs
+
+    def _follows_learning_phase(self) -> bool:
+        """So do the built-in layers that act otherwise in training. A model leaves it to its layers."""
+        return "training" in self._signature.names and is_ours(self.call) and not hasattr(self, "layers")
 
     def _build_for(self, inputs: Tensors) -> None:
         tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operators)]

@@ -7,13 +7,15 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
+from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope, outermost_graph
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._configs import layer_from
+from pangrad.dialects.tensorflow.keras._in_graphs import current_step, in_graph
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._network import BY_ARGUMENTS, Network, wired_from, with_dtype
@@ -186,6 +188,14 @@ class Model(Trainable):
         """Until the model is called, a loss that was added as a Keras tensor stands for itself."""
         added = [(x, x._keras_history.layer) for x in self._network.extra] if self._network is not None else []
         return super().losses + [x for x, layer in added if type(layer) is AddLoss and not layer._call_losses]
+
+    @property
+    def updates(self) -> list[tf.Operation | Tensor]:
+        """In a 1.x graph, the ops that move the statistics of batch normalizations."""
+        if (graph := outermost_graph()) is not None and self._network is not None:
+            for x in self._network.outputs:
+                in_graph(x, graph)
+        return super().updates
 
     def _narrowed(self, outputs: Any) -> Any:
         return outputs
@@ -387,6 +397,8 @@ class Sequential(Model):
             return super().call(inputs, training, mask)
         if self._network is not None and not self._shape_is_a_guess:
             (inputs,) = self._network.flat_inputs(inputs, self.name)
+            if (step := current_step.get()) is not None:
+                step.note(self._network.inputs, (), {id(self._start): inputs})
         elif self._network is not None and not nest.is_nested(inputs) and not is_version_1():
             inputs = self._like_earlier_batches(inputs)
         if mask is not None and not nest.is_nested(inputs):

@@ -12,6 +12,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
+from pangrad.dialects.tensorflow.keras._in_graphs import current_step
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import is_version_1
@@ -157,6 +158,8 @@ class Network:
             kwargs = {name: value(x) for name, x in node.call_kwargs.items()}
             results = (node.layer if replace is None else replace(node.layer))(*map(value, node.call_args), **kwargs)
             values.update(zip(map(id, outputs), nest.flatten(results), strict=True))
+        if (step := current_step.get()) is not None:
+            step.note(self.inputs, self.outputs, values)
         return value(self.nested_outputs)
 
     def get_config(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pangrad.dialects.tensorflow._framework.context import context, entered
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, outermost_graph
-from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.op import StandIn, public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.graph import deferred
@@ -64,7 +64,7 @@ def eagerly() -> Iterator[None]:
 @public
 def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
     """The values of several variables or tensors, as arrays."""
-    if any(isinstance(x, SymbolicTensor) for x in tensors):
+    if any(isinstance(x, SymbolicTensor | StandIn) for x in tensors):
         return list(get_session().run(list(tensors)))
     with eagerly():
         return [x.numpy() if hasattr(x, "numpy") else x for x in tensors]

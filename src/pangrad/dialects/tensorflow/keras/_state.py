@@ -9,9 +9,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior
-from pangrad.dialects.tensorflow._framework.graph import outermost_graph
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope, outermost_graph
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.control_flow import cond
 
 
@@ -76,6 +78,17 @@ def snake_case(name: str) -> str:
     """Conv2DTranspose gives conv2d_transpose, and ReLU gives re_lu."""
     snake = re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
     return "private" + snake if snake.startswith("_") else snake
+
+
+def phase_of_graph() -> Tensor | None:
+    """While a 1.x graph is built, its placeholder that says whether layers train. Unless it is fed, they don't."""
+    if executing_eagerly() or (graph := get_default_graph()).building_function:
+        return None
+    if "keras_learning_phase" not in vars(graph):
+        with init_scope(), name_scope(""):
+            phase = tf.compat.v1.placeholder_with_default(False, (), "keras_learning_phase")
+        vars(graph)["keras_learning_phase"] = phase
+    return vars(graph)["keras_learning_phase"]
 
 
 def choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:

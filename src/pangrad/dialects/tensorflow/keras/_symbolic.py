@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context, entered
-from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope, outermost_graph
 from pangrad.dialects.tensorflow._framework.op import StandIn
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outline_for
@@ -36,7 +37,18 @@ class KerasTensor(Operators, StandIn):
     _composite: CompositeSpec | None = None  # if it stands for a ragged or a sparse tensor
 
     def __init__(self, outline: Outline, name: str | None = None) -> None:
-        self.outline, self.name, StandIn.exists = outline, name, True
+        self.outline, self._name, StandIn.exists = outline, name, True
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """The first release's pickles have `name`."""
+        vars(self).update({"_name": state.get("name")} | state)
+
+    @property
+    def name(self) -> str | None:
+        """In the 1.x graph in which it was made, that of its tensor there."""
+        graph = outermost_graph()
+        is_there = graph is not None and "_keras_history" in vars(self) and self.node in _nodes_of(graph)
+        return self._in_graph(graph).name if graph is not None and is_there else self._name
 
     @property
     def node(self) -> Node:
@@ -68,10 +80,10 @@ class KerasTensor(Operators, StandIn):
 
     def __str__(self) -> str:
         if not Behavior.eager:
-            return f'Tensor("{self.name}", shape={self.shape}, dtype={self.dtype.name})'
-        spec = self._composite or TensorSpec(self.shape, self.dtype, self.name if self.node.is_input else None)
+            return f'Tensor("{self._name}", shape={self.shape}, dtype={self.dtype.name})'
+        spec = self._composite or TensorSpec(self.shape, self.dtype, self._name if self.node.is_input else None)
         origin = f"created by layer {self._keras_history.layer.name!r}"
-        return f"KerasTensor(type_spec={spec}, name={self.name!r}, description={origin!r})"
+        return f"KerasTensor(type_spec={spec}, name={self._name!r}, description={origin!r})"
 
     def __repr__(self) -> str:
         origin = f" (created by layer {self._keras_history.layer.name!r})" if "_keras_history" in vars(self) else ""
@@ -95,6 +107,10 @@ def like_composite(spec: Any, name: str | None = None) -> KerasTensor:
     return result
 
 
+def _nodes_of(graph: Graph) -> weakref.WeakSet[Node]:
+    return vars(graph).setdefault("keras_nodes", weakref.WeakSet())
+
+
 class Node:
     """One call of a layer on KerasTensors."""
 
@@ -109,6 +125,8 @@ class Node:
             if type(x) is KerasTensor:
                 x._keras_history = History(layer, len(layer._inbound_nodes), place)
         layer._inbound_nodes.append(self)
+        if (graph := outermost_graph()) is not None:
+            _nodes_of(graph).add(self)
         for x in self.keras_inputs:
             x._keras_history.layer._outbound_nodes.append(self)
 

@@ -23,6 +23,7 @@ from pangrad.dialects.tensorflow.keras import _batches, _configs, _mirroring, lo
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._composites import is_composite, joined
+from pangrad.dialects.tensorflow.keras._in_graphs import stepping
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
@@ -321,6 +322,8 @@ class Trainable(Layer):
         run = getattr(self, step)
         if shared and self._strategy is not None:
             run = functools.partial(_mirroring.run_step, self, run)
+        if not Behavior.eager or context.session is not None:
+            run = stepping()(run)
         if self._runs_eagerly():
             return run(batch)
         with reporting_exhaustion():

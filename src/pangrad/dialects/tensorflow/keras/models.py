@@ -27,7 +27,7 @@ def clone_model(model: Any, input_tensors: Any = None, clone_function: Any = Non
     clone = functools.cache(clone_function or (lambda layer: type(layer).from_config(layer.get_config())))
     network = model._network
     if input_tensors is None and network is not None:
-        input_tensors = [Input(type_spec=x.type_spec, name=x.name) for x in network.inputs]
+        input_tensors = [Input(type_spec=x.type_spec, name=x._name) for x in network.inputs]
     inputs = [] if input_tensors is None else nest.flatten(input_tensors)
     if isinstance(model, Sequential):
         return Sequential([*inputs, *map(clone, model.layers)], model.name)

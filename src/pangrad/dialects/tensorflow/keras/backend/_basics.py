@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._framework.graph import reset_default_graph
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
+from pangrad.dialects.tensorflow.keras._in_graphs import finished_step, in_graph
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Axes, PerAxis, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._state import Settings
@@ -113,7 +113,9 @@ def set_image_data_format(data_format: str) -> None:
 @public
 def learning_phase() -> Any:
     """Whether layers are training, where nothing else tells them."""
-    return next((x for x in (_state.calls.training, Settings.learning_phase) if x is not None), 0)
+    phase = _state.calls.training if _state.calls.training is not None else Settings.learning_phase
+    phase = _state.phase_of_graph() if phase is None else phase
+    return 0 if phase is None else phase
 
 
 @public
@@ -283,6 +285,8 @@ def print_tensor(x: AnyTensor, message: str = "", summarize: int = 3) -> Any:
 @public
 def gradients(loss: AnyTensor, variables: Tensors) -> list[Any]:
     """`tf.gradients`, which works only in a graph."""
+    if (step := finished_step()) is not None and is_keras_tensor(tf.nest.flatten(variables)[0]):
+        return step.gradients(loss, tf.nest.flatten(variables))
     return list(tf.gradients(loss, variables))
 
 
@@ -758,8 +762,10 @@ def function(
     inputs: Tensors, outputs: Any, updates: Sequence[AnyTensor] | None = None, name: str | None = None
 ) -> Callable[[Tensors], Tensors]:
     """A function from arrays for the Keras inputs to arrays for the outputs. A last input may be the learning phase."""
+    if not tf.executing_eagerly():
+        return _in_session(inputs, outputs, updates or ())
     if updates:
-        raise UnsupportedError("pangrad's `function` runs no `updates`. Use a GradientTape, or `train_on_batch`.")
+        raise ValueError("With eager execution, `function` runs no `updates`. Use a GradientTape, or `train_on_batch`.")
     tensors = [x for x in tf.nest.flatten(inputs) if is_keras_tensor(x)]
     model = Model(tensors, tf.nest.flatten(outputs), name=name or "function")
 
@@ -768,5 +774,22 @@ def function(
         with _sessions.eagerly():
             results = model(values[: len(tensors)], training=builtins.any(values[len(tensors) :]))
             return tf.nest.pack_sequence_as(outputs, [y.numpy() for y in tf.nest.flatten(results)])
+
+    return run
+
+
+def _in_session(inputs: Tensors, outputs: Tensors, updates: Sequence[object]) -> Callable[[Tensors], Tensors]:
+    graph = get_default_graph()
+    fed, fetched = (
+        [in_graph(x, graph) if is_keras_tensor(x) else x for x in tf.nest.flatten(each)] for each in (inputs, outputs)
+    )
+    with tf.control_dependencies(fetched[:1]):  # a pair is a variable and its next value
+        effects = [update(*x) if isinstance(x, tuple) else x for x in updates]
+
+    def run(values: Tensors) -> Tensors:
+        given = values if isinstance(values, list | tuple) and len(values) == len(fed) else tf.nest.flatten(values)
+        feeds = {x: value for x, value in zip(fed, given, strict=False) if tf.is_tensor(x)}
+        with graph.as_default():
+            return tf.nest.pack_sequence_as(outputs, _sessions.get_session().run([fetched, effects], feeds)[0])
 
     return run

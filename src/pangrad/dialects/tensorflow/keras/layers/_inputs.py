@@ -38,6 +38,8 @@ class InputLayer(Layer):
             batch_input_shape=batch_input_shape,
             batch_size=batch_size,
         )
+        if input_tensor is not None and not tf.executing_eagerly():
+            self._keep(_given_tensor=input_tensor)
         shape, spec = self._batch_input_shape, type_spec
         if spec is None and sparse:
             spec = tf.SparseTensorSpec(shape, self.dtype)

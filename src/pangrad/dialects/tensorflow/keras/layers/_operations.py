@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Unpack
 from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._configs import storable
-from pangrad.dialects.tensorflow.keras._kinds import (
-    LayerOptions,
-)
+from pangrad.dialects.tensorflow.keras._in_graphs import finished_step
+from pangrad.dialects.tensorflow.keras._kinds import LayerOptions
 from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, signature_of
 from pangrad.dialects.tensorflow.keras._state import unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
@@ -72,6 +72,8 @@ class TFOpLambda(_Operation):
 
 def _call_as_layer(x: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     """The op's own name is left out, since it would be taken for an argument of the layer's."""
+    if (step := finished_step()) is not None:
+        return function(*step.values_of(args), **step.values_of(kwargs))
     if x.dtype is tf.bool:  # what the operators call has no public name for booleans
         logic = {"bitwise_and": tf.logical_and, "bitwise_or": tf.logical_or, "bitwise_xor": tf.math.logical_xor}
         function = (logic | {"invert": tf.logical_not}).get(function.__name__, function)
@@ -90,7 +92,7 @@ def _call_as_layer(x: KerasTensor, function: Callable[..., Any], args: Any, kwar
 
 def _call_whole(x: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
     """A function that is made of ops is one layer if a file can name it."""
-    if name_of(function) is None:
+    if name_of(function) is None and finished_step() is None:
         return inspect.unwrap(function, stop=lambda each: each is not function)(*args, **kwargs)
     return _call_as_layer(x, function, args, kwargs)
 
@@ -127,6 +129,8 @@ class SlicingOpLambda(_Operation):
 
 
 def _sliced(x: KerasTensor, key: Any) -> Any:
+    if (step := finished_step()) is not None:
+        return step.values_of(x)[key]
     parts = key if isinstance(key, tuple) else (key,)
     if x.shape.rank is not None and any(part is ... for part in parts):  # Keras reads no ellipsis from an archive
         place, taken = [part is ... for part in parts].index(True), sum(part is not None for part in parts) - 1
@@ -173,6 +177,8 @@ class ClassMethod(_Operation):
 
 
 def _attribute(x: KerasTensor, name: str) -> Any:
+    if name in ("op", "graph", "eval") and (graph := outermost_graph()) is not None:
+        return getattr(x._in_graph(graph), name)
     if x._composite is None or not hasattr(x._composite.template, name):
         raise AttributeError(f"'KerasTensor' object has no attribute {name!r}")
     if name in _METHODS:
