@@ -21,7 +21,6 @@ from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import optimizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._models import Sequential
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
 from pangrad.dialects.tensorflow.keras._state import snake_case
 from pangrad.dialects.tensorflow.keras._training import Trainable
@@ -206,7 +205,7 @@ def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source:
 
 def _is_subclassed(layer: Layer) -> bool:
     """Only then may Keras order its parts otherwise: those in a dictionary by key, and a tf.Variable as it was set."""
-    return not isinstance(layer, Sequential) and getattr(layer, "_network", None) is None
+    return not getattr(layer, "_is_graph_network", False)
 
 
 def _in_own_order(layer: Layer, stored: Mapping[str, np.ndarray]) -> list[np.ndarray]:
