@@ -51,9 +51,7 @@ def in_graph(x: KerasTensor, graph: Graph) -> Tensor:
         if (given := getattr(start.node.layer, "_given_tensor", None)) is not None:
             return tf.convert_to_tensor(_computed(given, known, for_input))
         if not isinstance(start.type_spec, tf.TensorSpec):
-            raise UnsupportedError(
-                f"pangrad feeds a session no ragged or sparse Keras input: {start._name}."
-            )
+            raise UnsupportedError(f"pangrad feeds a session no ragged or sparse Keras input: {start._name}.")
         return graph.placeholder(start.type_spec, start._name)
 
     with BUILDING, graph.as_default(), init_scope(), tf.name_scope(""):
