@@ -99,6 +99,7 @@ for attempt in (
     lambda: tf.py_function(lambda: failing(ValueError("size")), [], tf.int32),
     lambda: tf.function(lambda: tf.numpy_function(lambda: failing(StopIteration()), [], tf.int32))(),
     lambda: list(tf.data.Dataset.from_generator(generator, tf.int32)),
+    lambda: list(tf.data.Dataset.range(4).map(tf.range, tf.constant(2, tf.int64)).padded_batch(4, [2])),
 ):
     try:
         attempt()

@@ -246,7 +246,9 @@ def test_to_graph_rewrites_what_a_function_calls_only_if_recursive():
 def test_settings_of_threads_and_memory_are_accepted_at_any_time():
     tf.constant(1.0) + 1
     tf.config.threading.set_inter_op_parallelism_threads(1)
-    tf.config.threading.set_intra_op_parallelism_threads(1)
+    tf.config.threading.set_intra_op_parallelism_threads(2)
+    assert tf.config.threading.get_inter_op_parallelism_threads() == 1
+    assert tf.config.threading.get_intra_op_parallelism_threads() == 2
     gpu = tf.config.PhysicalDevice("/physical_device:GPU:7", "GPU")
     tf.config.experimental.set_memory_growth(gpu, True)
     assert tf.config.experimental.get_memory_growth(gpu) is True

@@ -149,6 +149,9 @@ cpu = tf.config.list_physical_devices("CPU")[0]; tf.config.experimental.get_devi
 tf.config.set_soft_device_placement(True); tf.config.get_soft_device_placement(), tf.get_logger().name
 tf.config.run_functions_eagerly(True); found = tf.config.functions_run_eagerly(); tf.config.experimental_run_functions_eagerly(False); found
 tf.config.optimizer.set_jit(False)
+sorted(key for key in tf.sysconfig.get_build_info() if key.startswith("is_")), refused(tf.distribute.cluster_resolver.TPUClusterResolver.connect, "")
+traced(lambda x: tf.hessians(tf.reduce_sum(x**3) * x[0, 0], x), T(2, 2))
+# tf.config.threading.get_inter_op_parallelism_threads, tf.config.threading.get_intra_op_parallelism_threads: tests/dialects/tensorflow/test_core.py
 # tf.config.threading.set_inter_op_parallelism_threads, tf.config.threading.set_intra_op_parallelism_threads: tests/dialects/tensorflow/test_core.py
 [refused(function, tf.config.PhysicalDevice("none", "GPU"), setting) for function, setting in [(tf.config.set_logical_device_configuration, []), (tf.config.set_visible_devices, None)]]
 tf.test.is_gpu_available(min_cuda_compute_capability=(99, 0)), type(tf.test.gpu_device_name()).__name__, type(tf.test.is_built_with_cuda()).__name__

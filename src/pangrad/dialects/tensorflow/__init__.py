@@ -216,6 +216,7 @@ if ON_FIRST_USE:
         sparse,
         strings,
         summary,
+        sysconfig,
         test,
         train,
     )
@@ -249,6 +250,7 @@ if ON_FIRST_USE:
         recompute_grad,
     )
     from pangrad.dialects.tensorflow._runtime.function import function
+    from pangrad.dialects.tensorflow._runtime.hessians import hessians
     from pangrad.dialects.tensorflow._runtime.optional import OptionalSpec
     from pangrad.dialects.tensorflow.config import get_logger
     from pangrad.dialects.tensorflow.io._parsing import make_ndarray, make_tensor_proto

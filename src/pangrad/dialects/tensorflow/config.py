@@ -61,6 +61,7 @@ class LogicalDeviceConfiguration(NamedTuple):
 
 
 _growing: dict[PhysicalDevice, bool] = {}
+_threads = {"between ops": 0, "within an op": 0}
 
 
 def _physical(gpus: Iterable[int], device_type: str | None) -> list[PhysicalDevice]:
@@ -185,14 +186,28 @@ def enable_op_determinism() -> None:
     """Accepted, and changes nothing: pangrad has no second set of kernels to switch to."""
 
 
-@public(hints=("num_threads",))
+@public
 def set_inter_op_parallelism_threads(num_threads: int) -> None:
-    """Accepted: ops run one after another."""
+    """Noted only: ops run one after another."""
+    _threads["between ops"] = num_threads
 
 
-@public(hints=("num_threads",))
+@public
+def get_inter_op_parallelism_threads() -> int:
+    """What was last set, or 0."""
+    return _threads["between ops"]
+
+
+@public
 def set_intra_op_parallelism_threads(num_threads: int) -> None:
-    """Accepted: pangrad's own setting decides how many threads an op uses."""
+    """Noted only: pangrad's own setting decides how many threads an op uses."""
+    _threads["within an op"] = num_threads
+
+
+@public
+def get_intra_op_parallelism_threads() -> int:
+    """What was last set, or 0."""
+    return _threads["within an op"]
 
 
 @public(hints=("enabled",))
@@ -227,6 +242,8 @@ paths(
             "enable_op_determinism": enable_op_determinism,
         },
         "threading": {
+            "get_inter_op_parallelism_threads": get_inter_op_parallelism_threads,
+            "get_intra_op_parallelism_threads": get_intra_op_parallelism_threads,
             "set_inter_op_parallelism_threads": set_inter_op_parallelism_threads,
             "set_intra_op_parallelism_threads": set_intra_op_parallelism_threads,
         },

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
@@ -256,6 +256,17 @@ class ReplicaContext:
         return self.strategy.reduce(reduce_op, value)
 
 
+class TPUClusterResolver:
+    """There is never a TPU. It says so by the ValueError that programs catch before they go on without one."""
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise ValueError("Please provide a TPU Name to connect to. pangrad runs on CPUs and GPUs only.")
+
+    @classmethod
+    def connect(cls, *args: object, **kwargs: object) -> Self:
+        return cls(*args, **kwargs)
+
+
 _DEFAULT = Strategy()
 _in_replica: ContextVar[bool] = ContextVar("in_replica", default=False)
 
@@ -310,6 +321,7 @@ paths(
             "CommunicationOptions": CommunicationOptions,
             "CommunicationImplementation": Communication,
             "CollectiveCommunication": Communication,
-        }
+        },
+        "cluster_resolver": {"TPUClusterResolver": TPUClusterResolver},
     },
 )

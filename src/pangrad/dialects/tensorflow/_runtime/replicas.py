@@ -14,9 +14,10 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import setting
+from pangrad.dialects.tensorflow._framework.convert import from_engine
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
 from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.distributed import job
 from pangrad.distributed.replicas import in_buckets
@@ -54,7 +55,7 @@ def _like_each(values: Sequence[Shaped], *_: object) -> list[TensorSpec]:
 
 
 @op("CollectiveReduce", result=_like_each, stateful=True, gradient=False)
-def sum_over_replicas(values: InputList, weight: float = 1, name: str | None = None) -> list[Tensor]:
+def sum_over_replicas(values: InputList, weight: float = 1, name: str | None = None) -> list[Any]:
     return in_buckets(lambda x: distributed.all_reduce(x if weight == 1 else ops.multiply(x, weight)), values)
 
 
@@ -90,7 +91,7 @@ def combined(grads_and_vars: Iterable[tuple[Any, Variable]]) -> list[Any]:
 
 
 @op("CollectiveAggregate", result=_like_each, stateful=True, gradient=False)
-def aggregated(values: InputList, aggregation: str, name: str | None = None) -> list[Tensor]:
+def aggregated(values: InputList, aggregation: str, name: str | None = None) -> list[Any]:
     """`aggregation` is the name of a VariableAggregation."""
     if aggregation == "ONLY_FIRST_REPLICA":
         return in_buckets(distributed.broadcast, values)
@@ -130,4 +131,4 @@ def mirror(variables: Sequence[Variable]) -> None:
     """Give eager variables the first rank's values."""
     numeric = [x for x in variables if x.dtype.is_numeric]
     for variable, value in zip(numeric, in_buckets(distributed.broadcast, [x._tensor for x in numeric]), strict=True):
-        variable.assign(value)
+        variable.assign(from_engine(value))

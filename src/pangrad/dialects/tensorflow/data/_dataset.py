@@ -398,7 +398,7 @@ class Dataset(nest.Composite):
         The function is traced once, as by `tf.function`, and runs on `num_parallel_calls` threads. If it has no effects
         and its shapes are known, it is applied to many elements at once.
         """
-        workers = _workers() if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
+        workers = _workers() if num_parallel_calls == AUTOTUNE else int(num_parallel_calls or 0)
         function = ElementFunction(map_func, self.element_spec)
         mapped = self._applying(
             [function], lambda source, bound: bound.mapped(source, workers), spec_of(function.result)
@@ -541,10 +541,10 @@ class Dataset(nest.Composite):
         num_parallel_calls: int | None = None, deterministic: bool | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `flat_map`, but `cycle_length` datasets take turns to give `block_length` elements."""
-        cycle = os.cpu_count() or 1 if cycle_length is None or cycle_length == AUTOTUNE else cycle_length
+        cycle = os.cpu_count() or 1 if cycle_length is None or cycle_length == AUTOTUNE else int(cycle_length)
 
         def step(source: Pipeline, inner: BoundFunction) -> Pipeline:
-            return inner.pairs(source).interleave(lambda pair: _inner(pair[1]), cycle, block_length or 1)
+            return inner.pairs(source).interleave(lambda pair: _inner(pair[1]), cycle, int(block_length or 1))
 
         function = _dataset_function(map_func, self.element_spec)
         mixed = self._applying([function], step, function.result.element_spec)

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar, final
 
 import numpy as np
 
+from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import spec_of as spec_for
@@ -25,7 +26,7 @@ from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TypeSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor, ValueTensor, sizes_of
 from pangrad.dialects.tensorflow.data import _composites
-from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError
 
 _MOST_VALUES = 1 << 20  # in a block
 _ELEMENTS = Walker((tuple, Mapping))
@@ -208,7 +209,10 @@ def padded_together(
     group: Sequence[Element], shapes: Sequence[Sequence[int | None] | None], values: Sequence[object]
 ) -> Element:
     columns = zip(zip(*group, strict=True), shapes, values, strict=True)
-    return tuple(stacked(padded([x._peek() for x in column], shape, value)) for column, shape, value in columns)
+    try:
+        return tuple(stacked(padded([x._peek() for x in column], shape, value)) for column, shape, value in columns)
+    except ShapeError as error:
+        raise DataLossError(str(error)) from None
 
 
 class Columns(Pipeline):
