@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import opcode
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -192,8 +193,17 @@ class _DialectFinder:
 
 
 def _asked_by_import() -> bool:
-    """An import should fail with our message, but `importlib.util.find_spec` must answer None."""
-    return sys._getframe(3).f_code.co_name == "_find_and_load_unlocked"
+    """An import should fail with our message, but `importlib.util.find_spec` must answer None.
+
+    So must a call of `__import__`, whose `fromlist` often holds a made-up name.
+    """
+    frame = sys._getframe(3)
+    if frame.f_code.co_name != "_find_and_load_unlocked":
+        return False
+    listed = False
+    while frame.f_code.co_filename == "<frozen importlib._bootstrap>" and frame.f_back is not None:
+        listed, frame = frame.f_code.co_name == "_handle_fromlist", frame.f_back
+    return not listed or frame.f_code.co_code[frame.f_lasti] == opcode.opmap["IMPORT_NAME"]
 
 
 def _not_found(name: str, parent: ModuleType | None) -> ModuleNotFoundError:

@@ -39,17 +39,17 @@ class Registry(dict[str, Any]):
         self._owners = [*(owner for owner in self._owners if owner() is not None), weakref.ref(twin)]
         return self
 
-    def _mirrors(self) -> list[dict[str, object]]:
-        return [getattr(owner(), "__dict__", {}) for owner in self._owners]
+    def _living_owners(self) -> list[BaseModule]:
+        return [module for owner in self._owners if (module := owner()) is not None]
 
     def _unmirror(self, name: str) -> None:
-        for mirror in self._mirrors():
-            mirror.pop(name, None)
+        for module in self._living_owners():
+            vars(module).pop(name, None)
 
     def __setitem__(self, name: str, value: object) -> None:
         super().__setitem__(name, value)
-        for mirror in self._mirrors():
-            mirror[name] = value
+        for module in self._living_owners():
+            _mirror(module, name, value)
 
     def __delitem__(self, name: str) -> None:
         super().__delitem__(name)
@@ -166,14 +166,19 @@ class BaseModule:
         if any(attributes[table] for table in hooks.TABLES):
             self._hooked = True
 
+    def _mirrors(self, name: str) -> bool:
+        """Whether this member may stand in `__dict__`, where it hides `__getattr__` and any method of its name."""
+        return True
+
     def _replace_member(self, registry: str, name: str, value: object, kind: type, wanted: str) -> None:
         if value is not None and not isinstance(value, kind):
             raise TypeError(f"{type(self).__name__}.{name} must be {wanted} or None, not {type(value).__name__}.")
-        vars(self)[registry][name] = vars(self)[name] = value
+        _set_member(self, registry, name, value)
 
     def _take_buffers(self, converted: Mapping[str, BaseTensor]) -> None:
         """They are replaced, not rebound: a buffer may be the caller's own tensor."""
-        self._buffers.update(converted)
+        for name, buffer in converted.items():
+            _set_member(self, "_buffers", name, buffer)
 
     def _new_parameter(self, *shape: int, device: DeviceLike = None, dtype: DTypeLike = None) -> Any:
         """A parameter of this module's dialect, whose values are still to be set."""
@@ -197,13 +202,26 @@ def register(module: BaseModule, registry: str, name: str, value: object) -> Non
         raise KeyError(f"A member's name can't be empty or hold a dot, as {name!r} does.")
     if name not in attributes[registry]:
         _unregister(module, name)
-    attributes[registry][name] = attributes[name] = value  # a twin that was given this `__dict__` isn't a known owner
+    _set_member(module, registry, name, value)
+
+
+def _set_member(module: BaseModule, registry: str, name: str, value: object) -> None:
+    vars(module)[registry][name] = value
+    _mirror(module, name, value)  # a twin that was given this `__dict__` isn't a known owner
+
+
+def _mirror(module: BaseModule, name: str, value: object) -> None:
+    if module._mirrors(name):
+        vars(module)[name] = value
+    else:
+        vars(module).pop(name, None)
 
 
 def _unregister(module: BaseModule, name: str) -> bool:
     for registry in REGISTRIES:
         if name in (members := vars(module).get(registry, ())):
             del members[name]
+            vars(module).pop(name, None)
             module._non_persistent_buffers_set.discard(name)
             return True
     return False

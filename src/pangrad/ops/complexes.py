@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import weakref
+from typing import Any, SupportsIndex
+
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, accelerator
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
 from pangrad.core.primitive import ViewPrimitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.state import is_exporting
+from pangrad.core.storage import Storage
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr, mapped_files
@@ -87,3 +91,35 @@ def from_pairs(x: TensorT) -> TensorT:
         raise ShapeError(f"Complex numbers need float32 or float64 pairs along the last axis, not {x._spec}.")
     joined = None if is_exporting() else view(FromPairs, x)
     return from_parts(*ops.unstack(x, axis=-1)) if joined is None else joined
+
+
+class _GuardedVersion(list[int]):
+    """The count of writes to conjugates. Every write counts itself first, so this is where one can be refused."""
+
+    def __init__(self, source: weakref.ref[Storage]) -> None:
+        super().__init__([0])
+        self.source = source
+
+    def __setitem__(self, index: SupportsIndex | slice, count: Any) -> None:
+        if self.source() is not None:
+            raise UnsupportedError(
+                "In pangrad, a write to a conjugate can't reach the tensor that it came from. "
+                "Write to that tensor, or to a copy from conj_physical()."
+            )
+        super().__setitem__(index, count)
+
+
+def conj_as_view(x: TensorT) -> TensorT:
+    """The conjugates, where a framework gives a view. They can't be written while the memory of `x` is in use."""
+    if x._spec.dtype.kind != "c":
+        return x
+    result, version = ops.conj(x), x._storage.version
+    if not ops.lacks_values(result):
+        source = version.source if isinstance(version, _GuardedVersion) else weakref.ref(x._storage)
+        result._storage.version = _GuardedVersion(source)
+    return result
+
+
+def detached_from_source(x: TensorT) -> TensorT:
+    """`x`, or a copy that can be written if it came from `conj_as_view`."""
+    return ops.copy(x) if isinstance(x._storage.version, _GuardedVersion) else x

@@ -138,6 +138,8 @@ class Function:
             if isinstance(x, BaseTensor) and dtypes.is_inexact(x._spec.dtype) and not _among(x, context._constant):
                 outputs[index] = _with_history(x, Branch(call, index), inputs, context)
         context._constant = context._dirty = ()
+        if context._saved:  # what counts is how `forward` left them
+            context.save_for_backward(*(x for x, _, _ in context._saved))
         if state.packer is not None:
             context._pack(state.packer)
         return tuple(outputs) if isinstance(returned, tuple) else outputs[0]

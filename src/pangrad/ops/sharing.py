@@ -51,6 +51,7 @@ class _Part:
 
 _parts: weakref.WeakKeyDictionary[Storage, _Part] = weakref.WeakKeyDictionary()
 _current: _File | None = None
+_shared_as_arguments: set[type[BaseTensor]] = set()
 
 
 def _reserve(size: int) -> _Part:
@@ -84,9 +85,18 @@ def share(x: TensorT) -> TensorT:
     return x
 
 
+def share_as_arguments(*classes: type[BaseTensor]) -> None:
+    """From now on, such tensors move to shared memory when they are sent to a process that is being started."""
+    _shared_as_arguments.update(classes)
+    for cls in classes:
+        reduction.ForkingPickler.register(cls, _reduce)
+
+
 def _reduce(x: BaseTensor) -> Any:
     if x._spec.device.type == "cuda" and context.get_spawning_popen() is not None:
         raise UnsupportedError("Processes can't share a GPU's memory; give the new one tensor.cpu().")
+    if type(x) in _shared_as_arguments and context.get_spawning_popen() is not None and x._spec.size:
+        share(x)
     if not is_shared(x):
         return x.__reduce__()
     spec = x._spec

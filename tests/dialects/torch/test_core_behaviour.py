@@ -311,3 +311,22 @@ def test_parallel_apply_calls_each_module_and_nothing_is_replicated():
     assert [y.item() for y in results] == [1, 3]
     with pytest.raises(errors.UnsupportedError):
         nn.parallel.replicate(layer, [0, 1])
+
+
+@pytest.mark.parametrize("view", [torch.conj, torch.adjoint, lambda x: x.conj().conj(), lambda x: x.mH[0].real])
+def test_a_write_that_could_not_reach_a_conjugates_source_is_refused(view):
+    x = torch.full((2, 2), 1 + 2j)
+    before = (y := view(x)).clone()
+    for write in (y.zero_, lambda: y.mul_(2), lambda: y.__setitem__(0, 1), lambda: torch.neg(before, out=y)):
+        with pytest.raises(NotImplementedError, match="conj_physical"):
+            write()
+    assert torch.equal(y, before)
+
+
+def test_a_traced_module_says_that_it_cannot_be_saved():
+    with pytest.raises(NotImplementedError, match="TorchScript"):
+        torch.jit.trace(torch.nn.ReLU(), torch.ones(1)).save("never.pt")
+
+
+def test_the_description_of_the_machine_names_pangrad():
+    assert "by pangrad" in torch.utils.collect_env.get_pretty_env_info()

@@ -1,6 +1,7 @@
 """Older and lower names that public projects use."""
 import pickle
 import torch
+import torch.utils.checkpoint
 from torch._utils import _flatten_dense_tensors, _unflatten_dense_tensors
 from torch.functional import F, Tensor, einsum
 from torch.nn import grad
@@ -35,3 +36,10 @@ Square.apply(T(3)), torch.cuda._initialized, replicate(torch.nn.Tanh(), [])
 # torch.nn.parallel.parallel_apply: tests/dialects/torch/test_core_behaviour.py
 torch.nn.LSTM(2, 3, 2, bidirectional=True)._all_weights, torch.nn.GRU(2, 3, bias=False)._flat_weights_names
 plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(torch.optim.SGD([torch.ones(1)]), patience=0, cooldown=1); [plateau.step(1) or plateau.in_cooldown for _ in range(3)]
+torch.norm_except_dim(T(2, 3, 2)), torch.norm_except_dim(T(2, 3), 1, 1), torch.norm_except_dim(T(2, 3), 2, -1), torch.norm_except_dim(T(3))
+torch._weight_norm(T(2, 3), T(2, 1)), torch._shape_as_tensor(torch.ones(2, 3)), torch.get_device(torch.ones(1))
+[(x.requires_grad, x.is_leaf) for x in torch.utils.checkpoint.detach_variable((torch.ones(1, requires_grad=True) * 2, torch.ones(1)))]
+torch.jit.optimize_for_inference(torch.jit.script(torch.nn.Dropout().eval()))(T(3))
+# torch.serialization.default_restore_location: tests/conformance/torch/subclasses_and_twins.py
+# torch.utils.collect_env.get_pretty_env_info: tests/dialects/torch/test_core_behaviour.py
+torch.view_as_real(torch.conj_physical(torch.complex(T(2), T(2))))

@@ -1,10 +1,12 @@
 """torchvision's boxes, files, grids, datasets' helpers and models."""
 
 import os
+import pathlib
 import zipfile
 
 import torch
 import torchvision
+import torchvision.transforms.v2
 from torchvision import datasets, models, ops, utils
 from torchvision import io as images
 from torchvision.datasets import folder
@@ -13,6 +15,10 @@ from torchvision.datasets import utils as files
 
 def b(x):
     return x.to(torch.uint8)
+
+
+def choosing(cls, *choice):
+    return type("Chosen", (cls,), {"get_params": staticmethod(lambda *_: choice if len(choice) > 1 else choice[0])})
 
 
 def boxes(corners, sizes):
@@ -104,3 +110,10 @@ outline(models.vgg13_bn)  # eager
 outline(models.vgg16_bn)  # eager
 outline(models.vgg19_bn)  # eager
 utils.draw_keypoints(b(I(256, 3, 9, 9)), C([[[1, 1], [7, 6], [1, 7]]]), [(0, 1), (1, 2)], "red", 1, 1, C([[1, 1, 0]])), utils.draw_keypoints(U(3, 6, 6), C([[[2.5, 3.0]]]))  # by value, no gradient
+os.makedirs("a/b"); open("a/c.txt", "w").close(); files.list_dir("a"), files.list_files("a", ".txt", True), files.check_md5("a/c.txt", "0"), files.verify_str_arg("x", "split", ("x", "y"))
+pathlib.Path("l").write_bytes(bytes([0, 0, 8, 1, 0, 0, 0, 2, 5, 7])); pathlib.Path("i").write_bytes(bytes([0, 0, 8, 3, *[0, 0, 0, 1] * 3, 9])); torchvision.datasets.mnist.read_label_file("l"), torchvision.datasets.mnist.read_image_file("i")
+torchvision.set_image_backend("PIL"), torchvision.disable_beta_transforms_warning(), torchvision.models._utils._make_divisible(37, 8), torchvision.transforms.functional._get_inverse_affine_matrix([1, 2], 30, [3, 4], 2, [5, 6])
+torchvision.transforms.v2.query_size([torch.ones(3, 4, 5), "text"]), torchvision.transforms.v2.ConvertImageDtype()(torchvision.transforms.v2.ToPILImage()(torch.ones(3, 4, 5))).size
+t = torchvision.transforms; x = U(3, 6, 6); choosing(t.RandomResizedCrop, 1, 0, 3, 4)(2)(x), choosing(t.RandomCrop, 0, 1, 2, 3)(4, 1)(x), choosing(t.RandomRotation, 90.0)(5)(x), choosing(t.GaussianBlur, 3.0)(3)(x)
+t = torchvision.transforms; x = U(3, 6, 6); choosing(t.ColorJitter, torch.arange(4), 0.5, None, None, None)()(x), choosing(t.RandomAffine, 0.0, (1, 2), 1.0, (0.0, 0.0))(5)(x), choosing(t.RandomErasing, 0, 0, 2, 2, torch.ones(1))(1)(x)  # by value
+torch.manual_seed(0); [torchvision.transforms.RandomErasing.get_params(torch.ones(3, 9, 9), (0.1, 0.2), (1, 2), value) for value in ([0.5], None)]  # by value

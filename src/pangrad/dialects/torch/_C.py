@@ -21,6 +21,19 @@ def _log_api_usage_once(event: str) -> None:
     """pangrad keeps no such log."""
 
 
+def _get_tracing_state() -> None:
+    """No code runs under TorchScript's tracer."""
+
+
+def _tune_torchscript(_setting: bool) -> bool:
+    """Scripts switch TorchScript's optimizer on or off. There is none."""
+    return False
+
+
+_jit_set_profiling_mode = _jit_set_profiling_executor = _jit_set_nvfuser_enabled = _tune_torchscript
+_jit_override_can_fuse_on_cpu = _jit_override_can_fuse_on_gpu = _jit_set_texpr_fuser_enabled = _tune_torchscript
+
+
 def _parse_to(*args: Any, **kwargs: Any) -> tuple[device | None, dtype | None, bool, memory_format | None]:
     """The device, dtype, `non_blocking` and memory format that the arguments of `to` ask for."""
     target, element, non_blocking, _, order = parse_to(*args, **kwargs)

@@ -403,6 +403,7 @@ from pangrad.dialects.torch._products import (
 )
 from pangrad.dialects.torch._queries import (
     can_cast,
+    get_device,
     is_complex,
     is_floating_point,
     is_nonzero,
@@ -712,6 +713,8 @@ if ON_FIRST_USE:
         _foreach_zero_,
     )
     from pangrad.dialects.torch._kernels import (
+        _shape_as_tensor,
+        _weight_norm,
         batch_norm,
         constant_pad_nd,
         embedding,
@@ -721,6 +724,7 @@ if ON_FIRST_USE:
         grid_sampler_2d,
         grid_sampler_3d,
         instance_norm,
+        norm_except_dim,
     )
     from pangrad.dialects.torch._ops import ops
     from pangrad.dialects.torch._storage_types import (
@@ -735,6 +739,7 @@ if ON_FIRST_USE:
         LongStorage,
         ShortStorage,
     )
+    from pangrad.dialects.torch._storage_types import FloatStorage as Storage
     from pangrad.dialects.torch.accelerator import get_device_module
     from pangrad.dialects.torch.amp import (
         GradScaler,
@@ -790,11 +795,18 @@ __version__ = _machine.TorchVersion(_machine.__version__)
 paths(
     __name__,
     {
+        "_VF": ".",
         "functional": ".",
         "functional.F": ".nn.functional",
         "quantization": ".ao.quantization",
         "types": {
             "Device": device | str | builtins.int | None,
+            "_bool": builtins.bool,
+            "_device": device,
+            "_dtype": dtype,
+            "_float": builtins.float,
+            "_int": builtins.int,
+            "_size": Size | list[builtins.int] | tuple[builtins.int, ...],
             "Number": builtins.int | builtins.float | builtins.bool,
         },
     },

@@ -18,12 +18,17 @@ def _conjugate(x: Tensor) -> Tensor:
 real = unary("real", lambda x: x.real, "The real parts.", method=False)
 imag = unary("imag", lambda x: x.imag, "The imaginary parts of a complex tensor.", method=False)
 angle = unary("angle", pointwise.angle, "The phase of each element, in radians.", in_place=False)
-conj = unary("conj", _conjugate, "The complex conjugates. A real tensor is its own.", in_place=False)
-resolve_conj = unary("resolve_conj", lambda x: x, "The tensor itself: no conjugation is put off.", in_place=False)
+conj = unary("conj", complexes.conj_as_view, "The complex conjugates. A real tensor is its own.", in_place=False)
+resolve_conj = unary(
+    "resolve_conj",
+    complexes.detached_from_source,
+    "A copy of what `conj` gave; any other tensor itself.",
+    in_place=False,
+)
 resolve_neg = unary("resolve_neg", lambda x: x, "The tensor itself: no negation is put off.", in_place=False)
 view_as_real = unary("view_as_real", complexes.as_pairs, "Both parts, along a new last axis.", method=False)
 view_as_complex = unary("view_as_complex", complexes.from_pairs, "The inverse of `view_as_real`.", method=False)
-conj_physical = public.alias("conj_physical", conj, in_place=True)
+conj_physical = unary("conj_physical", _conjugate, "The complex conjugates, in memory of their own.")
 
 
 @public(method=True, hints=("input",))

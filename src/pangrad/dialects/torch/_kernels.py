@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pangrad.dialects.torch._arguments import Number, Operand
+from pangrad.dialects.torch._dtypes import int64
+from pangrad.dialects.torch._from_data import tensor
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torch.nn.functional import _normalization, _tables
+from pangrad.ops import norms
 from pangrad.ops.composites.quantizing import on_affine_grid
 
 
@@ -73,3 +76,22 @@ def fake_quantize_per_channel_affine(
     """`fake_quantize_per_tensor_affine`, with a scale and a zero point for each slice along `axis`."""
     shape = (-1, *[1] * (input.ndim - 1 - axis % input.ndim))
     return on_affine_grid(input, scale.reshape(shape), zero_point.reshape(shape), quant_min, quant_max).to(input.dtype)
+
+
+@public
+def norm_except_dim(v: Tensor, pow: int = 2, dim: int = 0) -> Tensor:
+    """The norm of each slice along `dim`, in a shape that broadcasts. With -1, the norm of the whole."""
+    others = [axis for axis in range(v.ndim) if axis != dim % v.ndim]
+    return v.norm(pow) if dim == -1 else v.norm(pow, others, True) if others else v.abs()
+
+
+@public
+def _weight_norm(v: Tensor, g: Tensor, dim: int = 0) -> Tensor:
+    """`v`, with each slice along `dim` scaled to the length in `g`."""
+    return norms.weight_norm(v, g, None if dim == -1 else dim)
+
+
+@public
+def _shape_as_tensor(input: Tensor) -> Tensor:
+    """The sizes, as a vector."""
+    return tensor(input.shape, dtype=int64, device="cpu")

@@ -94,7 +94,8 @@ class DeclaredMethods(TensorProtocols):
     signbit = _comparisons.signbit
 
     angle = _complex.angle
-    conj = conj_physical = conj_physical_ = _complex.conj
+    conj = _complex.conj
+    conj_physical = conj_physical_ = _complex.conj_physical
     is_conj = _complex.is_conj
     is_neg = _complex.is_neg
     resolve_conj = _complex.resolve_conj

@@ -48,10 +48,10 @@ def element_size(self: Tensor) -> int:
     return ops.dtype(self).itemsize
 
 
-@public.method()
-def get_device(self: Tensor) -> int:
-    """The number of this tensor's GPU, or -1."""
-    return ops.device(self).ordinal if self.is_cuda else -1
+@public(method=True)
+def get_device(input: Tensor) -> int:
+    """The number of the tensor's GPU, or -1."""
+    return ops.device(input).ordinal if input.is_cuda else -1
 
 
 @public.method()

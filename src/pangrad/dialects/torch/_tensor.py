@@ -30,7 +30,6 @@ from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._types import DTYPES, DTypeLike, Size, element_type
 from pangrad.ops import complexes, storages
 from pangrad.ops.handles import replace_data
-from pangrad.ops.linalg import adjoint
 from pangrad.ops.protocols import TensorProtocols, user_attributes
 
 if TYPE_CHECKING:
@@ -168,7 +167,7 @@ class Tensor(DeclaredMethods):
     @property
     def mH(self) -> Tensor:
         """`mT`, conjugated."""
-        return named(adjoint(self), "TransposeBackward0")
+        return named(ops.swapaxes(complexes.conj_as_view(self), -2, -1), "TransposeBackward0")
 
     H = mH
 

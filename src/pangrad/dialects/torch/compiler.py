@@ -23,8 +23,15 @@ class OptimizedModule(nn.Module):
 
     def __init__(self, module: Any) -> None:
         super().__init__()
-        self._orig_mod = module
-        self.training = module.training
+        self._modules["_orig_mod"] = module
+
+    @property
+    def training(self) -> bool:
+        return self._orig_mod.training
+
+    @training.setter
+    def training(self, mode: bool) -> None:
+        self._orig_mod.training = mode
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return recorded(self._orig_mod, *args, **kwargs)
@@ -34,6 +41,27 @@ class OptimizedModule(nn.Module):
         if held is None:
             raise AttributeError(name)
         return held if name == "_orig_mod" else getattr(held, name)
+
+    def _is_own(self, name: str) -> bool:
+        return name == "_orig_mod" or name in vars(self) or hasattr(type(self), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if self._is_own(name):
+            super().__setattr__(name, value)
+        else:
+            setattr(self._orig_mod, name, value)
+
+    def __delattr__(self, name: str) -> None:
+        if self._is_own(name):
+            super().__delattr__(name)
+        else:
+            delattr(self._orig_mod, name)
+
+    def __len__(self) -> int:
+        return len(self._orig_mod)
+
+    def __bool__(self) -> bool:
+        return bool(self._orig_mod)
 
 
 @public(

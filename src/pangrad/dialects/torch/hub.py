@@ -26,11 +26,15 @@ HASH_REGEX = re.compile(r"-([a-f0-9]*)\.")  # finds the start of a SHA-256 in a 
 _chosen_folder: str | None = None
 
 
+def _get_torch_home() -> str:
+    home = os.environ.get("TORCH_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "torch")
+    return os.path.expanduser(home)
+
+
 @public
 def get_dir() -> str:
     """The original's folder, so that what it has downloaded is found."""
-    home = os.environ.get("TORCH_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "torch")
-    return _chosen_folder or os.path.join(os.path.expanduser(home), "hub")
+    return _chosen_folder or os.path.join(_get_torch_home(), "hub")
 
 
 @public

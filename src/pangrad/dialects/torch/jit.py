@@ -1,4 +1,4 @@
-"""TorchScript's entry points. They return the function or module as it is, which computes the same in Python."""
+"""TorchScript's entry points. Nothing is compiled: functions and modules compute the same in Python."""
 
 from __future__ import annotations
 
@@ -6,22 +6,25 @@ import builtins
 import types
 import typing
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Final, NoReturn, TypeVar
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import paths, public
 from pangrad.dialects.torch import serialization
 from pangrad.dialects.torch.futures import Future
-from pangrad.dialects.torch.nn import Module
+from pangrad.dialects.torch.nn import Module, Parameter
 from pangrad.formats.files import name_of
+from pangrad.nn.tree import BaseModule
 
 __all__ = [
     "Final", "ScriptModule", "annotate", "export", "freeze", "ignore", "is_scripting", "is_tracing", "load", "save",
     "interface", "isinstance", "script", "script_if_tracing", "script_method", "trace", "unused",
-    "RecursiveScriptModule", "TracerWarning", "fork", "trace_module", "wait",
+    "RecursiveScriptModule", "TracerWarning", "fork", "optimize_for_inference", "trace_module", "wait",
 ]  # fmt: skip
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Module)
 
 
 class TracerWarning(Warning):
@@ -43,10 +46,33 @@ class RecursiveScriptModule(ScriptModule):
         raise UnsupportedError("pangrad can't run TorchScript; build the model, and load this module's state_dict().")
 
 
+def _stay_in_mode(module: Module, _mode: bool = True) -> Module:
+    return module
+
+
+def _twin(module: T, *, fixed: bool) -> T:
+    """A module with the same weights and a mode of its own, which may be `fixed`. Anything else stays as it is."""
+    if not builtins.isinstance(module, Module):
+        return module
+    twins = {id(member): object.__new__(type(member)) for member in module.modules()}
+    for member in module.modules():
+        state, twin = BaseModule.__getstate__(member), twins[id(member)]
+        state["_modules"] = {name: twins.get(id(child)) for name, child in state["_modules"].items()}
+        for name, value in state.items():
+            if builtins.isinstance(value, types.MethodType) and id(value.__self__) in twins:
+                state[name] = types.MethodType(value.__func__, twins[id(value.__self__)])
+        BaseModule.__setstate__(twin, state)
+    top = twins[id(module)]
+    vars(top)["save"] = partial(save, None)
+    if fixed:
+        vars(top)["train"] = partial(_stay_in_mode, top)
+    return typing.cast(T, top)
+
+
 @public(hints=("optimize", "example_inputs"))
 def script(obj: T, optimize: bool | None = None, *, example_inputs: object = None) -> T:
-    """The function, class or module itself."""
-    return obj
+    """The function or class itself. For a module, one that shares its weights and has a mode of its own."""
+    return _twin(obj, fixed=False)
 
 
 @public(
@@ -65,8 +91,8 @@ def trace(
     check_inputs: object = None, check_tolerance: float = 1e-5, strict: bool = True, *,
     example_kwarg_inputs: object = None,
 ) -> T:  # fmt: skip
-    """The function or module itself. Unlike the original's trace, it still follows branches on values."""
-    return func
+    """As `script`, but a module stays in its present mode. Unlike the original's, it follows branches on values."""
+    return _twin(func, fixed=True)
 
 
 @public(hints=("inputs", "optimize", "check_trace", "check_inputs", "check_tolerance", "strict"))
@@ -74,8 +100,8 @@ def trace_module(
     mod: T, inputs: object, optimize: bool | None = None, check_trace: bool = True, check_inputs: object = None,
     check_tolerance: float = 1e-5, strict: bool = True,
 ) -> T:  # fmt: skip
-    """The module itself."""
-    return mod
+    """As `trace`."""
+    return _twin(mod, fixed=True)
 
 
 @public
@@ -93,9 +119,21 @@ def wait(future: Future[T]) -> T:
 
 
 @public(hints=("preserved_attrs", "optimize_numerics"))
-def freeze(mod: T, preserved_attrs: Sequence[str] | None = None, optimize_numerics: bool = True) -> T:
-    """The module itself."""
-    return mod
+def freeze(mod: M, preserved_attrs: Sequence[str] | None = None, optimize_numerics: bool = True) -> M:
+    """A module in evaluation mode for good, whose weights get no gradients."""
+    if mod.training:
+        raise RuntimeError("Only a module in evaluation mode can be frozen; call eval() first.")
+    frozen = _twin(mod, fixed=True)
+    for member in frozen.modules():
+        for name, weight in list(member.named_parameters(recurse=False, remove_duplicate=False)):
+            member._parameters[name] = Parameter(weight.detach(), requires_grad=False)
+    return frozen
+
+
+@public(hints=("other_methods",))
+def optimize_for_inference(mod: M, other_methods: Sequence[str] | None = None) -> M:
+    """The module frozen, in evaluation mode."""
+    return freeze(mod.eval())
 
 
 @public
@@ -137,6 +175,11 @@ def annotate(the_type: object, the_value: T) -> T:
     return the_value
 
 
+def _unwrap_optional(x: T | None) -> T:
+    assert x is not None
+    return x
+
+
 @public
 def is_scripting() -> bool:
     """False, since no code runs as TorchScript."""
@@ -165,3 +208,4 @@ def load(f: serialization.File, map_location: object = None, _extra_files: objec
 
 # Older programs take these annotations from here.
 paths(__name__, {"annotations": {name: vars(typing)[name] for name in ("Any", "Dict", "List", "Optional", "Tuple")}})
+paths(__name__, {"annotations": dict.fromkeys(("BroadcastingList1", "BroadcastingList2", "BroadcastingList3"), list)})

@@ -268,7 +268,7 @@ def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoin
     """`solve`, from what `lu_factor` gave for the matrix, or with `adjoint` for its adjoint."""
     if left:
         return matrices.lu_solve(LU, pivots - 1, B, adjoint=adjoint)
-    return matrices.lu_solve(LU, pivots - 1, B.mH, adjoint=not adjoint).mH
+    return matrices.lu_solve(LU, pivots - 1, B.mH, adjoint=not adjoint).mH.resolve_conj()
 
 
 def _unless_singular(compute: Callable[[Tensor], Tensor], A: Tensor, check_errors: bool) -> tuple[Tensor, Tensor]:

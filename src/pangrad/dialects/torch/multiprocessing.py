@@ -1,4 +1,4 @@
-"""Python's `multiprocessing`. Tensors reach another process as copies, unless `share_memory_` was called first."""
+"""Python's `multiprocessing`. A spawned process shares the tensors among its arguments; a queue copies them."""
 
 from __future__ import annotations
 
@@ -49,8 +49,13 @@ from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.nn.parameter import Parameter
+from pangrad.ops import sharing
 
 __all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn", "start_processes"]
+
+sharing.share_as_arguments(Tensor, Parameter)
 
 
 @public(hints=("new_strategy",))

@@ -14,7 +14,8 @@ from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.state import is_exporting
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import paths, public
+from pangrad.dialects.torch._kernels import _shape_as_tensor
 from pangrad.export.onnx import DEFAULT_OPSET, OLDEST_OPSET, to_onnx
 from pangrad.export.portable.sampling import FreeAxes, numbered
 from pangrad.formats.atomic import atomic_write
@@ -156,3 +157,6 @@ def _tied(free: FreeAxes, tensors: Sequence[BaseTensor]) -> FreeAxes:
 def is_in_onnx_export() -> bool:
     """Whether the caller runs within `export`."""
     return is_exporting()
+
+
+paths(__name__, {"operators": {"shape_as_tensor": _shape_as_tensor}})

@@ -38,13 +38,32 @@ from pangrad.formats.pickles import NUMPY, UnpicklingError
 from pangrad.ops import storages
 from pangrad.ops.protocols import user_attributes
 
-__all__ = ["add_safe_globals", "clear_safe_globals", "get_safe_globals", "load", "safe_globals", "save"]
+__all__ = [
+    "add_safe_globals",
+    "clear_safe_globals",
+    "get_safe_globals",
+    "load",
+    "safe_globals",
+    "save",
+    "SourceChangeWarning",
+    "default_restore_location",
+]
 
 File = str | os.PathLike[str] | IO[bytes]
 _safe: list[Any] = []
 _HOOK_CLASSES = (
     "WeightNorm", "SpectralNorm", "SpectralNormStateDictHook", "SpectralNormLoadStateDictPreHook", "_WrappedHook",
 )  # fmt: skip
+
+
+class SourceChangeWarning(Warning):
+    """Programs filter it out. It is never given, since a class's source is not compared with a file's."""
+
+
+@public
+def default_restore_location(storage: UntypedStorage, location: str) -> UntypedStorage:
+    """The storage on the device `location`, for a `map_location` function to return."""
+    return storage.cpu() if location == "cpu" else storage.cuda(location)
 
 
 @public

@@ -9,6 +9,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch._C import _log_api_usage_once  # noqa: F401 (copied models call it)
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision._drawing import draw_bounding_boxes, draw_keypoints, draw_segmentation_masks
 from pangrad.vision import grids

@@ -117,14 +117,19 @@ class RandomCrop(Transform):
         self.padding, self.pad_if_needed, self.fill, self.padding_mode = padding, pad_if_needed, fill, padding_mode
 
     def draw(self, dimensions: Dimensions) -> tuple[list[Sides], Box]:
-        size, wanted, paddings = dimensions[1:], pair(self.size), []
+        paddings, size = self._paddings(dimensions[1:])
+        return paddings, self._draw_box(size, pair(self.size))
+
+    def _paddings(self, size: Size) -> tuple[list[Sides], Size]:
+        """What is added before the window is placed, and the size after that."""
+        wanted, paddings = pair(self.size), []
         if self.padding:
             paddings.append(sides_of(self.padding))
             size = _padded_size(size, paddings[-1])
         if self.pad_if_needed and (size[0] < wanted[0] or size[1] < wanted[1]):
             paddings.append(sides_of((max(wanted[1] - size[1], 0), max(wanted[0] - size[0], 0))))
             size = _padded_size(size, paddings[-1])
-        return paddings, self._draw_box(size, wanted)
+        return paddings, size
 
     def _draw_box(self, size: Size, wanted: Size) -> Box:
         return draw_box(size, wanted)
@@ -330,8 +335,12 @@ class RandomErasing(Sometimes):
         self.scale, self.ratio, self.value = scale, ratio, value
 
     def draw(self, dimensions: Dimensions) -> Any:
+        return self.draw_patch(dimensions) if super().draw(dimensions) else None
+
+    def draw_patch(self, dimensions: Dimensions) -> Any:
+        """Top, left, height, width and the value; or None if no rectangle fits."""
         channels, full_height, full_width = dimensions
-        for _ in range(self.attempts if super().draw(dimensions) else 0):
+        for _ in range(self.attempts):
             area, aspect = _draw_shape(dimensions[1:], self.scale, self.ratio)
             height, width = round(math.sqrt(area * aspect)), round(math.sqrt(area / aspect))
             if height < full_height and width < full_width:

@@ -8,9 +8,26 @@ from collections.abc import Collection
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch import _types, nn
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import quantizing
 
-__all__ = ["quantize_dynamic"]
+__all__ = ["DeQuantStub", "QuantStub", "quantize_dynamic"]
+
+
+class QuantStub(nn.Module):
+    """Marks where static quantization, which pangrad lacks, would begin. In a float model it hands on its input."""
+
+    def __init__(self, qconfig: object = None) -> None:
+        super().__init__()
+        if qconfig:
+            self.qconfig = qconfig
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x
+
+
+class DeQuantStub(QuantStub):
+    """Marks where static quantization would end."""
 
 
 @public

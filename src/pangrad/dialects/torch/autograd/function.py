@@ -11,7 +11,7 @@ from pangrad.core.errors import AutogradError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 
-__all__ = ["Function", "FunctionCtx", "once_differentiable"]
+__all__ = ["Function", "FunctionCtx", "InplaceFunction", "once_differentiable"]
 
 FunctionCtx = ops.FunctionContext
 
@@ -37,6 +37,13 @@ class Function(ops.Function):
         output = cls.forward(*inputs, **options)
         cls.setup_context(context, inputs, output)
         return output
+
+
+class InplaceFunction(Function):
+    """An older base class. A function that writes to an input says so with `ctx.mark_dirty`."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        self.inplace = inplace
 
 
 class _LastDerivative(ops.Function):

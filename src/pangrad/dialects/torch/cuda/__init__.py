@@ -52,6 +52,7 @@ from pangrad.dialects.torch.cuda.memory import (
     memory_stats,
     memory_summary,
     reset_max_memory_allocated,
+    reset_max_memory_cached,
     reset_peak_memory_stats,
 )
 from pangrad.dialects.torch.cuda.random import (

@@ -13,7 +13,7 @@ from pangrad.dialects.torch.cuda._devices import gpu_at
 __all__ = [
     "empty_cache", "max_memory_allocated", "max_memory_cached", "max_memory_reserved", "mem_get_info",
     "memory_allocated", "memory_cached", "memory_reserved", "memory_stats", "memory_summary",
-    "reset_max_memory_allocated", "reset_peak_memory_stats",
+    "reset_max_memory_allocated", "reset_max_memory_cached", "reset_peak_memory_stats",
 ]  # fmt: skip
 
 _most_reserved: defaultdict[Device, int] = defaultdict(int)
@@ -98,3 +98,4 @@ def empty_cache() -> None:
 memory_cached = public.alias("memory_cached", memory_reserved)
 max_memory_cached = public.alias("max_memory_cached", max_memory_reserved)
 reset_max_memory_allocated = public.alias("reset_max_memory_allocated", reset_peak_memory_stats)
+reset_max_memory_cached = public.alias("reset_max_memory_cached", reset_peak_memory_stats)

@@ -1,6 +1,6 @@
 """`torch.nn`: layers, losses and the modules that hold them."""
 
-from pangrad.dialects.kit import ON_FIRST_USE
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.torch import _stored_names
 from pangrad.dialects.torch.nn import functional, init
 from pangrad.dialects.torch.nn.modules import (
@@ -170,3 +170,5 @@ from pangrad.dialects.torch.nn.parameter import Buffer, Parameter, Uninitialized
 if ON_FIRST_USE:
     from pangrad.dialects.torch.nn import grad
     from pangrad.dialects.torch.nn.parallel import DataParallel
+
+paths(__name__, {"functional._Reduction": "._reduction"})

@@ -166,4 +166,5 @@ def replicate(network: Module, devices: Sequence[Any], detach: bool = False) -> 
 
 paths(__name__, {"parallel_apply": {"parallel_apply": parallel_apply}, "replicate": {"replicate": replicate}})
 publish("torch.nn.parallel.data_parallel", DataParallel)
+paths(__name__, {"data_parallel": {"data_parallel": data_parallel}})
 publish("torch.nn.parallel.distributed", DistributedDataParallel)

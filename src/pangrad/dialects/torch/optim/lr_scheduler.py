@@ -39,6 +39,9 @@ class LRScheduler(native.LRScheduler):
 
 
 _LRScheduler = LRScheduler
+# For the schedulers that began as copies of the original's.
+_enable_get_lr_call = LRScheduler._stepping
+EPOCH_DEPRECATION_WARNING = "Call scheduler.step() without an epoch."
 
 
 class LambdaLR(native.LambdaLR, LRScheduler):
@@ -158,6 +161,11 @@ class CosineAnnealingWarmRestarts(native.CosineAnnealingWarmRestarts, LRSchedule
     def _move(self, epoch: Any) -> None:
         with self._stepping():
             super()._move(epoch)
+
+    def _move(self, epoch: float | None) -> None:
+        if epoch is None and self.T_cur + 1 >= 2 * self.T_i:  # a late `last_epoch` restarts just once
+            self.T_cur = self.T_i + (self.T_cur + 1) % self.T_i - 1
+        super()._move(epoch)
 
 
 class CyclicLR(native.CyclicLR, LRScheduler):

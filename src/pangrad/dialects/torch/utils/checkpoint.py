@@ -22,7 +22,7 @@ from pangrad.ops.custom import FunctionContext
 from pangrad.ops.precision import narrowed, narrowing
 from pangrad.ops.random import default_generator, drawing_from
 
-__all__ = ["checkpoint", "checkpoint_sequential", "get_device_states", "set_device_states"]
+__all__ = ["checkpoint", "checkpoint_sequential", "detach_variable", "get_device_states", "set_device_states"]
 
 _PLAIN = trees.Walker((list, tuple, dict))
 _HOLE = object()
@@ -179,6 +179,14 @@ def set_device_states(devices: Iterable[int], states: Iterable[Any], *, device_t
     """Restore what `get_device_states` gave."""
     for device, saved in zip(devices, states, strict=True):
         cuda.set_rng_state(saved, device)
+
+
+@public
+def detach_variable(inputs: tuple[object, ...]) -> tuple[object, ...]:
+    """With each tensor as a new leaf, which requires a gradient if the tensor does."""
+    return tuple(
+        ops.set_requires_grad(ops.detach(x), ops.requires_grad(x)) if isinstance(x, BaseTensor) else x for x in inputs
+    )
 
 
 def _chain(layers: list[Any], x: BaseTensor) -> BaseTensor:

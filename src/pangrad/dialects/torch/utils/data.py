@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any
 
@@ -50,6 +51,10 @@ class _Collator(Collator):
 
 
 default_collate: Collator = _Collator(Tensor, dtypes.float64)
+# For the functions that began as copies of the original's `default_collate`.
+np_str_obj_array_pattern = re.compile("[SaUO]")
+default_collate_err_msg_format = "A batch must contain tensors, arrays, numbers, dicts or lists; found {}"
+_collate_fn_t, _worker_init_fn_t = Callable[[list[Sample]], object], Callable[[int], None]
 
 
 @public
@@ -214,5 +219,8 @@ class DataLoader(BaseLoader[Sample]):
         return RandomSampler(dataset, generator=self.generator)
 
 
-paths(__name__, dict.fromkeys(("dataset", "dataloader", "sampler", "distributed", "_utils.collate"), __name__))
+paths(
+    __name__,
+    dict.fromkeys(("dataset", "dataloader", "sampler", "distributed", "_utils.collate", "_utils.worker"), __name__),
+)
 publish("torch.utils.data.dataloader", DataLoader)

@@ -1,6 +1,7 @@
 """torchvision.datasets."""
 
-from pangrad.dialects.kit import publish
+from pangrad.dialects.kit import paths, publish
+from pangrad.dialects.torchvision.datasets import _arrays
 from pangrad.dialects.torchvision.datasets._arrays import (
     CIFAR10,
     CIFAR100,
@@ -72,3 +73,4 @@ publish("torchvision.datasets.imagenette", Imagenette)
 publish("torchvision.datasets.omniglot", Omniglot)
 publish("torchvision.datasets.oxford_iiit_pet", OxfordIIITPet)
 publish("torchvision.datasets.stanford_cars", StanfordCars)
+paths(__name__, {"mnist": {"read_image_file": _arrays.read_image_file, "read_label_file": _arrays.read_label_file}})

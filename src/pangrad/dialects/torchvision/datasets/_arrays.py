@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pangrad.core.host import adopt
 from pangrad.data.datasets import as_array
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.random import Generator
 from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
+from pangrad.formats.idx import read_idx
 from pangrad.ops import random
 from pangrad.vision import datasets as native
-from pangrad.vision.datasets.base import Function, ImageArrays
+from pangrad.vision.datasets.base import Function, ImageArrays, Location
 from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.images import to_image
 
@@ -44,6 +47,7 @@ class MNIST(native.MNIST, _Split):
     """
 
     __init__ = _plainly(native.MNIST.__init__)
+    training_file, test_file = "training.pt", "test.pt"
     train_data = test_data = property(lambda self: self.data)
     train_labels = test_labels = property(lambda self: self.targets)
 
@@ -51,8 +55,22 @@ class MNIST(native.MNIST, _Split):
     def raw_folder(self) -> str:
         return os.path.join(self.root, type(self).__name__, "raw")
 
+    @property
+    def processed_folder(self) -> str:
+        """Where early releases kept converted files, and subclasses keep their own."""
+        return os.path.join(self.root, type(self).__name__, "processed")
+
+    def _folders(self, root: Path) -> list[Path]:
+        self.root = os.fspath(root)  # for `raw_folder`, which subclasses override to share MNIST's files
+        return [Path(self.raw_folder), *super()._folders(root)]
+
     def _hold(self, data: Any, targets: np.ndarray) -> None:
         self.data, self.targets = adopt(data, Tensor), adopt(targets, Tensor)
+        self.data, self.targets = self._load_data()
+
+    def _load_data(self) -> tuple[Tensor, Tensor]:
+        """Subclasses override it to change the images and labels."""
+        return self.data, self.targets
 
     def _labels(self, indices: Any) -> list[Any]:
         return [int(label) for label in super()._labels(indices)]
@@ -144,3 +162,15 @@ class FakeData(VisionDataset):
         generator = Generator().manual_seed(range(self.size)[index] + self.random_offset)
         image = to_image(random.normal(self.image_size, generator=generator, device="cpu"), truncate=True)
         return self._sample(image, int(generator.integers(0, self.num_classes, ())))
+
+
+@public
+def read_image_file(path: Location) -> Tensor:
+    """The array in one of MNIST's files."""
+    return adopt(np.array(read_idx(path)), Tensor)
+
+
+@public
+def read_label_file(path: Location) -> Tensor:
+    """The labels in one of MNIST's files, as int64."""
+    return read_image_file(path).long()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
+from pangrad.dialects.torchvision.models._utils import _make_divisible  # noqa: F401 (its older home)
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import mobilenet
 

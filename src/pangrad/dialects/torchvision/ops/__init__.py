@@ -62,3 +62,5 @@ __all__ = [
 
 paths(__name__, dict.fromkeys(("focal_loss", "giou_loss", "diou_loss", "ciou_loss"), "._losses"))
 paths(__name__, {"drop_block": "._dropping", "poolers": "._regions"})
+paths(__name__, {"stochastic_depth": {"StochasticDepth": StochasticDepth, "stochastic_depth": stochastic_depth}})
+paths(__name__, {"roi_align": {"RoIAlign": RoIAlign, "roi_align": roi_align}})

@@ -5,12 +5,13 @@ from __future__ import annotations
 from pangrad import nn as native
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torch.nn.functional import interpolate
 from pangrad.dialects.torchvision._ported import Ported
 from pangrad.vision.models import layers
 
 __all__ = [
     "FrozenBatchNorm2d", "ConvNormActivation", "Conv2dNormActivation", "Conv3dNormActivation", "SqueezeExcitation",
-    "MLP", "Permute",
+    "MLP", "Permute", "interpolate",
 ]  # fmt: skip
 
 

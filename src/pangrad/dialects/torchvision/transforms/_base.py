@@ -6,8 +6,10 @@ from typing import Any, ClassVar, Self
 
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch.nn import Module
+from pangrad.dialects.torchvision._pictures import AnyPicture
 from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode, get_dimensions
 from pangrad.vision import transforms as native
+from pangrad.vision.transforms.base import Dimensions
 
 
 class CheckedInterpolation:
@@ -36,7 +38,11 @@ class TransformModule(native.Transform, Module):
 
     def forward(self, img: Any) -> Any:
         channels, height, width = get_dimensions(img)
-        return self.perform(img, self.draw((channels, height, width)))
+        return self.perform(img, self._choose(img, (channels, height, width)))
+
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        """The random choices. A class with `get_params` makes them through that, since subclasses override it."""
+        return self.draw(dimensions)
 
     def __repr__(self) -> str:
         shown = [name for name in self._in_repr if (name, getattr(self, name)) not in self._hidden_defaults.items()]

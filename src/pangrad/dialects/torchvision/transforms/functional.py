@@ -21,6 +21,7 @@ from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture, Point, pixels_of
 from pangrad.vision.images import planes_of, to_image, unit_range
 from pangrad.vision.transforms import functional as native
+from pangrad.vision.transforms.geometry import affine_matrix
 
 __all__ = [
     "InterpolationMode", "get_dimensions", "get_image_size", "get_image_num_channels", "to_tensor", "pil_to_tensor",
@@ -50,6 +51,21 @@ class InterpolationMode(str, Enum):  # noqa: UP042 (it prints as its name)
 publish("torchvision.transforms.functional", InterpolationMode)
 Interpolation: TypeAlias = InterpolationMode | str | int
 _NEAREST, _BILINEAR = InterpolationMode.NEAREST, InterpolationMode.BILINEAR
+
+
+# For the transforms that began as copies of the original's.
+pil_modes_mapping = {mode: Image.Resampling[mode.name.removesuffix("_EXACT")].value for mode in InterpolationMode}
+_interpolation_modes_from_int = InterpolationMode
+
+
+def _is_pil_image(img: object) -> bool:
+    return isinstance(img, Image.Image)
+
+
+def _get_inverse_affine_matrix(
+    center: Point, angle: float, translate: Point, scale: float, shear: Point
+) -> list[float]:
+    return affine_matrix(center, angle, translate, scale, shear)[:2].ravel().tolist()
 
 
 def _checked(img: Picture) -> Picture:

@@ -15,7 +15,7 @@ from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
-from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode
@@ -186,6 +186,12 @@ class RandomCrop(native.RandomCrop, TransformModule):
     def get_params(img: AnyPicture, output_size: Sequence[int]) -> spatial.Box:
         return spatial.draw_box(dimensions(img)[1:], pair(output_size))
 
+    def forward(self, img: Picture) -> Picture:
+        _, height, width = F.get_dimensions(img)
+        for sides in self._paddings((height, width))[0]:
+            img = F.pad(img, sides, self.fill, self.padding_mode)
+        return F.crop(img, *self.get_params(img, self.size))
+
 
 class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
     """A region with a random share of the area (`scale`) and shape (`ratio`), resized to `size`."""
@@ -195,6 +201,9 @@ class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
     @staticmethod
     def get_params(img: AnyPicture, scale: Sequence[float], ratio: Sequence[float]) -> spatial.Box:
         return spatial.draw_region(dimensions(img)[1:], scale, ratio)
+
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        return self.get_params(img, self.scale, self.ratio)
 
     def _text_of(self, name: str) -> Any:
         value = super()._text_of(name)
@@ -247,6 +256,9 @@ class RandomRotation(native.RandomRotation, TransformModule):
     def get_params(degrees: Sequence[float]) -> float:
         return draw_uniform(*degrees)
 
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        return self.get_params(self.degrees)
+
 
 class RandomAffine(native.RandomAffine, TransformModule):
     """Turns, shifts, scales and shears at random. `translate` is in shares of (width, height)."""
@@ -266,6 +278,9 @@ class RandomAffine(native.RandomAffine, TransformModule):
     ) -> tuple[Any, ...]:
         return spatial.draw_affine(degrees, translate, scale_ranges, shears, (img_size[1], img_size[0]))
 
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        return self.get_params(self.degrees, self.translate, self.scale, self.shear, [dimensions[2], dimensions[1]])
+
 
 class RandomPerspective(native.RandomPerspective, TransformModule):
     """With probability `p`, moves each corner inwards by up to `distortion_scale` of the way to the middle."""
@@ -275,6 +290,9 @@ class RandomPerspective(native.RandomPerspective, TransformModule):
     @staticmethod
     def get_params(width: int, height: int, distortion_scale: float) -> tuple[Any, Any]:
         return spatial.draw_corners(width, height, distortion_scale)
+
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        return draw_uniform() < self.p and self.get_params(dimensions[2], dimensions[1], self.distortion_scale)
 
 
 class RandomErasing(native.RandomErasing, TransformModule):
@@ -292,6 +310,23 @@ class RandomErasing(native.RandomErasing, TransformModule):
     ) -> None:
         super().__init__(p, scale, ratio, value)
         self.inplace = inplace
+
+    @staticmethod
+    def get_params(
+        img: Tensor, scale: Sequence[float], ratio: Sequence[float], value: Sequence[float] | None = None
+    ) -> tuple[int, int, int, int, Tensor]:
+        """Top, left, height, width and what covers them, which is noise without a `value`. If none fits, the image."""
+        patch = native.RandomErasing(1, scale, ratio, "random" if value is None else value).draw_patch(dimensions(img))
+        if patch is None:
+            return 0, 0, img.shape[-2], img.shape[-1], img
+        top, left, height, width, cover = patch
+        return top, left, height, width, own(cover) if value is None else torch.tensor(value)[:, None, None]
+
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        if type(self).get_params is RandomErasing.get_params or not isinstance(img, Tensor):
+            return self.draw(dimensions)
+        value = None if isinstance(self.value, str) else np.ravel(self.value).astype(float).tolist()
+        return draw_uniform() < self.p and self.get_params(img, self.scale, self.ratio, value)
 
     def perform(self, image: Any, choice: Any) -> Any:
         if not choice:
@@ -326,6 +361,10 @@ class ColorJitter(native.ColorJitter, TransformModule):
         order, *amounts = photometric.draw_jitter(brightness, contrast, saturation, hue)
         return ops.as_class(ops.asarray(order, device="cpu"), Tensor), *amounts
 
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        order, *amounts = self.get_params(self.brightness, self.contrast, self.saturation, self.hue)
+        return np.asarray(order).tolist(), *amounts
+
 
 class Grayscale(native.Grayscale, TransformModule):
     """Keeps only the brightness, in 1 channel or in 3 equal ones."""
@@ -347,6 +386,9 @@ class GaussianBlur(native.GaussianBlur, TransformModule):
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:
         return draw_uniform(sigma_min, sigma_max)
+
+    def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
+        return self.get_params(*self.sigma)
 
 
 class RandomInvert(Sometimes, TransformModule):

@@ -1,5 +1,6 @@
 """What the layers compute, as functions that hold no state."""
 
+from pangrad.dialects.kit import ON_FIRST_USE
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.functional._activations import (
     celu,
@@ -135,3 +136,6 @@ from pangrad.dialects.torch.nn.functional._shaping import (
     upsample_nearest,
 )
 from pangrad.dialects.torch.nn.functional._tables import bilinear, embedding, embedding_bag, linear, one_hot
+
+if ON_FIRST_USE:
+    from pangrad.dialects.torch.overrides import handle_torch_function, has_torch_function

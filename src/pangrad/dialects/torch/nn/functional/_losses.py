@@ -17,7 +17,7 @@ from pangrad.nn import functional as native
 
 def chosen_reduction(size_average: bool | None, reduce: bool | None, reduction: str) -> str:
     if size_average is None and reduce is None:
-        return reduction
+        return "mean" if reduction == "elementwise_mean" else reduction  # its name in PyTorch 0.4
     total = "mean" if size_average is None or size_average else "sum"
     return total if reduce is None or reduce else "none"
 

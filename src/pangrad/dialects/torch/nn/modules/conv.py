@@ -10,9 +10,11 @@ from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
+from pangrad.dialects.torch.nn.common_types import _size_1_t, _size_2_t, _size_3_t  # noqa: F401 (taken from here too)
 from pangrad.dialects.torch.nn.modules.lazy import _Lazy
 from pangrad.dialects.torch.nn.modules.linear import reset_by_fan_in
 from pangrad.dialects.torch.nn.modules.module import Module
+from pangrad.dialects.torch.nn.modules.utils import _pair, _single, _triple  # noqa: F401
 from pangrad.nn import convolution
 from pangrad.ops.windows import Padding, Sizes, per_axis
 
@@ -120,10 +122,18 @@ class _ConvTransposeNd(_ConvNd):
             padding_mode, device, dtype,
         )  # fmt: skip
 
+    def _output_padding(
+        self, input: Tensor, output_size: Sequence[int] | None, *_settings: object, **_named: object
+    ) -> list[int]:
+        """Subclasses call it with the layer's own stride, padding and so on, whose order changed between releases."""
+        return list(self.output_padding if output_size is None else self._padding_to_reach(input, output_size))
+
     def _window(self, input: Tensor, output_size: Sequence[int] | None) -> tuple[Sizes, Padding, Sizes, int, Sizes]:
         """The function's arguments after the weights."""
-        extra = self.output_padding if output_size is None else self._padding_to_reach(input, output_size)
-        return self.stride, self.padding, extra, self.groups, self.dilation
+        return self.stride, self.padding, tuple(self._output_padding(input, output_size)), self.groups, self.dilation
+
+
+_ConvTransposeMixin = _ConvTransposeNd  # its older name
 
 
 class ConvTranspose1d(_ConvTransposeNd):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import functools
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import FunctionType
 from typing import Any, Self
 
 from pangrad import nn, ops
@@ -111,6 +112,8 @@ class Module(_Unregistering):
                 raise
             raise tree.not_a_tensor(self, error.obj) from error
 
+    _call_impl = _wrapped_call_impl = __call__
+
     def _hooks_of_a_call(self) -> tuple[list[Any], ...]:
         """Those for every module come first."""
         before = _flagged(self._forward_pre_hooks, self._forward_pre_hooks_with_kwargs, {})
@@ -152,6 +155,10 @@ class Module(_Unregistering):
         else:
             tree.BaseModule.__setattr__(self, name, value)
 
+    def _mirrors(self, name: str) -> bool:
+        cls = type(self)
+        return cls.__getattr__ is Module.__getattr__ and not isinstance(getattr(cls, name, None), FunctionType)
+
     def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
         return super()._new_parameter(*shape, device=device_for(device), dtype=dtype)
 
@@ -160,6 +167,18 @@ class Module(_Unregistering):
     ) -> Iterator[tuple[str, Any]]:
         found = tree.named_modules(self, prefix, unique=remove_duplicate)
         return ((name, module) for name, module in found if memo is None or module not in memo)
+
+    def _named_members(
+        self, get_members_fn: Callable[[Module], Iterable[tuple[str, Tensor | None]]], prefix: str = "",
+        recurse: bool = True, remove_duplicate: bool = True,
+    ) -> Iterator[tuple[str, Tensor]]:  # fmt: skip
+        """Meta-learning code lists its own kinds of member with this."""
+        seen = set()
+        for path, module in self.named_modules(None, prefix, remove_duplicate) if recurse else [(prefix, self)]:
+            for name, member in get_members_fn(module):
+                if member is not None and not (remove_duplicate and id(member) in seen):
+                    seen.add(id(member))
+                    yield tree.joined(path, name), member
 
     def _member_at(self, target: str, registry: str) -> Any:
         path, _, name = target.rpartition(".")
@@ -191,12 +210,13 @@ class Module(_Unregistering):
     def to(self, *args: Any, **kwargs: Any) -> Self:
         """Move the parameters and buffers, or convert the floating-point ones. The arguments are `Tensor.to`'s."""
         target, dtype, non_blocking, _, memory_format = parse_to(*args, **kwargs)
-        if dtype is not None and not dtype.is_floating_point:
-            raise TypeError(f"Module.to takes only floating-point dtypes, not {dtype}.")
+        if dtype is not None and not (dtype.is_floating_point or dtype.is_complex):
+            raise TypeError(f"Module.to takes only floating-point and complex dtypes, not {dtype}.")
 
         def converted(x: Any) -> Tensor:
             layout = memory_format if x.ndim in (4, 5) else None
-            return x.to(target, dtype if x.dtype.is_floating_point else None, non_blocking, memory_format=layout)
+            inexact = x.dtype.is_floating_point or x.dtype.is_complex
+            return x.to(target, dtype if inexact else None, non_blocking, memory_format=layout)
 
         return self._apply(converted)
 
@@ -382,6 +402,11 @@ class Module(_Unregistering):
         if errors:
             raise RuntimeError("\n\t".join([f"Error(s) in loading state_dict for {self._get_name()}:", *errors]))
         return unmatched
+
+
+def _addindent(s_: str, numSpaces: int) -> str:
+    """All lines but the first, indented. People's own `__repr__` methods use it."""
+    return s_.replace("\n", "\n" + " " * numSpaces)
 
 
 def _without_first(hook: Hook, _: Module, *args: Any) -> Any:

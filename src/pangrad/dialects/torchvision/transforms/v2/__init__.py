@@ -77,7 +77,7 @@ from pangrad.dialects.torchvision.transforms.v2._geometry import (
 )
 from pangrad.dialects.torchvision.transforms.v2._mixing import CutMix, MixUp
 from pangrad.dialects.torchvision.transforms.v2._policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
-from pangrad.dialects.torchvision.transforms.v2._transform import Transform
+from pangrad.dialects.torchvision.transforms.v2._transform import Transform, query_size
 
 __all__ = [
     "functional", "Transform", "AugMix",
@@ -92,6 +92,7 @@ __all__ = [
     "SanitizeKeyPoints", "RandomResize", "RandomShortestSize", "ScaleJitter", "RandomZoomOut", "RandomIoUCrop",
     "ElasticTransform", "UniformTemporalSubsample", "RGB", "RandomChannelPermutation", "RandomPhotometricDistort",
     "GaussianNoise", "JPEG",
+    "query_size",
 ]  # fmt: skip
 
 publish_transforms(

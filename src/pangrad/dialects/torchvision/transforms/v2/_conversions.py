@@ -107,6 +107,8 @@ class ToDtype(Transform):
 class ConvertImageDtype(Adapted, v1.ConvertImageDtype):
     """Changes the type of the pixels, and scales them so that white stays white."""
 
+    _transformed_types = (BaseTensor,)
+
     def transform(self, inpt: Any, params: Params) -> Any:
         if isinstance(inpt, tv_tensors.Mask):
             return rewrapped(ops.astype(inpt, element_type(self.dtype)), inpt)

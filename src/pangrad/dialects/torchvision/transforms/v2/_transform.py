@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Iterable
 from typing import Any, ClassVar, TypeAlias
 
 from PIL import Image
 
 from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision.transforms._base import CheckedInterpolation
@@ -25,6 +27,12 @@ def size_of(flat_inputs: list[Any]) -> tuple[int, int]:
     if len(sizes) != 1:
         raise ValueError(f"A transform can't change images and masks of the sizes {sorted(sizes)} alike.")
     return sizes.pop()
+
+
+@public
+def query_size(flat_inputs: Iterable[object]) -> tuple[int, int]:
+    """The height and width that all images, masks and boxes among these values have."""
+    return size_of([value for value in flat_inputs if isinstance(value, BaseTensor | Image.Image)])
 
 
 def _dimensions_of(value: Any) -> tuple[int, int, int]:
