@@ -18,7 +18,7 @@ def b(x):
 
 
 def choosing(cls, *choice):
-    return type("Chosen", (cls,), {"get_params": staticmethod(lambda *_: choice if len(choice) > 1 else choice[0])})
+    return type("Chosen", (cls,), {"get_params": staticmethod(lambda *_, **__: choice if len(choice) > 1 else choice[0])})
 
 
 def boxes(corners, sizes):

@@ -57,7 +57,7 @@ def _twin(module: T, *, fixed: bool) -> T:
     twins = {id(member): object.__new__(type(member)) for member in module.modules()}
     for member in module.modules():
         state, twin = BaseModule.__getstate__(member), twins[id(member)]
-        state["_modules"] = {name: twins.get(id(child)) for name, child in state["_modules"].items()}
+        state["_modules"] = {name: twins.get(id(child)) for name, child in member._modules.items()}
         for name, value in state.items():
             if builtins.isinstance(value, types.MethodType) and id(value.__self__) in twins:
                 state[name] = types.MethodType(value.__func__, twins[id(value.__self__)])

@@ -158,14 +158,11 @@ class CosineAnnealingWarmRestarts(native.CosineAnnealingWarmRestarts, LRSchedule
     ) -> None:  # fmt: skip
         super().__init__(optimizer, T_0, T_mult, eta_min, last_epoch)
 
-    def _move(self, epoch: Any) -> None:
-        with self._stepping():
-            super()._move(epoch)
-
     def _move(self, epoch: float | None) -> None:
         if epoch is None and self.T_cur + 1 >= 2 * self.T_i:  # a late `last_epoch` restarts just once
             self.T_cur = self.T_i + (self.T_cur + 1) % self.T_i - 1
-        super()._move(epoch)
+        with self._stepping():
+            super()._move(epoch)
 
 
 class CyclicLR(native.CyclicLR, LRScheduler):

@@ -54,7 +54,8 @@ default_collate: Collator = _Collator(Tensor, dtypes.float64)
 # For the functions that began as copies of the original's `default_collate`.
 np_str_obj_array_pattern = re.compile("[SaUO]")
 default_collate_err_msg_format = "A batch must contain tensors, arrays, numbers, dicts or lists; found {}"
-_collate_fn_t, _worker_init_fn_t = Callable[[list[Sample]], object], Callable[[int], None]
+_collate_fn_t = Callable[[list[Sample]], object]
+_worker_init_fn_t = Callable[[int], None]
 
 
 @public

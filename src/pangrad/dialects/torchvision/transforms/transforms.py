@@ -15,14 +15,14 @@ from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
-from pangrad.dialects.torch._tensor import Tensor, own
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode
 from pangrad.vision import transforms as native
 from pangrad.vision.transforms import photometric, policies, spatial
 from pangrad.vision.transforms.base import Dimensions, Sometimes, draw_dirichlet, draw_integer, draw_uniform, listing
-from pangrad.vision.transforms.functional import dimensions, pair
+from pangrad.vision.transforms.functional import dimensions, pad, pair
 from pangrad.vision.transforms.policies import SIGNED, Step
 
 __all__ = [
@@ -189,7 +189,7 @@ class RandomCrop(native.RandomCrop, TransformModule):
     def forward(self, img: Picture) -> Picture:
         _, height, width = F.get_dimensions(img)
         for sides in self._paddings((height, width))[0]:
-            img = F.pad(img, sides, self.fill, self.padding_mode)
+            img = pad(img, sides, self.fill, self.padding_mode)
         return F.crop(img, *self.get_params(img, self.size))
 
 
@@ -320,12 +320,12 @@ class RandomErasing(native.RandomErasing, TransformModule):
         if patch is None:
             return 0, 0, img.shape[-2], img.shape[-1], img
         top, left, height, width, cover = patch
-        return top, left, height, width, own(cover) if value is None else torch.tensor(value)[:, None, None]
+        return top, left, height, width, torch.tensor(cover if value is None else [[[level]] for level in value])
 
     def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
         if type(self).get_params is RandomErasing.get_params or not isinstance(img, Tensor):
             return self.draw(dimensions)
-        value = None if isinstance(self.value, str) else np.ravel(self.value).astype(float).tolist()
+        value = None if isinstance(self.value, str) else np.ravel(np.asarray(self.value)).astype(float).tolist()
         return draw_uniform() < self.p and self.get_params(img, self.scale, self.ratio, value)
 
     def perform(self, image: Any, choice: Any) -> Any:
