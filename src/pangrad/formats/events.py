@@ -21,7 +21,7 @@ from pangrad.formats.records import frame, read_records
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-__all__ = ["EventWriter", "histogram", "image", "read_events", "scalar", "summary_class", "text"]
+__all__ = ["EventWriter", "event_class", "histogram", "image", "read_events", "scalar", "summary_class", "text"]
 
 _MESSAGES = {
     "Event": [
@@ -31,7 +31,7 @@ _MESSAGES = {
         Field(5, "summary", "Summary"),
         Field(7, "session_log", "SessionLog"),
     ],
-    "SessionLog": [Field(1, "status", "int32")],
+    "SessionLog": [Field(1, "status", "int32"), Field(2, "checkpoint_path", "string"), Field(3, "msg", "string")],
     "Summary": [Field(1, "value", "Value", "repeated")],
     "Value": [
         Field(1, "tag", "string"),
@@ -72,13 +72,13 @@ _SESSION_START = 1
 
 
 @cache
-def _event_class() -> Any:
+def event_class() -> Any:
     return message_class("Event", _MESSAGES)
 
 
 def summary_class() -> Any:
     """The message that `scalar`, `histogram`, `image` and `text` return. Joining serialized ones merges them."""
-    return type(_event_class()().summary)
+    return type(event_class()().summary)
 
 
 def _summary(tag: str, **content: object) -> Any:
@@ -167,7 +167,7 @@ class EventWriter:
         self.close()
 
     def _write(self, wall_time: float | None = None, **fields: object) -> None:
-        event = _event_class()(wall_time=time.time() if wall_time is None else wall_time, **fields)
+        event = event_class()(wall_time=time.time() if wall_time is None else wall_time, **fields)
         self._file.write(frame(event.SerializeToString()))
         self._file.flush()
 
@@ -175,5 +175,5 @@ class EventWriter:
 def read_events(source: File) -> Iterator[Any]:
     for record in read_records(source):
         with blaming(name_of(source)):
-            event = _event_class().FromString(record)
+            event = event_class().FromString(record)
         yield event

@@ -296,6 +296,9 @@ class MutableHashTable(_Table):
         super().__init__(key_dtype, value_dtype, default_value, name)
         self._value_shape, self._is_saved = self._default.shape, checkpoint
         self._entries = {} if executing_eagerly_outside_functions() else None
+        self._name = name if self._entries is not None else get_default_graph().unique_name(name)  # for a Saver
+        if checkpoint and self._entries is None:
+            get_default_graph().add_to_collection("saveable_objects", self)
 
     def _contents(self) -> Entries:
         return context.session.state.setdefault(self, {}) if self._entries is None else self._entries

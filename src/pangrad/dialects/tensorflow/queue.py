@@ -24,14 +24,19 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpe
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
-from pangrad.dialects.tensorflow.errors import CancelledError, InvalidArgumentError, OutOfRangeError
+from pangrad.dialects.tensorflow.errors import (
+    CancelledError,
+    DeadlineExceededError,
+    InvalidArgumentError,
+    OutOfRangeError,
+)
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._sessions.session import Session
 
 __all__ = ["FIFOQueue", "PaddingFIFOQueue", "PriorityQueue", "QueueBase", "RandomShuffleQueue"]
 
-_PATIENCE = 0.2  # seconds between looks at whether the session has been closed
+_PATIENCE = 0.2  # seconds between looks at whether the session has been closed, or the run has timed out
 Element = list[np.ndarray]
 
 
@@ -45,8 +50,8 @@ class _Contents:
 
     def wait_until(self, is_ready: Callable[[], object], session: Session | None) -> None:
         while not self.changed.wait_for(is_ready, _PATIENCE):
-            if session is not None and session._closed:
-                raise CancelledError("The session was closed.")
+            if session is not None:
+                session.check_waiting()
 
 
 def _put(queue: QueueBase, contents: _Contents, elements: Sequence[Element], session: Session | None) -> None:
@@ -65,7 +70,11 @@ def _take(queue: QueueBase, contents: _Contents, count: int, least: int, session
     taken: list[Element] = []
     with contents.changed:
         while len(taken) < count:
-            contents.wait_until(lambda: contents.closed or len(contents.elements) > queue._kept, session)
+            try:
+                contents.wait_until(lambda: contents.closed or len(contents.elements) > queue._kept, session)
+            except DeadlineExceededError:
+                contents.elements[:0] = taken
+                raise
             if not contents.elements:
                 break
             taken.append(contents.elements.pop(queue._next_place(contents)))

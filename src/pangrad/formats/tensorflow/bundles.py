@@ -197,7 +197,7 @@ def write_bundle(
             shards, size = [*shards, []], 0
         shards[-1].append((key, array))
         size += array.nbytes
-    Path(prefix).parent.mkdir(parents=True, exist_ok=True)
+    Path(f"{prefix}.index").parent.mkdir(parents=True, exist_ok=True)  # a prefix may end in a slash
     old_shards = _shard_count(prefix)
     with ExitStack() as stack:
         drafts = [stack.enter_context(atomic_path(path)) for path in _data_paths(prefix, len(shards))]
@@ -224,8 +224,8 @@ def delete_bundle(prefix: Prefix) -> None:
 
 def not_among(prefixes: Iterable[str], kept: Iterable[str]) -> list[str]:
     """Those that may be deleted. One checkpoint can have several names, such as a relative and an absolute one."""
-    places = set(map(os.path.realpath, kept))
-    return [prefix for prefix in prefixes if os.path.realpath(prefix) not in places]
+    places = {os.path.realpath(f"{prefix}.index") for prefix in kept}
+    return [prefix for prefix in prefixes if os.path.realpath(f"{prefix}.index") not in places]
 
 
 def _data_paths(prefix: str, shards: int) -> list[str]:

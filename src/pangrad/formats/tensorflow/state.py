@@ -31,7 +31,11 @@ def write_state(folder: Folder, state: Any, filename: str = "checkpoint", *, rel
     """The inverse of `read_state`. Without `relative`, absolute paths stay so, and the folder can't be moved."""
 
     def stored(prefix: str) -> str:
-        return os.path.relpath(prefix, os.fspath(folder) or ".") if relative or not os.path.isabs(prefix) else prefix
+        if os.path.isabs(prefix) and not relative:
+            return prefix
+        place, name = os.path.split(prefix)  # the name is empty if a program saved to "folder/"
+        way = os.path.relpath(place or ".", os.fspath(folder) or ".")
+        return name if way == "." and name else os.path.join(way, name)
 
     written = protos.CheckpointState()
     written.CopyFrom(state)

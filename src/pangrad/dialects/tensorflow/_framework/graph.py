@@ -242,6 +242,8 @@ class Graph:
         operation, colon, index = name.rpartition(":")
         if not colon or not index.isdigit():
             raise ValueError(f'The name {name!r} is not that of a Tensor, which has the form "<op_name>:<index>".')
+        if operation not in self._operations and (read := self._operations.get(operation.removesuffix("/read"))):
+            operation = read.name if read.type == "VariableV2" else operation  # one node is both, here
         outputs = self._operations[operation].outputs if operation in self._operations else []
         if int(index) >= len(outputs):
             raise KeyError(f"The name {name!r} refers to a Tensor which does not exist.")

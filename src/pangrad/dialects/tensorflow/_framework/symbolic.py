@@ -121,6 +121,9 @@ class SymbolicTensor(Tensor, Symbol):
     def name(self) -> str:
         return f"{self.op.name}:{self.value_index}"
 
+    def consumers(self) -> list[Operation]:
+        return [each for each in self.graph.operations if any(x is self for x in each.inputs)]
+
     def set_shape(self, shape: ShapeLike) -> None:
         merged = self.shape.merge_with(shape).sizes
         if merged != self.outline.shape:

@@ -155,6 +155,10 @@ def needed_steps(wanted: Iterable[Step], follows: Callable[[Step], bool] = lambd
     return sorted(found, key=lambda step: step.order)
 
 
+def _needs_64_bits(value: object) -> bool:
+    return any(type(x) is int and not -(2**31) <= x < 2**31 for x in leaves(value))
+
+
 def is_known(value: Any) -> bool:
     return not any(isinstance(x, Wire) for x in leaves(value))
 
@@ -224,6 +228,9 @@ class Builder:
             wire = next((x for x in leaves(value) if isinstance(x, Wire)), None)
             if wire is not None and argument.repeats != "" and argument.type in signature.attributes:
                 attributes.setdefault(argument.type, wire.dtype)
+        for argument, value in parts:  # such as the end of a slice that is open
+            if argument.repeats != "" and argument.type in signature.attributes and _needs_64_bits(value):
+                attributes.setdefault(argument.type, dtypes.int64)
 
         def type_of(argument: Argument) -> Any:
             if argument.type not in signature.attributes:

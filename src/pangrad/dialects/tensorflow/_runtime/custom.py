@@ -26,7 +26,7 @@ from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
-from pangrad.dialects.tensorflow.errors import InvalidArgumentError, calling_python
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError, OutOfRangeError, calling_python
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -162,7 +162,10 @@ def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> list[T
 
 @op("PyFunc", result=_declared, stateful=True, gradient=False)
 def _numpy_call(function: Opaque, arguments: InputList, types: Opaque) -> list[Tensor] | None:
-    result = letting_others_run(function, *[x.numpy() for x in arguments])
+    try:
+        result = letting_others_run(function, *[x.numpy() for x in arguments])
+    except StopIteration:  # how a function that reads from a generator ends the input
+        raise OutOfRangeError("End of sequence") from None
     return _returned(result, types, lambda x, dtype: from_array(x))
 
 

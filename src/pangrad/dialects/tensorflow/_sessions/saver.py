@@ -6,6 +6,7 @@ import os
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,16 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.nodes import Library
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
 from pangrad.dialects.tensorflow._runtime.variables import Variable, _initialize
 from pangrad.dialects.tensorflow._sessions import logging, meta_graphs
-from pangrad.dialects.tensorflow._sessions.collections import global_variables
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection, global_variables
 from pangrad.dialects.tensorflow._sessions.scopes import name_scope
 from pangrad.dialects.tensorflow._sessions.session import Session
+from pangrad.dialects.tensorflow.lookup import MutableHashTable
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_bundle
 from pangrad.formats.tensorflow.graphs import write_message
@@ -33,10 +36,12 @@ from pangrad.formats.tensorflow.state import write_state as write_checkpoint_sta
 _READ_IN_PART: Any = ("meta graphs with lacking ops",)  # a collection of paths, never stored as its key is no string
 
 
-def _by_name(var_list: Any) -> dict[str, Variable]:
-    named: dict[str, Variable] = {}
+def _by_name(var_list: Any) -> dict[str, Variable | MutableHashTable]:
+    named: dict[str, Variable | MutableHashTable] = {}
     for name, x in var_list.items() if isinstance(var_list, Mapping) else ((None, x) for x in var_list):
-        if not isinstance(x, Variable):
+        if isinstance(x, SymbolicTensor) and x.op.call is not None and x.op.call[0].key == "VariableV2":
+            x = x.op.call[1][0]  # found with `get_tensor_by_name`
+        if not isinstance(x, Variable | MutableHashTable):
             raise TypeError(f"Variable to save is not a Variable: {x!r}")
         if named.setdefault(name or x._name, x) is not x:
             raise ValueError(f"At least two variables have the same name: {x._name}")
@@ -64,6 +69,10 @@ def _stored_value(reader: CheckpointReader, name: str, variable: Variable, resha
     return value
 
 
+def _state_of(session: Session | None) -> AbstractContextManager[None]:
+    return nullcontext() if session is None else session.graph.running(session)
+
+
 class Saver:
     """Saves variables in checkpoints under their names, and restores them.
 
@@ -71,7 +80,8 @@ class Saver:
         path = saver.save(session, "runs/model", global_step=step)
         saver.restore(session, tf.train.latest_checkpoint("runs"))
 
-    `var_list` is a list of variables, or a dictionary of them by key; by default it is all global variables.
+    `var_list` is a list of variables, or a dictionary of them by key; by default it is all global variables,
+    and the mutable tables.
     """
 
     @hints("sharded", "restore_sequentially", "write_version", "filename")
@@ -94,13 +104,16 @@ class Saver:
         self._next_to_spare = time.time() + self.saver_def.keep_checkpoint_every_n_hours * 3600
         self._written: dict[str, float] = {}  # the prefixes that may yet be deleted, oldest first, with their times
         self._var_list: dict[str, Variable] = {}
+        self._tables: dict[str, MutableHashTable] = {}
         self._stored: tuple[Any, Message] | None = None  # the last meta graph, and how far its graph had grown
         if not defer_build:
             self.build()
 
     def build(self) -> None:
-        variables = global_variables() if self._given is None else self._given
-        self._var_list = {} if self._allow_empty and not variables else _by_name(variables)
+        given = global_variables() + get_collection(GraphKeys.SAVEABLE_OBJECTS) if self._given is None else self._given
+        named = {} if self._allow_empty and not given else _by_name(given)
+        self._var_list = {name: x for name, x in named.items() if isinstance(x, Variable)}
+        self._tables = {name: x for name, x in named.items() if isinstance(x, MutableHashTable)}
 
     def as_saver_def(self) -> Any:
         return self.saver_def
@@ -112,6 +125,9 @@ class Saver:
     def recover_last_checkpoints(self, checkpoint_paths: Sequence[str]) -> None:
         self._written = {x: os.path.getmtime(f"{x}.index") for x in checkpoint_paths if os.path.isfile(f"{x}.index")}
 
+    def set_last_checkpoints(self, last_checkpoints: Sequence[str]) -> None:
+        self._written = dict.fromkeys(last_checkpoints, time.time())
+
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Sequence[tuple[str, float]]) -> None:
         self._written = dict(last_checkpoints_with_time)
 
@@ -122,9 +138,10 @@ class Saver:
         write_state: bool = True, strip_default_attrs: bool = False, save_debug_info: bool = False,
     ) -> str | None:  # fmt: skip
         """Write a checkpoint, delete those that are no longer to be kept, and give its prefix."""
-        if not self._var_list:
+        if not self._var_list and not self._tables:
             return None
         eager = all(variable._graph is None for variable in self._var_list.values())
+        eager &= all(table._entries is not None for table in self._tables.values())
         if not eager and not hasattr(sess, "run"):
             raise TypeError(f"'sess' must be a Session; {sess!r}")
         prefix = os.fsdecode(save_path)
@@ -135,6 +152,9 @@ class Saver:
         if os.path.basename(prefix) == latest_filename:
             raise ValueError(f"'latest_filename' collides with 'save_path': {latest_filename!r} and {prefix!r}")
         values = {name: x.numpy() for name, x in self._var_list.items()} if eager else sess.run(self._var_list)
+        for name, table in self._tables.items():
+            with _state_of(None if eager else sess):
+                values[f"{name}-keys"], values[f"{name}-values"] = table._arrays()
         write_bundle(prefix, values)
         expired = self._note(prefix) if write_state else []
         try:
@@ -177,7 +197,7 @@ class Saver:
 
     def restore(self, sess: Session | None, save_path: PathLike | None) -> None:
         """Nothing changes unless the checkpoint fits every variable."""
-        if not self._var_list:
+        if not self._var_list and not self._tables:
             return
         if save_path is None:
             raise ValueError("Can't load save_path when it is None.")
@@ -186,8 +206,15 @@ class Saver:
         logging.info("Restoring parameters from %s", save_path)
         reader = CheckpointReader(save_path)
         values = [(x, _stored_value(reader, name, x, self._reshape)) for name, x in self._var_list.items()]
+        contents = [
+            (table, {f"table-{part}": reader.get_tensor(f"{name}-{part}") for part in ("keys", "values")})
+            for name, table in self._tables.items()
+        ]
         for variable, value in values:
             variable.load(value, sess)
+        for table, arrays in contents:
+            with _state_of(sess):
+                table._restore_arrays(arrays)
 
     def export_meta_graph(
         self, filename: PathLike | None = None, collection_list: Iterable[str] | None = None, as_text: bool = False,

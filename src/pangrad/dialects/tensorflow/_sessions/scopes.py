@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeAlias
 
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes, graph
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
@@ -32,11 +31,6 @@ Reuse: TypeAlias = bool | _ReuseMode
 _STATE_KEY = "__variable_scopes"
 
 
-def refuse_partitioner(partitioner: object) -> None:
-    if partitioner is not None:
-        raise UnsupportedError("pangrad doesn't partition variables. Leave the partitioner out.")
-
-
 class VariableScope:
     """A prefix for the names of variables, with the defaults that `get_variable` takes under it."""
 
@@ -46,11 +40,10 @@ class VariableScope:
         custom_getter: Callable[..., Any] | None = None, name_scope: str = "", dtype: DTypeLike = dtypes.float32,
         use_resource: bool | None = None, constraint: TensorFunction | None = None,
     ) -> None:  # fmt: skip
-        refuse_partitioner(partitioner)
         self.reuse, self.name, self.original_name_scope, self.dtype = reuse, name, name_scope, dtype
         self.initializer, self.regularizer, self.constraint = initializer, regularizer, constraint
         self.custom_getter, self.caching_device, self.use_resource = custom_getter, caching_device, use_resource
-        self.partitioner = None
+        self.partitioner = partitioner
 
     def reuse_variables(self) -> None:
         self.reuse = True
@@ -69,6 +62,12 @@ class VariableScope:
 
     def set_caching_device(self, caching_device: Any) -> None:
         self.caching_device = caching_device
+
+    def set_partitioner(self, partitioner: object) -> None:
+        self.partitioner = partitioner
+
+    def set_use_resource(self, use_resource: bool | None) -> None:
+        self.use_resource = use_resource
 
     def get_collection(self, name: str) -> list[Any]:
         return [x for x in get_collection_ref(name) if not self.name or x.name.startswith(self.name + "/")]

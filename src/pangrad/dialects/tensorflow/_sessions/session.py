@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import reduce
@@ -27,6 +29,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Operators, ValueTensor
 from pangrad.dialects.tensorflow._framework.turns import Turns
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.dialects.tensorflow._runtime.variables import Variable
+from pangrad.dialects.tensorflow.errors import CancelledError, DeadlineExceededError
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
 from pangrad.ops.autograd import with_grad_mode
@@ -122,6 +125,10 @@ class _Plan:
         return kept
 
 
+class _Deadline(threading.local):
+    at = float("inf")  # when this thread's run gives up waiting for a queue
+
+
 class Session:
     """Runs parts of a graph, and keeps the values of its variables.
 
@@ -141,6 +148,7 @@ class Session:
         self._plans: dict[Any, _Plan] = {}
         self._scopes: list[ExitStack] = []
         self.turns = Turns()
+        self._timeout_in_ms, self._deadline = getattr(config, "operation_timeout_in_ms", 0), _Deadline()
 
     @property
     def graph_def(self) -> Message:
@@ -177,11 +185,18 @@ class Session:
         self.state.clear()
         self._plans.clear()
 
+    def check_waiting(self) -> None:
+        """Internal: raises if the run that calls it is to wait no longer."""
+        if self._closed:
+            raise CancelledError("The session was closed.")
+        if time.monotonic() > self._deadline.at:
+            raise DeadlineExceededError("Timed out waiting for a queue.")
+
     def make_callable(self, fetches: Nested, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
         """A function that runs `fetches`, with its arguments fed to `feed_list`."""
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
 
-    @hints("options", "run_metadata")
+    @hints("run_metadata")
     def run(
         self, fetches: Nested, feed_dict: Mapping[Any, Any] | None = None, options: Any = None, run_metadata: Any = None
     ) -> Nested:
@@ -200,7 +215,13 @@ class Session:
         fed_variables: dict[int, Any] = {}
         for key, value in (feed_dict or {}).items():
             self._feed(key, value, values, fed_variables)
-        return rebuild(iter(self.turns.take(self._arrays, flat, values, fed_variables)))
+        if timeout_in_ms := (options and options.timeout_in_ms) or self._timeout_in_ms:
+            self._deadline.at = time.monotonic() + timeout_in_ms / 1000
+        try:
+            return rebuild(iter(self.turns.take(self._arrays, flat, values, fed_variables)))
+        finally:
+            if timeout_in_ms:
+                self._deadline.at = _Deadline.at
 
     def _arrays(self, fetches: Sequence[Any], values: dict[int, Any], fed_variables: dict[int, Any]) -> list[Any]:
         with self._replacing(fed_variables) if fed_variables else _NOTHING:

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.kit import paths
+from pangrad.dialects.kit import hints, paths
 from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorFunction
-from pangrad.dialects.tensorflow._sessions.scopes import refuse_partitioner
 from pangrad.dialects.tensorflow.estimator import _canned
 from pangrad.dialects.tensorflow.estimator._canned import OptimizerLike
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
@@ -29,13 +28,13 @@ class LinearClassifier(_canned.LinearClassifier):
 
     _release = 1
 
+    @hints("partitioner")
     def __init__(
         self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, n_classes: int = 2,
         weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
         optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, partitioner: object = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
-        refuse_partitioner(partitioner)
         super().__init__(
             feature_columns, model_dir, n_classes, weight_column, label_vocabulary, optimizer, config, warm_start_from,
             loss_reduction, sparse_combiner,
@@ -47,13 +46,13 @@ class LinearRegressor(_canned.LinearRegressor):
 
     _release = 1
 
+    @hints("partitioner")
     def __init__(
         self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, label_dimension: int = 1,
         weight_column: str | Any | None = None, optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None,
         partitioner: object = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
         sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
-        refuse_partitioner(partitioner)
         super().__init__(
             feature_columns, model_dir, label_dimension, weight_column, optimizer, config, warm_start_from,
             loss_reduction, sparse_combiner,
@@ -65,6 +64,7 @@ class DNNClassifier(_canned.DNNClassifier):
 
     _release = 1
 
+    @hints("input_layer_partitioner")
     def __init__(
         self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
         n_classes: int = 2, weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
@@ -72,7 +72,6 @@ class DNNClassifier(_canned.DNNClassifier):
         input_layer_partitioner: object = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
-        refuse_partitioner(input_layer_partitioner)
         super().__init__(
             hidden_units, feature_columns, model_dir, n_classes, weight_column, label_vocabulary, optimizer,
             activation_fn, dropout, config, warm_start_from, loss_reduction, batch_norm,
@@ -84,6 +83,7 @@ class DNNRegressor(_canned.DNNRegressor):
 
     _release = 1
 
+    @hints("input_layer_partitioner")
     def __init__(
         self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
         label_dimension: int = 1, weight_column: str | Any | None = None, optimizer: OptimizerLike = "Adagrad",
@@ -91,7 +91,6 @@ class DNNRegressor(_canned.DNNRegressor):
         input_layer_partitioner: object = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
-        refuse_partitioner(input_layer_partitioner)
         super().__init__(
             hidden_units, feature_columns, model_dir, label_dimension, weight_column, optimizer, activation_fn, dropout,
             config, warm_start_from, loss_reduction, batch_norm,
@@ -115,6 +114,7 @@ class DNNLinearCombinedClassifier(_canned.DNNLinearCombinedClassifier):
 
     _release = 1
 
+    @hints("input_layer_partitioner")
     def __init__(
         self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
         linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
@@ -125,7 +125,6 @@ class DNNLinearCombinedClassifier(_canned.DNNLinearCombinedClassifier):
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
         linear_sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
-        refuse_partitioner(input_layer_partitioner)
         super().__init__(
             model_dir, linear_feature_columns, linear_optimizer, dnn_feature_columns, dnn_optimizer, dnn_hidden_units,
             dnn_activation_fn, dnn_dropout, n_classes, weight_column, label_vocabulary, config, warm_start_from,
@@ -138,6 +137,7 @@ class DNNLinearCombinedRegressor(_canned.DNNLinearCombinedRegressor):
 
     _release = 1
 
+    @hints("input_layer_partitioner")
     def __init__(
         self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
         linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
@@ -147,7 +147,6 @@ class DNNLinearCombinedRegressor(_canned.DNNLinearCombinedRegressor):
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
         linear_sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
-        refuse_partitioner(input_layer_partitioner)
         super().__init__(
             model_dir, linear_feature_columns, linear_optimizer, dnn_feature_columns, dnn_optimizer, dnn_hidden_units,
             dnn_activation_fn, dnn_dropout, label_dimension, weight_column, config, warm_start_from, loss_reduction,

@@ -45,6 +45,7 @@ paths(__name__, dict.fromkeys(_TRAINING, f"{_V1}.train"))
 paths(
     __name__,
     {
+        "ops.ctc_ops": f"{_V1}.nn",
         "client.device_lib": "._devices",
         "framework.dtypes": f"{_TF}.dtypes",
         "framework.errors": f"{_TF}.errors",

@@ -150,6 +150,7 @@ if ON_FIRST_USE:
         py_func,
         verify_tensor_all_finite,
         while_loop,
+        with_dependencies,
     )
     from pangrad.dialects.tensorflow.compat.v1._control import tuple_of as tuple
     from pangrad.dialects.tensorflow.compat.v1._dropped import (
@@ -205,7 +206,7 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.tensorflow.compat.v1._wrapping import wrap_function
     from pangrad.dialects.tensorflow.compat.v1.image import extract_image_patches
-    from pangrad.dialects.tensorflow.compat.v1.summary import Summary
+    from pangrad.dialects.tensorflow.compat.v1.summary import Event, HistogramProto, SessionLog, Summary
     from pangrad.dialects.tensorflow.compat.v1.train._queues import (
         FixedLengthRecordReader,
         TextLineReader,

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
@@ -13,14 +13,17 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Updated, Variable
 
 
-def _variable(ref: Any) -> Any:
-    """A variable, given it or the result of an op that reads or assigns it."""
-    if not is_variable(ref):
-        call = getattr(getattr(ref, "op", None), "call", None)
-        if call is None or not is_variable(call[1][0]) or not ref.op.type.startswith(("Variable", "Assign")):
-            raise TypeError(f"Only a variable can be assigned to, not {ref!r}.")
-        return call[1][0]
-    return ref
+@contextmanager
+def _changing(ref: Variable | Tensor) -> Iterator[Variable]:
+    """A variable, given it or the result of an op that reads or assigns it. The block's ops come after that op."""
+    if isinstance(ref, Variable):
+        yield ref
+        return
+    call = getattr(getattr(ref, "op", None), "call", None)
+    if call is None or not is_variable(call[1][0]) or not ref.op.type.startswith(("Variable", "Assign", "Scatter")):
+        raise TypeError(f"Only a variable can be assigned to, not {ref!r}.")
+    with tf.control_dependencies([] if ref.op.type == "VariableV2" else [ref]):
+        yield call[1][0]
 
 
 @public(hints=("use_locking",))
@@ -31,21 +34,24 @@ def assign(
     """Give a variable a value, which is also the result. With `validate_shape=False` its shape may change."""
     if "assign" in getattr(ref, "__dict__", ()):  # a slice of a variable
         return ref.assign(value, name=name)
-    if validate_shape is False:
-        _variable(ref)._shape = tf.TensorShape(None)
-    return _variable(ref).assign(value, name=name)
+    with _changing(ref) as variable:
+        if validate_shape is False:
+            variable._shape = tf.TensorShape(None)
+        return variable.assign(value, name=name)
 
 
 @public(hints=("use_locking",))
 def assign_add(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
     """Add to a variable, and give its new value."""
-    return _variable(ref).assign_add(value, name=name)
+    with _changing(ref) as variable:
+        return variable.assign_add(value, name=name)
 
 
 @public(hints=("use_locking",))
 def assign_sub(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
     """Subtract from a variable, and give its new value."""
-    return _variable(ref).assign_sub(value, name=name)
+    with _changing(ref) as variable:
+        return variable.assign_sub(value, name=name)
 
 
 def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable[..., Tensor]:
@@ -53,7 +59,8 @@ def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable
     def scatter(
         ref: Variable, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
     ) -> Tensor:
-        return _variable(ref)._scatter(indices, updates, mode, nested, name)
+        with _changing(ref) as variable:
+            return variable._scatter(indices, updates, mode, nested, name)
 
     return scatter
 

@@ -1,4 +1,4 @@
-"""Settings of sessions and runs. Those that choose devices count; the rest tune threads, memory and tracing."""
+"""Settings of sessions and runs. Devices and timeouts count; the rest tune threads, memory and tracing."""
 
 from __future__ import annotations
 
@@ -44,10 +44,10 @@ class ConfigProto(_Settings):
 
 
 class RunOptions(_Settings):
-    """How a run is to be traced, which has no effect."""
+    """How long a run may wait for a queue. How it is to be traced has no effect."""
 
     NO_TRACE, SOFTWARE_TRACE, HARDWARE_TRACE, FULL_TRACE = range(4)
-    trace_level = NO_TRACE
+    trace_level, timeout_in_ms = NO_TRACE, 0
 
 
 class RunMetadata(_Settings):

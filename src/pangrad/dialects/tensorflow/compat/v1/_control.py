@@ -56,6 +56,15 @@ def tuple_of(
     return tf.tuple(tensors, control_inputs, name)
 
 
+@public
+def with_dependencies(
+    dependencies: Iterable[Operation | Tensor], output_tensor: TensorLike, name: str | None = None
+) -> Tensor:
+    """The same tensor, which waits for the `dependencies`."""
+    with tf.control_dependencies(dependencies):
+        return tf.identity(output_tensor, name or "control_dependency")
+
+
 @public(hints=("stateful",))
 def py_func(
     func: Callable[..., Any], inp: Sequence[TensorLike], Tout: DTypeLike, stateful: bool = True, name: str | None = None

@@ -15,7 +15,6 @@ from pangrad.dialects.tensorflow._sessions.scopes import (
     get_variable_scope,
     joined,
     name_scope,
-    refuse_partitioner,
     stored_variable,
     storing_in,
     variable_scope,
@@ -28,7 +27,7 @@ def no_regularizer(_: Any) -> None:
     """Turns off the regularizer of an outer scope."""
 
 
-@public(hints=("caching_device", "use_resource", "synchronization"))
+@public(hints=("caching_device", "partitioner", "use_resource", "synchronization"))
 def get_variable(
     name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
     regularizer: TensorFunction | None = None, trainable: bool | None = None,
@@ -41,9 +40,9 @@ def get_variable(
         w = tf.get_variable("w", [784, 10], initializer=tf.zeros_initializer())
 
     `initializer` is a function of a shape, or the values themselves; floats start as Glorot's uniform by default.
-    What `regularizer` gives for the variable joins the regularization losses.
+    What `regularizer` gives for the variable joins the regularization losses. It stays whole, whatever the
+    `partitioner`.
     """
-    refuse_partitioner(partitioner)
     scope = get_variable_scope()
     if dtype is None and (initializer is None or callable(initializer)):
         dtype = scope.dtype

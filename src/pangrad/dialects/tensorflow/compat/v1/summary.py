@@ -22,6 +22,13 @@ __all__ = ["FileWriter", "FileWriterCache", "Summary", "histogram", "image", "me
 
 Summary = events.summary_class()
 Summary.Value = type(Summary().value.add())
+Summary.Image, HistogramProto = type(Summary.Value().image), type(Summary.Value().histo)
+Event = events.event_class()
+SessionLog = type(Event().session_log)
+SessionLog.STATUS_UNSPECIFIED, SessionLog.START, SessionLog.STOP, SessionLog.CHECKPOINT = range(4)
+HistogramProto.__doc__ = "A histogram in a summary: its moments, and the right edge and the count of each bucket."
+Event.__doc__ = "One record of an event file: a time, a step, and a summary."
+SessionLog.__doc__ = "An event that says that a session has started or stopped, or has saved a checkpoint."
 Summary.__doc__ = "The message that summary ops give in serialized form: tagged numbers, pictures and histograms."
 _SERIALIZED = tf.TensorSpec((), tf.string)
 

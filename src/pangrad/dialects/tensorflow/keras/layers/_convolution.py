@@ -20,11 +20,17 @@ from pangrad.ops.windows import spans_of
 
 @op("Conv2D", key="ConvolutionLayer", product=True)
 def _convolve(
-    x: Alike, kernel: Alike, bias: Alike = None, last: bool = True, function: Any = None, window: Any = None
-) -> Tensor:
+    x: Alike, kernel: Alike, bias: Alike = None, last: bool = True, function: Any = None, window: Any = None,
+    name: str | None = None,
+) -> Tensor:  # fmt: skip
     """`function` is the engine's, and `window` its options."""
     y = function(ops.moveaxis(x, -1, 1) if last else x, ops.moveaxis(kernel, (-1, -2), (0, 1)), bias, **window)
     return ops.moveaxis(y, 1, -1) if last else y
+
+
+def _node_name(bias: object) -> str | None:
+    """That of TensorFlow's last op, by which programs find a layer's output in a graph."""
+    return None if bias is None else "BiasAdd"
 
 
 class _Conv(Weighted):
@@ -76,7 +82,8 @@ class _Conv(Weighted):
         if padding == "causal":
             padding = ((spans_of(self.kernel_size, self.dilation_rate)[0] - 1, 0),)
         window = {"stride": self.strides, "padding": padding, "dilation": self.dilation_rate, "groups": groups}
-        return _convolve(as_floats(self, x), kernel, bias, self.data_format == "channels_last", ops.conv, window)
+        last = self.data_format == "channels_last"
+        return _convolve(as_floats(self, x), kernel, bias, last, ops.conv, window, _node_name(bias))
 
     def convolution_op(self, inputs: Tensors, kernel: Any) -> Any:
         return self._slide(inputs, kernel, None, self.groups)
@@ -129,7 +136,9 @@ class _Transposed(_Conv):
         }
         last = self.data_format == "channels_last"
         return self._activated(
-            _convolve(as_floats(self, inputs), self.kernel, self.bias, last, ops.conv_transpose, window)
+            _convolve(
+                as_floats(self, inputs), self.kernel, self.bias, last, ops.conv_transpose, window, _node_name(self.bias)
+            )
         )
 
 
@@ -211,7 +220,9 @@ class _Separable(_Depthwise):
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         last = self.data_format == "channels_last"
         return self._activated(
-            _convolve(self._spread(inputs, None), self.pointwise_kernel, self.bias, last, ops.conv, {})
+            _convolve(
+                self._spread(inputs, None), self.pointwise_kernel, self.bias, last, ops.conv, {}, _node_name(self.bias)
+            )
         )
 
 

@@ -11,6 +11,8 @@ paths(
         "feature_column": f"{_TF}.compat.v1.feature_column",
         "util": f"{_TF}.compat.v1",
         "keras": f"{_TF}.keras",
+        "signal": f"{_TF}.signal",
+        "tensorboard.plugins.projector": "._projector",
         "tpu": f"{_TF}.estimator._tpu",
         "tpu.python.tpu.tpu_config": f"{_TF}.estimator._tpu",
         "tpu.python.tpu.tpu_estimator": f"{_TF}.estimator._tpu",

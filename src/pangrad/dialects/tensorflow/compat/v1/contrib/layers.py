@@ -253,11 +253,22 @@ def batch_norm(
             outputs = layer(inputs[:, None, None], training=is_training)[:, 0, 0]
         else:
             outputs = layer(inputs, training=is_training)
+        if layer._tracks_when_frozen and center and scale:
+            _put_first(layer.beta, layer.gamma)
         updates, pending[count:] = pending[count:], []
         for update in updates:
             v1.add_to_collections(updates_collections or (), update)
         with tf.control_dependencies([] if updates_collections else updates):
             return _finished(tf.identity(outputs), activation_fn, outputs_collections)
+
+
+def _put_first(first: Variable, second: Variable) -> None:
+    """Programs that load another framework's weights rely on the order of the variables in their collections."""
+    graph = v1.get_default_graph()
+    for items in map(graph.get_collection_ref, graph.collections):
+        for place in range(max(len(items) - 4, 0), len(items) - 1):
+            if items[place] is second and items[place + 1] is first:
+                items[place : place + 2] = first, second
 
 
 def _scale_and_shift(

@@ -8,6 +8,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.scopes import name_scope
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 
@@ -37,15 +38,31 @@ def moments(
     keepdims: bool | None = None,
 ) -> tuple[Tensor, Tensor]:  # fmt: skip
     """The mean and the variance along the axes."""
-    return tf.nn.moments(x, axes, shift, either(False, keepdims=keepdims, keep_dims=keep_dims), name=name)
+    keeps = either(False, keepdims=keepdims, keep_dims=keep_dims)
+    with name_scope(name, "moments"):  # a checkpoint has their moving averages under these names
+        mean, variance = tf.nn.moments(x, axes, shift, keeps)
+        return tf.identity(mean, "mean" if keeps else "Squeeze"), tf.identity(
+            variance, "variance" if keeps else "Squeeze"
+        )
 
 
-@public(hints=("partition_strategy", "validate_indices"))
+@public(hints=("validate_indices",))
 def embedding_lookup(
     params: TensorLike, ids: TensorLike, partition_strategy: str = "mod", name: str | None = None,
     validate_indices: bool = True, max_norm: float | None = None,
 ) -> Tensor:  # fmt: skip
-    """The rows of a table for these ids, each shortened to at most `max_norm`."""
+    """The rows of a table for these ids, each shortened to at most `max_norm`.
+
+    A table may be a list of shards, which take rows in turn ("mod") or in blocks ("div").
+    """
+    if partition_strategy not in ("mod", "div"):
+        raise ValueError(f"Unrecognized partition strategy: {partition_strategy}")
+    if isinstance(params, list | tuple) and len(params) > 1 and hasattr(params[0], "dtype"):
+        if partition_strategy == "mod":
+            sizes = tf.stack([tf.shape(shard, tf.int64)[0] for shard in params])
+            ids = tf.cast(ids, tf.int64)
+            ids = tf.gather(tf.cumsum(sizes, exclusive=True), ids % len(params)) + ids // len(params)
+        params = tf.concat(params, 0)
     return tf.nn.embedding_lookup(params, ids, max_norm, name=name)
 
 

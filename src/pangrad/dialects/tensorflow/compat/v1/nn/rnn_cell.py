@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.core.errors import UnsupportedError
 from pangrad.core.trees import Walker
 from pangrad.data.seeding import derive_seed
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import (
     Alike,
@@ -23,6 +24,7 @@ from pangrad.dialects.tensorflow._framework.annotations import (
 )
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
@@ -64,6 +66,15 @@ class RNNCell(Layer):
     state_size: Any
     output_size: Any
     _sequence: Callable[..., Any]  # (inputs, state, mask) to (outputs, state), if it can run all steps at once
+
+    # Cells from before TensorFlow 1.1 don't call `super().__init__`. Inside a wrapper, they count as holding nothing.
+    @functools.cached_property
+    def _attributes(self) -> dict[str, object]:  # type: ignore[override]
+        return {}
+
+    @functools.cached_property
+    def _own_weights(self) -> list[Variable]:  # type: ignore[override]
+        return []
 
     def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return super().__call__(inputs, state, scope=scope, **kwargs)
@@ -181,6 +192,7 @@ class GRUCell(_WeightedCell):
 class LSTMCell(_WeightedCell):
     """A long short-term memory, which may have peepholes, clipping and a projection of its output."""
 
+    @hints("num_unit_shards", "num_proj_shards")
     def __init__(
         self, num_units: int, use_peepholes: bool = False, cell_clip: float | None = None,
         initializer: InitializerLike | None = None, num_proj: int | None = None, proj_clip: float | None = None,
@@ -188,8 +200,6 @@ class LSTMCell(_WeightedCell):
         state_is_tuple: bool = True, activation: TensorFunction | None = None, reuse: Reuse | None = None,
         name: str | None = None, dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        if (num_unit_shards or 1) > 1 or (num_proj_shards or 1) > 1:
-            raise UnsupportedError("pangrad doesn't partition variables. Leave out the numbers of shards.")
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
         self._use_peepholes, self._cell_clip, self._initializer = use_peepholes, cell_clip, initializer
         self._num_proj, self._proj_clip = num_proj, proj_clip

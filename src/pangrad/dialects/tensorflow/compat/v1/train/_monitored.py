@@ -153,7 +153,7 @@ class MonitoredSession:
                 if twice := feeds.keys() & (request.feed_dict or {}).keys():
                     raise RuntimeError(f"Same tensor is fed by a SessionRunHook and by another, or the user: {twice}")
                 feeds |= request.feed_dict or {}
-        results = self._session.run(wanted, feeds)
+        results = self._session.run(wanted, feeds, options)
         for place, hook in enumerate(self._hooks):
             hook.after_run(context, SessionRunValues(results.get(place), options, run_metadata))
         self._stopping |= context.stop_requested

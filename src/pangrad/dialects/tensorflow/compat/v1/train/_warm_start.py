@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import checkpoint_exists
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.collections import global_variables, trainable_variables
 from pangrad.dialects.tensorflow._sessions.saver import init_from_checkpoint
@@ -30,6 +32,9 @@ def warm_start(
     else:
         found = [global_variables(x) if isinstance(x, str) else x for x in vars_to_warm_start or ()]
         chosen = tf.nest.flatten(found)
+    exported = os.path.join(os.fsdecode(ckpt_to_initialize_from), "variables", "variables")  # of a SavedModel
+    if checkpoint_exists(exported):
+        ckpt_to_initialize_from = exported
     renamed = dict(var_name_to_prev_var_name or {})
     if unused := renamed.keys() - {variable._name for variable in chosen}:
         raise ValueError(f"var_name_to_prev_var_name has variables that are not warm started: {sorted(unused)}")
