@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._runtime.variables import Updated, Variable
 @contextmanager
 def _changing(ref: Variable | Tensor) -> Iterator[Variable]:
     """A variable, given it or the result of an op that reads or assigns it. The block's ops come after that op."""
-    if isinstance(ref, Variable):
+    if is_variable(ref):
         yield ref
         return
     call = getattr(getattr(ref, "op", None), "call", None)
