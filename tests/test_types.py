@@ -33,6 +33,11 @@ tf.no_such(x)  # attr-defined
 torch.no_such(x)  # attr-defined
 torch.zeros(3).no_such_method()  # attr-defined
 paddle.no_such(x)  # attr-defined
+reveal_type(paddle.jit.to_static(paddle.nn.ReLU()))  # pangrad.dialects.paddle.nn._activations.ReLU
+reveal_type(paddle.ones([2]).exp().sum(0))  # pangrad.dialects.paddle._tensor.Tensor
+paddle.ones([2]).no_such_method()  # attr-defined
+nnabla.parametric_functions.affine(nnabla.Variable((1, 2)), 3, name="first")
+nnabla.parametric_functions.affine(nnabla.Variable((1, 2)), "3")  # call-overload
 mindspore.no_such(x)  # attr-defined
 nnabla.no_such(x)  # attr-defined
 """

@@ -13,7 +13,9 @@ from pangrad.core import trees
 from pangrad.core.device import get_default_device, gpu_count, set_default_device
 from pangrad.core.errors import DataError, ShapeError, UnsupportedError
 from pangrad.dialects import paddle
+from pangrad.dialects.kit import declaration_of
 from pangrad.dialects.paddle import nn
+from pangrad.dialects.paddle._declared_methods import DeclaredMethods
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.vision import models
 from pangrad.vision import downloads
@@ -25,6 +27,11 @@ def test_signatures_show_the_keywords_that_the_door_takes():
     assert {"name", "device", "requires_grad"} < set(inspect.signature(paddle.zeros).parameters)
     with pytest.raises(TypeError, match="device"):
         paddle.exp(paddle.ones([1]), device="cpu")
+
+
+def test_type_checkers_are_told_of_every_declared_method():
+    declared = {name for name, value in vars(paddle.Tensor).items() if declaration_of(value)}
+    assert set(DeclaredMethods.__annotations__) == declared
 
 
 def test_layers_look_their_functions_up_at_each_call(monkeypatch):

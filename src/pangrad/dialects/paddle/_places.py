@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeAlias, TypeGuard
+from typing import TypeAlias, TypeGuard
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, get_default_device
 from pangrad.core.dtypes import DType
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.dialects.kit import gpu_if_any, stand_in_for
 
 _KINDS = ("cpu", "gpu", "cuda", "gpu_pinned", "xpu", "npu", "mlu")
@@ -107,7 +107,7 @@ def device_of(value: PlaceLike | int) -> Device:
     return as_place(f"gpu:{value}" if isinstance(value, int) else value)._device
 
 
-def moved(x: BaseTensor, place: Place, blocking: bool | None = True) -> Any:
+def moved(x: TensorT, place: Place, blocking: bool | None = True) -> TensorT:
     """`x` if it lies there already, else a copy."""
     if place._pinned:
         return ops.pin_memory(ops.to_device(x, CPU))

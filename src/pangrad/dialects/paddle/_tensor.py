@@ -24,6 +24,7 @@ from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle import _places, _types
+from pangrad.dialects.paddle._declared_methods import DeclaredMethods
 from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
@@ -54,7 +55,7 @@ class _Paused(NamedTuple):
         return type(None), ()  # a copy of the tensor is in none of those graphs
 
 
-class Tensor(TensorProtocols):
+class Tensor(TensorProtocols, DeclaredMethods):
     """An array of numbers that can carry gradients. Make one with `to_tensor`."""
 
     persistable = False

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from pangrad.dialects.paddle._places import PlaceLike, as_place
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.optimizer import Optimizer
 from pangrad.optim.scaling import LossScale
+
+if TYPE_CHECKING:
+    from pangrad.dialects.paddle.nn._base import Layer
 
 __all__ = ["GradScaler", "auto_cast", "decorate", "is_bfloat16_supported", "is_float16_supported"]
 
@@ -60,8 +63,8 @@ def auto_cast(
 
 @public(hints=("level", "dtype", "master_weight", "master_grad", "excluded_layers"))
 def decorate(
-    models: Any,
-    optimizers: Any = None,
+    models: Layer | Sequence[Layer],
+    optimizers: Optimizer | Sequence[Optimizer] | None = None,
     level: str = "O1",
     dtype: str = "float16",
     master_weight: bool | None = None,

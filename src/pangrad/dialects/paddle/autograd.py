@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, TypeAlias, overload
 
 from pangrad import ops
 from pangrad.core.errors import AutogradError, ShapeError, UnsupportedError
@@ -17,6 +17,8 @@ from pangrad.ops.autograd import grad_mode
 from pangrad.ops.composites import derivatives
 
 if TYPE_CHECKING:
+    from pangrad.dialects.paddle._arguments import T
+
     pass
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
 ]  # fmt: skip
 
 
+P = ParamSpec("P")
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
 
 
@@ -79,8 +82,12 @@ def grad(
     return [None if x is None else own(x) for x in found]
 
 
+@overload
+def no_grad(func: None = None) -> grad_mode: ...
+@overload
+def no_grad(func: Callable[P, T]) -> Callable[P, T]: ...
 @public
-def no_grad(func: Any = None) -> Any:
+def no_grad(func: Callable[P, T] | None = None) -> grad_mode | Callable[P, T]:
     """A context or decorator within which nothing is kept for gradients."""
     return grad_mode(False) if func is None else grad_mode(False)(func)
 

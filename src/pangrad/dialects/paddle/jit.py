@@ -7,7 +7,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from pangrad import ops
 from pangrad.core import trees
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = ["TranslatedLayer", "enable_to_static", "load", "not_to_static", "save", "to_static"]
 
+Callee = TypeVar("Callee", bound=Callable[..., object])  # a function or a layer
 _enabled = True
 
 
@@ -60,15 +61,25 @@ def _run(function: Callable[..., T], /, *args: object, **kwargs: object) -> T:
     return recorded(functools.partial(function, *args, **kwargs))
 
 
+@overload
+def to_static(
+    function: Callee, input_spec: Sequence[object] | None = None, build_strategy: object = None, backend: object = None,
+    *, full_graph: bool = False,
+) -> Callee: ...  # fmt: skip
+@overload
+def to_static(
+    function: None = None, input_spec: Sequence[object] | None = None, build_strategy: object = None,
+    backend: object = None, *, full_graph: bool = False,
+) -> Callable[[Callee], Callee]: ...  # fmt: skip
 @public(hints=("build_strategy", "backend", "full_graph"))
 def to_static(
-    function: Any = None,
-    input_spec: Sequence[Any] | None = None,
-    build_strategy: Any = None,
-    backend: Any = None,
+    function: Callable[..., object] | None = None,
+    input_spec: Sequence[object] | None = None,
+    build_strategy: object = None,
+    backend: object = None,
     *,
     full_graph: bool = False,
-) -> Any:
+) -> object:
     """Run a function's or a layer's ops as one fused program.
 
     The Python runs on every call, so any shapes and control flow work. Only `save` reads `input_spec`.

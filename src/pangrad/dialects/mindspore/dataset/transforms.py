@@ -161,7 +161,7 @@ class Fill:
 class Duplicate:
     """Makes two columns of one."""
 
-    def __call__(self, data: ArrayLike) -> tuple[Any, Any]:
+    def __call__(self, data: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         return np.asarray(data), np.array(data)
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -16,6 +15,7 @@ from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._definitions import Array, Axes, Axis, Defaulted, Op, all_axes, function, listed
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.functions._elementwise import (
+    Compute,
     magnitude,
     maximum2,
     maximum_scalar,
@@ -26,7 +26,6 @@ from pangrad.ops.composites.quantizing import passing_gradient
 from pangrad.ops.composites.scans import scanned
 from pangrad.ops.custom import FunctionContext
 
-Compute = Callable[..., Any]
 _EVERY_AXIS = {"axes": all_axes}
 
 

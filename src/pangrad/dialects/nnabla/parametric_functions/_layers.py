@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import ParamSpec, Protocol, cast, overload
 
 import numpy as np
 
@@ -23,6 +24,9 @@ Rng = np.random.RandomState | None
 Transform = Callable[[Variable], Variable]
 
 
+P = ParamSpec("P")
+
+
 def _in_scope(declared: Declaration[str]) -> Callable[..., Array]:
     """The door: the body runs in its own scope, within that of the argument `name` if that is given."""
     body, scope = declared.body, declared.traits
@@ -34,7 +38,20 @@ def _in_scope(declared: Declaration[str]) -> Callable[..., Array]:
     return scoped
 
 
-layer = Public(door=_in_scope, keywords=("name",))
+class Layer(Protocol[P]):
+    """A parametric function, which takes the keyword `name` besides its own arguments."""
+
+    @overload
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Array: ...
+    @overload
+    def __call__(self, *args: object, name: str | None, **kwargs: object) -> Array: ...
+
+
+class _LayerDecorator(Protocol):
+    def __call__(self, scope: str, /, *, hints: tuple[str, ...] = ()) -> Callable[[Callable[P, Array]], Layer[P]]: ...
+
+
+layer = cast(_LayerDecorator, Public(door=_in_scope, keywords=("name",)))  # its door adds to each signature
 
 
 @public(hints=("param_desc",))

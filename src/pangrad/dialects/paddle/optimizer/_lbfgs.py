@@ -50,7 +50,7 @@ class LBFGS(Optimizer):
         self._solver.param_groups[0]["lr"] = self.get_lr()
         return self._solver.step(closure)
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         state = self._solver.state[self._parameter_list[0]]
         return {"state": {_SAVED_AS.get(key, key): value for key, value in state.items()}}
 

@@ -67,7 +67,7 @@ class LRScheduler:
             raise DataError(f"The saved state of {type(self).__name__} lacks {', '.join(missing)}.")
         vars(self).update({key: state_dict[key] for key in self.keys})
 
-    def set_dict(self, state_dict: Mapping[str, Any]) -> None:
+    def set_dict(self, state_dict: Mapping[str, object]) -> None:
         self.set_state_dict(state_dict)
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from pangrad import ops
 from pangrad.core.device import CPU
@@ -28,8 +27,8 @@ if TYPE_CHECKING:
     pass
 
 STEP_COUNTER = "@LR_DECAY_COUNTER@"  # which only training advances
-Fetches = Variable | str | Sequence[Variable | str]
-Feed = Mapping[Any, Any] | Sequence[Mapping[Any, Any]]
+Fetches = Named | Sequence[Named]
+Feed = Mapping[Any, object] | Sequence[Mapping[Any, object]]  # by variable, or by name
 
 
 def name_of(x: Named) -> str:
@@ -121,7 +120,7 @@ class Executor:
         self.place = as_place(None)
 
 
-def _one_feed(feed: Feed | None) -> Mapping[Any, Any]:
+def _one_feed(feed: Feed | None) -> Mapping[Any, object]:
     if feed is None or isinstance(feed, Mapping):
         return feed or {}
     if len(feed) != 1 or not isinstance(feed[0], Mapping):
@@ -134,7 +133,7 @@ def _as_arrays(value: LoDTensor | list[LoDTensor]) -> np.ndarray | list[np.ndarr
 
 
 def _evaluate(
-    program: Program, scope: Scope, feed: Mapping[Any, Any], fetched: list[str]
+    program: Program, scope: Scope, feed: Mapping[Any, object], fetched: list[str]
 ) -> list[LoDTensor | list[LoDTensor]]:
     block = program.global_block()
     variables = [block.var(name) for name in fetched]
@@ -173,7 +172,7 @@ def _evaluate(
     return results
 
 
-def _fed(program: Program, variable: Variable, value: ArrayLike | LoDTensor) -> dict[Symbol, object]:
+def _fed(program: Program, variable: Variable, value: object) -> dict[Symbol, object]:
     feeds: dict[Symbol, object] = {}
     if isinstance(value, LoDTensor):
         if not value.has_valid_recursive_sequence_lengths():

@@ -15,7 +15,7 @@ from pangrad.dialects.paddle.device import set_device
 from pangrad.dialects.paddle.static import _training  # noqa: F401  (it lets optimizers join programs)
 from pangrad.dialects.paddle.static._building import start_building
 
-_flags: dict[str, Any] = {"FLAGS_cublas_allow_tf32": False, "FLAGS_cudnn_allow_tf32": True}
+_flags: dict[str, object] = {"FLAGS_cublas_allow_tf32": False, "FLAGS_cudnn_allow_tf32": True}
 
 
 @public

@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 from pangrad import ops
 from pangrad.core import dtypes, trees
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree
 from pangrad.dialects.kit import declaration_of, hints, public, unsupported_attribute
 from pangrad.dialects.paddle import _tensor, _types
 from pangrad.dialects.paddle._mode import mode
@@ -152,16 +153,20 @@ class Variable:
     def set_value(self, value: ArrayLike, scope: Scope | None = None) -> None:
         self.get_value(scope).set(value)
 
-    if TYPE_CHECKING:  # `_bind_operators` has the rest
+    def __getattr__(self, name: str) -> Callable[..., Tree]:
+        """A tensor's methods, but for those that write in place."""
+        method = getattr(Tensor, name, None)
+        if method is None or name.endswith("_") or not declaration_of(method):
+            raise unsupported_attribute(self, name)
+        return functools.partial(method, self)
 
-        def __add__(self, other: Variable | float) -> Variable: ...
+    if TYPE_CHECKING:  # `_bind_operators` makes these
 
-    else:
+        def __neg__(self) -> Variable: ...
+        def __add__(self, other: Variable | Tensor | float) -> Variable: ...
 
-        def __getattr__(self, name: str) -> object:
-            if name.endswith("_") or not declaration_of(method := getattr(Tensor, name, None)):
-                raise unsupported_attribute(self, name)
-            return functools.partial(method, self)
+        __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __add__
+        __floordiv__ = __mod__ = __pow__ = __rpow__ = __matmul__ = __lt__ = __le__ = __gt__ = __ge__ = __add__
 
     def _become(self, value: Variable | ArrayLike) -> Self:
         """From here on in the program, this name stands for `value`."""

@@ -35,7 +35,7 @@ Array: TypeAlias = Variable | list[Tensor]  # the latter in dynamic mode
 
 
 @public
-def create_array(dtype: DTypeLike) -> Array:
+def create_array(dtype: DTypeLike) -> Any:
     """An array that holds no tensor yet."""
     if mode.static is False:
         return []
@@ -54,7 +54,7 @@ def _written(
 
 
 @public
-def array_write(x: Any, i: Any, array: Any = None) -> Array:
+def array_write(x: Any, i: Any, array: Any = None) -> Any:
     """Put `x` at the place `i` of an array, or of a new one. Returns the array."""
     array = create_array(x.dtype) if array is None else array
     if not isinstance(array, Variable):
@@ -70,7 +70,7 @@ def array_write(x: Any, i: Any, array: Any = None) -> Array:
 
 
 @public
-def array_read(array: Array, i: Any) -> Variable | Tensor:
+def array_read(array: Array, i: Any) -> Any:
     """The tensor at the place `i`."""
     if not isinstance(array, Variable):
         return array[int(i)]
@@ -83,7 +83,7 @@ def array_read(array: Array, i: Any) -> Variable | Tensor:
 
 
 @public
-def array_length(array: Array) -> Variable | int:
+def array_length(array: Array) -> Any:
     """How many places an array has."""
     if not isinstance(array, Variable):
         return len(array)
