@@ -349,7 +349,7 @@ def _in_range(
     most: Init | None, clips_gradient: bool, eps: float, fixed: bool,
 ) -> Transform | None:  # fmt: skip
     ends = _or_constant(least, -reach), _or_constant(most, reach)
-    quantize = partial(min_max_quantize, name=f"min_max_quantize_{name.lower()}")  # type: ignore[call-arg]
+    quantize = partial(min_max_quantize, name=f"min_max_quantize_{name.lower()}")
     return _rounded(name, wanted, quantize, low, high, 0.999, follows, False, clips_gradient, eps, *ends, fixed)
 
 
