@@ -25,7 +25,7 @@ class Composite:
     def _components(self) -> Tree:
         raise NotImplementedError
 
-    def _rebuilt(self, components: Tree) -> Composite:
+    def _rebuilt(self, components: Tree) -> Composite | None:
         raise NotImplementedError
 
     def _trace_key(self) -> object:

@@ -146,7 +146,7 @@ class GradientTape:
         if rows._node is not None:
             self._lookups.setdefault(id(memory), []).append((indices, rows))
 
-    def _saw(self, node: Node) -> bool:
+    def _saw(self, node: Node | Operation) -> bool:
         order = node.order
         return any(start <= order < stop for start, stop in self._spans)
 
@@ -155,7 +155,7 @@ class GradientTape:
         return (lambda node: node.order >= since and saw(node)) if since else saw
 
     def _saw_operation(self, operation: Operation) -> bool:
-        return operation.graph is self._graph and self._saw(operation)  # type: ignore[arg-type]
+        return operation.graph is self._graph and self._saw(operation)
 
     def _knows(self, source: object) -> bool:
         if id(source) in self._watched:

@@ -112,7 +112,7 @@ class _Nothing(nest.Composite):
     def _components(self) -> tuple[()]:
         return ()
 
-    def _rebuilt(self, components: tuple[()]) -> None:  # type: ignore[override]
+    def _rebuilt(self, components: tuple[()]) -> None:
         return None
 
 
