@@ -27,16 +27,16 @@ def axes(dim: Dims) -> Dims:
     return None if type(dim) in (list, tuple) and not dim else dim
 
 
-def number(value: Any) -> Any:
+def number(value: object) -> Any:
     """A Python number, from one, or from a tensor or NumPy scalar."""
     value = as_operand(value)
     return ops.item(value) if isinstance(value, BaseTensor) else value
 
 
-def on_scalars_too(body: Callable[..., Any]) -> Callable[..., Any]:
+def on_scalars_too(body: Callable[..., Tensor | tuple[Tensor, ...]]) -> Callable[..., Tensor | tuple[Tensor, ...]]:
     """A rule for `public`: a scalar stands for a row of one element, and gives scalars."""
 
-    def along(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+    def along(input: Tensor, *args: object, **kwargs: object) -> Tensor | tuple[Tensor, ...]:
         if input._spec.rank:
             return body(input, *args, **kwargs)
         return trees.map_tensors(ops.squeeze, body(ops.reshape(input, 1), *args, **kwargs))

@@ -19,7 +19,7 @@ from pangrad.ops.composites import pointwise
 
 
 def binary(
-    name: str, compute: Callable[[Any, Any], Any], doc: str, *, method: bool = True, in_place: bool = True,
+    name: str, compute: Callable[[Operand, Operand], Tensor], doc: str, *, method: bool = True, in_place: bool = True,
     module: str = "torch",
 ) -> Callable[[Operand, Operand], Tensor]:  # fmt: skip
     """Declare one of the many functions that take two tensors or numbers and nothing else."""
@@ -81,7 +81,7 @@ def add(input: Operand, other: Any, _scaled: Tensor | None = None, *, alpha: Num
 
 
 @public.method()
-def add_(self: Tensor, other: Any, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
+def add_(self: Tensor, other: Operand, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """`add`, with the result written into this tensor."""
     if _scaled is None and type(alpha) is int and alpha == 1:
         return ops.inplace(ops.add, self, other)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pangrad.core.errors import UnsupportedError
@@ -16,12 +17,15 @@ class Assembled(Tensor):
     _has_memory = False
     _kind: str
 
-    def __new__(cls, *_args: Any, **_kwargs: Any) -> Self:
+    def __new__(cls, *_args: object, **_kwargs: object) -> Self:
         Overrides.in_use = True
         return object.__new__(cls)
 
     @classmethod
-    def __torch_function__(cls, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        cls, func: Function, types: Sequence[type], args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> Any:  # fmt: skip
         name, kwargs = func.__name__, kwargs or {}
         if name == "__get__":
             raise AttributeError(f"A {cls._kind} tensor has no {func.__self__.fget.__name__} in pangrad.")  # type: ignore[attr-defined]
@@ -33,7 +37,7 @@ class Assembled(Tensor):
         return result
 
     @classmethod
-    def _compute(cls, name: str, func: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    def _compute(cls, name: str, func: Function, args: Sequence[Any], kwargs: Mapping[str, object]) -> object:
         """The result of a function for which there is no method, or NotImplemented."""
         raise NotImplementedError
 

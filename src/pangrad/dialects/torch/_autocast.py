@@ -11,9 +11,9 @@ from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._dispatching import Function
 from pangrad.ops.precision import Narrowing, cast, narrowed, narrowing
 
-Function = Callable[..., Any]
 Policy = Callable[[DType, list[DType]], DType]  # from autocast's type and the arguments', the one to convert them to
 
 
@@ -29,7 +29,7 @@ def widest(sixteen_bits: DType, given: list[DType]) -> DType:
     return dtypes.float32 if dtypes.float32 in given else sixteen_bits
 
 
-def called_in(dtype: DType, function: Function, args: Iterable[Any], kwargs: Mapping[str, Any]) -> Any:
+def called_in(dtype: DType, function: Function, args: Iterable[object], kwargs: Mapping[str, object]) -> object:
     """With autocast off, and the tensors that it would convert in `dtype`, also those in lists and tuples."""
 
     def converted(x: Any) -> Any:
@@ -43,7 +43,7 @@ def autocasting(*, cpu: Policy | None = None, gpu: Policy | None = None) -> Call
     """A rule for `public`: the function's policy on each kind of device."""
 
     def rule(function: Function) -> Function:
-        def converting(*args: Any, **kwargs: Any) -> Any:
+        def converting(*args: object, **kwargs: object) -> object:
             if state.autocast and (tensors := [x for x in (*args, *kwargs.values()) if isinstance(x, BaseTensor)]):
                 device = next((each for each in map(ops.device, tensors) if each is not CPU), CPU)
                 sixteen_bits, policy = narrowing().on(device), cpu if device is CPU else gpu

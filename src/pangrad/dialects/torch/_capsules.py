@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from pangrad.core import dlpack
 _CPU = 1
 
 
-def producer_of(value: Any) -> Any:
+def producer_of(value: object) -> object:
     """Something with `__dlpack__` that holds the memory of `value`."""
     if hasattr(type(value), "__dlpack__"):
         return value

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import trees
@@ -16,9 +15,11 @@ from pangrad.dialects.torch._types import contiguous_format
 from pangrad.ops.composites.selecting import replaced
 
 
-def _copying(name: str, view: Callable[..., Any], *, method: bool = False) -> Callable[..., Any]:
+def _copying(
+    name: str, view: Callable[..., Tensor | tuple[Tensor, ...]], *, method: bool = False
+) -> Callable[..., Tensor | tuple[Tensor, ...]]:
     @public(name=name, method=method, doc=f"What `{view.__name__}` shows, in memory of its own.")
-    def copy(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+    def copy(input: Tensor, *args: object, **kwargs: object) -> Tensor | tuple[Tensor, ...]:
         return trees.map_tensors(lambda x: x.clone(memory_format=contiguous_format), view(input, *args, **kwargs))
 
     return copy

@@ -203,8 +203,8 @@ def new_full(
 
 @public
 def arange(
-    start: Any = 0, end: Any = None, step: Any = 1, *, dtype: DTypeLike = None, layout: Layout = None,
-    device: DeviceLike = None, requires_grad: bool = False, pin_memory: bool = False,
+    start: Operand = 0, end: Operand | None = None, step: Operand = 1, *, dtype: DTypeLike = None,
+    layout: Layout = None, device: DeviceLike = None, requires_grad: bool = False, pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """The numbers from `start`, in steps, up to but without `end`. A single number is the end.
 

@@ -10,7 +10,13 @@ Function = Callable[..., Any]
 
 
 class Mode(Protocol):
-    def __torch_function__(self, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any: ...
+    def __torch_function__(
+        self,
+        func: Function,
+        types: Sequence[type],
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object: ...
 
 
 class Overrides:
@@ -35,14 +41,17 @@ PLAIN_CLASSES: set[type] = {int, float, bool, str, slice, type(None), type(...)}
 class _Disabled:
     """As a class's `__torch_function__`, this makes its instances plain tensors. Unlike a function, it isn't bound."""
 
-    def __call__(self, func: Function, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __call__(
+        self, func: Function, _types: Sequence[type], args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object:  # fmt: skip
         return without_subclasses(func, args, kwargs or {})
 
 
 disabled_handler: Any = _Disabled()
 
 
-def without_subclasses(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def without_subclasses(func: Function, args: Sequence[object], kwargs: Mapping[str, object]) -> object:
     before = handling.subclasses
     try:
         handling.subclasses = False
@@ -51,7 +60,7 @@ def without_subclasses(func: Function, args: Sequence[Any], kwargs: Mapping[str,
         handling.subclasses = before
 
 
-def overriding(values: Iterable[Any]) -> list[Any]:
+def overriding(values: Iterable[object]) -> list[Any]:
     """One value of each class that has a handler, subclasses before their bases and else from left to right."""
     found: list[Any] = []
     for value in _with_items(values) if handling.subclasses and handling.anything else ():
@@ -62,7 +71,7 @@ def overriding(values: Iterable[Any]) -> list[Any]:
     return found
 
 
-def _with_items(values: Iterable[Any]) -> Iterator[Any]:
+def _with_items(values: Iterable[object]) -> Iterator[object]:
     for value in values:
         yield from value if isinstance(value, list | tuple) else (value,)
 
@@ -72,7 +81,7 @@ def has_handler(cls: type) -> bool:
     return "_is_plain" not in vars(cls) and getattr(cls, "__torch_function__", disabled_handler) is not disabled_handler
 
 
-def handled(func: Function, relevant: Sequence[Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def handled(func: Function, relevant: Sequence[object], args: Sequence[object], kwargs: Mapping[str, object]) -> object:
     """What an override gives for this call of a public function, or HANDLED_BY_NOBODY if there is none."""
     if not handling.modes and PLAIN_CLASSES.issuperset(map(type, relevant)):
         return HANDLED_BY_NOBODY

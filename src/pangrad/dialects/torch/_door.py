@@ -25,7 +25,7 @@ def door(declared: Declaration[Rules]) -> Function:
     for rule in (declared.traits or ()) if declared.form != "in place" else ():
         body = rule(body)
 
-    def function(*args: Any, **kwargs: Any) -> Any:
+    def function(*args: object, **kwargs: object) -> object:
         if Overrides.in_use:
             result = handled(function, (*args, *kwargs.values()) if kwargs else args, args, kwargs)
             if result is not HANDLED_BY_NOBODY:
@@ -45,7 +45,7 @@ def door(declared: Declaration[Rules]) -> Function:
     return function
 
 
-def _with_common_keywords(body: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _with_common_keywords(body: Function, args: tuple[object, ...], kwargs: dict[str, Any]) -> object:
     result = body(*args, **{_NUMPY_NAMES.get(key, key): value for key, value in kwargs.items() if key != "out"})
     return result if kwargs.get("out") is None else _stored(result, kwargs["out"])
 
@@ -74,7 +74,7 @@ def with_doors_on_properties(cls: Class) -> Class:
 def _behind_door(plain: property) -> property:
     read: Any = plain.fget
 
-    def get(self: BaseTensor) -> Any:
+    def get(self: BaseTensor) -> object:
         if Overrides.in_use and (result := handled(guarded.__get__, (self,), (self,), {})) is not HANDLED_BY_NOBODY:
             return result
         try:
@@ -83,7 +83,7 @@ def _behind_door(plain: property) -> property:
             give_built_in_name(error)
             raise
 
-    def put(self: BaseTensor, value: Any) -> None:
+    def put(self: BaseTensor, value: object) -> None:
         if Overrides.in_use and handled(guarded.__set__, (self,), (self, value), {}) is not HANDLED_BY_NOBODY:
             return
         try:

@@ -6,7 +6,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Self
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.primitive import Plan
@@ -113,7 +113,7 @@ class FlopCounterMode:
             self.flop_counts[name][operator] += flops
         vars(plan.op)["vjp"] = functools.partial(self._go_back, tuple(self._calls), plan.op.vjp)
 
-    def _go_back(self, calls: tuple[Module, ...], rule: Callable[..., Any], *call_and_grads: Any) -> Any:
+    def _go_back(self, calls: tuple[Module, ...], rule: Callable[..., object], *call_and_grads: object) -> object:
         """Apply an op's gradient rule, as if within the modules that the op was."""
         before = self._calls, self._going_back
         try:

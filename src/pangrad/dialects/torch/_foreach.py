@@ -28,13 +28,13 @@ class _Op(NamedTuple):
     plain: Callable[..., Tensor]
     formula: Callable[..., Expr] | None = None
 
-    def mapped(self, *operands: Any) -> tuple[Tensor, ...]:
+    def mapped(self, *operands: Others) -> tuple[Tensor, ...]:
         rows = _rows(*operands)
         if self.formula and lists.fit_one_launch(rows):
             return tuple(lists.map_each(self.formula, rows))
         return tuple(self.plain(*row) for row in rows)
 
-    def update(self, tensors: Tensors, *others: Any) -> Tensors:
+    def update(self, tensors: Tensors, *others: Others) -> Tensors:
         rows = _rows(tensors, *others)
         if self.formula and lists.fit_one_launch(rows) and lists.are_independent(rows):
             lists.update_each(self.formula, rows)
@@ -44,7 +44,7 @@ class _Op(NamedTuple):
         return tensors
 
 
-def _rows(*operands: Any) -> list[tuple[Any, ...]]:
+def _rows(*operands: object) -> list[tuple[Any, ...]]:
     counts = {len(x) for x in operands if isinstance(x, list | tuple)}
     if len(counts) != 1 or 0 in counts:
         raise RuntimeError(f"A _foreach function takes lists of one length, at least 1, not of {sorted(counts)}.")
@@ -85,7 +85,7 @@ def _binary(
     return mapped, in_place
 
 
-def _second(other: Any, *, scalar: Any = None, scalars: Any = None) -> Any:
+def _second(other: Others | None, *, scalar: Others | None = None, scalars: Others | None = None) -> Any:
     """The second operand, which has a name for each of its kinds."""
     return next((x for x in (scalar, scalars) if x is not None), other)
 

@@ -59,7 +59,7 @@ def tensor(
 
 
 @public
-def as_tensor(data: Any, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
+def as_tensor(data: object, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     """`data` as a tensor, which shares an array's memory and keeps a tensor's history if it can."""
     if _is_gpu_array(data):
         data = from_dlpack(data)
@@ -98,7 +98,7 @@ def from_numpy(ndarray: np.ndarray) -> Tensor:
 
 
 @plain
-def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
+def from_dlpack(ext_tensor: object, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
     """A tensor that shares the memory of another library's, or of a DLPack capsule."""
     from pangrad.dialects.torch._capsules import producer_of
 
@@ -108,8 +108,9 @@ def from_dlpack(ext_tensor: Any, *, device: DeviceLike = None, copy: bool | None
 
 @plain
 def frombuffer(
-    buffer: Any, *, dtype: DTypeLike, count: int = -1, offset: int = 0, requires_grad: bool = False
-) -> Tensor:
+    buffer: bytes | bytearray | memoryview | np.ndarray, *, dtype: DTypeLike, count: int = -1, offset: int = 0,
+    requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
     """A vector that shares the memory of a buffer, from `offset` bytes on."""
     return finished(
         from_host(np.frombuffer(buffer, element_type(dtype), count, offset), copy=None), None, requires_grad
@@ -118,7 +119,7 @@ def frombuffer(
 
 @public.method()
 def new_tensor(
-    self: Tensor, data: Any, *, dtype: DTypeLike = None, device: DeviceLike = None, requires_grad: bool = False,
+    self: Tensor, data: object, *, dtype: DTypeLike = None, device: DeviceLike = None, requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A copy of `data` in this tensor's type, on its device."""
@@ -127,6 +128,6 @@ def new_tensor(
 
 
 @public.method()
-def new(self: Tensor, *args: Any, device: DeviceLike = None) -> Tensor:
+def new(self: Tensor, *args: object, device: DeviceLike = None) -> Tensor:
     """An older way to make a tensor of this one's type: from sizes, or from data."""
     return legacy_new(ops.dtype(self), args, device_for(device, ops.device(self)))

@@ -9,6 +9,7 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Branch, Call, Leaf, Node
+from pangrad.core.tensor import BaseTensor
 from pangrad.ops.custom import FunctionCall
 from pangrad.ops.mutation import Overwrite
 from pangrad.ops.views import Parts
@@ -100,16 +101,16 @@ class GradFn:
         return type(self).__name__
 
     @property
-    def next_functions(self) -> tuple[tuple[Any, int], ...]:
-        return tuple((edge and grad_fn(edge), getattr(edge, "index", 0)) for edge in self._node.edges)
+    def next_functions(self) -> tuple[tuple[GradFn | None, int], ...]:
+        return tuple((None if edge is None else grad_fn(edge), getattr(edge, "index", 0)) for edge in self._node.edges)
 
     @property
-    def variable(self) -> Any:
+    def variable(self) -> BaseTensor | None:
         if not isinstance(self._node, Leaf) or self._node.retained is None:
             raise AttributeError(f"{self.name()} has no variable: only AccumulateGrad does.")
         return self._node.retained()
 
-    def apply(self, *grads: Any) -> Any:
+    def apply(self, *grads: BaseTensor | None) -> object:
         """Call a custom function's `backward`."""
         if not isinstance(self._node, FunctionCall):
             raise UnsupportedError(f"{self.name()} can't be applied by hand; use torch.autograd.grad.")

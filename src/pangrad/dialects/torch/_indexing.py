@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, overload
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -107,7 +107,7 @@ def scatter_reduce(
 ) -> Tensor:
     """With the values for each place combined by "sum", "prod", "mean", "amax" or "amin"."""
 
-    def put(x: Tensor, source: Any, mode: str) -> Tensor:
+    def put(x: Tensor, source: BaseTensor | float, mode: str) -> Tensor:
         return _scattered(x, dim, index, source, mode)
 
     return selecting.reduced_into(input, src, put, _mode(reduce), include_self=include_self)
@@ -153,7 +153,7 @@ def index_reduce(
 ) -> Tensor:
     """With the slices for each place that `index` names combined by "prod", "mean", "amax" or "amin"."""
 
-    def put(x: Tensor, values: Any, mode: str) -> Tensor:
+    def put(x: Tensor, values: BaseTensor | float, mode: str) -> Tensor:
         given = values if isinstance(values, Tensor) else ops.full_like(source, values)
         return _with_slices("index_reduce", x, dim, index, given, mode)
 
@@ -224,8 +224,12 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
     return selecting.masked_scatter(input, mask, source)
 
 
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[False] = False) -> Tensor: ...
+@overload
+def nonzero(input: Tensor, *, as_tuple: Literal[True]) -> tuple[Tensor, ...]: ...
 @public(method=True)
-def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+def nonzero(input: Tensor, *, as_tuple: bool = False) -> Tensor | tuple[Tensor, ...]:
     """A row with the indices of each element that isn't zero, or `as_tuple` a vector for each axis."""
     return ops.nonzero(_row(input)) if as_tuple else selecting.argwhere(input)
 
@@ -280,7 +284,9 @@ def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, inve
     return own(ops.isin(*given, invert=invert))
 
 
-def _chosen(values: Tensor, inverse: Tensor, counts: Tensor, with_inverse: bool, with_counts: bool) -> Any:
+def _chosen(
+    values: Tensor, inverse: Tensor, counts: Tensor, with_inverse: bool, with_counts: bool
+) -> Tensor | tuple[Tensor, ...]:
     extras = (inverse,) * with_inverse + (counts,) * with_counts
     return (values, *extras) if extras else values
 

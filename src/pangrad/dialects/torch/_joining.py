@@ -146,7 +146,7 @@ def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 @public
-def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+def meshgrid(*tensors: Tensor | Sequence[Tensor], indexing: str | None = None) -> tuple[Tensor, ...]:
     """For each vector, its coordinate at every point of their grid. With "xy", the first two axes are swapped."""
     given = tensors if isinstance(tensors[0], BaseTensor) else tensors[0]
     return tuple(ops.meshgrid(*given, indexing=indexing or "ij"))

@@ -13,12 +13,12 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._dispatching import Function
 from pangrad.ops import storages
 from pangrad.ops.layouts import channels_last, following, is_channels_last
 
-Function = Callable[..., Any]
 FORMAT_ORDERS = {_types.channels_last: channels_last(4), _types.channels_last_3d: channels_last(5)}
 
 
@@ -40,7 +40,7 @@ def format_order(memory_format: Any, shape: Shape) -> Shape | None:
 
 
 def tensor_from(
-    data: Any, dtype: DType | None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
+    data: object, dtype: DType | None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
 ) -> Any:
     """`from_host`, whose copy of an array keeps that array's order in memory."""
     result = from_host(data, dtype, copy=copy, cls=cls)
@@ -50,7 +50,7 @@ def tensor_from(
     return in_order(result, _order(strided))
 
 
-def in_order(x: BaseTensor, order: Shape | None) -> Any:
+def in_order(x: TensorT, order: Shape | None) -> TensorT:
     """`x`, or a copy if its axes lie in another order. A private layout passes for row-major."""
     spec = x._spec.public
     if spec.contiguous if order is None else not spec.size or spec.same_layout(spec.arranged(order)):
@@ -61,7 +61,7 @@ def in_order(x: BaseTensor, order: Shape | None) -> Any:
     return copied
 
 
-def row_major(x: BaseTensor) -> Any:
+def row_major(x: TensorT) -> TensorT:
     spec = x._spec
     if spec.private:
         return x
@@ -71,7 +71,7 @@ def row_major(x: BaseTensor) -> Any:
     return ops.reshape(x, spec.shape) if spec.rank > 2 and spec.shape[1] == spec.strides[1] == 1 else x
 
 
-def usual(x: BaseTensor) -> Any:
+def usual(x: TensorT) -> TensorT:
     """In one of the two layouts that the original's image kernels take: row-major, or channels-last."""
     return in_order(x, channels_last(x._spec.rank)) if is_channels_last(x._spec) else row_major(x)
 
@@ -80,7 +80,7 @@ def gives(choose: Callable[[BaseTensor], Shape | None]) -> Callable[[Function], 
     """A rule for `public`: the result lies in the order that `choose` finds for the input."""
 
     def rule(function: Function) -> Function:
-        def arranged(*args: Any, **kwargs: Any) -> Any:
+        def arranged(*args: object, **kwargs: object) -> BaseTensor | tuple[BaseTensor, ...]:
             result, x = function(*args, **kwargs), args[0] if args else kwargs.get("input")
             if not isinstance(x, BaseTensor) or result is x:
                 return result

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import weakref
 from collections import deque
-from typing import Any
 
 from pangrad import ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 
 # By a table's id, the ids and the padding row of each look-up that a backward pass has reached since the last step.
 _logs: weakref.WeakValueDictionary[int, deque[tuple[BaseTensor, int | None]]] = weakref.WeakValueDictionary()
@@ -18,7 +17,7 @@ def watch(table: BaseTensor) -> object:
     return _logs.setdefault(id(table), deque())
 
 
-def noting(rows: Any, table: BaseTensor, ids: BaseTensor, padding_idx: int | None) -> Any:
+def noting(rows: TensorT, table: BaseTensor, ids: BaseTensor, padding_idx: int | None) -> TensorT:
     """`rows`, which were looked up in `table`."""
     log = _logs.get(id(table))
     if log is not None and ops.requires_grad(rows):

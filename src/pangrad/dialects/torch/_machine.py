@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from pangrad.core import threads
 from pangrad.dialects.torch._public import plain
@@ -16,24 +16,24 @@ class TorchVersion(str):
 
     __module__ = "torch.torch_version"
 
-    def _order(self, other: Any) -> int:
+    def _order(self, other: str | Sequence[int]) -> int:
         mine, its = _numbers(self), _numbers(other)
         return (mine > its) - (mine < its)
 
-    def __lt__(self, other: Any) -> bool:
+    def __lt__(self, other: str | Sequence[int]) -> bool:
         return self._order(other) < 0
 
-    def __le__(self, other: Any) -> bool:
+    def __le__(self, other: str | Sequence[int]) -> bool:
         return self._order(other) <= 0
 
-    def __gt__(self, other: Any) -> bool:
+    def __gt__(self, other: str | Sequence[int]) -> bool:
         return self._order(other) > 0
 
-    def __ge__(self, other: Any) -> bool:
+    def __ge__(self, other: str | Sequence[int]) -> bool:
         return self._order(other) >= 0
 
 
-def _numbers(version: Any) -> tuple[int, ...]:
+def _numbers(version: str | Sequence[int]) -> tuple[int, ...]:
     parts = version if isinstance(version, tuple) else str(version).partition("+")[0].split(".")
     return (*(int(part) for part in parts if str(part).isdigit()), 0, 0, 0)[:3]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import overload
 
 import numpy as np
 
@@ -23,8 +23,12 @@ from pangrad.ops.checks import require_fits
 from pangrad.ops.composites import matrices
 
 
+@overload
+def stride(self: Tensor, dim: None = None) -> tuple[int, ...]: ...
+@overload
+def stride(self: Tensor, dim: int) -> int: ...
 @public.method()
-def stride(self: Tensor, dim: int | None = None) -> Any:
+def stride(self: Tensor, dim: int | None = None) -> tuple[int, ...] | int:
     """How many elements lie between neighbours along each axis, or along one."""
     return ops.strides(self) if dim is None else ops.strides(self)[resolve_axis(dim, ops.ndim(self))]
 
@@ -114,7 +118,7 @@ def fill_diagonal_(self: Tensor, fill_value: Number, wrap: bool = False) -> Tens
 
 
 @public.method()
-def apply_(self: Tensor, callable: Callable[[Any], Number]) -> Tensor:
+def apply_(self: Tensor, callable: Callable[[Number], Number]) -> Tensor:
     """Replace each element with a Python function of it, slowly."""
     values = self.numpy()
     values[...] = np.reshape([callable(value) for value in values.reshape(-1).tolist()], values.shape)

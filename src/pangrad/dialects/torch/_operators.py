@@ -7,15 +7,15 @@ method that it stands for, as they do in the original.
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import PangradError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, HostValue
 from pangrad.dialects.torch import _arithmetic, _comparisons, _pointwise, _products  # noqa: F401 (declare the methods)
+from pangrad.dialects.torch._arguments import Operand
 from pangrad.dialects.torch._dispatching import HANDLED_BY_NOBODY, Function, Overrides, handled, overriding
 from pangrad.dialects.torch._errors import give_built_in_name
 from pangrad.dialects.torch._public import public
@@ -26,7 +26,7 @@ from pangrad.ops.protocols import TensorProtocols
 
 
 def _operator(name: str, compute: Function, method: str | None = None, *, reflected: bool = False) -> None:
-    def operator(self: Tensor, other: Any) -> Any:
+    def operator(self: Tensor, other: object) -> object:
         if not isinstance(other, OPERANDS):
             if not overriding((other,)):
                 return NotImplemented
@@ -116,12 +116,12 @@ def _reversed(self: Tensor) -> Tensor:
 
 
 @public.method(name="__getitem__")
-def _get(self: Tensor, index: Any) -> Tensor:
+def _get(self: Tensor, index: object) -> Tensor:
     return ops.getitem(self, index if type(index) is int else _subscript(index), integers_first=True)
 
 
 @public.method(name="__setitem__")
-def _set(self: Tensor, index: Any, value: Any) -> None:
+def _set(self: Tensor, index: object, value: Operand | HostValue) -> None:
     if type(value) in (int, float):
         require_fits(value, dtypes.working(self._spec.dtype))
     ops.setitem(self, index if type(index) is int else _subscript(index), value, integers_first=True)
@@ -130,13 +130,13 @@ def _set(self: Tensor, index: Any, value: Any) -> None:
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
 
 
-def _subscript(index: Any) -> Any:
+def _subscript(index: object) -> object:
     if type(index) is list and len(index) < 32 and any(isinstance(item, _NESTED) for item in index):
         index = tuple(index)  # as the original reads a short list that holds more than numbers
     return tuple(map(_subscript_entry, index)) if type(index) is tuple else _subscript_entry(index)
 
 
-def _subscript_entry(item: Any) -> Any:
+def _subscript_entry(item: object) -> object:
     if type(item) is slice:
         if item.step is not None and item.step <= 0:
             raise ValueError("A slice's step must be greater than zero; reverse a tensor with flip().")

@@ -44,7 +44,7 @@ class OpOverload:
     def __repr__(self) -> str:
         return f"{self.namespace}.{self.__name__}"
 
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, /, *args: object, **kwargs: object) -> Any:
         if self.signature is not None:
             bound = self.signature.bind(*args, **kwargs)
             bound.apply_defaults()
@@ -71,14 +71,14 @@ OpOverloadPacket = OpOverload
 class _Call:
     """One call's arguments and result, with their leaves taken out, since autograd sees no tensor within a list."""
 
-    def __init__(self, operator: OpOverload, kernel: Kernel, args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+    def __init__(self, operator: OpOverload, kernel: Kernel, args: Sequence[object], kwargs: dict[str, object]) -> None:
         self.operator, self.kernel, self.kwargs = operator, kernel, kwargs
         self.args, self.result = _LISTS.mapped(lambda _: None, args), None
 
 
 class _Differentiated(engine.Function):
     @staticmethod
-    def forward(context: Any, call: _Call, *leaves: Any) -> tuple[Any, ...]:
+    def forward(context: Any, call: _Call, *leaves: object) -> tuple[object, ...]:
         context._call, inputs = call, _LISTS.filled(call.args, leaves)
         context.needs_input_grad = _LISTS.filled(call.args, context.needs_input_grad[1:])
         output = call.kernel(*inputs, **call.kwargs)
@@ -89,7 +89,7 @@ class _Differentiated(engine.Function):
         return tuple(_LISTS.leaves(output))
 
     @staticmethod
-    def backward(context: Any, *grads: Any) -> tuple[Any, ...]:
+    def backward(context: Any, *grads: BaseTensor | None) -> tuple[BaseTensor | None, ...]:
         call = context._call
         if call.operator.backward is None:
             raise AutogradError(f"{call.operator.name()} has no gradient. Give it one with register_autograd.")
@@ -116,7 +116,7 @@ class _BuiltIn:
     def __repr__(self) -> str:
         return self._path
 
-    def __call__(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         raise UnsupportedError(f"torch.ops.{self._path} is not supported by pangrad. Call torch's function instead.")
 
 

@@ -6,7 +6,7 @@ The default is this dialect's own: PyTorch programs place their tensors themselv
 from __future__ import annotations
 
 import threading
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pangrad.core import errors
 from pangrad.core.device import CPU, META, Device, as_device, gpu_count
@@ -27,7 +27,7 @@ class device:
     type: str
     index: int | None
 
-    def __init__(self, type: Any, index: int | None = None) -> None:
+    def __init__(self, type: str | int | device | Device | None, index: int | None = None) -> None:
         if isinstance(type, int):
             type = f"cuda:{type}"
         if not isinstance(type, str | device):
@@ -49,7 +49,7 @@ class device:
     def __hash__(self) -> int:
         return hash((self.type, self.index))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return device, (self.type,) if self.index is None else (self.type, self.index)
 
     def __enter__(self) -> device:
@@ -82,7 +82,7 @@ class _Defaults(threading.local):
 _defaults = _Defaults()
 
 
-def device_for(value: Any, default: Device | None = None) -> Device:
+def device_for(value: DeviceLike, default: Device | None = None) -> Device:
     """The present device that a `device` argument names. None stands for `default`, or else the program's default."""
     if value is None:
         if default is not None:
@@ -111,7 +111,7 @@ def device_for(value: Any, default: Device | None = None) -> Device:
     )
 
 
-def device_for_data(value: Any, own: Device) -> Device:
+def device_for_data(value: DeviceLike, own: Device) -> Device:
     """For data that lies on `own`: a default device moves it, and a default tensor type doesn't."""
     return device_for(value, None if _defaults.entered or _Defaults.chosen else own)
 
@@ -121,14 +121,14 @@ def tensor_type_device() -> Device:
     return CPU if _Defaults.by_tensor_type is None else as_device("cuda")
 
 
-def gpu_for(value: Any) -> Device:
+def gpu_for(value: DeviceLike) -> Device:
     """The GPU that an argument of `torch.cuda` names. None is the current one."""
     if (found := device_for("cuda" if value is None else value)).type != "cuda":
         raise ValueError(f"Expected a cuda device, but got: {value}")
     return found
 
 
-def _usable(value: Any) -> device:
+def _usable(value: DeviceLike) -> device:
     """For a choice that covers a whole program. An absent accelerator's work runs on the CPU, with one warning."""
     named = device(value)
     if named.type in ("cpu", "meta") or (named.type == "cuda" and gpu_count()):

@@ -61,7 +61,7 @@ class _Style:
             self.spec = "#.0f" if self.whole else f".{options.precision}{'e' if scientific else 'f'}"
         self.width = max((len(format(value, self.spec)) for value in values.reshape(-1).tolist()), default=1)
 
-    def write(self, value: Any) -> str:
+    def write(self, value: complex) -> str:
         return format(value, self.spec).rjust(self.width)
 
 

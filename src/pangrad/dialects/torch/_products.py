@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import string
 from collections.abc import Callable, Sequence
+from types import EllipsisType
 from typing import Any
 
 from pangrad import ops
@@ -177,7 +178,7 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     return matrices.kron(input, other)
 
 
-def _letters(labels: Sequence[Any]) -> str:
+def _letters(labels: Sequence[int | EllipsisType]) -> str:
     return "".join("..." if label is ... else string.ascii_letters.swapcase()[label] for label in labels)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -20,8 +20,12 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import DTYPES, DTypeLike, Size, element_type
 
 
+@overload
+def size(self: Tensor, dim: None = None) -> _types.Size: ...
+@overload
+def size(self: Tensor, dim: int) -> int: ...
 @public.method()
-def size(self: Tensor, dim: int | None = None) -> Any:
+def size(self: Tensor, dim: int | None = None) -> _types.Size | int:
     """The shape, or the size of one axis."""
     shape = self._spec.shape
     return Size(shape) if dim is None else shape[dim if 0 <= dim < len(shape) else resolve_axis(dim, len(shape))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -148,8 +148,14 @@ def _extremes(
     return named(values, label), places
 
 
+@overload
+def max(input: Tensor, dim: Tensor | None = None, *, other: Tensor | None = None) -> Tensor: ...
+@overload
+def max(input: Tensor, dim: int, keepdim: bool = False) -> return_types.max: ...
 @public(method=True)
-def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+def max(
+    input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
+) -> Tensor | return_types.max:
     """The largest element; along an axis, the largest `values` and their `indices`; with a tensor, `maximum`.
 
     >>> torch.tensor([[1, 5], [7, 2]]).max(dim=1).indices
@@ -162,8 +168,14 @@ def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *
     return return_types.max(_extremes(input, dim, keepdim, ops.max, ops.argmax, "MaxBackward0"))
 
 
+@overload
+def min(input: Tensor, dim: Tensor | None = None, *, other: Tensor | None = None) -> Tensor: ...
+@overload
+def min(input: Tensor, dim: int, keepdim: bool = False) -> return_types.min: ...
 @public(method=True)
-def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+def min(
+    input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
+) -> Tensor | return_types.min:
     """The least element; along an axis, the least `values` and their `indices`; with a tensor, `minimum`."""
     if other is not None or isinstance(dim, BaseTensor):
         return ops.minimum(input, dim if other is None else other)  # type: ignore[arg-type]

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
-from pangrad.core.tensor import TensorT
+from pangrad.core.tensor import BaseTensor, TensorT
 
 
 def named(result: TensorT, name: str) -> TensorT:
@@ -15,6 +14,6 @@ def named(result: TensorT, name: str) -> TensorT:
     return result
 
 
-def history_named(name: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def history_named(name: str) -> Callable[[Callable[..., BaseTensor]], Callable[..., BaseTensor]]:
     """A rule for `public`: results are `named`."""
     return lambda body: lambda *args, **kwargs: named(body(*args, **kwargs), name)

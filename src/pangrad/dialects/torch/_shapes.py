@@ -300,7 +300,7 @@ def repeat_interleave(
     return ops.repeat(input, repeats, axis=dim)
 
 
-def _at_least(rank: int, tensors: tuple[Any, ...]) -> Any:
+def _at_least(rank: int, tensors: tuple[Tensor | Sequence[Tensor], ...]) -> Any:
     given = unpacked(tensors)
     if isinstance(given, Tensor):
         return arranging.at_least(given, rank)

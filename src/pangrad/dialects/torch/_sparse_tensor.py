@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.shapes import resolve_axes, resolve_axis
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._arguments import Ints, Operand
 from pangrad.dialects.torch._assembled import Assembled
 from pangrad.dialects.torch._dispatching import Function
 from pangrad.dialects.torch._printing import values_text, with_notes
@@ -54,14 +55,14 @@ class SparseTensor(Assembled):
         self._places, self._entries, self._coalesced = indices, values, coalesced
         vars(self)["shape"] = _types.Size(shape)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return type(self), self._parts()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """As an earlier release pickled it."""
         SparseTensor.__init__(self, state["_places"], state["_entries"], state["shape"], state["_coalesced"])
 
-    def _parts(self) -> tuple[Any, ...]:
+    def _parts(self) -> tuple[object, ...]:
         return self._places, self._entries, self.shape, self._coalesced
 
     def _sample(self) -> Tensor:
@@ -74,7 +75,7 @@ class SparseTensor(Assembled):
         return result.to_sparse(layout=self.layout)
 
     @classmethod
-    def _compute(cls, name: str, func: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    def _compute(cls, name: str, func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> object:
         match name, args:
             case _, (SparseTensor() as x, *rest) if name in _LINEAR or name in _ZERO_KEEPING:
                 x = x if name in _LINEAR else x.coalesce()
@@ -200,7 +201,7 @@ class SparseTensor(Assembled):
             )
         return axis
 
-    def _on_axes(self, axes: Sequence[int], entries: Any = slice(None)) -> SparseTensor:
+    def _on_axes(self, axes: Sequence[int], entries: slice | Tensor = slice(None)) -> SparseTensor:
         """With only these of the sparse axes, in this order."""
         shape = (*(self.shape[axis] for axis in axes), *self._entries.shape[1:])
         return SparseTensor(self._places[list(axes)][:, entries], self._entries[entries], shape)
@@ -227,7 +228,7 @@ class SparseTensor(Assembled):
         others = [other for other in range(self.sparse_dim()) if other != axis]
         return self._on_axes(others, chosen) if others else self._entries[chosen].sum(0)
 
-    def __getitem__(self, index: Any) -> Tensor:
+    def __getitem__(self, index: object) -> Tensor:
         first, *rest = index if isinstance(index, tuple) else (index,)
         if not isinstance(first, int):
             raise UnsupportedError("A sparse tensor takes integers as indices; use index_select for others.")
@@ -236,7 +237,7 @@ class SparseTensor(Assembled):
     def narrow_copy(self, dim: int, start: int, length: int) -> SparseTensor:
         return self.index_select(dim, own(ops.arange(start, start + length, device=ops.device(self._places))))
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Tensor]:
         return map(self.__getitem__, range(len(self)))
 
     def _matching(self, axis: int, wanted: Tensor) -> tuple[Tensor, Tensor]:
@@ -256,7 +257,7 @@ class SparseTensor(Assembled):
         places[axis] = asking
         return SparseTensor(places, self._entries[entries], shape)
 
-    def sum(self, dim: Any = None, keepdim: bool = False, *, dtype: _types.DTypeLike = None) -> Any:
+    def sum(self, dim: Ints | None = None, keepdim: bool = False, *, dtype: _types.DTypeLike = None) -> Tensor:
         x, count = self._with(self._entries.to(dtype=dtype)), self.sparse_dim()
         summed = sorted(resolve_axes(dim, self.ndim))
         dense = [axis - count + 1 for axis in summed if axis >= count]
@@ -275,7 +276,7 @@ class SparseTensor(Assembled):
         logs = shifted - segment_reduce(shifted.exp(), members, len(firsts)).log()[members]
         return x._with(logs if log else logs.exp())
 
-    def _times(self, other: Any, reduce: str = "sum") -> Any:
+    def _times(self, other: Tensor, reduce: str = "sum") -> Tensor:
         if self.ndim != 2 or self.dense_dim() or other.ndim < 1 or self.shape[1] != other.size(-min(other.ndim, 2)):
             raise ShapeError(f"Can't multiply a sparse {tuple(self.shape)} by {tuple(other.shape)}.")
         (rows, columns), count = self._places, self.shape[0]
@@ -299,10 +300,10 @@ class SparseTensor(Assembled):
             sizes > 0, segment_reduce(terms, rows, count, mode, math.inf if mode == "min" else -math.inf), 0
         )
 
-    def __matmul__(self, other: Any) -> Any:
+    def __matmul__(self, other: Tensor) -> Tensor:
         return self._times(other)
 
-    def __rmatmul__(self, other: Tensor) -> Any:
+    def __rmatmul__(self, other: Tensor) -> Tensor:
         return self.t() @ other if other.ndim == 1 else (self.t() @ other.mT).mT
 
     def add(self, other: Any, *, alpha: float = 1) -> Any:
@@ -345,13 +346,13 @@ class SparseTensor(Assembled):
     def __neg__(self) -> SparseTensor:
         return self.mul(-1)
 
-    def __radd__(self, other: Any) -> Any:
+    def __radd__(self, other: Operand) -> Tensor:
         return self.add(other)
 
-    def __rsub__(self, other: Any) -> Any:
+    def __rsub__(self, other: Operand) -> Tensor:
         return other - self.to_dense()
 
-    def __rmul__(self, other: Any) -> SparseTensor:
+    def __rmul__(self, other: Operand) -> SparseTensor:
         return self.mul(other)
 
     __add__ = __iadd__ = add
@@ -400,7 +401,7 @@ class _Compressed(SparseTensor):
         self._pointers, self._others, self._entries = pointers, others, values
         vars(self)["shape"] = _types.Size(shape)
 
-    def _parts(self) -> tuple[Any, ...]:
+    def _parts(self) -> tuple[object, ...]:
         return self._pointers, self._others, self._entries, self.shape
 
     @cached_property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -119,16 +119,24 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> return_types.mo
     return return_types.mode(statistics.mode(input, axis=dim, keepdims=keepdim))
 
 
+@overload
+def median(input: Tensor) -> Tensor: ...
+@overload
+def median(input: Tensor, dim: int, keepdim: bool = False) -> return_types.median: ...
 @public((on_scalars_too,), method=True)
-def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | return_types.median:
     """The lower of the middle values. Along an axis, those `values` and their `indices`."""
     if dim is None:
         return named(composites.overall_median(input), "MedianBackward0")
     return return_types.median(statistics.lower_median(input, axis=dim, keepdims=keepdim))
 
 
+@overload
+def nanmedian(input: Tensor) -> Tensor: ...
+@overload
+def nanmedian(input: Tensor, dim: int, keepdim: bool = False) -> return_types.nanmedian: ...
 @public((on_scalars_too,), method=True)
-def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor | return_types.nanmedian:
     """The `median` of the elements that are not NaN."""
     if dim is None:
         return named(composites.overall_median(input, skip_nan=True), "NanmedianBackward0")

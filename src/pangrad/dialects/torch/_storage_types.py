@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,10 @@ class StorageType(type):
     def __instancecheck__(cls, instance: object) -> bool:
         return isinstance(instance, TypedStorage) and instance.dtype is cls.dtype and not instance.is_cuda
 
-    def from_buffer(cls, buffer: Any, byte_order: str | None = None, count: int = -1, offset: int = 0) -> TypedStorage:
+    def from_buffer(
+        cls, buffer: bytes | bytearray | memoryview | np.ndarray, byte_order: str | None = None, count: int = -1,
+        offset: int = 0,
+    ) -> TypedStorage:  # fmt: skip
         """A copy of `count` elements, from `offset` bytes on. Those of several bytes need a `byte_order`."""
         size = cls.dtype.itemsize
         if size > 1 and byte_order not in ("native", "little", "big"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
@@ -59,16 +59,16 @@ class Tensor(DeclaredMethods):
     _has_memory = True
     _is_plain = True  # the handler below is only for subclasses to inherit
 
-    def __new__(cls, *args: Any, device: DeviceLike = None) -> Self:
+    def __new__(cls, *args: object, device: DeviceLike = None) -> Self:
         if len(args) == 1 and isinstance(args[0], BaseTensor):
             return Tensor.as_subclass(args[0], cls)  # type: ignore[arg-type]
         made = legacy_new(dtypes.default_float(), args, device_for(device, tensor_type_device()))
         return ops.as_class(made, _usable(cls))
 
-    def __init__(self, *_args: Any, **_kwargs: Any) -> None:
+    def __init__(self, *_args: object, **_kwargs: object) -> None:
         """Everything is done in `__new__`."""
 
-    def __init_subclass__(cls, **options: Any) -> None:
+    def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
         if has_handler(cls):
             Overrides.in_use |= cls._has_memory  # the dialect's own subclasses wait for their first instance
@@ -76,7 +76,10 @@ class Tensor(DeclaredMethods):
             PLAIN_CLASSES.add(cls)
 
     @classmethod
-    def __torch_function__(cls, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        cls, func: Function, types: Sequence[type], args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> Any:  # fmt: skip
         """Make the plain call, and give its tensors this class."""
         if not all(issubclass(cls, each) for each in types):
             return NotImplemented
@@ -92,7 +95,7 @@ class Tensor(DeclaredMethods):
         return ops.set_requires_grad(ops.detach(data, _usable(cls)), require_grad)
 
     @staticmethod
-    def _make_wrapper_subclass(cls: type, *args: Any, **kwargs: Any) -> Tensor:
+    def _make_wrapper_subclass(cls: type, *args: object, **kwargs: object) -> Tensor:
         raise UnsupportedError(f"{cls.__name__} needs __torch_dispatch__, which pangrad lacks; use __torch_function__.")
 
     @classmethod
@@ -248,14 +251,14 @@ class Tensor(DeclaredMethods):
         return storages.base_of(self)
 
     @property
-    def __cuda_array_interface__(self) -> dict[str, Any]:
+    def __cuda_array_interface__(self) -> dict[str, object]:
         if not self.is_cuda:
             raise AttributeError("__cuda_array_interface__")
         if self.requires_grad:
             raise AutogradError("A tensor that requires grad can't lend its memory; detach() it first.")
         return ops.lent_array(self).__cuda_array_interface__
 
-    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Tensor:
+    def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> Tensor:
         return from_host(array.astype(np.uint8) if array.dtype == np.bool_ else array, copy=None, cls=Tensor)
 
     def __iter__(self) -> Iterator[Self]:
@@ -268,18 +271,18 @@ class Tensor(DeclaredMethods):
         ops.set_grad(twin, None)
         return twin
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         if not ops.is_leaf(self):
             raise AutogradError("Only a leaf can be deep-copied; detach() a computed tensor first.")
         return storages.deep_copy_with_storage(self, memo) if storages.is_aliased(self) else super().__deepcopy__(memo)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """With the order in memory, and without the gradient."""
         spec = self._spec
         if spec.device is META:
             return _unpickled_on_meta, (type(self), spec.shape, self.dtype, self.requires_grad), user_attributes(self)
         rebuild, (*values, _) = super().__reduce__()
-        reduced: tuple[Any, ...] = (rebuild, (*values, user_attributes(self)))
+        reduced: tuple[object, ...] = (rebuild, (*values, user_attributes(self)))
         if (order := order_of(self)) is not None:
             reduced = (_unpickled_in_order, (order, *reduced))
         return reduced if spec.device is CPU else (_unpickled_on, (spec.device.ordinal, *reduced))
@@ -298,7 +301,7 @@ def _usable(cls: type[Subclass]) -> type[Subclass]:
     return cls
 
 
-def _in_class(result: Any, cls: type[Tensor]) -> Any:
+def _in_class(result: object, cls: type[Tensor]) -> object:
     if isinstance(result, Tensor):
         return result if isinstance(result, cls) else result.as_subclass(cls)
     if isinstance(result, list | tuple) and type(result) is not Size:
@@ -313,7 +316,7 @@ def own(fresh: BaseTensor) -> Tensor:
 
 
 # Pickles name these three.
-def _unpickled_on(ordinal: int, rebuild: Function, arguments: tuple[Any, ...]) -> Tensor:
+def _unpickled_on(ordinal: int, rebuild: Function, arguments: tuple[object, ...]) -> Tensor:
     """Plain pickle has no `map_location`, so a tensor whose GPU is absent stays on the CPU."""
     x = rebuild(*arguments)
     if ordinal < gpu_count():
@@ -321,7 +324,7 @@ def _unpickled_on(ordinal: int, rebuild: Function, arguments: tuple[Any, ...]) -
     return x
 
 
-def _unpickled_in_order(order: Shape, rebuild: Function, arguments: tuple[Any, ...]) -> Tensor:
+def _unpickled_in_order(order: Shape, rebuild: Function, arguments: tuple[object, ...]) -> Tensor:
     x = rebuild(*arguments)
     ops.rebind(x, in_order(ops.borrow(x), order))
     return x
@@ -332,8 +335,9 @@ def _unpickled_on_meta(cls: type[Tensor], shape: Shape, dtype: _types.dtype, req
 
 
 def parse_to(
-    *args: Any, device: DeviceLike = None, dtype: DTypeLike = None, non_blocking: bool = False, copy: bool = False,
-    memory_format: _types.memory_format | None = None, other: Tensor | None = None,
+    *args: Tensor | DeviceLike | _types.dtype | type, device: DeviceLike = None, dtype: DTypeLike = None,
+    non_blocking: bool = False, copy: bool = False, memory_format: _types.memory_format | None = None,
+    other: Tensor | None = None,
 ) -> tuple[Device | None, _types.dtype | None, bool, bool, _types.memory_format | None]:  # fmt: skip
     """The device, dtype, `non_blocking`, `copy` and memory format that the arguments of `to` ask for."""
     flags = []

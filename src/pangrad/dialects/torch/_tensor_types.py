@@ -22,7 +22,7 @@ class TensorType(type):
     dtype: _types.dtype
     is_cuda: bool
 
-    def __call__(cls, *args: Any, device: DeviceLike = None) -> Tensor:
+    def __call__(cls, *args: object, device: DeviceLike = None) -> Tensor:
         target = device_for(("cuda" if cls.is_cuda else CPU) if device is None else device)
         if (target is not CPU) != cls.is_cuda:
             raise DeviceError(f"{cls.__module__}.{cls.__name__} can't make a tensor on {target}; use torch.tensor.")
@@ -58,14 +58,14 @@ ON_GPU = {each.__name__: _tensor_type(f"torch.cuda.{each.__name__}", each.dtype.
 _BY_PATH = {f"{each.__module__}.{each.__name__}": each for each in (*_ON_CPU, *ON_GPU.values())}
 
 
-def _named(value: Any) -> Any:
+def _named(value: object) -> Any:
     if isinstance(value, str) and value not in _BY_PATH:
         raise ValueError(f"{value!r} is not a tensor type, such as 'torch.FloatTensor'.")
     return _BY_PATH[value] if isinstance(value, str) else value
 
 
 @public.method(name="type")
-def tensor_type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+def tensor_type(self: Tensor, dtype: object = None, non_blocking: bool = False) -> Any:
     """The name of this tensor's type, such as "torch.FloatTensor"; or this tensor in the given type or dtype."""
     if dtype is None:
         stem = TYPE_STEMS.get(ops.dtype(self), ops.dtype(self).name.title())

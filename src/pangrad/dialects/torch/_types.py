@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Iterable
+from typing import Any, NoReturn, SupportsIndex, TypeAlias, overload
 
 import ml_dtypes
 import numpy as np
@@ -49,10 +50,10 @@ class dtype(Constant):
         self.is_floating_point, self.is_complex = dtypes.is_floating(element), element.kind == "c"
         self.is_signed = element.kind not in "ub"
 
-    def to_real(self) -> Any:
+    def to_real(self) -> dtype:
         return DTYPES[np.finfo(self.dtype).dtype] if self.is_complex else self
 
-    def to_complex(self) -> Any:
+    def to_complex(self) -> dtype:
         return DTYPES[np.result_type(dtypes.working(self.dtype), np.complex64)]
 
 
@@ -129,23 +130,27 @@ class Size(tuple[int, ...]):
     def __repr__(self) -> str:
         return f"torch.Size({list(self)})"
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, index: slice) -> Size: ...
+    def __getitem__(self, index: SupportsIndex | slice) -> int | Size:
         found = tuple.__getitem__(self, index)
-        return Size(found) if type(index) is slice else found
+        return Size(found) if isinstance(found, tuple) else found
 
     def __add__(self, other: Any) -> Size:
         return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
 
-    def __radd__(self, other: Any) -> Size:
+    def __radd__(self, other: Iterable[int]) -> Size:
         return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
 
-    def __mul__(self, count: Any) -> Size:
+    def __mul__(self, count: SupportsIndex) -> Size:
         return Size(tuple(self) * count)
 
     def numel(self) -> int:
         return math.prod(self)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Size, (tuple(self),)
 
 
@@ -154,7 +159,7 @@ class finfo:
 
     __module__ = "torch"
 
-    def __init__(self, type: Any = None) -> None:
+    def __init__(self, type: DTypeLike = None) -> None:
         element = np.dtype(type._name) if isinstance(type, Float8) else element_type(type, dtypes.default_float())
         if dtypes.KINDS.get(element, dtypes.FLOATING) < dtypes.FLOATING:
             raise TypeError(f"torch.finfo needs a floating-point type; for {element} use torch.iinfo.")
@@ -174,7 +179,7 @@ class iinfo:
 
     __module__ = "torch"
 
-    def __init__(self, type: Any) -> None:
+    def __init__(self, type: DTypeLike) -> None:
         element = element_type(type)
         if not dtypes.is_integer(element):
             raise TypeError(f"torch.iinfo needs an integer type; for {element} use torch.finfo.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._joining import cat
@@ -13,12 +12,12 @@ from pangrad.dialects.torch.storage import TypedStorage
 
 
 def _rebuild_tensor_v2(
-    storage: TypedStorage, offset: int, size: Any, stride: Any, requires_grad: bool, _hooks: Any
+    storage: TypedStorage, offset: int, size: Sequence[int], stride: Sequence[int], requires_grad: bool, _hooks: object
 ) -> BaseTensor:
     return storage._row.as_strided(size, stride, offset).detach().requires_grad_(requires_grad)
 
 
-def _rebuild_parameter(data: Any, requires_grad: bool, _hooks: Any) -> BaseTensor:
+def _rebuild_parameter(data: Tensor, requires_grad: bool, _hooks: object) -> BaseTensor:
     return Parameter(data, requires_grad)
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import copy
 import functools
 from contextlib import AbstractContextManager, ContextDecorator, nullcontext
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import gpu_count
 from pangrad.core.dtypes import DType
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, paths, public
 from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._autocast import called_in
@@ -20,10 +21,13 @@ from pangrad.ops.precision import SIXTEEN_BITS, Narrowing, narrowed, narrowing
 from pangrad.optim.clipping import gradients_of
 from pangrad.optim.scaling import LossScale
 
+if TYPE_CHECKING:
+    from pangrad.dialects.torch.optim.optimizer import Optimizer
+
 __all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd", "is_autocast_available"]
 
 
-def _is_present(device_type: Any) -> bool:
+def _is_present(device_type: str) -> bool:
     return str(device_type) == "cpu" or (str(device_type).startswith("cuda") and gpu_count() > 0)
 
 
@@ -92,13 +96,13 @@ def get_autocast_gpu_dtype() -> _types.dtype:
 
 
 @public
-def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any = None) -> Any:
+def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: _types.dtype | None = None) -> Any:
     """Decorate a custom function's `forward`. With `cast_inputs` it runs in that type, with `autocast` off."""
     if fwd is None:
         return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
 
     @functools.wraps(fwd)
-    def forward(context: Any, *args: Any, **kwargs: Any) -> Any:
+    def forward(context: Any, *args: object, **kwargs: object) -> object:
         context._narrowing = narrowing() if cast_inputs is None else Narrowing()
         if cast_inputs is None or not is_autocast_enabled(device_type):
             return fwd(context, *args, **kwargs)
@@ -114,7 +118,7 @@ def custom_bwd(bwd: Any = None, *, device_type: str = "cuda") -> Any:
         return functools.partial(custom_bwd, device_type=device_type)
 
     @functools.wraps(bwd)
-    def backward(context: Any, *grads: Any) -> Any:
+    def backward(context: Any, *grads: Tensor | None) -> object:
         with narrowed(context._narrowing):
             return bwd(context, *grads)
 
@@ -148,7 +152,7 @@ class GradScaler:
         self._enabled = bool(enabled) and _is_present(device)
         self._loss_scale = LossScale(float(init_scale), growth_factor, backoff_factor, growth_interval)
         # By the optimizer's id, since the last update.
-        self._finite: dict[int, list[Any]] = {}
+        self._finite: dict[int, list[BaseTensor | bool]] = {}
         self._stepped: set[int] = set()
 
     def is_enabled(self) -> bool:
@@ -183,7 +187,7 @@ class GradScaler:
         scaled = map(self.scale, outputs)
         return type(outputs)(scaled) if isinstance(outputs, list | tuple) else scaled
 
-    def unscale_(self, optimizer: Any) -> None:
+    def unscale_(self, optimizer: Optimizer) -> None:
         if not self._enabled:
             return
         if id(optimizer) in self._finite:
@@ -193,7 +197,7 @@ class GradScaler:
             raise ValueError("FP16 gradients can't be unscaled. Keep the parameters in float32, and use autocast.")
         self._finite[id(optimizer)] = self._loss_scale.unscale_(gradients)
 
-    def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+    def step(self, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
         """Take the optimizer's step, unless a gradient has overflowed."""
         if not self._enabled:
             return optimizer.step(*args, **kwargs)
@@ -207,7 +211,7 @@ class GradScaler:
         self._finite[key] = [all(self._finite[key])]  # read once
         return optimizer.step(*args, **kwargs) if self._finite[key][0] else None
 
-    def update(self, new_scale: Any = None) -> None:
+    def update(self, new_scale: float | Tensor | None = None) -> None:
         if not self._enabled:
             return
         if new_scale is not None:
@@ -218,7 +222,7 @@ class GradScaler:
             self._loss_scale.update(all(map(all, self._finite.values())))
         self._finite, self._stepped = {}, set()
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, float]:
         return {key: getattr(self._loss_scale, name) for key, name in _SAVED.items() if self._enabled}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad.core.recording import recorded
 from pangrad.dialects.kit import public
@@ -15,13 +15,15 @@ __all__ = [
     "is_dynamo_compiling", "is_exporting", "reset",
 ]  # fmt: skip
 
+Decorated = TypeVar("Decorated")
+
 
 class OptimizedModule(nn.Module):
     """Holds the module as `_orig_mod`, as the original does, so that the keys of state dicts match."""
 
     dynamo_ctx = staticmethod(jit)  # with which libraries compile other methods of the module
 
-    def __init__(self, module: Any) -> None:
+    def __init__(self, module: nn.Module) -> None:
         super().__init__()
         self._modules["_orig_mod"] = module
 
@@ -33,7 +35,7 @@ class OptimizedModule(nn.Module):
     def training(self, mode: bool) -> None:
         self._orig_mod.training = mode
 
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
+    def forward(self, *args: object, **kwargs: object) -> Any:
         return recorded(self._orig_mod, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
@@ -82,9 +84,9 @@ def compile(
     *,
     fullgraph: bool = False,
     dynamic: bool | None = None,
-    backend: Any = None,
+    backend: str | Callable[..., object] | None = None,
     mode: str | None = None,
-    options: dict[str, Any] | None = None,
+    options: dict[str, object] | None = None,
     name: str | None = None,
     disable: bool = False,
     recompile_limit: int | None = None,
@@ -106,7 +108,7 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
 
 
 @public
-def allow_in_graph(fn: Any) -> Any:
+def allow_in_graph(fn: Decorated) -> Decorated:
     """A decorator that tells the original's compiler how to treat a function. Here it changes nothing."""
     return fn
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad.core.shapes import as_shape
 from pangrad.dialects.torch import _public
@@ -22,7 +21,7 @@ __all__ = [
 public = _public.public.reporting("torch.fft")
 
 
-def _along_one(name: str, compute: Callable[..., Any], doc: str) -> Callable[..., Tensor]:
+def _along_one(name: str, compute: Callable[..., Tensor], doc: str) -> Callable[..., Tensor]:
     @public(name=name, doc=doc)
     def transform(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
         return compute(input, n=n, axis=dim, norm=norm or "backward")
@@ -30,7 +29,7 @@ def _along_one(name: str, compute: Callable[..., Any], doc: str) -> Callable[...
     return transform
 
 
-def _along_many(name: str, compute: Callable[..., Any], usual: Dims, doc: str) -> Callable[..., Tensor]:
+def _along_many(name: str, compute: Callable[..., Tensor], usual: Dims, doc: str) -> Callable[..., Tensor]:
     @public(name=name, doc=doc)
     def transform(input: Tensor, s: Sequence[int] | None = None, dim: Dims = usual, norm: str | None = None) -> Tensor:
         if (

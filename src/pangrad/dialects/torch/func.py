@@ -11,6 +11,7 @@ from pangrad.core import trees
 from pangrad.core.trees import Tree, map_tensors, tensors_in, with_tensors
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.graph.batching import mapping
 from pangrad.graph.batching.batcher import Randomness
 from pangrad.graph.batching.jacobians import jacobians
@@ -49,7 +50,7 @@ def _differentiating(func: Func, argnums: Places, has_aux: bool, derive: Func) -
     """`derive(value, points, keep_history)` gives a derivative by each point."""
 
     @ops.enable_grad()
-    def transformed(*args: Any, **kwargs: Any) -> tuple[Tree, Tree]:
+    def transformed(*args: Tree, **kwargs: Tree) -> tuple[Tree, Tree]:
         arguments = list(args)
         for place in as_tuple(argnums):
             arguments[place] = _tracked(args[place])
@@ -63,7 +64,7 @@ def _differentiating(func: Func, argnums: Places, has_aux: bool, derive: Func) -
 
 
 def _without_value(transformed: Func, has_aux: bool) -> Func:
-    def derivative(*args: Any, **kwargs: Any) -> Tree:
+    def derivative(*args: Tree, **kwargs: Tree) -> Tree:
         slopes, result = transformed(*args, **kwargs)
         return (slopes, result[1]) if has_aux else slopes
 
@@ -143,7 +144,7 @@ def linearize(func: Func, *primals: Tree) -> tuple[Tree, Func]:
 
 
 @public
-def stack_module_state(models: Sequence[Any]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+def stack_module_state(models: Sequence[Module]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The parameters and the buffers of like models, stacked by name, for `vmap` over `functional_call`."""
     if len({(type(model), model.training) for model in models}) != 1:
         raise RuntimeError("stack_module_state needs models of one class, which all train or all evaluate.")
@@ -156,7 +157,7 @@ def stack_module_state(models: Sequence[Any]) -> tuple[dict[str, Tensor], dict[s
 
 
 @public
-def replace_all_batch_norm_modules_(root: Any) -> Any:
+def replace_all_batch_norm_modules_(root: Module) -> Module:
     """Make every batch normalization in `root` use its batch's statistics, and keep none."""
     for module in root.modules():
         if isinstance(module, _BatchNorm) and module.track_running_stats:
@@ -167,8 +168,8 @@ def replace_all_batch_norm_modules_(root: Any) -> Any:
 
 @public
 def functional_call(
-    module: Any, parameter_and_buffer_dicts: Tree, args: Any = None, kwargs: Mapping[str, Any] | None = None, *,
-    tie_weights: bool = True, strict: bool = False,
+    module: Module, parameter_and_buffer_dicts: Tree, args: object = None, kwargs: Mapping[str, object] | None = None,
+    *, tie_weights: bool = True, strict: bool = False,
 ) -> Any:  # fmt: skip
     """Call `module` with the given tensors in place of its own, and with `tie_weights` under all their names."""
     given = {path: x for values in as_tuple(parameter_and_buffer_dicts) for path, x in values.items()}

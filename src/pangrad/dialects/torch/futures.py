@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent import futures
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from pangrad.dialects.kit import hints, public
 
 __all__ = ["Future", "collect_all", "wait_all"]
 
 T = TypeVar("T")
+
+Result = TypeVar("Result")
 
 
 class Future(Generic[T]):
@@ -40,9 +42,9 @@ class Future(Generic[T]):
     def add_done_callback(self, callback: Callable[[Future[T]], object]) -> None:
         self._future.add_done_callback(lambda _: callback(self))
 
-    def then(self, callback: Callable[[Future[T]], Any]) -> Future[Any]:
+    def then(self, callback: Callable[[Future[T]], Result]) -> Future[Result]:
         """The future of what `callback` gives for this one, once it is done."""
-        following = Future[Any]()
+        following = Future[Result]()
 
         def follow(done: Future[T]) -> None:
             try:
@@ -55,9 +57,9 @@ class Future(Generic[T]):
 
 
 @public
-def collect_all(futures: Sequence[Future[Any]]) -> Future[list[Future[Any]]]:
+def collect_all(futures: Sequence[Future[Result]]) -> Future[list[Future[Result]]]:
     """A future that gives these when all are done."""
-    whole, given = Future[list[Future[Any]]](), list(futures)
+    whole, given = Future[list[Future[Result]]](), list(futures)
 
     def wait_for_next(_done: object = None) -> None:
         if pending := next((each for each in given if not each.done()), None):
@@ -70,6 +72,6 @@ def collect_all(futures: Sequence[Future[Any]]) -> Future[list[Future[Any]]]:
 
 
 @public
-def wait_all(futures: Sequence[Future[Any]]) -> list[Any]:
+def wait_all(futures: Sequence[Future[Result]]) -> list[Result]:
     """Their values, when all are done."""
     return [each.wait() for each in collect_all(futures).wait()]

@@ -17,6 +17,7 @@ from urllib.parse import urlparse
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch.serialization import MapLocation
 from pangrad.dialects.torch.serialization import load as _load
 from pangrad.vision.downloads import download
 
@@ -58,7 +59,7 @@ def download_url_to_file(
 def load_state_dict_from_url(
     url: str,
     model_dir: str | os.PathLike[str] | None = None,
-    map_location: Any = None,
+    map_location: MapLocation = None,
     progress: bool = True,
     check_hash: bool = False,
     file_name: str | None = None,
@@ -71,7 +72,7 @@ def load_state_dict_from_url(
     return _load(path, map_location, weights_only=weights_only or None)
 
 
-EntryPoints = dict[str, Callable[..., Any]]
+EntryPoints = dict[str, Callable[..., object]]
 
 
 @contextmanager
@@ -108,7 +109,7 @@ def _fetched_earlier(repository: str, force_reload: bool) -> str:
     )
 
 
-def _chosen(entry_points: EntryPoints, name: str) -> Callable[..., Any]:
+def _chosen(entry_points: EntryPoints, name: str) -> Callable[..., object]:
     if name not in entry_points:
         raise RuntimeError(f"Cannot find callable {name} in hubconf")
     return entry_points[name]
@@ -116,9 +117,9 @@ def _chosen(entry_points: EntryPoints, name: str) -> Callable[..., Any]:
 
 @public(hints=("trust_repo", "verbose", "skip_validation"))  # which concern downloads of code
 def load(
-    repo_or_dir: str | os.PathLike[str], model: str, *args: Any, source: str = "github",
+    repo_or_dir: str | os.PathLike[str], model: str, *args: object, source: str = "github",
     trust_repo: bool | str | None = "check", force_reload: bool = False, verbose: bool = True,
-    skip_validation: bool = False, **kwargs: Any,
+    skip_validation: bool = False, **kwargs: object,
 ) -> Any:  # fmt: skip
     """Call the function `model` of a folder's hubconf.py, which is run. "pytorch/vision" means pangrad's own models."""
     with _entry_points(repo_or_dir, source, force_reload) as entry_points:

@@ -105,7 +105,7 @@ def trace_module(
 
 
 @public
-def fork(func: Callable[..., T], *args: Any, **kwargs: Any) -> Future[T]:
+def fork(func: Callable[..., T], *args: object, **kwargs: object) -> Future[T]:
     """The future of a call, which is made at once."""
     future = Future[T]()
     future.set_result(func(*args, **kwargs))
@@ -164,7 +164,7 @@ def isinstance(obj: object, target_type: Any) -> bool:
 
 
 @public
-def ignore(drop: Callable[..., Any] | bool = False) -> Callable[..., Any]:
+def ignore(drop: Callable[..., object] | bool = False) -> Callable[..., object]:
     """A decorator that leaves a function to Python, as every function is here."""
     return drop if callable(drop) else export
 
@@ -196,7 +196,9 @@ def save(m: object, f: object, _extra_files: object = None) -> NoReturn:
 
 
 @public
-def load(f: serialization.File, map_location: object = None, _extra_files: object = None) -> RecursiveScriptModule:
+def load(
+    f: serialization.File, map_location: serialization.MapLocation = None, _extra_files: object = None
+) -> RecursiveScriptModule:
     """The weights in a TorchScript file, as modules that can't be called."""
     if _extra_files:
         raise UnsupportedError("pangrad doesn't read a TorchScript file's extra files; open it as a zip archive.")

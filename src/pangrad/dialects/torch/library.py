@@ -92,7 +92,7 @@ def define(qualname: str, schema: str, *, lib: Library | None = None, tags: obje
 
 def _signature(schema: str) -> inspect.Signature:
     listed = schema.rpartition(") ->")[0].partition("(")[2]
-    kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    kind: inspect._ParameterKind = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = []
     for star, name, default in _ARGUMENT.findall(listed):
         if star:

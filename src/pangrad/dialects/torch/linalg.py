@@ -146,16 +146,18 @@ def solve_triangular(
 
 @public
 def pinv(
-    input: Tensor, rcond: Tolerance = None, hermitian: bool = False, *, atol: Any = None, rtol: Tolerance = None
-) -> Tensor:
+    input: Tensor, rcond: Tolerance = None, hermitian: bool = False, *, atol: float | None = None,
+    rtol: Tolerance = None,
+) -> Tensor:  # fmt: skip
     """The pseudo-inverse. Singular values up to `atol`, or `rtol` times the largest, count as zero."""
     return linalg.pinv(input, rtol=rtol if rcond is None else rcond, atol=atol, hermitian=hermitian)
 
 
 @public
 def matrix_rank(
-    input: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Tolerance = None
-) -> Tensor:
+    input: Tensor, tol: float | None = None, hermitian: bool = False, *, atol: float | None = None,
+    rtol: Tolerance = None,
+) -> Tensor:  # fmt: skip
     """How many singular values are above both `atol` and `rtol` times the largest."""
     return linalg.matrix_rank(input, rtol=rtol, atol=atol if tol is None else tol, hermitian=hermitian)
 

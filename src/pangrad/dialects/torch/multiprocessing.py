@@ -65,8 +65,8 @@ def set_sharing_strategy(new_strategy: str) -> None:
 
 @public
 def spawn(
-    fn: Callable[..., Any],
-    args: tuple[Any, ...] = (),
+    fn: Callable[..., object],
+    args: tuple[object, ...] = (),
     nprocs: int = 1,
     join: bool = True,
     daemon: bool = False,
@@ -102,7 +102,7 @@ def spawn(
 start_processes = public.alias("start_processes", spawn)
 
 
-def _uses_distributed(fn: Callable[..., Any]) -> bool:
+def _uses_distributed(fn: Callable[..., object]) -> bool:
     file = getattr(sys.modules.get(getattr(fn, "__module__", "")), "__file__", None) or ""
     named = any("init_process_group" in line for line in linecache.getlines(file))
     return named or "pangrad.dialects.torch.distributed" in sys.modules

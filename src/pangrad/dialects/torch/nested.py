@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 from pangrad import ops
@@ -44,7 +44,7 @@ class NestedTensor(Assembled):
             raise ShapeError("A nested tensor needs at least one member, and all must have equally many axes.")
         self._members, self.layout = tuple(members), layout or _types.strided
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return NestedTensor, (self._members, self.layout)
 
     def _sample(self) -> Tensor:
@@ -54,12 +54,12 @@ class NestedTensor(Assembled):
         return NestedTensor([compute(x) for x in self._members], self.layout)
 
     @classmethod
-    def _compute(cls, name: str, func: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    def _compute(cls, name: str, func: Function, args: Sequence[Any], kwargs: Mapping[str, object]) -> object:
         if name not in _MEMBERWISE:
             return NotImplemented
         batch = next(x for x in (*args, *kwargs.values()) if isinstance(x, NestedTensor))
 
-        def member(x: Any, place: int) -> Any:
+        def member(x: object, place: int) -> object:
             if not isinstance(x, Tensor):
                 return x
             if not x.is_nested and (x.ndim < batch.ndim or name in _WITH_OWN_WEIGHTS):  # all members share it
@@ -102,10 +102,10 @@ class NestedTensor(Assembled):
             raise ShapeError("A nested tensor can only be unbound along its first axis.")
         return self._members
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[Tensor]:
         return iter(self._members)
 
-    def __getitem__(self, index: Any) -> Tensor:
+    def __getitem__(self, index: object) -> Tensor:
         first, *rest = index if isinstance(index, tuple) else (index,)
         if isinstance(first, slice):
             return NestedTensor([x[tuple(rest)] for x in self._members[first]], self.layout)

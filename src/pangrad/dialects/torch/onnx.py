@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import enum
 import inspect
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import nn, ops
 from pangrad.core import trees
@@ -16,11 +17,15 @@ from pangrad.core.state import is_exporting
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import paths, public
 from pangrad.dialects.torch._kernels import _shape_as_tensor
+from pangrad.dialects.torch.serialization import File
 from pangrad.export.onnx import DEFAULT_OPSET, OLDEST_OPSET, to_onnx
 from pangrad.export.portable.sampling import FreeAxes, numbered
 from pangrad.formats.atomic import atomic_write
 from pangrad.graph.tracing import tensors_in
 from pangrad.nn.hosting import Host, in_mode
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
 
 __all__ = ["ONNXProgram", "OperatorExportTypes", "TrainingMode", "export", "is_in_onnx_export"]
 
@@ -47,13 +52,13 @@ _HINTS = {
 class ONNXProgram:
     """An exported model, with its `model_proto`."""
 
-    def __init__(self, model_proto: Any) -> None:
+    def __init__(self, model_proto: ModelProto) -> None:
         self.model_proto = model_proto
 
     def optimize(self) -> None:
         """Constants are folded already."""
 
-    def save(self, destination: Any) -> None:
+    def save(self, destination: str | os.PathLike[str]) -> None:
         with atomic_write(destination) as file:
             file.write(self.model_proto.SerializeToString())
 
@@ -61,13 +66,13 @@ class ONNXProgram:
 class _Call(Host):
     """The model as a function of the tensors among its arguments, however they are nested."""
 
-    def __init__(self, model: nn.Module, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> None:
+    def __init__(self, model: nn.Module, args: tuple[object, ...], kwargs: Mapping[str, object]) -> None:
         super().__init__(model)
         self.arguments = args, kwargs
         for name, x in model.state_dict().items():
             self.hold(name, x, trainable=False)
 
-    def forward(self, *tensors: BaseTensor) -> Any:
+    def forward(self, *tensors: BaseTensor) -> object:
         given = iter(tensors)
         args, kwargs = trees.map_tensors(lambda _: next(given), self.arguments)
         return self.model(*args, **kwargs)
@@ -75,20 +80,20 @@ class _Call(Host):
 
 @public(hints=("verbose",))
 def export(
-    model: Any,
-    args: Any = (),
-    f: Any = None,
+    model: nn.Module,
+    args: object = (),
+    f: File | None = None,
     *,
-    kwargs: Mapping[str, Any] | None = None,
+    kwargs: Mapping[str, object] | None = None,
     export_params: bool = True,
     verbose: bool | None = None,
     input_names: Sequence[str] | None = None,
     output_names: Sequence[str] | None = None,
     opset_version: int | None = None,
-    dynamic_axes: Mapping[str, Any] | None = None,
+    dynamic_axes: Mapping[str, Sequence[int] | Mapping[int, str]] | None = None,
     dynamic_shapes: Any = None,
-    training: Any = TrainingMode.EVAL,
-    **hints: Any,
+    training: TrainingMode = TrainingMode.EVAL,
+    **hints: object,
 ) -> ONNXProgram:
     """Trace `model(*args, **kwargs)` to an ONNX file.
 
@@ -125,7 +130,9 @@ def export(
             return ONNXProgram(write(free_axes=tied))
 
 
-def _shapes_by_tensor(model: Any, args: tuple[Any, ...], kwargs: Mapping[str, Any], shapes: Any) -> list[Any]:
+def _shapes_by_tensor(
+    model: nn.Module, args: tuple[object, ...], kwargs: Mapping[str, object], shapes: Any
+) -> list[Any]:
     """`dynamic_shapes` mirrors the arguments, by place or by name, with a tensor's axes in the tensor's place."""
 
     def spread(argument: Any, axes: Any) -> list[Any]:

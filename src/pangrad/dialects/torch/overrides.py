@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from pangrad.dialects.kit import declaration_of, public
@@ -23,7 +23,10 @@ class TorchFunctionMode:
     The calls that it makes itself go to the modes around it.
     """
 
-    def __torch_function__(self, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Function, types: Sequence[type], args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> Any:  # fmt: skip
         raise NotImplementedError(f"{type(self).__name__} needs a __torch_function__ method.")
 
     def __enter__(self) -> Self:
@@ -38,7 +41,10 @@ class TorchFunctionMode:
 class BaseTorchFunctionMode(TorchFunctionMode):
     """A mode that passes every call on."""
 
-    def __torch_function__(self, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Function, types: Sequence[type], args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> Any:  # fmt: skip
         return func(*args, **(kwargs or {}))
 
 
@@ -84,7 +90,9 @@ def has_torch_function_variadic(*values: object) -> bool:
 
 
 @public
-def handle_torch_function(public_api: Function, relevant_args: Iterable[object], *args: Any, **kwargs: Any) -> Any:
+def handle_torch_function(
+    public_api: Function, relevant_args: Iterable[object], *args: object, **kwargs: object
+) -> Any:
     """Hand the call `public_api(*args, **kwargs)` to the active mode, or to the handlers of `relevant_args`."""
     Overrides.in_use = True
     result = handled(public_api, tuple(relevant_args), args, kwargs)
@@ -94,7 +102,9 @@ def handle_torch_function(public_api: Function, relevant_args: Iterable[object],
 
 
 @public(hints=("types",))
-def redispatch_function(func: Function, types: Any, args: Any, kwargs: Any = None) -> Any:
+def redispatch_function(
+    func: Function, types: Sequence[type], args: Sequence[object], kwargs: Mapping[str, object] | None = None
+) -> Any:
     """For a handler: run `func` itself. If it is the program's own, handlers see the calls within it."""
     if declaration_of(func) or is_tensor_method_or_property(func):
         with DisableTorchFunction():
@@ -112,7 +122,7 @@ def wrap_torch_function(dispatcher: Callable[..., Iterable[object]]) -> Callable
 
     def decorate(function: Function) -> Function:
         @functools.wraps(function)
-        def overridable(*args: Any, **kwargs: Any) -> Any:
+        def overridable(*args: object, **kwargs: object) -> object:
             if has_torch_function(relevant := tuple(dispatcher(*args, **kwargs))):
                 return handle_torch_function(overridable, relevant, *args, **kwargs)
             return function(*args, **kwargs)

@@ -9,7 +9,7 @@ import socket
 import time
 from collections.abc import Callable, Iterable
 from enum import Enum
-from typing import Any, Self
+from typing import Self
 
 from pangrad.api.profiler import phase_at
 from pangrad.core.device import gpu_count
@@ -103,7 +103,7 @@ class profile:
     @hints("with_modules", "experimental_config", "use_cuda")
     def __init__(
         self, *, activities: Iterable[ProfilerActivity] | None = None,
-        schedule: Callable[[int], ProfilerAction] | None = None, on_trace_ready: Callable[..., Any] | None = None,
+        schedule: Callable[[int], ProfilerAction] | None = None, on_trace_ready: Callable[..., object] | None = None,
         record_shapes: bool = False, profile_memory: bool = False, with_stack: bool = False, with_flops: bool = False,
         with_modules: bool = False, experimental_config: object = None, acc_events: bool = False,
         use_cuda: bool | None = None,

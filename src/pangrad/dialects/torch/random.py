@@ -46,7 +46,7 @@ class Generator(Twister):
     __module__ = "torch"
     device = DEVICES[CPU]
 
-    def __new__(cls, device: DeviceLike = "cpu") -> Any:
+    def __new__(cls, device: DeviceLike = "cpu") -> Generator:
         return super().__new__(_GpuGenerator if device_for(device, CPU).type == "cuda" else cls)
 
     @hints("device")  # `__new__` has chosen the class by it
@@ -62,7 +62,7 @@ class Generator(Twister):
         record[0] = (state["seed"], _WORDS + 1 - place, 1, place, state["key"], spare or 0.0, spare is not None)
         return from_host(record.view(np.uint8), cls=Tensor)
 
-    def set_state(self, state: Any) -> Any:
+    def set_state(self, state: BaseTensor) -> Any:
         if not isinstance(state, Tensor) or ops.dtype(state) != np.uint8 or ops.size(state) != _STATE.itemsize:
             raise TypeError(f"A generator's state is a ByteTensor of {_STATE.itemsize} elements, from get_state().")
         (record,) = ops.to_numpy(state, copy=True).reshape(-1).view(_STATE)
@@ -80,7 +80,7 @@ class _GpuGenerator(Generator):
     uniform, normal, integers = _native.uniform, _native.normal, _native.integers
     permutation, mask, normal_for = _native.permutation, _native.mask, _native.normal_for
 
-    def __init__(self, device: Any) -> None:
+    def __init__(self, device: DeviceLike) -> None:
         self.device = DEVICES[device_for(device)]
         self.manual_seed(_FIRST_SEED)
 
@@ -99,7 +99,7 @@ class _GpuGenerator(Generator):
     def get_state(self) -> Tensor:
         return from_host(np.array([self._seed, self._offset], "<u8").view(np.uint8), cls=Tensor)
 
-    def set_state(self, state: Any) -> Any:
+    def set_state(self, state: BaseTensor) -> Any:
         if not isinstance(state, Tensor) or ops.dtype(state) != np.uint8 or ops.size(state) != 16:
             raise TypeError("The state of a GPU's generator is a ByteTensor of 16 elements, from get_state().")
         self._seed, self._offset = ops.to_numpy(state, copy=True).reshape(-1).view("<u8").tolist()
@@ -138,7 +138,7 @@ def use_gpu_generators() -> _GpuGenerators:
     return gpu_generators
 
 
-def generator_for(target: Device, given: Any) -> Any:
+def generator_for(target: Device, given: Generator | None) -> Any:
     """The generator that draws a tensor on `target`. None is the engine's default."""
     return given if given is not None or target.type != "cuda" else gpu_generators[target]
 
@@ -174,7 +174,7 @@ class _DefaultGenerator(Generator):
         self._take_over()
         return super().get_state()
 
-    def set_state(self, state: Any) -> Any:
+    def set_state(self, state: BaseTensor) -> Any:
         self._take_over()
         return super().set_state(state)
 

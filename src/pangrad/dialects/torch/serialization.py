@@ -12,8 +12,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from types import FunctionType
-from typing import IO, Any
+from types import FunctionType, ModuleType
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -50,10 +50,14 @@ __all__ = [
 ]
 
 File = str | os.PathLike[str] | IO[bytes]
-_safe: list[Any] = []
+_safe: list[object] = []
 _HOOK_CLASSES = (
     "WeightNorm", "SpectralNorm", "SpectralNormStateDictHook", "SpectralNormLoadStateDictPreHook", "_WrappedHook",
 )  # fmt: skip
+
+MapLocation: TypeAlias = (
+    str | device | Mapping[str, str] | Callable[[UntypedStorage, str], UntypedStorage | None] | None
+)
 
 
 class SourceChangeWarning(Warning):
@@ -67,13 +71,13 @@ def default_restore_location(storage: UntypedStorage, location: str) -> UntypedS
 
 
 @public
-def add_safe_globals(safe_globals: Iterable[Any]) -> None:
+def add_safe_globals(safe_globals: Iterable[object]) -> None:
     """Let files call these classes and functions. An entry may be a pair of an object and its name in files."""
     _safe.extend(safe_globals)
 
 
 @public
-def get_safe_globals() -> list[Any]:
+def get_safe_globals() -> list[object]:
     """What `add_safe_globals` has allowed."""
     return list(_safe)
 
@@ -86,7 +90,7 @@ def clear_safe_globals() -> None:
 
 @public
 @contextmanager
-def safe_globals(safe_globals: Iterable[Any]) -> Iterator[None]:
+def safe_globals(safe_globals: Iterable[object]) -> Iterator[None]:
     """`add_safe_globals`, within a context."""
     added = list(safe_globals)
     _safe.extend(added)
@@ -98,11 +102,11 @@ def safe_globals(safe_globals: Iterable[Any]) -> Iterator[None]:
                 _safe.remove(entry)
 
 
-def _nn() -> Any:
+def _nn() -> ModuleType:
     return finder.load("torch.nn")
 
 
-def _is_ours(definition: Any) -> bool:
+def _is_ours(definition: object) -> bool:
     return definition.__module__.startswith("pangrad.") or is_framework(definition.__module__)
 
 
@@ -114,7 +118,7 @@ class _Survey(pickle.Pickler):
         self.stretches: dict[Storage, tuple[int, int]] = {}
         self._read: dict[tuple[Storage, int, int], np.ndarray] = {}
 
-    def persistent_id(self, value: Any) -> Any:
+    def persistent_id(self, value: object) -> object:
         if isinstance(value, Assembled):
             return None
         if isinstance(value, Tensor):
@@ -123,7 +127,7 @@ class _Survey(pickle.Pickler):
             self.stretches[ops.storage_of(value)] = min(low, known[0]), max(high, known[1])
         return "" if isinstance(value, Tensor | type | FunctionType | _types.Constant) else None
 
-    def describe(self, value: Any) -> Any:
+    def describe(self, value: object) -> pth.StoredTensor | pth.Global | pth.Call | pth.Instance | None:
         if isinstance(value, SparseTensor):
             layout = pth.Call(pth.Global("torch.serialization", "_get_layout"), (str(value.layout),))
             return pth.Call(pth.Global("torch._utils", "_rebuild_sparse_tensor"), (layout, value._parts()))
@@ -171,7 +175,7 @@ def _public_name(definition: Any) -> pth.Global | None:
 def save(
     obj: object,
     f: File,
-    pickle_module: Any = pickle,
+    pickle_module: ModuleType = pickle,
     pickle_protocol: int = 2,
     _use_new_zipfile_serialization: bool = True,
     _disable_byteorder_record: bool = False,
@@ -197,7 +201,7 @@ class _Loading(pth.Hooks):
         self.storages: dict[pth.Storage, Storage] = {}
         self.handles: defaultdict[Storage, list[Tensor]] = defaultdict(list)
 
-    def tensor(self, stored: pth.StoredTensor) -> Any:
+    def tensor(self, stored: pth.StoredTensor) -> Tensor:
         values = stored.storage.values
         if stored.storage not in self.storages:
             self.storages[stored.storage] = storages.storage_holding(values)
@@ -207,32 +211,32 @@ class _Loading(pth.Hooks):
         self.handles[storage].append(tensor)
         return ops.set_requires_grad(tensor, stored.requires_grad)
 
-    def parameter(self, tensor: Any, requires_grad: bool) -> Any:
+    def parameter(self, tensor: Tensor, requires_grad: bool) -> Tensor:
         parameter = _nn().Parameter(tensor, requires_grad)
         self.handles[ops.storage_of(tensor)].append(parameter)
         return parameter
 
-    def place(self, map_location: Any) -> None:
+    def place(self, map_location: MapLocation) -> None:
         """Move each storage with all its views. This comes last, since a legacy file fills its storages last."""
         for stored, storage in self.storages.items():
             mapped = _mapped(stored, map_location)
             for x in () if mapped is None else self.handles[storage]:
                 storages.move_over(x, mapped)
 
-    def dtype(self, name: str) -> Any:
+    def dtype(self, name: str) -> _types.dtype | None:
         return found if isinstance(found := vars(_dtypes).get(name), _types.dtype) else None
 
-    def size(self, sizes: tuple[int, ...]) -> Any:
+    def size(self, sizes: tuple[int, ...]) -> _types.Size:
         return _types.Size(sizes)
 
-    def device(self, kind: str, index: int | None = None) -> Any:
+    def device(self, kind: str, index: int | None = None) -> object:
         return device(kind, index)
 
-    def sparse(self, layout: str, parts: tuple[Any, ...]) -> Any:
+    def sparse(self, layout: str, parts: tuple[Any, ...]) -> SparseTensor | None:
         kinds: list[type[SparseTensor]] = [SparseTensor, *COMPRESSED.values()]
         return next((kind(*parts) for kind in kinds if str(kind.layout) == layout), None)
 
-    def script(self, module: pth.ScriptedModule) -> Any:
+    def script(self, module: pth.ScriptedModule) -> object:
         if self.strict:
             raise RuntimeError("A TorchScript file can't be read with weights_only=True; use torch.jit.load.")
         loaded = finder.load("torch.jit").RecursiveScriptModule(module.name)
@@ -245,7 +249,7 @@ class _Loading(pth.Hooks):
         loaded.training = module.training
         return loaded
 
-    def admit(self, module: str, name: str) -> Any:
+    def admit(self, module: str, name: str) -> object:
         if self.strict:
             return None
         module = {"torch._C._nn": "torch.nn.functional", "__builtin__": "builtins"}.get(module, module)
@@ -288,7 +292,7 @@ def _mapped(stored: pth.Storage, map_location: Any) -> Any:
     return None if target is CPU else ops.placed(stored.values.view(dtypes.uint8), target)
 
 
-def _device_at(location: Any) -> Device:
+def _device_at(location: str | device) -> Device:
     """Tensors from another kind of accelerator arrive on the CPU."""
     if not str(location).startswith("cuda"):
         return CPU
@@ -308,8 +312,8 @@ def _dotted(definition: Any) -> str:
 @public(hints=("pickle_module", "mmap"))
 def load(
     f: File,
-    map_location: Any = None,
-    pickle_module: Any = None,
+    map_location: MapLocation = None,
+    pickle_module: ModuleType | None = None,
     *,
     weights_only: bool | None = None,
     mmap: bool | None = None,

@@ -63,7 +63,7 @@ def sparse_coo_tensor(
 
 @_public.public(hints=("check_invariants",))
 def sparse_compressed_tensor(
-    compressed_indices: Any, plain_indices: Any, values: Any, size: Dims = None, *, dtype: DTypeLike = None,
+    compressed_indices: object, plain_indices: object, values: object, size: Dims = None, *, dtype: DTypeLike = None,
     layout: _types.Layout = None, device: DeviceLike = None, requires_grad: bool = False,
     check_invariants: bool | None = None,
 ) -> SparseTensor:  # fmt: skip
@@ -84,14 +84,18 @@ def sparse_compressed_tensor(
 
 
 @_public.public
-def sparse_csr_tensor(crow_indices: Any, col_indices: Any, values: Any, size: Dims = None, **options: Any) -> Tensor:
+def sparse_csr_tensor(
+    crow_indices: object, col_indices: object, values: object, size: Dims = None, **options: Any
+) -> Tensor:
     """A matrix whose row `i` has the values and columns from `crow_indices[i]` up to `crow_indices[i + 1]`."""
     options["layout"] = _types.sparse_csr
     return sparse_compressed_tensor(crow_indices, col_indices, values, size, **options)
 
 
 @_public.public
-def sparse_csc_tensor(ccol_indices: Any, row_indices: Any, values: Any, size: Dims = None, **options: Any) -> Tensor:
+def sparse_csc_tensor(
+    ccol_indices: object, row_indices: object, values: object, size: Dims = None, **options: Any
+) -> Tensor:
     """`sparse_csr_tensor`, with columns in the place of rows."""
     options["layout"] = _types.sparse_csc
     return sparse_compressed_tensor(ccol_indices, row_indices, values, size, **options)

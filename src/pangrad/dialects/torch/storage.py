@@ -13,6 +13,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, gpu_count
 from pangrad.dialects.kit import publish, unsupported_attribute
+from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor
@@ -56,10 +57,10 @@ class _Row:
     def data_ptr(self) -> int:
         return 0 if self._row.is_meta else ops.address(self._row)
 
-    def tolist(self) -> Any:
+    def tolist(self) -> list[float]:
         return ops.tolist(self._row)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[float]:
         return iter(self.tolist())
 
     def __sizeof__(self) -> int:
@@ -83,7 +84,7 @@ class _Row:
             return type(self)(mapped_files.cut(self._row, start, end))
         return type(self)(self._row[start:end])
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: int | slice, value: float) -> None:
         self._row[index] = value
 
     if not TYPE_CHECKING:
@@ -120,7 +121,7 @@ class TypedStorage(_Row):
     """A tensor's memory, as elements of its type."""
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> _types.dtype:
         return self._row.dtype
 
     def untyped(self) -> UntypedStorage:

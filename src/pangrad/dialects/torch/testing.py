@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -25,8 +25,8 @@ _OLD_TOLERANCES = {"float16": (1e-3, 1e-3), "float32": (1e-4, 1e-5), "float64": 
 
 @public
 def assert_close(
-    actual: Any,
-    expected: Any,
+    actual: object,
+    expected: object,
     *,
     rtol: float | None = None,
     atol: float | None = None,
@@ -34,7 +34,7 @@ def assert_close(
     check_device: bool = True,
     check_dtype: bool = True,
     check_stride: bool = False,
-    msg: Any = None,
+    msg: str | Callable[[str], str] | None = None,
 ) -> None:
     """Raise AssertionError unless tensors, numbers or containers of them agree within `atol + rtol * abs(expected)`."""
 
@@ -62,7 +62,7 @@ def assert_close(
 
 @public
 def assert_allclose(
-    actual: Any, expected: Any, rtol: float | None = None, atol: float | None = None, equal_nan: bool = True,
+    actual: object, expected: object, rtol: float | None = None, atol: float | None = None, equal_nan: bool = True,
     msg: str = "",
 ) -> None:  # fmt: skip
     """The older, looser check."""

@@ -18,7 +18,7 @@ _PALETTE_STEPS = (2**25 - 1, 2**15 - 1, 2**21 - 1)  # the original's default col
 _FILL_OPACITY = 100
 
 
-def _colours(given: Any, count: int) -> list[tuple[int, ...]]:
+def _colours(given: Colours | list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
     if given is None:
         return [tuple(place * step % 255 for step in _PALETTE_STEPS) for place in range(count)]
     listed = given if isinstance(given, list) else [given] * count

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -88,7 +88,7 @@ def decode_jpeg(
     return decode_image(input, mode, apply_exif_orientation).to(target)
 
 
-def _encoded(image: Tensor, format: str, **options: Any) -> Tensor:
+def _encoded(image: Tensor, format: str, **options: object) -> Tensor:
     buffer = io.BytesIO()
     write_image(to_image(image), buffer, format, **options)
     return adopt(np.array(buffer.getbuffer(), np.uint8), Tensor)

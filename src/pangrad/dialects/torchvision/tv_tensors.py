@@ -15,7 +15,9 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import torch
 from pangrad.dialects.kit import hints, public, publish
 from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, disabled_handler, without_subclasses
+from pangrad.dialects.torch._placement import DeviceLike
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import DTypeLike
 from pangrad.dialects.torchvision._pictures import pixels_of
 
 __all__ = [
@@ -33,8 +35,9 @@ class TVTensor(Tensor):
     _results_keep_class: ClassVar[bool] = False
 
     def __new__(
-        cls, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None
-    ) -> Self:
+        cls, data: object, *, dtype: torch.dtype | None = None, device: DeviceLike = None,
+        requires_grad: bool | None = None,
+    ) -> Self:  # fmt: skip
         tensor = torch.as_tensor(pixels_of(data) if isinstance(data, PIL.Image.Image) else data, dtype, device)
         if issubclass(cls, Image) and ops.ndim(tensor) < 2:
             raise ValueError(f"An image needs a height and a width, but its shape is {ops.shape(tensor)}.")
@@ -45,15 +48,16 @@ class TVTensor(Tensor):
 
     @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
     def __init__(
-        self, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None
-    ) -> None:
+        self, data: object, *, dtype: torch.dtype | None = None, device: DeviceLike = None,
+        requires_grad: bool | None = None,
+    ) -> None:  # fmt: skip
         pass
 
     # These keep the class. A mask that lost it would be left behind by the next transform.
     def clone(self, *args: Any, **kwargs: Any) -> Self:
         return wrap(torch.clone(self, *args, **kwargs), like=self)
 
-    def to(self, *args: Any, **kwargs: Any) -> Self:
+    def to(self, *args: Tensor | DeviceLike | DTypeLike, **kwargs: Any) -> Self:
         converted = super().to(*args, **kwargs)
         return self if converted is self else wrap(converted, like=self)
 
@@ -101,8 +105,8 @@ class Positions(TVTensor):
     _described_by: ClassVar[tuple[str, ...]] = ("canvas_size",)
 
     def __new__(
-        cls, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None,
-        **_description: Any,
+        cls, data: object, *, dtype: torch.dtype | None = None, device: DeviceLike = None,
+        requires_grad: bool | None = None, **_description: object,
     ) -> Self:  # fmt: skip
         rows = torch.atleast_2d(torch.as_tensor(data, dtype, device))
         return super().__new__(cls, rows, requires_grad=requires_grad)
@@ -119,8 +123,8 @@ class BoundingBoxes(Positions):
 
     @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
     def __init__(
-        self, data: Any, *, format: BoundingBoxFormat | str, canvas_size: tuple[int, int],
-        clamping_mode: str | None = "soft", dtype: torch.dtype | None = None, device: Any = None,
+        self, data: object, *, format: BoundingBoxFormat | str, canvas_size: tuple[int, int],
+        clamping_mode: str | None = "soft", dtype: torch.dtype | None = None, device: DeviceLike = None,
         requires_grad: bool | None = None,
     ) -> None:  # fmt: skip
         if ops.ndim(self) != 2:
@@ -135,8 +139,8 @@ class KeyPoints(Positions):
 
     @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
     def __init__(
-        self, data: Any, *, canvas_size: tuple[int, int], dtype: torch.dtype | None = None, device: Any = None,
-        requires_grad: bool | None = None,
+        self, data: object, *, canvas_size: tuple[int, int], dtype: torch.dtype | None = None,
+        device: DeviceLike = None, requires_grad: bool | None = None,
     ) -> None:  # fmt: skip
         if ops.shape(self)[-1] != 2:
             raise ValueError(f"Expected a tensor of shape (..., 2), not {ops.shape(self)}")
@@ -148,7 +152,7 @@ def _as(cls: type[Marked], tensor: Tensor) -> Marked:
 
 
 @public
-def wrap(wrappee: Tensor, *, like: Marked, **kwargs: Any) -> Marked:
+def wrap(wrappee: Tensor, *, like: Marked, **kwargs: object) -> Marked:
     """The same memory, as a tensor like `like`. For boxes and points, `kwargs` may give another format or size."""
     marked = _as(type(like), wrappee)
     for name in like._described_by if isinstance(like, Positions) else ():
@@ -159,8 +163,8 @@ def wrap(wrappee: Tensor, *, like: Marked, **kwargs: Any) -> Marked:
 
 
 def _handler(
-    cls: type[TVTensor], func: Function, types: Sequence[type], args: Sequence[Any] = (),
-    kwargs: Mapping[str, Any] | None = None,
+    cls: type[TVTensor], func: Function, types: Sequence[type], args: Sequence[object] = (),
+    kwargs: Mapping[str, object] | None = None,
 ) -> Any:  # fmt: skip
     if not all(issubclass(cls, each) for each in types):
         return NotImplemented if cls._results_keep_class else without_subclasses(func, args, kwargs or {})

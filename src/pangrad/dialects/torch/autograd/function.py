@@ -10,6 +10,7 @@ from pangrad import ops
 from pangrad.core.errors import AutogradError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch._tensor import Tensor
 
 __all__ = ["Function", "FunctionCtx", "InplaceFunction", "once_differentiable"]
 
@@ -31,7 +32,7 @@ class Function(ops.Function):
     setup_context: Any = None
 
     @classmethod
-    def _run_forward(cls, context: ops.FunctionContext, *inputs: Any, **options: Any) -> Any:
+    def _run_forward(cls, context: ops.FunctionContext, *inputs: object, **options: object) -> object:
         if cls.setup_context is None:
             return cls.forward(context, *inputs, **options)
         output = cls.forward(*inputs, **options)
@@ -59,11 +60,11 @@ class _LastDerivative(ops.Function):
 
 
 @public
-def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
+def once_differentiable(backward: Callable[..., object]) -> Callable[..., tuple[object, ...]]:
     """Decorate a `backward` that can't be differentiated itself."""
 
     @functools.wraps(backward)
-    def guarded(context: FunctionCtx, *grads: Any) -> Any:
+    def guarded(context: FunctionCtx, *grads: Tensor | None) -> tuple[object, ...]:
         with ops.no_grad():
             returned = backward(context, *grads)
         parts = returned if isinstance(returned, tuple | list) else (returned,)

@@ -11,7 +11,7 @@ __all__ = ["enable_grad", "inference_mode", "no_grad", "set_grad_enabled"]
 
 
 class _Mode(ops.grad_mode):
-    def __new__(cls, mode: Any = None) -> Any:
+    def __new__(cls, mode: object = None) -> Any:
         return cls()(mode) if callable(mode) else super().__new__(cls)  # a decorator without parentheses
 
 
@@ -29,7 +29,7 @@ class no_grad(_Mode):
 class enable_grad(_Mode):
     """Undoes `no_grad` for a while."""
 
-    def __new__(cls, orig_func: Any = None) -> Any:
+    def __new__(cls, orig_func: object = None) -> Any:
         return super().__new__(cls, orig_func)
 
     def __init__(self) -> None:

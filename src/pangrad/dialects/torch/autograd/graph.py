@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
-from typing import Any
+from typing import TypeVar
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops.packing import packer_of, packing_with
 
 __all__ = ["save_on_cpu", "saved_tensors_hooks"]
+
+Packed = TypeVar("Packed")
 
 
 class saved_tensors_hooks:
@@ -20,7 +22,7 @@ class saved_tensors_hooks:
     ...     loss = model(images).sum()
     """
 
-    def __init__(self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]) -> None:
+    def __init__(self, pack_hook: Callable[[Tensor], Packed], unpack_hook: Callable[[Packed], Tensor]) -> None:
         self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
         self._entered: list[ExitStack] = []
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pangrad.core.device import Accelerator, accelerator, gpu_count, placement
 from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
 from pangrad.dialects.kit import public, warn_runs_on_cpu
 from pangrad.dialects.torch._placement import DeviceLike, gpu_for
+from pangrad.dialects.torch._tensor import Tensor
 
 
 def gpu_at(device: DeviceLike) -> Accelerator:
@@ -70,7 +71,7 @@ class device:
 class device_of(device):
     """A block in which the current GPU is that of a tensor, if it lies on one."""
 
-    def __init__(self, obj: Any) -> None:
+    def __init__(self, obj: Tensor) -> None:
         super().__init__(obj.device if obj.is_cuda else -1)
 
 

@@ -8,14 +8,16 @@ from __future__ import annotations
 import enum
 import itertools
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.dialects.kit import hints, public
+from pangrad.dialects.torch._placement import DeviceLike
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch.distributed._groups import ranks_of
+from pangrad.dialects.torch.distributed._groups import Subgroup, ranks_of
 from pangrad.distributed import inplace
 from pangrad.distributed.inplace import place_of
 
@@ -33,7 +35,7 @@ class Work:
     """An operation that was started, and can be waited for."""
 
     @hints("timeout")
-    def wait(self, timeout: Any = None) -> bool:
+    def wait(self, timeout: timedelta | None = None) -> bool:
         return True
 
     def is_completed(self) -> bool:
@@ -50,7 +52,7 @@ def _done(async_op: bool) -> Work | None:
 
 
 @public(hints=("device_ids",))
-def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -> Work | None:
+def barrier(group: Subgroup = None, async_op: bool = False, device_ids: Sequence[int] | None = None) -> Work | None:
     """Wait for every rank."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -59,14 +61,16 @@ def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -
 
 
 @public(hints=("timeout", "wait_all_ranks"))
-def monitored_barrier(group: Any = None, timeout: Any = None, wait_all_ranks: bool = False) -> None:
+def monitored_barrier(group: Subgroup = None, timeout: timedelta | None = None, wait_all_ranks: bool = False) -> None:
     """Wait for every rank, for as long as it takes."""
     if (ranks := ranks_of(group)) is not None:
         ranks.barrier()
 
 
 @public
-def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False) -> Work | None:
+def all_reduce(
+    tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Subgroup = None, async_op: bool = False
+) -> Work | None:
     """Give `tensor` the combination of every rank's."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -76,7 +80,7 @@ def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, a
 
 @public
 def reduce(
-    tensor: Tensor, dst: int, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
+    tensor: Tensor, dst: int, op: ReduceOp = ReduceOp.SUM, group: Subgroup = None, async_op: bool = False
 ) -> Work | None:
     """Give the `tensor` of `dst` the combination of every rank's."""
     if (ranks := ranks_of(group)) is None:
@@ -86,7 +90,7 @@ def reduce(
 
 
 @public
-def broadcast(tensor: Tensor, src: int, group: Any = None, async_op: bool = False) -> Work | None:
+def broadcast(tensor: Tensor, src: int, group: Subgroup = None, async_op: bool = False) -> Work | None:
     """Give `tensor` the values of that of `src`."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -95,7 +99,9 @@ def broadcast(tensor: Tensor, src: int, group: Any = None, async_op: bool = Fals
 
 
 @public
-def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, async_op: bool = False) -> Work | None:
+def all_gather(
+    tensor_list: list[Tensor], tensor: Tensor, group: Subgroup = None, async_op: bool = False
+) -> Work | None:
     """Fill `tensor_list` with every rank's `tensor`."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -105,7 +111,7 @@ def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, asy
 
 @public
 def all_gather_into_tensor(
-    output_tensor: Tensor, input_tensor: Tensor, group: Any = None, async_op: bool = False
+    output_tensor: Tensor, input_tensor: Tensor, group: Subgroup = None, async_op: bool = False
 ) -> Work | None:
     """Fill `output_tensor` with every rank's input, end to end."""
     if (ranks := ranks_of(group)) is None:
@@ -116,8 +122,9 @@ def all_gather_into_tensor(
 
 @public
 def gather(
-    tensor: Tensor, gather_list: list[Tensor] | None = None, dst: int = 0, group: Any = None, async_op: bool = False
-) -> Work | None:
+    tensor: Tensor, gather_list: list[Tensor] | None = None, dst: int = 0, group: Subgroup = None,
+    async_op: bool = False,
+) -> Work | None:  # fmt: skip
     """Fill the `gather_list` of `dst` with every rank's `tensor`."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -127,8 +134,9 @@ def gather(
 
 @public
 def scatter(
-    tensor: Tensor, scatter_list: Any = None, src: int = 0, group: Any = None, async_op: bool = False
-) -> Work | None:
+    tensor: Tensor, scatter_list: list[Tensor] | None = None, src: int = 0, group: Subgroup = None,
+    async_op: bool = False,
+) -> Work | None:  # fmt: skip
     """Give each rank's `tensor` its item of the `scatter_list` of `src`."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -138,8 +146,9 @@ def scatter(
 
 @public
 def reduce_scatter(
-    output: Tensor, input_list: list[Tensor], op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
-) -> Work | None:
+    output: Tensor, input_list: list[Tensor], op: ReduceOp = ReduceOp.SUM, group: Subgroup = None,
+    async_op: bool = False,
+) -> Work | None:  # fmt: skip
     """Combine the ranks' lists item by item, and give each rank's `output` its item."""
     if (ranks := ranks_of(group)) is None:
         return None
@@ -149,7 +158,7 @@ def reduce_scatter(
 
 @public
 def reduce_scatter_tensor(
-    output: Tensor, input: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
+    output: Tensor, input: Tensor, op: ReduceOp = ReduceOp.SUM, group: Subgroup = None, async_op: bool = False
 ) -> Work | None:
     """Combine the ranks' inputs, and give each rank's `output` its share of the rows."""
     if (ranks := ranks_of(group)) is None:
@@ -160,7 +169,7 @@ def reduce_scatter_tensor(
 
 @public
 def all_to_all(
-    output_tensor_list: list[Tensor], input_tensor_list: list[Tensor], group: Any = None, async_op: bool = False
+    output_tensor_list: list[Tensor], input_tensor_list: list[Tensor], group: Subgroup = None, async_op: bool = False
 ) -> Work | None:
     """Send each rank its item of the inputs, and receive an output from each."""
     if (ranks := ranks_of(group)) is None:
@@ -176,7 +185,7 @@ def all_to_all_single(
     input: Tensor,
     output_split_sizes: Sequence[int] | None = None,
     input_split_sizes: Sequence[int] | None = None,
-    group: Any = None,
+    group: Subgroup = None,
     async_op: bool = False,
 ) -> Work | None:
     """Send each rank its run of the input's rows, and join those that arrive in `output`."""
@@ -192,14 +201,14 @@ def all_to_all_single(
 
 
 @public
-def all_gather_object(object_list: list[Any], obj: Any, group: Any = None) -> None:
+def all_gather_object(object_list: list[Any], obj: object, group: Subgroup = None) -> None:
     """Fill `object_list` with every rank's picklable object."""
     if (ranks := ranks_of(group)) is not None:
         object_list[: ranks.size] = ranks.gather_objects(obj)
 
 
 @public
-def gather_object(obj: Any, object_gather_list: Any = None, dst: int = 0, group: Any = None) -> None:
+def gather_object(obj: object, object_gather_list: Any = None, dst: int = 0, group: Subgroup = None) -> None:
     """Fill the list of `dst` with every rank's picklable object."""
     if (ranks := ranks_of(group)) is not None:
         objects = ranks.gather_objects(obj)
@@ -208,7 +217,9 @@ def gather_object(obj: Any, object_gather_list: Any = None, dst: int = 0, group:
 
 
 @public(hints=("device",))
-def broadcast_object_list(object_list: list[Any], src: int = 0, group: Any = None, device: Any = None) -> None:
+def broadcast_object_list(
+    object_list: list[Any], src: int = 0, group: Subgroup = None, device: DeviceLike = None
+) -> None:
     """Fill `object_list` with the picklable objects of that of `src`."""
     if (ranks := ranks_of(group)) is not None:
         object_list[:] = ranks.broadcast_object(object_list, place_of(ranks, src))
@@ -216,8 +227,9 @@ def broadcast_object_list(object_list: list[Any], src: int = 0, group: Any = Non
 
 @public
 def scatter_object_list(
-    scatter_object_output_list: list[Any], scatter_object_input_list: Any = None, src: int = 0, group: Any = None
-) -> None:
+    scatter_object_output_list: list[Any], scatter_object_input_list: Sequence[object] | None = None, src: int = 0,
+    group: Subgroup = None,
+) -> None:  # fmt: skip
     """Put each rank's item of the input list of `src` first in its output list."""
     if (ranks := ranks_of(group)) is not None:
         scatter_object_output_list[0] = ranks.broadcast_object(scatter_object_input_list, place_of(ranks, src))[
@@ -226,26 +238,26 @@ def scatter_object_list(
 
 
 @public
-def isend(tensor: Tensor, dst: int, group: Any = None, tag: int = 0) -> Any:
+def isend(tensor: Tensor, dst: int, group: Subgroup = None, tag: int = 0) -> Work:
     """Start to send `tensor` to `dst`."""
     return (ranks := ranks_of(group)) and _Message(ranks, tensor, dst, tag, incoming=False)
 
 
 @public
-def irecv(tensor: Tensor, src: int | None = None, group: Any = None, tag: int = 0) -> Any:
+def irecv(tensor: Tensor, src: int | None = None, group: Subgroup = None, tag: int = 0) -> Any:
     """Start to receive into `tensor`, from `src` or from any rank."""
     return (ranks := ranks_of(group)) and _Message(ranks, tensor, src, tag, incoming=True)
 
 
 @public
-def send(tensor: Tensor, dst: int, group: Any = None, tag: int = 0) -> None:
+def send(tensor: Tensor, dst: int, group: Subgroup = None, tag: int = 0) -> None:
     """Send `tensor` to `dst`."""
     if message := isend(tensor, dst, group, tag):
         message.wait()
 
 
 @public
-def recv(tensor: Tensor, src: int | None = None, group: Any = None, tag: int = 0) -> int:
+def recv(tensor: Tensor, src: int | None = None, group: Subgroup = None, tag: int = 0) -> int:
     """Receive into `tensor`, from `src` or from any rank. Returns the sender's rank."""
     message = irecv(tensor, src, group, tag)
     return message.source if message and message.wait() else -1
@@ -254,14 +266,14 @@ def recv(tensor: Tensor, src: int | None = None, group: Any = None, tag: int = 0
 class P2POp(NamedTuple):
     """An `isend` or `irecv` that `batch_isend_irecv` is to start."""
 
-    op: Callable[..., Any]
+    op: Callable[..., Work]
     tensor: Tensor
     peer: int
-    group: Any = None
+    group: Subgroup = None
     tag: int = 0
 
 
 @public
-def batch_isend_irecv(p2p_op_list: Sequence[P2POp]) -> list[Any]:
+def batch_isend_irecv(p2p_op_list: Sequence[P2POp]) -> list[Work]:
     """Start each of the operations."""
     return [start(*arguments) for start, *arguments in p2p_op_list]

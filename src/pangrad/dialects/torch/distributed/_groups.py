@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, cast
+from datetime import timedelta
+from typing import Any, ClassVar, TypeAlias, cast
 
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch._placement import DeviceLike
 from pangrad.distributed import DistributedError, Group, job, world
 from pangrad.distributed.inplace import place_of
 
@@ -39,19 +41,20 @@ class GroupMember:
 
 
 group = GroupMember
+Subgroup: TypeAlias = ProcessGroup | int | None  # what `new_group` gave, or None for all ranks
 
 
 @public(hints=("init_method", "timeout", "store", "group_name", "pg_options", "device_id"))
 def init_process_group(
     backend: str | None = None,
     init_method: str | None = None,
-    timeout: Any = None,
+    timeout: timedelta | None = None,
     world_size: int = -1,
     rank: int = -1,
-    store: Any = None,
+    store: object = None,
     group_name: str = "",
-    pg_options: Any = None,
-    device_id: Any = None,
+    pg_options: object = None,
+    device_id: DeviceLike = None,
 ) -> None:
     """Make the group of all ranks. They have met through MPI's launcher, so no address or store is needed."""
     if is_initialized():
@@ -66,13 +69,13 @@ def init_process_group(
 
 
 @public
-def destroy_process_group(group: Any = None) -> None:
+def destroy_process_group(group: Subgroup = None) -> None:
     """Leave a group; by default, that of all ranks."""
     if resolve(group) is GroupMember.WORLD:
         GroupMember.WORLD = None
 
 
-def resolve(group: Any) -> Any:
+def resolve(group: Subgroup) -> Any:
     if GroupMember.WORLD is None:
         raise ValueError("Default process group has not been initialized, please make sure to call init_process_group.")
     return GroupMember.WORLD if group is None else group
@@ -82,7 +85,7 @@ def _get_default_group() -> ProcessGroup:
     return cast(ProcessGroup, resolve(None))
 
 
-def ranks_of(group: Any) -> Any:
+def ranks_of(group: Subgroup) -> Any:
     """The engine's group, or None if this process is not in it."""
     group = resolve(group)
     return group._ranks if isinstance(group, ProcessGroup) else None
@@ -91,11 +94,11 @@ def ranks_of(group: Any) -> Any:
 @public(hints=("timeout", "pg_options", "group_desc", "device_id"))
 def new_group(
     ranks: Sequence[int] | None = None,
-    timeout: Any = None,
+    timeout: timedelta | None = None,
     backend: str | None = None,
-    pg_options: Any = None,
+    pg_options: object = None,
     group_desc: str | None = None,
-    device_id: Any = None,
+    device_id: DeviceLike = None,
 ) -> ProcessGroup | int:
     """A group of these ranks. Every rank must call this."""
     everyone = ranks_of(None)
@@ -104,44 +107,44 @@ def new_group(
 
 
 @public
-def get_rank(group: Any = None) -> int:
+def get_rank(group: Subgroup = None) -> int:
     """This process's place in the group, or -1 if it isn't in it."""
     return ranks.rank if (ranks := ranks_of(group)) else -1
 
 
 @public
-def get_world_size(group: Any = None) -> int:
+def get_world_size(group: Subgroup = None) -> int:
     """How many ranks the group has, or -1 if this one isn't in it."""
     return ranks.size if (ranks := ranks_of(group)) else -1
 
 
 @public
-def get_process_group_ranks(group: Any) -> list[int]:
+def get_process_group_ranks(group: Subgroup) -> list[int]:
     """The group's members, by their global ranks."""
     return list(ranks_of(group).members)
 
 
 @public
-def get_global_rank(group: Any, group_rank: int) -> int:
+def get_global_rank(group: Subgroup, group_rank: int) -> int:
     """The global rank of a place in the group."""
     ranks = ranks_of(group)
     return ranks.members[ranks.require_member(group_rank)]
 
 
 @public
-def get_group_rank(group: Any, global_rank: int) -> int:
+def get_group_rank(group: Subgroup, global_rank: int) -> int:
     """The place in the group of a global rank."""
     return place_of(ranks_of(group), global_rank)
 
 
 @public
-def get_backend(group: Any = None) -> str:
+def get_backend(group: Subgroup = None) -> str:
     """The name of the back end that the group was made with."""
     return resolve(group)._backend
 
 
 @public(hints=("device",))
-def get_default_backend_for_device(device: Any) -> str:
+def get_default_backend_for_device(device: DeviceLike) -> str:
     """Always "gloo", which serves every device here."""
     return Backend.GLOO
 

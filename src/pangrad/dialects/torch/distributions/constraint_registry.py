@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from pangrad.dialects.torch.distributions import constraints, transforms
-from pangrad.dialects.torch.distributions.constraints import Constraint
+from pangrad.dialects.torch.distributions.constraints import Bound, Constraint
 from pangrad.dialects.torch.distributions.transforms import AffineTransform, ComposeTransform, Transform
 
 __all__ = ["ConstraintRegistry", "biject_to", "transform_to"]
@@ -40,7 +40,7 @@ def _into_interval(bounds: Any) -> Transform:
     return ComposeTransform([transforms.SigmoidTransform(), stretch])
 
 
-def _beyond(bound: Any, direction: int) -> Transform:
+def _beyond(bound: Bound, direction: int) -> Transform:
     return ComposeTransform([transforms.ExpTransform(), AffineTransform(bound, direction)])
 
 

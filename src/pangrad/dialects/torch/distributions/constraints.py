@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.kit import public
@@ -150,11 +149,13 @@ class _Dependent(Constraint):
 class dependent_property(property, _Dependent):
     """A decorator for a distribution's `support` that depends on its parameters. It may be called with options."""
 
-    def __init__(self, fn: Callable[..., Any] | None = None, *, is_discrete: bool = False, event_dim: int = 0) -> None:
+    def __init__(
+        self, fn: Callable[..., Constraint] | None = None, *, is_discrete: bool = False, event_dim: int = 0
+    ) -> None:
         property.__init__(self, fn)
         self.is_discrete, self.event_dim = is_discrete, event_dim
 
-    def __call__(self, fn: Callable[..., Any]) -> dependent_property:  # type: ignore[override]
+    def __call__(self, fn: Callable[..., Constraint]) -> dependent_property:  # type: ignore[override]
         return dependent_property(fn, is_discrete=self.is_discrete, event_dim=self.event_dim)
 
 

@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pangrad import ops, probability
 from pangrad.core.shapes import broadcast_shapes
@@ -15,6 +15,7 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions import constraints
 from pangrad.dialects.torch.distributions.constraints import Constraint, independent
+from pangrad.dialects.torch.distributions.distribution import Distribution
 from pangrad.dialects.torch.distributions.utils import _sum_rightmost, broadcast_all
 from pangrad.ops import linalg
 from pangrad.ops.composites.matrices import with_diagonal
@@ -46,7 +47,7 @@ class Transform:
         return ranks if any(ranks) else (self.event_dim, self.event_dim)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Tensor | int:
         """1 if the map rises, and -1 if it falls."""
         raise NotImplementedError(f"{type(self).__name__} has no sign.")
 
@@ -104,7 +105,7 @@ class _InverseTransform(Transform):
         return self._inv._ranks()[::-1]
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Tensor | int:
         return self._inv.sign
 
     @property
@@ -145,7 +146,7 @@ class ComposeTransform(Transform):
         self.codomain = _with_rank(parts[-1].codomain if parts else constraints.real, first + growth)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Tensor | int:
         return math.prod(part.sign for part in self.parts)
 
     def _call(self, x: Tensor) -> Tensor:
@@ -236,7 +237,7 @@ class AffineTransform(Transform):
         self.domain = self.codomain = _with_rank(constraints.real, event_dim)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Tensor | int:
         return self.scale.sign() if isinstance(self.scale, Tensor) else (self.scale > 0) - (self.scale < 0)
 
     def _formulas(self) -> probability.Bijection:
@@ -259,7 +260,7 @@ class PowerTransform(Transform):
         (self.exponent,) = broadcast_all(exponent)
 
     @property
-    def sign(self) -> Any:
+    def sign(self) -> Tensor | int:
         return self.exponent.sign()
 
     def _formulas(self) -> probability.Bijection:
@@ -366,7 +367,7 @@ class CumulativeDistributionTransform(Transform):
 
     bijective, sign, codomain = True, 1, constraints.unit_interval
 
-    def __init__(self, distribution: Any, cache_size: int = 0) -> None:
+    def __init__(self, distribution: Distribution, cache_size: int = 0) -> None:
         super().__init__(cache_size)
         self.distribution, self.domain = distribution, distribution.support
 

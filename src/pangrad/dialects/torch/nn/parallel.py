@@ -2,47 +2,56 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pangrad import ops
 from pangrad.core.device import CPU, gpu_count
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import map_tensors
 from pangrad.dialects.kit import hints, paths, public, publish
-from pangrad.dialects.torch._placement import device_for, gpu_for
+from pangrad.dialects.torch._placement import DeviceLike, device_for, gpu_for
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.distributed.replicas import GradientAverager, broadcast_in_place
 
+if TYPE_CHECKING:
+    from pangrad.dialects.torch.distributed._groups import Subgroup
+
 __all__ = ["DataParallel", "DistributedDataParallel", "data_parallel", "parallel_apply", "replicate"]
 
+Result = TypeVar("Result")
 
-def _moved(values: Any, index: int) -> Any:
+
+def _moved(values: object, index: int) -> Any:
     """With every tensor on that GPU, or on the CPU for -1."""
     return map_tensors(lambda x: ops.to_device(x, CPU if index < 0 else device_for(index)), values)
 
 
-def _index(device: Any) -> int:
+def _index(device: DeviceLike) -> int:
     return -1 if device == -1 or device_for(device) is CPU else gpu_for(device).ordinal
 
 
 class DataParallel(Module):
     """Holds `module`, and calls it with its inputs on the first of the GPUs `device_ids`, if there is one."""
 
-    def __init__(self, module: Module, device_ids: Any = None, output_device: Any = None, dim: int = 0) -> None:
+    def __init__(
+        self, module: Module, device_ids: Sequence[DeviceLike] | None = None, output_device: DeviceLike = None,
+        dim: int = 0,
+    ) -> None:  # fmt: skip
         super().__init__()
         self.module, self.dim = module, dim
         self._place(range(gpu_count()) if device_ids is None else device_ids, output_device)
         if len(self.device_ids) == 1:
             module.to(self.device_ids[0])
 
-    def _place(self, device_ids: Any, output_device: Any) -> None:
+    def _place(self, device_ids: Any, output_device: DeviceLike) -> None:
         self.device_ids = [gpu_for(device).ordinal for device in device_ids] if gpu_count() else []
         if self.device_ids:
             self.output_device = self.device_ids[0] if output_device is None else _index(output_device)
 
-    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+    def forward(self, *inputs: object, **kwargs: object) -> Any:
         if not (self.device_ids and gpu_count()):
             return self.module(*inputs, **kwargs)
         inputs, kwargs = _moved((inputs, kwargs), self.device_ids[0])
@@ -76,12 +85,12 @@ class DistributedDataParallel(DataParallel):
     def __init__(
         self,
         module: Module,
-        device_ids: Any = None,
-        output_device: Any = None,
+        device_ids: Sequence[DeviceLike] | None = None,
+        output_device: DeviceLike = None,
         dim: int = 0,
         broadcast_buffers: bool = True,
         init_sync: bool = True,
-        process_group: Any = None,
+        process_group: Subgroup = None,
         bucket_cap_mb: float | None = None,
         find_unused_parameters: bool = False,
         check_reduction: bool = False,
@@ -106,14 +115,14 @@ class DistributedDataParallel(DataParallel):
     def reducer(self) -> _Reducer:
         return _Reducer(self._averager)
 
-    def _shared(self, named: Iterable[tuple[str, Any]]) -> list[Any]:
+    def _shared(self, named: Iterable[tuple[str, BaseTensor]]) -> list[BaseTensor]:
         return [x for name, x in named if name not in self.parameters_to_ignore]
 
     def _get_ddp_logging_data(self) -> dict[str, object]:
         """No statistics are kept."""
         return {}
 
-    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+    def forward(self, *inputs: object, **kwargs: object) -> Any:
         if self.broadcast_buffers and self.require_forward_param_sync:
             broadcast_in_place(self._shared(self.module.named_buffers()), group=self._averager.group)
         output = super().forward(*inputs, **kwargs)  # which may change what is required
@@ -135,11 +144,11 @@ class DistributedDataParallel(DataParallel):
 @public
 def data_parallel(
     module: Module,
-    inputs: Any,
-    device_ids: Any = None,
-    output_device: Any = None,
+    inputs: object,
+    device_ids: Sequence[DeviceLike] | None = None,
+    output_device: DeviceLike = None,
     dim: int = 0,
-    module_kwargs: Any = None,
+    module_kwargs: Mapping[str, object] | None = None,
 ) -> Any:
     """One call of `module`, as `DataParallel` would make it."""
     wrapper = DataParallel(module, device_ids, output_device, dim)
@@ -148,16 +157,16 @@ def data_parallel(
 
 @public(hints=("devices",))
 def parallel_apply(
-    modules: Sequence[Callable[..., Any]], inputs: Sequence[Any],
-    kwargs_tup: Sequence[dict[str, Any]] | None = None, devices: object = None,
-) -> list[Any]:  # fmt: skip
+    modules: Sequence[Callable[..., Result]], inputs: Sequence[object],
+    kwargs_tup: Sequence[dict[str, object]] | None = None, devices: object = None,
+) -> list[Result]:  # fmt: skip
     """Call each module with its inputs, one after another."""
     calls = zip(modules, inputs, kwargs_tup or [{}] * len(modules), strict=True)
     return [module(*(x if isinstance(x, list | tuple) else (x,)), **options) for module, x, options in calls]
 
 
 @public
-def replicate(network: Module, devices: Sequence[Any], detach: bool = False) -> list[Module]:
+def replicate(network: Module, devices: Sequence[DeviceLike], detach: bool = False) -> list[Module]:
     """For one device, on which the module must lie already, the module itself. No copies are made."""
     if detach or len(devices) > 1:
         raise UnsupportedError("pangrad makes no replicas of a module; use DistributedDataParallel.")

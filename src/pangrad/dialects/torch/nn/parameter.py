@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
@@ -13,6 +13,7 @@ from pangrad.dialects.torch._dispatching import disabled_handler
 from pangrad.dialects.torch._layouts import order_of
 from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import DTypeLike
 from pangrad.nn.parameter import BaseParameter
 
 __all__ = ["Parameter", "UninitializedParameter", "Buffer", "is_lazy"]
@@ -30,7 +31,7 @@ class Parameter(BaseParameter, Tensor):
         vars(parameter).pop("_unversioned", None)  # made from `x.data`, its writes must still be noticed
         return parameter
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         """With memory of its own, and no gradient."""
         twin = memo[id(self)] = self._sharing(ops.copy(ops.borrow(self), order_of(self)), self.requires_grad)
         attributes = {name: value for name, value in vars(self).items() if name != "_unversioned"}
@@ -44,10 +45,10 @@ class Parameter(BaseParameter, Tensor):
 class UninitializedParameter(Parameter):
     """A parameter whose shape a lazy layer learns from its first input."""
 
-    def __new__(cls, requires_grad: bool = True, device: DeviceLike = None, dtype: Any = None) -> Self:
+    def __new__(cls, requires_grad: bool = True, device: DeviceLike = None, dtype: DTypeLike = None) -> Self:
         return cls._sharing(ops.empty(0, dtype=dtype, device=device_for(device)), requires_grad)
 
-    def materialize(self, shape: Sequence[int], device: DeviceLike = None, dtype: Any = None) -> None:
+    def materialize(self, shape: Sequence[int], device: DeviceLike = None, dtype: DTypeLike = None) -> None:
         ops.rebind(self, ops.empty(shape, dtype=dtype or ops.dtype(self), device=device_for(device, ops.device(self))))
         ops.as_class(self, Parameter)
 

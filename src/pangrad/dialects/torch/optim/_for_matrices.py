@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.kit import publish
@@ -13,14 +12,14 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import finfo
 from pangrad.dialects.torch.optim.optimizer import Optimizer, ParamsT
 from pangrad.optim import rare_rules
-from pangrad.optim.optimizer import Group
+from pangrad.optim.optimizer import Group, Loss, Slots
 
 
 class _OneByOne(Optimizer):
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: Slots, group: Group) -> None:
         raise NotImplementedError
 
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+    def step(self, closure: Callable[[], Loss] | None = None) -> Loss | None:
         with ops.enable_grad():
             loss = closure() if closure else None
         with ops.no_grad():
@@ -54,7 +53,7 @@ class Adafactor(_OneByOne):
         options = {"lr": lr, "beta2_decay": beta2_decay, "eps": eps, "d": d, "weight_decay": weight_decay}
         super().__init__(params, {**options, "foreach": foreach, "maximize": maximize})
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: Slots, group: Group) -> None:
         shape, (least, least_size), lr = param.shape, group["eps"], float(group["lr"])
         slots = {"row_var": (*shape[:-1], 1), "col_var": (*shape[:-2], 1, *shape[-1:])}
         slots = slots if param.ndim > 1 else {"variance": shape}
@@ -89,7 +88,7 @@ class Muon(_OneByOne):
         if odd := [ops.shape(param) for param in self._parameters() if ops.ndim(param) != 2]:
             raise ValueError(f"Muon takes only matrices, not shape {odd[0]}; give the others to AdamW.")
 
-    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: Slots, group: Group) -> None:
         (rows, columns), lr = param.shape, float(group["lr"])
         like_adamw = group["adjust_lr_fn"] == "match_rms_adamw"
         scale = 0.2 * math.sqrt(max(rows, columns)) if like_adamw else math.sqrt(max(1, rows / columns))

@@ -17,6 +17,7 @@ from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import _look_ups
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.optim.optimizer import Optimizer, ParamsT
+from pangrad.optim.optimizer import Group, Slots
 
 _NATIVE_ONLY = ("rate_in_velocity", "debias", "eps_before_debias", "eps_on", "eps_inside_root", "initial_square")
 
@@ -36,7 +37,7 @@ class _FirstOrder(Optimizer):
         """By a parameter's id, its "step" tensor and that tensor's memory, through which counting is quick."""
         return {}
 
-    def _count(self, param: BaseTensor, state: dict[str, Any], change: int) -> int:
+    def _count(self, param: BaseTensor, state: Slots, change: int) -> int:
         count, counter = state.get("step", 0), self._counters.get(id(param))
         if counter is None or counter[0] is not count:
             if not (isinstance(count, Tensor) and count.is_cpu and count.itemsize >= 4):
@@ -49,7 +50,7 @@ class _FirstOrder(Optimizer):
     def _held(self, number: float) -> Tensor:
         return adopt(np.array(number, np.promote_types(dtypes.default_float(), np.float32)), Tensor)
 
-    def _restore(self, slots: Any, param: Any, index: int) -> Any:
+    def _restore(self, slots: Slots, param: BaseTensor, index: int) -> Slots:
         restored = super()._restore(slots, param, index)
         return restored | {"step": slots["step"]} if isinstance(slots.get("step"), Tensor) else restored
 
@@ -183,7 +184,7 @@ class Adagrad(_FirstOrder, optim.Adagrad):
         super().__init__(params, lr, lr_decay, weight_decay, initial_accumulator_value, eps, maximize=maximize)
         self._note_implementation(foreach=foreach, fused=fused, differentiable=differentiable)
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
+    def add_param_group(self, param_group: Group) -> None:
         """Its state exists from the start."""
         super().add_param_group(param_group)
         for param in param_group["params"]:
@@ -241,16 +242,16 @@ class Rprop(_FirstOrder, optim.Rprop):
 class SparseAdam(Optimizer, optim.SparseAdam):
     """`Adam` for embedding tables: only the rows that were looked up take a step, even if their gradient is zero."""
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
+    def add_param_group(self, param_group: Group) -> None:
         super().add_param_group(param_group)
         vars(self).setdefault("_logs", []).extend(map(_look_ups.watch, param_group["params"]))
 
-    def _update(self, rows: optim.rules.Rows, group: dict[str, Any], step: int) -> None:
+    def _update(self, rows: optim.rules.Rows, group: Group, step: int) -> None:
         super()._update(rows, group, step)
         for row in rows:
             _look_ups.forget(row[0])
 
-    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> Any:
+    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> BaseTensor:
         return _look_ups.with_rows_looked_up(param, super()._used_rows(param, grad))
 
 

@@ -33,7 +33,7 @@ class LRScheduler(native.LRScheduler):
         finally:
             self._get_lr_called_within_step = False
 
-    def _move(self, epoch: Any) -> None:
+    def _move(self, epoch: int | None) -> None:
         with self._stepping():
             super()._move(epoch)
 

@@ -10,11 +10,14 @@ from typing import Any, TypeVar, cast
 from pangrad import ops, optim
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import publish
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.utils.hooks import RemovableHandle, Table, add_hook
+from pangrad.nn.hooks import Hook
+from pangrad.optim.optimizer import Group
 
 __all__ = ["Optimizer", "ParamsT", "required"]
 
-ParamsT = Iterable[Any]
+ParamsT = Iterable[Tensor] | Iterable[tuple[str, Tensor]] | Iterable[Group]
 
 
 class _Required:
@@ -25,8 +28,8 @@ class _Required:
 
 
 required = _Required()
-Step = TypeVar("Step", bound=Callable[..., Any])
-Grouped = dict[tuple[Any, Any], tuple[list[list[Any]], list[int]]]
+Step = TypeVar("Step", bound=Callable[..., object])
+Grouped = dict[tuple[object, object], tuple[list[list[Tensor | None]], list[int]]]
 
 
 def _default_to_fused_or_foreach(
@@ -45,21 +48,21 @@ def _use_grad_for_differentiable(step: Step) -> Step:
     """A decorator: the step is tracked only if its optimizer is `differentiable`."""
 
     @wraps(step)
-    def stepping(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
+    def stepping(self: Optimizer, *args: object, **kwargs: object) -> object:
         with ops.grad_mode(self.defaults["differentiable"]):
             return step(self, *args, **kwargs)
 
     return cast(Step, stepping)
 
 
-def _get_value(x: Any) -> Any:
+def _get_value(x: Tensor | float) -> float:
     return ops.item(x) if isinstance(x, BaseTensor) else x
 
 
 class Optimizer(optim.Optimizer):
     """The base class of optimizers. It holds `param_groups` and each parameter's `state`; a subclass defines `step`."""
 
-    def add_param_group(self, param_group: dict[str, Any]) -> None:
+    def add_param_group(self, param_group: Group) -> None:
         for name, default in self.defaults.items():
             if default is required and name not in param_group:
                 raise ValueError(f"A parameter group lacks the required option {name!r}.")
@@ -90,19 +93,19 @@ class Optimizer(optim.Optimizer):
                 state_dict = changed
         return state_dict
 
-    def register_state_dict_pre_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+    def register_state_dict_pre_hook(self, hook: Callable[..., object], prepend: bool = False) -> RemovableHandle:
         """`hook(optimizer)` runs before the state is listed."""
         return add_hook(self._hook_table("_optimizer_state_dict_pre_hooks"), hook, prepend=prepend)
 
-    def register_state_dict_post_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+    def register_state_dict_post_hook(self, hook: Callable[..., object], prepend: bool = False) -> RemovableHandle:
         """`hook(optimizer, state_dict)` runs after the state is listed, and may return another."""
         return add_hook(self._hook_table("_optimizer_state_dict_post_hooks"), hook, prepend=prepend)
 
-    def register_load_state_dict_pre_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., object], prepend: bool = False) -> RemovableHandle:
         """`hook(optimizer, state_dict)` runs before loading, and may return another state to load."""
         return add_hook(self._hook_table("_optimizer_load_state_dict_pre_hooks"), hook, prepend=prepend)
 
-    def register_load_state_dict_post_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+    def register_load_state_dict_post_hook(self, hook: Callable[..., object], prepend: bool = False) -> RemovableHandle:
         """`hook(optimizer)` runs after loading."""
         return add_hook(self._hook_table("_optimizer_load_state_dict_post_hooks"), hook, prepend=prepend)
 
@@ -127,28 +130,28 @@ class Optimizer(optim.Optimizer):
         """As in the original, a tensor that fits is taken as it is, and not copied."""
         return ops.asarray(value, dtype=ops.dtype(param), device=ops.device(param))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {"defaults": self.defaults, "state": self.state, "param_groups": self.param_groups}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
 
-    def register_step_pre_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+    def register_step_pre_hook(self, hook: Callable[..., object]) -> ops.HookHandle:
         """`hook(optimizer, args, kwargs)` runs before each step, and may return new `(args, kwargs)`."""
         return ops.HookHandle(self._step_hooks()[0], hook)
 
-    def register_step_post_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+    def register_step_post_hook(self, hook: Callable[..., object]) -> ops.HookHandle:
         """`hook(optimizer, args, kwargs)` runs after each step."""
         return ops.HookHandle(self._step_hooks()[1], hook)
 
-    def _step_hooks(self) -> tuple[dict[object, Any], dict[object, Any]]:
+    def _step_hooks(self) -> tuple[dict[object, Hook], dict[object, Hook]]:
         """Wraps this object's `step` on first use, so that optimizers without hooks pay nothing."""
         if "_hooks" not in vars(self):
-            before, after = self._hooks = (dict[object, Any](), dict[object, Any]())
+            before, after = self._hooks = (dict[object, Hook](), dict[object, Hook]())
             step = self.step
 
             @wraps(step)
-            def hooked(*args: Any, **kwargs: Any) -> Any:
+            def hooked(*args: Any, **kwargs: Any) -> object:
                 args = (self, *args)
                 for hook in list(before.values()):
                     args, kwargs = hook(self, args, kwargs) or (args, kwargs)

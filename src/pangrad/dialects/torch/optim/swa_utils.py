@@ -11,8 +11,10 @@ from pangrad.core import dtypes
 from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch import nn
 from pangrad.dialects.torch._placement import DeviceLike, device_for
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.modules.batchnorm import _BatchNorm
 from pangrad.dialects.torch.optim.lr_scheduler import LRScheduler
+from pangrad.dialects.torch.optim.optimizer import Optimizer
 from pangrad.optim import rules, schedules
 from pangrad.optim.lr_scheduler.base import per_group
 
@@ -23,25 +25,25 @@ __all__ = [
 
 
 @public
-def get_ema_avg_fn(decay: float = 0.999) -> Callable[..., Any]:
+def get_ema_avg_fn(decay: float = 0.999) -> Callable[..., Tensor]:
     """An `avg_fn` for `AveragedModel` that keeps the share `decay` of the average at each update."""
     return lambda average, value, count: decay * average + (1 - decay) * value
 
 
 @public
-def get_swa_avg_fn() -> Callable[..., Any]:
+def get_swa_avg_fn() -> Callable[..., Tensor]:
     """An `avg_fn` for `AveragedModel` that weighs all updates the same."""
     return lambda average, value, count: average + (value - average) / (count + 1)
 
 
-def _blend(averages: Sequence[Any], values: Sequence[Any], decay: float) -> None:
+def _blend(averages: Sequence[Tensor], values: Sequence[Tensor], decay: float) -> None:
     rules.moving_average([pair for pair in zip(averages, values, strict=True) if _is_real(pair[0])], decay=decay)
     for average, value in zip(averages, values, strict=True):
         if not _is_real(average):  # a counter, which is rounded down
             ops.write(average, average * decay + value * (1 - decay))
 
 
-def _is_real(x: Any) -> bool:
+def _is_real(x: Tensor) -> bool:
     return dtypes.is_floating(ops.dtype(x))
 
 
@@ -61,7 +63,7 @@ class AveragedModel(nn.Module):
     """A copy of `model` that averages its parameters, and with `use_buffers` its buffers. By default, evenly."""
 
     def __init__(
-        self, model: nn.Module, device: DeviceLike = None, avg_fn: Callable[..., Any] | None = None,
+        self, model: nn.Module, device: DeviceLike = None, avg_fn: Callable[..., Tensor] | None = None,
         multi_avg_fn: Callable[..., None] | None = None, use_buffers: bool = False,
     ) -> None:  # fmt: skip
         super().__init__()
@@ -71,7 +73,7 @@ class AveragedModel(nn.Module):
         self.register_buffer("n_averaged", self._as_own(ops.zeros((), dtype=dtypes.int64, device=device_for(device))))
         self.avg_fn, self.multi_avg_fn, self.use_buffers = avg_fn, multi_avg_fn, use_buffers
 
-    def forward(self, *args: Any, **kwargs: Any) -> Any:
+    def forward(self, *args: object, **kwargs: object) -> Any:
         return self.module(*args, **kwargs)
 
     def update_parameters(self, model: nn.Module) -> None:
@@ -119,8 +121,9 @@ class SWALR(LRScheduler):
     """Moves the rate from where it is to `swa_lr` over `anneal_epochs`, and holds it there."""
 
     def __init__(
-        self, optimizer: Any, swa_lr: Any, anneal_epochs: int = 10, anneal_strategy: str = "cos", last_epoch: int = -1
-    ) -> None:
+        self, optimizer: Optimizer, swa_lr: float | Sequence[float], anneal_epochs: int = 10,
+        anneal_strategy: str = "cos", last_epoch: int = -1,
+    ) -> None:  # fmt: skip
         if anneal_strategy not in ("cos", "linear"):
             raise ValueError(f"SWALR's anneal_strategy is 'cos' or 'linear', not {anneal_strategy!r}.")
         for group, rate in zip(optimizer.param_groups, per_group(optimizer, "swa_lr", swa_lr), strict=True):

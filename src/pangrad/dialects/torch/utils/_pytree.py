@@ -78,7 +78,7 @@ def register_pytree_node(
     SUPPORTED_NODES[cls] = NodeDef(cls, flatten_fn, unflatten_fn, flatten_with_keys_fn)
 
 
-def _register_pytree_node(cls: Any, *functions: Any, **options: Any) -> None:
+def _register_pytree_node(cls: type, *functions: Any, **options: Any) -> None:
     """The older way, which may replace a class's entry."""
     SUPPORTED_NODES.pop(cls, None)
     register_pytree_node(cls, *functions, **options)
@@ -88,7 +88,7 @@ _private_register_pytree_node = _register_pytree_node
 
 
 def _register_keyed(
-    cls: Any, flatten: FlattenFunc, unflatten: UnflattenFunc, keys: Callable[[Any], Iterable[KeyEntry]]
+    cls: object, flatten: FlattenFunc, unflatten: UnflattenFunc, keys: Callable[[PyTree], Iterable[KeyEntry]]
 ) -> None:
     def with_keys(container: PyTree) -> tuple[list[tuple[KeyEntry, Any]], Context]:
         children, context = flatten(container)
@@ -111,19 +111,19 @@ def register_dataclass(cls: type) -> None:
     )
 
 
-def _dict_flatten(mapping: dict[Any, Any]) -> tuple[list[Any], Context]:
+def _dict_flatten(mapping: dict[Hashable, object]) -> tuple[list[object], Context]:
     return list(mapping.values()), list(mapping)
 
 
-def _dict_unflatten(values: Iterable[Any], keys: Context) -> dict[Any, Any]:
+def _dict_unflatten(values: Iterable[object], keys: Context) -> dict[Hashable, object]:
     return dict(zip(keys, values, strict=True))
 
 
-def _dict_flatten_with_keys(mapping: dict[Any, Any]) -> tuple[list[tuple[KeyEntry, Any]], Context]:
+def _dict_flatten_with_keys(mapping: dict[object, Hashable]) -> tuple[list[tuple[KeyEntry, object]], Context]:
     return [(MappingKey(key), value) for key, value in mapping.items()], list(mapping)
 
 
-def _places(sequence: Sequence[Any]) -> Iterable[KeyEntry]:
+def _places(sequence: Sequence[object]) -> Iterable[KeyEntry]:
     return map(SequenceKey, range(len(sequence)))
 
 
@@ -187,13 +187,13 @@ class TreeSpec:
     def child(self, index: int) -> TreeSpec:
         return self.children_specs[index]
 
-    def unflatten(self, leaves: Iterable[Any]) -> PyTree:
+    def unflatten(self, leaves: Iterable[object]) -> PyTree:
         leaves = list(leaves)
         if len(leaves) != self.num_leaves:
             raise ValueError(f"{len(leaves)} leaves were given for a tree that holds {self.num_leaves}: {self}.")
         return self._filled(iter(leaves))
 
-    def _filled(self, leaves: Iterator[Any]) -> PyTree:
+    def _filled(self, leaves: Iterator[object]) -> PyTree:
         if self.type is None:
             return next(leaves)
         children = [child._filled(leaves) for child in self.children_specs]
@@ -239,11 +239,11 @@ _LEAF_SPEC = LeafSpec()
 
 
 def tree_flatten(tree: PyTree, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeSpec]:
-    leaves: list[Any] = []
+    leaves: list[object] = []
     return leaves, _gathering(tree, is_leaf, leaves)
 
 
-def _gathering(tree: PyTree, is_leaf: IsLeaf, leaves: list[Any]) -> TreeSpec:
+def _gathering(tree: PyTree, is_leaf: IsLeaf, leaves: list[object]) -> TreeSpec:
     if tree_is_leaf(tree, is_leaf):
         leaves.append(tree)
         return _LEAF_SPEC
@@ -252,7 +252,7 @@ def _gathering(tree: PyTree, is_leaf: IsLeaf, leaves: list[Any]) -> TreeSpec:
     return TreeSpec(kind, context, [_gathering(child, is_leaf, leaves) for child in children])
 
 
-def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> PyTree:
+def tree_unflatten(leaves: Iterable[object], treespec: TreeSpec) -> PyTree:
     return treespec.unflatten(leaves)
 
 
@@ -272,27 +272,27 @@ def arg_tree_leaves(*args: PyTree, **kwargs: PyTree) -> list[Any]:
     return tree_leaves((args, kwargs))
 
 
-def tree_map(func: Callable[..., Any], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
+def tree_map(func: Callable[..., object], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
     """The other trees may be nested further than the first."""
     leaves, spec = tree_flatten(tree, is_leaf)
     return spec.unflatten([func(*group) for group in zip(leaves, *map(spec.flatten_up_to, rests), strict=True)])
 
 
-def tree_map_(func: Callable[..., Any], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
+def tree_map_(func: Callable[..., object], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
     tree_map(func, tree, *rests, is_leaf=is_leaf)
     return tree
 
 
-def _test_for(kinds: Kinds) -> Callable[[Any], bool]:
+def _test_for(kinds: Kinds) -> Callable[[object], bool]:
     return kinds if callable(kinds) and not isinstance(kinds, type) else lambda leaf: isinstance(leaf, kinds)
 
 
-def tree_map_only(kinds: Kinds, /, func: Callable[[Any], Any], tree: PyTree, is_leaf: IsLeaf = None) -> PyTree:
+def tree_map_only(kinds: Kinds, /, func: Callable[[Any], object], tree: PyTree, is_leaf: IsLeaf = None) -> PyTree:
     chosen = _test_for(kinds)
     return tree_map(lambda leaf: func(leaf) if chosen(leaf) else leaf, tree, is_leaf=is_leaf)
 
 
-def tree_map_only_(kinds: Kinds, /, func: Callable[[Any], Any], tree: PyTree, is_leaf: IsLeaf = None) -> PyTree:
+def tree_map_only_(kinds: Kinds, /, func: Callable[[Any], object], tree: PyTree, is_leaf: IsLeaf = None) -> PyTree:
     tree_map_only(kinds, func, tree, is_leaf)
     return tree
 
@@ -322,7 +322,7 @@ def tree_flatten_with_path(tree: PyTree, is_leaf: IsLeaf = None) -> tuple[list[t
     return tree_leaves_with_path(tree, is_leaf), tree_structure(tree, is_leaf)
 
 
-def tree_map_with_path(func: Callable[..., Any], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
+def tree_map_with_path(func: Callable[..., object], tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None) -> PyTree:
     paths = (path for path, _ in tree_leaves_with_path(tree, is_leaf))
     return tree_map(lambda *leaves: func(next(paths), *leaves), tree, *rests, is_leaf=is_leaf)
 

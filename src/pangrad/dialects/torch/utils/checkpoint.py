@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial, reduce
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from pangrad import ops
 from pangrad.core import trees
@@ -16,6 +16,7 @@ from pangrad.core.tape import Branch, Node, next_order, released_error
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch import cuda
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.random import gpu_generators
 from pangrad.ops.autograd import pull_back
 from pangrad.ops.custom import FunctionContext
@@ -26,6 +27,8 @@ __all__ = ["checkpoint", "checkpoint_sequential", "detach_variable", "get_device
 
 _PLAIN = trees.Walker((list, tuple, dict))
 _HOLE = object()
+
+Result = TypeVar("Result")
 
 
 def _as_now(same_draws: bool) -> Callable[[], AbstractContextManager[None]]:
@@ -49,13 +52,13 @@ class Checkpoint(ops.Function):
     """The reentrant kind: gradients reach the parameters inside by a nested `backward`."""
 
     @staticmethod
-    def forward(context: Any, run: Callable[..., Any], same_draws: bool, *inputs: Any) -> Any:
+    def forward(context: Any, run: Callable[..., object], same_draws: bool, *inputs: object) -> object:
         context.run, context.again = run, _as_now(same_draws)
         context.save_for_backward(*inputs)
         return run(*inputs)
 
     @staticmethod
-    def backward(context: Any, *grads: Any) -> Any:
+    def backward(context: Any, *grads: BaseTensor | None) -> tuple[object, ...]:
         inputs = [ops.detach(x) for x in context.saved_tensors]
         for x, needed in zip(inputs, context.needs_input_grad[2:], strict=True):
             ops.set_requires_grad(x, needed)
@@ -106,7 +109,9 @@ def _older_than(started: int, roots: Iterable[Node]) -> list[Node]:
     return [node for node, older in seen.items() if older]
 
 
-def _recomputed(run: Callable[..., Sequence[BaseTensor]], same_draws: bool, inputs: Sequence[BaseTensor]) -> list[Any]:
+def _recomputed(
+    run: Callable[..., Sequence[BaseTensor]], same_draws: bool, inputs: Sequence[BaseTensor]
+) -> list[BaseTensor]:
     saved, again = FunctionContext("checkpoint", ()), _as_now(same_draws)
     saved.save_for_backward(*inputs)
     started = next_order()
@@ -126,22 +131,22 @@ def _recomputed(run: Callable[..., Sequence[BaseTensor]], same_draws: bool, inpu
 
 @public(hints=("determinism_check", "debug", "early_stop"))
 def checkpoint(
-    function: Callable[..., Any],
-    *args: Any,
+    function: Callable[..., Result],
+    *args: object,
     use_reentrant: bool | None = None,
     preserve_rng_state: bool = True,
     determinism_check: str = "default",
     debug: bool = False,
     early_stop: bool = True,
-    **kwargs: Any,
-) -> Any:
+    **kwargs: object,
+) -> Result:
     """Call `function`, but keep none of its activations: the backward pass calls it again, with the same draws."""
     if not ops.is_grad_enabled():
         return function(*args, **kwargs)
     inputs, rebuild_arguments = _taken_apart((args, kwargs))
     rebuild_result: Any = None
 
-    def run(*tensors: Any) -> tuple[Any, ...]:
+    def run(*tensors: BaseTensor) -> tuple[BaseTensor, ...]:
         nonlocal rebuild_result
         positional, named = rebuild_arguments(tensors)
         outputs, rebuild_result = _taken_apart(function(*positional, **named))
@@ -168,14 +173,14 @@ def checkpoint_sequential(
 
 
 @public
-def get_device_states(*args: Any) -> tuple[list[int], list[Any]]:
+def get_device_states(*args: object) -> tuple[list[int], list[Tensor]]:
     """The numbers of the GPUs on which these tensors lie, and the states of their random streams."""
     devices = [ops.device(x).ordinal for x in trees.tensors_in(args) if ops.device(x).type == "cuda"]
     return devices, [cuda.get_rng_state(device) for device in devices]
 
 
 @public(hints=("device_type",))
-def set_device_states(devices: Iterable[int], states: Iterable[Any], *, device_type: str | None = None) -> None:
+def set_device_states(devices: Iterable[int], states: Iterable[Tensor], *, device_type: str | None = None) -> None:
     """Restore what `get_device_states` gave."""
     for device, saved in zip(devices, states, strict=True):
         cuda.set_rng_state(saved, device)
@@ -189,15 +194,15 @@ def detach_variable(inputs: tuple[object, ...]) -> tuple[object, ...]:
     )
 
 
-def _chain(layers: list[Any], x: BaseTensor) -> BaseTensor:
+def _chain(layers: list[Callable[..., BaseTensor]], x: BaseTensor) -> BaseTensor:
     return reduce(lambda value, layer: layer(value), layers, x)
 
 
-def _taken_apart(tree: trees.Tree) -> tuple[list[Any], Callable[[Iterable[Any]], trees.Tree]]:
+def _taken_apart(tree: trees.Tree) -> tuple[list[BaseTensor], Callable[[Iterable[BaseTensor]], trees.Tree]]:
     """The tensors in `tree`, and a function that builds it around others. That function keeps none of them alive."""
     frame = _PLAIN.mapped(lambda leaf: _HOLE if isinstance(leaf, BaseTensor) else leaf, tree)
 
-    def rebuild(tensors: Iterable[Any]) -> trees.Tree:
+    def rebuild(tensors: Iterable[BaseTensor]) -> trees.Tree:
         remaining = iter(tensors)
         return _PLAIN.mapped(lambda leaf: next(remaining) if leaf is _HOLE else leaf, frame)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -33,7 +33,11 @@ from pangrad.dialects.kit import paths, public, publish
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch.random import Generator, manual_seed
 from pangrad.dialects.torch.utils._errors import raised_as
+from pangrad.ops import random as native_random
 from pangrad.ops.random import default_generator
+
+if TYPE_CHECKING:
+    from multiprocessing.context import BaseContext
 
 __all__ = [
     "Dataset", "IterableDataset", "TensorDataset", "Subset", "ConcatDataset", "ChainDataset", "StackDataset",
@@ -45,7 +49,7 @@ __all__ = [
 class _Collator(Collator):
     """Stacks a list of samples into a batch, field by field."""
 
-    def __call__(self, batch: Any) -> Any:
+    def __call__(self, batch: Sequence[object]) -> Any:
         with raised_as(RuntimeError, ShapeError):
             return super().__call__(batch)
 
@@ -78,7 +82,7 @@ def random_split(
     return native.random_split(dataset, lengths, generator)
 
 
-def _draw_seed(generator: Any) -> int:
+def _draw_seed(generator: Generator | None) -> int:
     return int((generator or default_generator()).integers(0, 2**63, ()))
 
 
@@ -92,14 +96,17 @@ def _seed_worker(seed: int, worker: int) -> int:
 class RandomSampler(native.RandomSampler):
     """A new order on each pass, or with `replacement` `num_samples` independent draws."""
 
-    def _generator_for_pass(self) -> Any:
+    def _generator_for_pass(self) -> native_random.Generator:
         return self.generator or Generator().manual_seed(_draw_seed(None))
 
 
 class WeightedRandomSampler(native.WeightedRandomSampler):
     """`num_samples` indices, each drawn in proportion to its weight."""
 
-    def __init__(self, weights: Any, num_samples: int, replacement: bool = True, generator: Any = None) -> None:
+    def __init__(
+        self, weights: Sequence[float] | Tensor | np.ndarray, num_samples: int, replacement: bool = True,
+        generator: Generator | None = None,
+    ) -> None:  # fmt: skip
         super().__init__(weights, num_samples, replacement, generator)
         self.weights = own(self.weights)
 
@@ -130,7 +137,7 @@ class DistributedSampler(native.DistributedSampler):
 class _BaseDataLoaderIter:
     """One epoch. Unlike a bare iterator, it knows its length."""
 
-    def __init__(self, loader: Sized, batches: Iterator[Any]) -> None:
+    def __init__(self, loader: Sized, batches: Iterator[object]) -> None:
         self._loader, self._batches = loader, batches
 
     def __iter__(self) -> _BaseDataLoaderIter:
@@ -171,15 +178,15 @@ class DataLoader(BaseLoader[Sample]):
         dataset: Any,
         batch_size: int | None = 1,
         shuffle: bool | None = None,
-        sampler: Iterable[Any] | None = None,
-        batch_sampler: Iterable[Any] | None = None,
+        sampler: Iterable[object] | None = None,
+        batch_sampler: Iterable[Iterable[object]] | None = None,
         num_workers: int = 0,
-        collate_fn: Callable[[Any], Any] | None = None,
+        collate_fn: Callable[[Any], object] | None = None,
         pin_memory: bool = False,
         drop_last: bool = False,
         timeout: float = 0,
-        worker_init_fn: Callable[[int], Any] | None = None,
-        multiprocessing_context: Any = None,
+        worker_init_fn: Callable[[int], object] | None = None,
+        multiprocessing_context: str | BaseContext | None = None,
         generator: Generator | None = None,
         *,
         prefetch_factor: int | None = None,
@@ -216,7 +223,7 @@ class DataLoader(BaseLoader[Sample]):
         seed = 0 if resumed else _draw_seed(self.generator)
         return _BaseDataLoaderIter(self, self._answers((Task(key, None) for key in keys), seed))
 
-    def _shuffler(self, dataset: Any) -> Iterable[int]:
+    def _shuffler(self, dataset: Sized) -> Iterable[int]:
         return RandomSampler(dataset, generator=self.generator)
 
 

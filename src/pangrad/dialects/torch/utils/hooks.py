@@ -38,7 +38,7 @@ class RemovableHandle(ops.HookHandle):
 
 
 def add_hook(
-    table: Table, hook: Callable[..., Any], *flags: tuple[Table, bool], prepend: bool = False
+    table: Table, hook: Callable[..., object], *flags: tuple[Table, bool], prepend: bool = False
 ) -> RemovableHandle:
     """Put `hook` in `table`, and its key in the table of each flag that is set."""
     handle = RemovableHandle(table, extra_dict=[marks for marks, _ in flags])

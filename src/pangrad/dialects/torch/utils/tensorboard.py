@@ -7,15 +7,16 @@ import socket
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, HostValue
 from pangrad.data.datasets import as_array
 from pangrad.dialects.kit import hints, paths, public, unsupported_attribute
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.formats import events, hyperparameters, projector
 from pangrad.ops.composites import metrics
 from pangrad.vision.grids import make_grid
@@ -25,12 +26,15 @@ __all__ = ["FileWriter", "SummaryWriter"]
 _GROWING_EDGES = 1e-12 * 1.1 ** np.arange(774)
 _TENSORFLOW_BINS = np.concat([-_GROWING_EDGES[::-1], [0], _GROWING_EDGES]).tolist()
 
+Step: TypeAlias = int | None
+Values: TypeAlias = BaseTensor | HostValue
+
 
 @public
 def hparams(
-    hparam_dict: dict[str, Any] | None = None,
-    metric_dict: dict[str, Any] | None = None,
-    hparam_domain_discrete: Mapping[str, Sequence[Any]] | None = None,
+    hparam_dict: dict[str, bool | str | float | Tensor | None] | None = None,
+    metric_dict: dict[str, float | Tensor] | None = None,
+    hparam_domain_discrete: Mapping[str, Sequence[bool | str | float]] | None = None,
 ) -> tuple[Any, Any, Any]:
     """The three summaries that describe a run's settings. Only the keys of `metric_dict` are read."""
     if not (isinstance(hparam_dict, dict) and isinstance(metric_dict, dict)):
@@ -51,7 +55,9 @@ class FileWriter(events.EventWriter):
     """One event file in `log_dir`, which takes summaries that are made already."""
 
     @hints("max_queue", "flush_secs")
-    def __init__(self, log_dir: Any, max_queue: int = 10, flush_secs: int = 120, filename_suffix: str = "") -> None:
+    def __init__(
+        self, log_dir: str | os.PathLike[str], max_queue: int = 10, flush_secs: int = 120, filename_suffix: str = ""
+    ) -> None:
         super().__init__(log_dir, filename_suffix)
 
     def get_logdir(self) -> str:
@@ -70,7 +76,7 @@ class SummaryWriter:
     @hints("max_queue", "flush_secs")
     def __init__(
         self,
-        log_dir: Any = None,
+        log_dir: str | os.PathLike[str] | None = None,
         comment: str = "",
         purge_step: int | None = None,
         max_queue: int = 10,
@@ -84,7 +90,7 @@ class SummaryWriter:
         if purge_step is not None:
             writer.purge_from(purge_step)
 
-    def get_logdir(self) -> Any:
+    def get_logdir(self) -> str | os.PathLike[str]:
         return self.log_dir
 
     def _get_file_writer(self) -> FileWriter:
@@ -92,12 +98,15 @@ class SummaryWriter:
 
     file_writer = property(_get_file_writer)
 
-    def add_scalar(self, tag: str, scalar_value: Any, global_step: Any = None, walltime: float | None = None) -> None:
+    def add_scalar(
+        self, tag: str, scalar_value: Values, global_step: Step = None, walltime: float | None = None
+    ) -> None:
         self._writer().write(events.scalar(tag, as_array(scalar_value).item()), global_step or 0, walltime)
 
     def add_scalars(
-        self, main_tag: str, tag_scalar_dict: Mapping[str, Any], global_step: Any = None, walltime: float | None = None
-    ) -> None:
+        self, main_tag: str, tag_scalar_dict: Mapping[str, Values], global_step: Step = None,
+        walltime: float | None = None,
+    ) -> None:  # fmt: skip
         """Each value goes to a run of its own, so that TensorBoard draws them in one chart."""
         for tag, value in tag_scalar_dict.items():
             writer = self._writer(f"{main_tag.replace('/', '_')}_{tag}")
@@ -105,9 +114,9 @@ class SummaryWriter:
 
     def add_hparams(
         self,
-        hparam_dict: dict[str, Any],
-        metric_dict: dict[str, Any],
-        hparam_domain_discrete: Mapping[str, Sequence[Any]] | None = None,
+        hparam_dict: dict[str, bool | str | float | Tensor | None],
+        metric_dict: dict[str, float | Tensor],
+        hparam_domain_discrete: Mapping[str, Sequence[bool | str | float]] | None = None,
         run_name: str | None = None,
         global_step: int | None = None,
     ) -> None:
@@ -122,9 +131,9 @@ class SummaryWriter:
     def add_histogram(
         self,
         tag: str,
-        values: Any,
-        global_step: Any = None,
-        bins: Any = "tensorflow",
+        values: Values,
+        global_step: Step = None,
+        bins: str | int | Sequence[float] = "tensorflow",
         walltime: float | None = None,
         max_bins: int | None = None,
     ) -> None:
@@ -139,8 +148,9 @@ class SummaryWriter:
         self._writer().write(events.histogram(tag, array, edges.tolist()), global_step or 0, walltime)
 
     def add_image(
-        self, tag: str, img_tensor: Any, global_step: Any = None, walltime: Any = None, dataformats: str = "CHW"
-    ) -> None:
+        self, tag: str, img_tensor: Values, global_step: Step = None, walltime: float | None = None,
+        dataformats: str = "CHW",
+    ) -> None:  # fmt: skip
         array, axes = as_array(img_tensor), dataformats.upper()
         if array.ndim != len(axes):
             raise ShapeError(f"The image {tag!r} has shape {array.shape}, which doesn't fit dataformats={axes!r}.")
@@ -151,12 +161,13 @@ class SummaryWriter:
         self._writer().write(events.image(tag, pixels), global_step or 0, walltime)
 
     def add_images(
-        self, tag: str, img_tensor: Any, global_step: Any = None, walltime: Any = None, dataformats: str = "NCHW"
-    ) -> None:
+        self, tag: str, img_tensor: Values, global_step: Step = None, walltime: float | None = None,
+        dataformats: str = "NCHW",
+    ) -> None:  # fmt: skip
         self.add_image(tag, img_tensor, global_step, walltime, dataformats)
 
     def add_figure(
-        self, tag: str, figure: Any, global_step: Any = None, close: bool = True, walltime: float | None = None
+        self, tag: str, figure: Any, global_step: Step = None, close: bool = True, walltime: float | None = None
     ) -> None:
         from matplotlib import pyplot
         from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -170,12 +181,12 @@ class SummaryWriter:
                 pyplot.close(one)
         self.add_image(tag, np.stack(pictures), global_step, walltime, "NHWC")
 
-    def add_text(self, tag: str, text_string: str, global_step: Any = None, walltime: float | None = None) -> None:
+    def add_text(self, tag: str, text_string: str, global_step: Step = None, walltime: float | None = None) -> None:
         self._writer().write(events.text(f"{tag}/text_summary", text_string), global_step or 0, walltime)
 
     def add_pr_curve(
-        self, tag: str, labels: Any, predictions: Any, global_step: Any = None, num_thresholds: int = 127,
-        weights: Any = None, walltime: float | None = None,
+        self, tag: str, labels: Values, predictions: Values, global_step: Step = None, num_thresholds: int = 127,
+        weights: Values | None = None, walltime: float | None = None,
     ) -> None:  # fmt: skip
         """Precision against recall, for probabilities of `labels` that are 0 or 1, at up to 127 even thresholds."""
         count, true = min(num_thresholds, 127), as_array(labels).astype(np.float64).ravel()
@@ -190,8 +201,8 @@ class SummaryWriter:
         self._writer().write(events.precision_recall_curve(tag, np.stack(rows)), global_step or 0, walltime)
 
     def add_embedding(
-        self, mat: Any, metadata: Any = None, label_img: Any = None, global_step: Any = None, tag: str = "default",
-        metadata_header: Sequence[str] | None = None,
+        self, mat: BaseTensor | np.ndarray, metadata: Any = None, label_img: BaseTensor | np.ndarray | None = None,
+        global_step: Step = None, tag: str = "default", metadata_header: Sequence[str] | None = None,
     ) -> None:  # fmt: skip
         """Vectors for the projector, each perhaps with a label, or one for each header, and a picture in [0, 1]."""
         vectors, labels, pictures = as_array(mat), None, None

@@ -19,7 +19,7 @@ from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.formats.idx import read_idx
 from pangrad.ops import random
 from pangrad.vision import datasets as native
-from pangrad.vision.datasets.base import Function, ImageArrays, Location
+from pangrad.vision.datasets.base import Example, Function, ImageArrays, Location
 from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.images import to_image
 
@@ -64,7 +64,7 @@ class MNIST(native.MNIST, _Split):
         self.root = os.fspath(root)  # for `raw_folder`, which subclasses override to share MNIST's files
         return [Path(self.raw_folder), *super()._folders(root)]
 
-    def _hold(self, data: Any, targets: np.ndarray) -> None:
+    def _hold(self, data: np.ndarray, targets: np.ndarray) -> None:
         self.data, self.targets = adopt(data, Tensor), adopt(targets, Tensor)
         self.data, self.targets = self._load_data()
 
@@ -72,7 +72,7 @@ class MNIST(native.MNIST, _Split):
         """Subclasses override it to change the images and labels."""
         return self.data, self.targets
 
-    def _labels(self, indices: Any) -> list[Any]:
+    def _labels(self, indices: Sequence[int] | np.ndarray) -> list[int]:
         return [int(label) for label in super()._labels(indices)]
 
 
@@ -104,7 +104,7 @@ class CIFAR10(native.CIFAR10, _Split):
     def _batch_files(self, train: bool) -> Sequence[str]:
         return [name for name, _ in (self.train_list if train else self.test_list)]
 
-    def _hold(self, data: Any, targets: np.ndarray) -> None:
+    def _hold(self, data: np.ndarray, targets: np.ndarray) -> None:
         self.data, self.targets = data, targets.tolist()
 
 
@@ -118,13 +118,13 @@ class CIFAR100(native.CIFAR100, CIFAR10):
 class _Planar(_Split):
     """`data` is (count, channels, height, width), and the targets are called `labels`."""
 
-    def _hold(self, data: Any, targets: np.ndarray) -> None:
+    def _hold(self, data: np.ndarray, targets: np.ndarray) -> None:
         self.data, self.labels = data.transpose(0, 3, 1, 2), targets
 
-    def _pixels(self, index: Any) -> np.ndarray:
+    def _pixels(self, index: int | np.ndarray) -> np.ndarray:
         return np.moveaxis(super()._pixels(index), -3, -1)
 
-    def _labels(self, indices: Any) -> list[Any]:
+    def _labels(self, indices: Sequence[int] | np.ndarray) -> list[int]:
         return [int(as_array(self.labels[index])) for index in indices]
 
 
@@ -158,7 +158,7 @@ class FakeData(VisionDataset):
     def __len__(self) -> int:
         return self.size
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         generator = Generator().manual_seed(range(self.size)[index] + self.random_offset)
         image = to_image(random.normal(self.image_size, generator=generator, device="cpu"), truncate=True)
         return self._sample(image, int(generator.integers(0, self.num_classes, ())))

@@ -6,7 +6,6 @@ import csv
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -36,13 +35,13 @@ def _as_stored(path: Location) -> Image.Image:
         return image.copy()
 
 
-def _matlab(path: Path) -> dict[str, Any]:
+def _matlab(path: Path) -> dict[str, np.ndarray]:
     loadmat = import_extra("scipy.io", "science", f"Reading {path.name}").loadmat
     with blaming(str(path)):
         return loadmat(path, squeeze_me=True)
 
 
-def _one_or_all(targets: list[Any]) -> Any:
+def _one_or_all(targets: list[object]) -> object:
     return tuple(targets) if len(targets) > 1 else targets[0] if targets else None
 
 
@@ -114,7 +113,7 @@ class OxfordIIITPet(ListedImages):
         self._name_classes(breeds[label].replace("_", " ").title() for label in sorted(breeds))
         self.bin_classes, self.bin_class_to_idx = ["Cat", "Dog"], {"Cat": 0, "Dog": 1}
 
-    def _target_at(self, index: int) -> Any:
+    def _target_at(self, index: int) -> object:
         labels = {"category": self._labels[index], "binary-category": self._bin_labels[index]}
         return _one_or_all([labels[x] if x in labels else _as_stored(self._segs[index]) for x in self._target_types])
 
@@ -234,7 +233,7 @@ class Caltech101(ListedImages):
             "obj_contour"
         ]
 
-    def _target_at(self, index: int) -> Any:
+    def _target_at(self, index: int) -> object:
         return _one_or_all([self.y[index] if x == "category" else self._outline(index) for x in self.target_type])
 
     def extra_repr(self) -> str:

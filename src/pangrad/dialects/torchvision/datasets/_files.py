@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from pangrad.dialects.torchvision.datasets.folder import ImageFolder, default_lo
 from pangrad.dialects.torchvision.datasets.vision import Joint, VisionDataset
 from pangrad.vision import datasets as native
 from pangrad.vision.datasets import coco, lsun, voc
-from pangrad.vision.datasets.base import Function, Location
+from pangrad.vision.datasets.base import Example, Function, Location
 from pangrad.vision.datasets.coco import Record
 from pangrad.vision.downloads import MissingDataError
+
+Ids: TypeAlias = int | Sequence[int]
 
 
 class ImageNet(native.ImageNet, ImageFolder):
@@ -55,10 +58,12 @@ class COCO(coco.CocoIndex):
     imgToAnns = property(lambda self: self.annotations_by_image)
 
     @cached_property
-    def anns(self) -> dict[Any, Record]:
+    def anns(self) -> dict[int, Record]:
         return {annotation["id"]: annotation for annotation in self.dataset.get("annotations", ())}
 
-    def getAnnIds(self, imgIds: Any = (), catIds: Any = (), areaRng: Any = (), iscrowd: Any = None) -> list[Any]:
+    def getAnnIds(
+        self, imgIds: Ids = (), catIds: Ids = (), areaRng: Sequence[float] = (), iscrowd: bool | None = None
+    ) -> list[int]:
         images, categories = _listed(imgIds), _listed(catIds)
         found = [one for image in images for one in self.imgToAnns.get(image, ())] if images else self.anns.values()
         return [
@@ -69,25 +74,27 @@ class COCO(coco.CocoIndex):
             and (iscrowd is None or annotation["iscrowd"] == iscrowd)
         ]
 
-    def getCatIds(self, catNms: Any = (), supNms: Any = (), catIds: Any = ()) -> list[Any]:
+    def getCatIds(
+        self, catNms: str | Sequence[str] = (), supNms: str | Sequence[str] = (), catIds: Ids = ()
+    ) -> list[int]:
         wanted = {"name": _listed(catNms), "supercategory": _listed(supNms), "id": _listed(catIds)}
         filters = [(key, values) for key, values in wanted.items() if values]
         return [id for id, category in self.cats.items() if all(category[key] in values for key, values in filters)]
 
-    def getImgIds(self, imgIds: Any = (), catIds: Any = ()) -> list[Any]:
+    def getImgIds(self, imgIds: Ids = (), catIds: Ids = ()) -> list[int]:
         """The images that show all of the categories."""
         wanted, images = set(_listed(catIds)), _listed(imgIds) or list(self.imgs)
         if not wanted:
             return images
         return [id for id in images if wanted <= {one["category_id"] for one in self.imgToAnns.get(id, ())}]
 
-    def loadAnns(self, ids: Any = ()) -> list[Record]:
+    def loadAnns(self, ids: Ids = ()) -> list[Record]:
         return [self.anns[id] for id in _listed(ids)]
 
-    def loadCats(self, ids: Any = ()) -> list[Record]:
+    def loadCats(self, ids: Ids = ()) -> list[Record]:
         return [self.cats[id] for id in _listed(ids)]
 
-    def loadImgs(self, ids: Any = ()) -> list[Record]:
+    def loadImgs(self, ids: Ids = ()) -> list[Record]:
         return [self.imgs[id] for id in _listed(ids)]
 
     if not TYPE_CHECKING:
@@ -97,7 +104,7 @@ class COCO(coco.CocoIndex):
 
 
 class _TransformedTogether(VisionDataset):
-    def _sample(self, image: Any, target: Any) -> tuple[Any, Any]:
+    def _sample(self, image: object, target: object) -> Example:
         return (image, target) if self.transforms is None else self.transforms(image, target)
 
 
@@ -161,7 +168,7 @@ class CelebA(native.CelebA, VisionDataset):
         """With `download` too the files must be there already, and the error says so if they aren't."""
         super().__init__(root, split, target_type, transform, target_transform)
 
-    def _held(self, table: np.ndarray) -> Any:
+    def _held(self, table: np.ndarray) -> Tensor:
         return adopt(table, Tensor)
 
     def extra_repr(self) -> str:

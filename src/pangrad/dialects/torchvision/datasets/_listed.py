@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from pangrad.dialects.torchvision.datasets.folder import default_loader
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.formats.files import blaming
 from pangrad.vision import downloads
+from pangrad.vision.datasets.base import Example
 
-Loader: TypeAlias = Callable[[Any], Any]  # of a file's path
+Loader: TypeAlias = Callable[[Any], object]  # of a file's path
+
+Choice = TypeVar("Choice")
 
 
-def one_of(name: str, value: Any, choices: Collection[Any]) -> Any:
+def one_of(name: str, value: Choice, choices: Collection[Choice]) -> Choice:
     if value not in choices:
         raise ValueError(
             f"Unknown value {value!r} for argument {name}. Valid values are {', '.join(map(str, choices))}."
@@ -70,7 +73,7 @@ class ListedImages(VisionDataset):
     def __len__(self) -> int:
         return len(self._image_files)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         image, target = self.loader(self._image_files[index]), self._target_at(index)
         if self.transform is None and self.target_transform is None and self.transforms is not None:
             return self.transforms(image, target)

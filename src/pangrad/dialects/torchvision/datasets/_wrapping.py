@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from pangrad.dialects.torchvision.datasets._files import (
 )
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.vision import boxes as _boxes
+from pangrad.vision.datasets.base import Example
 from pangrad.vision.datasets.coco import Record
 from pangrad.vision.models.published import class_names
 from pangrad.vision.transforms.functional import dimensions
@@ -30,7 +31,7 @@ from pangrad.vision.transforms.functional import dimensions
 Keys = Collection[str] | None
 
 
-def _marked_boxes(sides: list[Any], format: str, image: AnyPicture) -> tv_tensors.BoundingBoxes:
+def _marked_boxes(sides: Sequence[Sequence[float]], format: str, image: AnyPicture) -> tv_tensors.BoundingBoxes:
     corners = _boxes.converted(torch.tensor(sides).reshape(-1, 4), format, "xyxy")
     return tv_tensors.BoundingBoxes(corners, format="XYXY", canvas_size=dimensions(image)[1:])
 
@@ -45,11 +46,11 @@ def _coco_masks(objects: list[Record], height: int, width: int) -> tv_tensors.Ma
     return tv_tensors.Mask(np.stack(planes))
 
 
-def _coco_target(image: AnyPicture, objects: list[Record], image_id: int, keys: Keys) -> dict[str, Any]:
+def _coco_target(image: AnyPicture, objects: list[Record], image_id: int, keys: Keys) -> dict[str, object]:
     if not objects:
         return {"image_id": image_id}
     keys = keys or ("image_id", "boxes", "labels")
-    target: dict[str, Any] = {"image_id": image_id} if "image_id" in keys else {}
+    target: dict[str, object] = {"image_id": image_id} if "image_id" in keys else {}
     if "boxes" in keys or "all" in keys:
         target["boxes"] = _marked_boxes([each["bbox"] for each in objects], "xywh", image)
     if "masks" in keys or "all" in keys:
@@ -60,7 +61,7 @@ def _coco_target(image: AnyPicture, objects: list[Record], image_id: int, keys: 
     return target | stored | ({"image_id": image_id} if "image_id" in stored else {})
 
 
-def _voc_target(image: AnyPicture, stored: dict[str, Any], keys: Keys) -> dict[str, Any]:
+def _voc_target(image: AnyPicture, stored: dict[str, Any], keys: Keys) -> dict[str, object]:
     objects = stored["annotation"]["object"]
     sides = [[int(each["bndbox"][side]) for side in ("xmin", "ymin", "xmax", "ymax")] for each in objects]
     labels = torch.tensor([class_names("voc").index(each["name"]) for each in objects], dtype=torch.int64)
@@ -84,7 +85,7 @@ class MarkedDataset(VisionDataset):
     def __len__(self) -> int:
         return len(self._dataset)
 
-    def _marked(self, index: int, image: AnyPicture, target: Any) -> Any:
+    def _marked(self, index: int, image: AnyPicture, target: Any) -> object:
         if isinstance(self._dataset, CocoDetection):
             return _coco_target(image, target, self._dataset.ids[index], self._keys)
         if isinstance(self._dataset, VOCDetection):
@@ -93,7 +94,7 @@ class MarkedDataset(VisionDataset):
             return tuple(self._marked(index, image, part) for part in target)
         return target if target is None or isinstance(target, int) else tv_tensors.Mask(target)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         image, target = self._dataset[index]
         target = self._marked(index, image, target)
         return (image, target) if self.transforms is None else self.transforms(image, target)

@@ -16,7 +16,7 @@ from pangrad.dialects.torchvision.datasets.folder import pil_loader
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.formats.files import blaming
 from pangrad.vision import downloads
-from pangrad.vision.datasets.base import Function
+from pangrad.vision.datasets.base import Example, Function
 
 _ENDINGS = {"instance": "instanceIds.png", "semantic": "labelIds.png", "polygon": "polygons.json", "color": "color.png"}
 
@@ -82,7 +82,7 @@ class Cityscapes(VisionDataset):
     def __init__(
         self, root: str | os.PathLike[str], split: str = "train", mode: str = "fine",
         target_type: str | Sequence[str] = "instance", transform: Function = None, target_transform: Function = None,
-        transforms: Callable[[Any, Any], Any] | None = None,
+        transforms: Callable[[Any, Any], Example] | None = None,
     ) -> None:  # fmt: skip
         super().__init__(root, transforms, transform, target_transform)
         fine = one_of("mode", mode, ("fine", "coarse")) == "fine"
@@ -108,7 +108,7 @@ class Cityscapes(VisionDataset):
     def __len__(self) -> int:
         return len(self.images)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         image, targets = pil_loader(self.images[index]), tuple(map(_target_in, self.targets[index]))
         target = targets if len(targets) > 1 else targets[0]
         return (image, target) if self.transforms is None else self.transforms(image, target)
@@ -117,7 +117,7 @@ class Cityscapes(VisionDataset):
         return f"Split: {self.split}\nMode: {self.mode}\nType: {self.target_type}"
 
 
-def _target_in(file: str) -> Any:
+def _target_in(file: str) -> object:
     with blaming(file):
         return json.loads(Path(file).read_bytes()) if file.endswith(".json") else Image.open(file)
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 from PIL import Image
 
@@ -13,7 +12,7 @@ from pangrad.dialects.kit import public
 from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.vision.datasets import folders
-from pangrad.vision.datasets.base import Function, Location
+from pangrad.vision.datasets.base import Example, Function, Location
 from pangrad.vision.images import opened
 
 __all__ = [
@@ -78,7 +77,7 @@ class DatasetFolder(VisionDataset):
     def __init__(
         self,
         root: Location,
-        loader: Callable[[str], Any],
+        loader: Callable[[str], object],
         extensions: str | Sequence[str] | None = None,
         transform: Function = None,
         target_transform: Function = None,
@@ -104,7 +103,7 @@ class DatasetFolder(VisionDataset):
     def __len__(self) -> int:
         return len(self.samples)
 
-    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         path, target = self.samples[index]
         return self._sample(self.loader(path), target)
 
@@ -122,7 +121,7 @@ class ImageFolder(DatasetFolder):
         root: Location,
         transform: Function = None,
         target_transform: Function = None,
-        loader: Callable[[str], Any] = default_loader,
+        loader: Callable[[str], object] = default_loader,
         is_valid_file: Check = None,
         allow_empty: bool = False,
     ) -> None:

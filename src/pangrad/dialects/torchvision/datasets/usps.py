@@ -5,7 +5,6 @@ from __future__ import annotations
 import bz2
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -14,7 +13,7 @@ from pangrad.dialects.kit import publish
 from pangrad.dialects.torchvision.datasets._listed import require
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.formats.files import blaming
-from pangrad.vision.datasets.base import Function
+from pangrad.vision.datasets.base import Example, Function
 
 _HOME = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/multiclass/"
 _CHECKSUMS = {"usps.bz2": "ec16c51db3855ca6c91edd34d0e9b197", "usps.t.bz2": "8ea070ee2aca1ac39742fdd1ef5ed118"}
@@ -39,7 +38,7 @@ class USPS(VisionDataset):
     def __len__(self) -> int:
         return len(self.data)
 
-    def __getitem__(self, index: int) -> tuple[Any, Any]:
+    def __getitem__(self, index: int) -> Example:
         return self._sample(Image.fromarray(self.data[index]), int(self.targets[index]))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from pangrad.vision.datasets.base import Function, ImageDataset, Location
+from pangrad.vision.datasets.base import Example, Function, ImageDataset, Location
 
 __all__ = ["StandardTransform", "VisionDataset"]
 
@@ -19,7 +19,7 @@ class StandardTransform:
     def __init__(self, transform: Function = None, target_transform: Function = None) -> None:
         self.transform, self.target_transform = transform, target_transform
 
-    def __call__(self, input: Any, target: Any) -> tuple[Any, Any]:
+    def __call__(self, input: object, target: object) -> Example:
         return ImageDataset(None, self.transform, self.target_transform)._sample(input, target)
 
     def __repr__(self) -> str:
@@ -45,7 +45,7 @@ class VisionDataset(ImageDataset):
             self.transforms = transforms
 
     @cached_property
-    def transforms(self) -> Any:
+    def transforms(self) -> Joint:
         unset = self.transform is None and self.target_transform is None
         return None if unset else StandardTransform(self.transform, self.target_transform)
 

@@ -55,13 +55,13 @@ def _name_of(weights: WeightsChoice, known: type[WeightsEnum]) -> catalog.Weight
     return chosen and chosen.name
 
 
-def _from_catalog(name: str, weights: catalog.WeightsName, progress: bool, options: dict[str, Any]) -> nn.Module:
+def _from_catalog(name: str, weights: catalog.WeightsName, progress: bool, options: dict[str, object]) -> nn.Module:
     return catalog.build(name, weights, options, catalog.Host(Ported, functools.partial(download, progress=progress)))
 
 
 def builder(
     name: str, known: type[WeightsEnum], doc: str, *, backbone: str | None = None, trained_backbone: bool = True,
-    make: Callable[[str, catalog.WeightsName, bool, dict[str, Any]], nn.Module] = _from_catalog,
+    make: Callable[[str, catalog.WeightsName, bool, dict[str, object]], nn.Module] = _from_catalog,
 ) -> Builder:  # fmt: skip
     """Declare the function that builds the model `name`, perhaps on the classifier named `backbone`."""
 
@@ -73,7 +73,7 @@ def builder(
 
     @functools.wraps(build)
     def with_older_spellings(
-        pretrained: WeightsChoice = None, progress: bool = True, *, weights: WeightsChoice = None, **kwargs: Any
+        pretrained: WeightsChoice = None, progress: bool = True, *, weights: WeightsChoice = None, **kwargs: object
     ) -> nn.Module:
         return build(weights=pretrained if weights is None else weights, progress=progress, **kwargs)
 
@@ -111,7 +111,7 @@ def get_model_builder(name: str) -> Builder:
 
 
 @public
-def get_model(name: str, **config: Any) -> nn.Module:
+def get_model(name: str, **config: object) -> nn.Module:
     """The model of this name, built with `config`, such as `weights="DEFAULT"`."""
     return get_model_builder(name)(**config)
 

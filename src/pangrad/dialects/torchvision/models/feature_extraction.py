@@ -52,7 +52,7 @@ class FeatureExtractor(nn.Module):
             {_path_and_call(model, node): name for node, name in nodes.items()} for nodes in (train_nodes, eval_nodes)
         )
 
-    def forward(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def forward(self, *args: object, **kwargs: object) -> dict[str, Any]:
         wanted, calls = self._train_nodes if self.training else self._eval_nodes, Counter[str]()
         found: dict[str, Any] = {}
         caller = threading.get_ident()
@@ -77,7 +77,7 @@ class FeatureExtractor(nn.Module):
         return found
 
 
-def _refuse_tracing(tracer_kwargs: Mapping[str, Any] | None, concrete_args: Mapping[str, Any] | None) -> None:
+def _refuse_tracing(tracer_kwargs: Mapping[str, object] | None, concrete_args: Mapping[str, object] | None) -> None:
     if concrete_args or set(tracer_kwargs or ()) - {"leaf_modules", "autowrap_functions", "autowrap_modules"}:
         raise UnsupportedError(
             "pangrad extracts features without tracing, so it takes no concrete_args or tracer options."
@@ -87,8 +87,8 @@ def _refuse_tracing(tracer_kwargs: Mapping[str, Any] | None, concrete_args: Mapp
 @public(hints=("suppress_diff_warning",))
 def create_feature_extractor(
     model: nn.Module, return_nodes: Nodes | None = None, train_return_nodes: Nodes | None = None,
-    eval_return_nodes: Nodes | None = None, tracer_kwargs: Mapping[str, Any] | None = None,
-    suppress_diff_warning: bool = False, concrete_args: Mapping[str, Any] | None = None,
+    eval_return_nodes: Nodes | None = None, tracer_kwargs: Mapping[str, object] | None = None,
+    suppress_diff_warning: bool = False, concrete_args: Mapping[str, object] | None = None,
 ) -> FeatureExtractor:  # fmt: skip
     """A module that gives the outputs of `return_nodes`, or of one set of nodes while it trains and another after."""
     _refuse_tracing(tracer_kwargs, concrete_args)
@@ -104,8 +104,8 @@ def _named(nodes: Nodes) -> dict[str, str]:
 
 @public(hints=("suppress_diff_warning",))
 def get_graph_node_names(
-    model: nn.Module, tracer_kwargs: Mapping[str, Any] | None = None, suppress_diff_warning: bool = False,
-    concrete_args: Mapping[str, Any] | None = None,
+    model: nn.Module, tracer_kwargs: Mapping[str, object] | None = None, suppress_diff_warning: bool = False,
+    concrete_args: Mapping[str, object] | None = None,
 ) -> tuple[list[str], list[str]]:  # fmt: skip
     """The innermost modules, for training and for evaluation, in the order of their definition."""
     _refuse_tracing(tracer_kwargs, concrete_args)

@@ -31,7 +31,7 @@ class TransformModule(native.Transform, Module):
     interpolation: Any = CheckedInterpolation()
     __call__ = Module.__call__
 
-    def __new__(cls, *_args: Any, **_kwargs: Any) -> Self:
+    def __new__(cls, *_args: object, **_kwargs: object) -> Self:
         transform = super().__new__(cls)
         Module.__init__(transform)  # the native constructors know nothing of modules
         return transform

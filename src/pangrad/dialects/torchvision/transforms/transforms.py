@@ -105,12 +105,12 @@ class Normalize(native.Normalize, TransformModule):
 class Lambda:
     """Calls a function of the user's."""
 
-    def __init__(self, lambd: Callable[[Any], Any]) -> None:
+    def __init__(self, lambd: Callable[[Any], object]) -> None:
         if not callable(lambd):
             raise TypeError(f"Lambda needs a function, not {type(lambd).__name__}.")
         self.lambd = lambd
 
-    def __call__(self, img: Any) -> Any:
+    def __call__(self, img: object) -> Any:
         return self.lambd(img)
 
     def __repr__(self) -> str:
@@ -120,7 +120,7 @@ class Lambda:
 class RandomApply(native.RandomApply, TransformModule):
     """All of the transforms with probability `p`, else none."""
 
-    def forward(self, img: Any) -> Any:
+    def forward(self, img: object) -> Any:
         return self.perform(img, draw_uniform() <= self.p)
 
     def __repr__(self) -> str:
@@ -130,7 +130,7 @@ class RandomApply(native.RandomApply, TransformModule):
 class RandomTransforms:
     """A base of the classes that apply some of several `transforms`."""
 
-    def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:
+    def __init__(self, transforms: Sequence[Callable[..., object]]) -> None:
         self.transforms = transforms
 
     def __repr__(self) -> str:
@@ -140,7 +140,7 @@ class RandomTransforms:
 class RandomOrder(RandomTransforms):
     """All of the transforms, in an order that is drawn from Python's `random`."""
 
-    def __call__(self, img: Any) -> Any:
+    def __call__(self, img: object) -> Any:
         transforms = list(self.transforms)
         random.shuffle(transforms)
         return Compose(transforms)(img)
@@ -149,10 +149,10 @@ class RandomOrder(RandomTransforms):
 class RandomChoice(RandomTransforms):
     """One of the transforms, drawn from Python's `random` with the weights `p`."""
 
-    def __init__(self, transforms: Sequence[Callable[..., Any]], p: Sequence[float] | None = None) -> None:
+    def __init__(self, transforms: Sequence[Callable[..., object]], p: Sequence[float] | None = None) -> None:
         self.transforms, self.p = transforms, p
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: object) -> Any:
         return random.choices(self.transforms, self.p)[0](*args)
 
     def __repr__(self) -> str:
@@ -205,7 +205,7 @@ class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
     def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
         return self.get_params(img, self.scale, self.ratio)
 
-    def _text_of(self, name: str) -> Any:
+    def _text_of(self, name: str) -> object:
         value = super()._text_of(name)
         return tuple(round(bound, 4) for bound in value) if name in ("scale", "ratio") else value
 
@@ -275,7 +275,7 @@ class RandomAffine(native.RandomAffine, TransformModule):
         scale_ranges: Sequence[float] | None,
         shears: Sequence[float] | None,
         img_size: Sequence[int],
-    ) -> tuple[Any, ...]:
+    ) -> spatial.Affine:
         return spatial.draw_affine(degrees, translate, scale_ranges, shears, (img_size[1], img_size[0]))
 
     def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
@@ -288,7 +288,7 @@ class RandomPerspective(native.RandomPerspective, TransformModule):
     _in_repr = ("p",)
 
     @staticmethod
-    def get_params(width: int, height: int, distortion_scale: float) -> tuple[Any, Any]:
+    def get_params(width: int, height: int, distortion_scale: float) -> tuple[list[list[int]], list[list[int]]]:
         return spatial.draw_corners(width, height, distortion_scale)
 
     def _choose(self, img: AnyPicture, dimensions: Dimensions) -> object:
@@ -341,7 +341,7 @@ class LinearTransformation(TransformModule):
     def __init__(self, transformation_matrix: Tensor, mean_vector: Tensor) -> None:
         self.transformation_matrix, self.mean_vector = transformation_matrix, mean_vector
 
-    def perform(self, image: BaseTensor, choice: None) -> Any:
+    def perform(self, image: BaseTensor, choice: None) -> BaseTensor:
         centred = ops.flatten(image, -3, -1) - self.mean_vector
         return ops.reshape(centred @ ops.astype(self.transformation_matrix, ops.dtype(centred)), ops.shape(image))
 
@@ -357,7 +357,7 @@ class ColorJitter(native.ColorJitter, TransformModule):
         contrast: Sequence[float] | None,
         saturation: Sequence[float] | None,
         hue: Sequence[float] | None,
-    ) -> tuple[Any, ...]:
+    ) -> tuple[Tensor, *tuple[float | None, ...]]:
         order, *amounts = photometric.draw_jitter(brightness, contrast, saturation, hue)
         return ops.as_class(ops.asarray(order, device="cpu"), Tensor), *amounts
 
@@ -471,7 +471,7 @@ class AutoAugmentPolicy(str, Enum):  # noqa: UP042 (it prints as its name)
 
 
 class _Policy(TransformModule):
-    def _text_of(self, name: str) -> Any:
+    def _text_of(self, name: str) -> object:
         return AutoAugmentPolicy(self.policy) if name == "policy" else getattr(self, name)
 
 

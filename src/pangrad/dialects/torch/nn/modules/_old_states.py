@@ -7,7 +7,7 @@ from typing import Any
 
 _AVERAGING = {"ceil_mode": False, "count_include_pad": True, "divisor_override": None}
 _ALONG_AN_AXIS = {"dim": None}
-_ADDED_LATER: dict[str, dict[str, Any]] = {
+_ADDED_LATER: dict[str, Mapping[str, object]] = {
     "_ConvNd": {"padding_mode": "zeros"},
     "_NormBase": {"track_running_stats": True},
     "AvgPool1d": _AVERAGING,

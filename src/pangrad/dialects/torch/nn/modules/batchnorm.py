@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.dialects.kit import publish
@@ -15,6 +15,9 @@ from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.modules.normalization import _Affine
 from pangrad.nn import normalization
 from pangrad.ops import norms
+
+if TYPE_CHECKING:
+    from pangrad.dialects.torch.distributed._groups import Subgroup
 
 
 class _NormBase(normalization._Tracking, _Affine):
@@ -87,7 +90,7 @@ class SyncBatchNorm(_BatchNorm):
 
     def __init__(
         self, num_features: int, eps: float = 1e-5, momentum: float | None = 0.1, affine: bool = True,
-        track_running_stats: bool = True, process_group: object = None, device: DeviceLike = None,
+        track_running_stats: bool = True, process_group: Subgroup = None, device: DeviceLike = None,
         dtype: _types.dtype | None = None, *, bias: bool = True,
     ) -> None:  # fmt: skip
         super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
@@ -103,7 +106,7 @@ class SyncBatchNorm(_BatchNorm):
             return super().forward(input)
 
     @classmethod
-    def convert_sync_batchnorm(cls, module: Module, process_group: object = None) -> Module:
+    def convert_sync_batchnorm(cls, module: Module, process_group: Subgroup = None) -> Module:
         """Make every batch normalization in `module` one of this class."""
         for member in module.modules():
             if isinstance(member, _BatchNorm):

@@ -39,7 +39,7 @@ class ParameterList(nn.ParameterList, Module):
     def _describe(self, parameter: BaseTensor) -> str:
         return super()._describe(parameter).replace("[", "[torch.", 1)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return super().__getstate__() | {"_size": len(self)}  # which the original reads from a pickle
 
 
@@ -53,7 +53,7 @@ class ParameterDict(nn.ParameterDict, Module):
     def _describe(self, parameter: Any) -> str:
         return super()._describe(parameter).replace(str(ops.dtype(parameter)), parameter.type(), 1)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return super().__getstate__() | {"_keys": dict.fromkeys(self)}
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import UninitializedParameter, is_lazy
 
@@ -32,7 +33,7 @@ class LazyModuleMixin:
         return any(map(is_lazy, self._parameters.values()))
 
 
-def _initialize(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+def _initialize(layer: Any, args: tuple[object, ...], kwargs: dict[str, object]) -> None:
     layer.initialize_parameters(*args, **kwargs)
     if layer.has_uninitialized_params():
         raise RuntimeError(f"{type(layer).__name__}.initialize_parameters has left a parameter without a shape.")
@@ -42,7 +43,7 @@ def _initialize(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> No
         layer.__class__ = layer.cls_to_become
 
 
-def _take_saved_shapes(layer: Module, state_dict: dict[str, Any], prefix: str, *_: object) -> None:
+def _take_saved_shapes(layer: Module, state_dict: dict[str, Tensor], prefix: str, *_: object) -> None:
     for name, parameter in layer._parameters.items():
         saved = state_dict.get(prefix + name, parameter)
         if isinstance(parameter, UninitializedParameter) and not is_lazy(saved):
@@ -66,7 +67,7 @@ class _Lazy(LazyModuleMixin, Module):
     def has_uninitialized_params(self) -> bool:
         return True
 
-    def __call__(self, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, input: BaseTensor, *args: object, **kwargs: object) -> Tensor:
         self.initialize_parameters(input)  # so that hooks see the ordinary layer
         return self(input, *args, **kwargs)
 

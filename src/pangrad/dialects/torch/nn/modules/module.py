@@ -28,6 +28,7 @@ from pangrad.nn import hooks, tree
 from pangrad.nn.hooks import Hook
 from pangrad.nn.pacing import paced
 from pangrad.nn.parameter import BaseParameter
+from pangrad.ops import signatures
 
 __all__ = [
     "Module", "register_module_forward_pre_hook", "register_module_forward_hook",
@@ -59,14 +60,14 @@ class _WrappedHook:
     hook: Hook
     with_module: bool
 
-    def __call__(self, module: Module, *args: Any) -> Any:
+    def __call__(self, module: Module, *args: object) -> object:
         return self.hook(module, *args) if self.with_module else self.hook(*args)
 
 
 class _Unregistering(nn.Module):
     """Stands where the original has `object`: libraries set a plain attribute by `super(Module, self).__setattr__`."""
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         super(tree.BaseModule, self).__setattr__(name, value)
 
 
@@ -126,7 +127,7 @@ class Module(_Unregistering):
             [*_global_backward_hooks.values(), *self._backward_hooks.values()],
         )
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         state = super().__getstate__()
         if state.pop("_compiled_forward", None):  # it is bound to this module, so a copy must not call it
             del state["forward"]
@@ -145,7 +146,7 @@ class Module(_Unregistering):
         vars(twin).update({registry: vars(self)[registry].share_with(twin) for registry in tree.REGISTRIES})
         return twin
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if isinstance(value, BaseParameter):
             if name in vars(self) and name not in self._parameters:
                 delattr(self, name)
@@ -159,11 +160,11 @@ class Module(_Unregistering):
         cls = type(self)
         return cls.__getattr__ is Module.__getattr__ and not isinstance(getattr(cls, name, None), FunctionType)
 
-    def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
+    def _new_parameter(self, *shape: int, device: DeviceLike = None, dtype: signatures.DTypeLike = None) -> Any:
         return super()._new_parameter(*shape, device=device_for(device), dtype=dtype)
 
     def named_modules(
-        self, memo: set[Any] | None = None, prefix: str = "", remove_duplicate: bool = True
+        self, memo: set[Module] | None = None, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Any]]:
         found = tree.named_modules(self, prefix, unique=remove_duplicate)
         return ((name, module) for name, module in found if memo is None or module not in memo)
@@ -187,10 +188,10 @@ class Module(_Unregistering):
             raise AttributeError(f"{target!r} is not one of the {registry[1:]} of {self._get_name()}.")
         return members[name]
 
-    def get_parameter(self, target: str) -> Any:
+    def get_parameter(self, target: str) -> Parameter:
         return self._member_at(target, "_parameters")
 
-    def get_buffer(self, target: str) -> Any:
+    def get_buffer(self, target: str) -> Tensor:
         return self._member_at(target, "_buffers")
 
     def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
@@ -201,7 +202,7 @@ class Module(_Unregistering):
 
     register_module = nn.Module.add_module
 
-    def _apply(self, fn: Callable[[Any], Any], recurse: bool = True) -> Self:
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         for child in self.children() if recurse else ():
             child._apply(fn)
         tree.convert(self, fn, recurse=False)
@@ -213,7 +214,7 @@ class Module(_Unregistering):
         if dtype is not None and not (dtype.is_floating_point or dtype.is_complex):
             raise TypeError(f"Module.to takes only floating-point and complex dtypes, not {dtype}.")
 
-        def converted(x: Any) -> Tensor:
+        def converted(x: Tensor) -> Tensor:
             layout = memory_format if x.ndim in (4, 5) else None
             inexact = x.dtype.is_floating_point or x.dtype.is_complex
             return x.to(target, dtype if inexact else None, non_blocking, memory_format=layout)
@@ -235,7 +236,7 @@ class Module(_Unregistering):
     def bfloat16(self) -> Self:
         return self._in_floats(_dtypes.bfloat16)
 
-    def type(self, dst_type: Any) -> Self:
+    def type(self, dst_type: _types.dtype | type | str) -> Self:
         return self._apply(lambda x: x.type(dst_type))
 
     def cpu(self) -> Self:
@@ -308,7 +309,7 @@ class Module(_Unregistering):
     def _register_load_state_dict_pre_hook(self, hook: Hook, with_module: bool = False) -> RemovableHandle:
         return self.register_load_state_dict_pre_hook(hook if with_module else functools.partial(_without_first, hook))
 
-    def get_extra_state(self) -> Any:
+    def get_extra_state(self) -> object:
         raise NotImplementedError("Override get_extra_state to add a value to the state dict.")
 
     def set_extra_state(self, state: Any) -> None:
@@ -320,7 +321,9 @@ class Module(_Unregistering):
         if type(self).get_extra_state is not Module.get_extra_state:
             destination[prefix + _EXTRA_STATE_KEY_SUFFIX] = self.get_extra_state()
 
-    def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> dict[str, Any]:
+    def state_dict(
+        self, destination: dict[str, Any] | None = None, prefix: str = "", keep_vars: bool = False
+    ) -> dict[str, Any]:
         """The parameters and persistent buffers by path. The tensors share memory with the live ones."""
         if destination is None:
             destination = OrderedDict()
@@ -409,7 +412,7 @@ def _addindent(s_: str, numSpaces: int) -> str:
     return s_.replace("\n", "\n" + " " * numSpaces)
 
 
-def _without_first(hook: Hook, _: Module, *args: Any) -> Any:
+def _without_first(hook: Hook, _: Module, *args: object) -> object:
     return hook(*args)
 
 
@@ -426,7 +429,7 @@ def _copy_in(key: str, target: BaseTensor, value: BaseTensor) -> None:
         warnings.warn(f"{key} is on the meta device, so loading does nothing. Pass assign=True.", stacklevel=2)
 
 
-def _misfit(key: str, target: BaseTensor, value: Any) -> str | None:
+def _misfit(key: str, target: BaseTensor, value: object) -> str | None:
     if not isinstance(value, BaseTensor):
         return f"the value of {key} must be a tensor, not {type(value).__name__}."
     if ops.shape(value) != ops.shape(target):

@@ -53,7 +53,7 @@ class RNNBase(recurrent.RNNBase, _Recurrent):
     def flatten_parameters(self) -> None:
         """The weights need not lie in one block."""
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         """With the lists that the original reads from a pickle."""
         names = self._flat_weights_names
         lists = {"_all_weights": self._all_weights, "_flat_weights_names": names}
@@ -91,7 +91,7 @@ class RNNCellBase(recurrent.RNNCellBase, _Recurrent):
     """What the three cells share."""
 
     @public
-    def forward(self, input: Tensor, hx: Any = None) -> Any:  # type: ignore[override]
+    def forward(self, input: Tensor, hx: Tensor | tuple[Tensor, Tensor] | None = None) -> Any:  # type: ignore[override]
         """The next state."""
         return super().forward(input, hx)
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
@@ -41,7 +40,7 @@ def _get_clones(module: Module, N: int) -> ModuleList:
 
 
 class _Layer(Module):
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
+    def __setstate__(self, state: Mapping[str, object]) -> None:
         """Plain pickles of earlier releases name the engine's activations."""
         super().__setstate__(state)
         if not hasattr(self, "activation"):  # before PyTorch 1.3
@@ -76,7 +75,7 @@ class TransformerEncoderLayer(nn.TransformerEncoderLayer, _Layer):
             return 1
         return 2 if self.activation is F.gelu or isinstance(self.activation, GELU) else 0
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return super().__getstate__() | {"activation_relu_or_gelu": self.activation_relu_or_gelu}
 
 
@@ -85,7 +84,7 @@ class TransformerDecoderLayer(nn.TransformerDecoderLayer, _Layer):
 
     _nn = _PARTS
 
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
+    def __setstate__(self, state: Mapping[str, object]) -> None:
         """A copy of the original's layer runs ReLU if its activation is a module. Weights trained so rely on that."""
         super().__setstate__(state)
         if "activation" in self._modules:
@@ -105,7 +104,7 @@ class TransformerEncoder(nn.TransformerEncoder, Module):
         self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check
         self.use_nested_tensor = enable_nested_tensor and _is_standard(encoder_layer)
 
-    def _encode(self, src: BaseTensor, mask: BaseTensor | None, padding: BaseTensor | None, causal: bool) -> Any:
+    def _encode(self, src: TensorT, mask: BaseTensor | None, padding: BaseTensor | None, causal: bool) -> TensorT:
         """In plain inference the original skips padding that comes at the end of every row, and leaves zeros there."""
         output = super()._encode(src, mask, padding, causal)
         if padding is None or mask is not None or not self.use_nested_tensor or ops.ndim(src) != 3:

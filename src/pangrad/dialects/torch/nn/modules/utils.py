@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TypeVar
 
 from pangrad.dialects.kit import public
 
 __all__ = ["consume_prefix_in_state_dict_if_present"]
 
+Item = TypeVar("Item")
 
-def _repeated(count: int, value: Any) -> tuple[Any, ...]:
+
+def _repeated(count: int, value: Item | Iterable[Item]) -> tuple[Item, ...]:
     return tuple(value) if isinstance(value, Iterable) else (value,) * count
 
 
-def _ntuple(n: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
+def _ntuple(n: int, name: str = "parse") -> Callable[[Item | Iterable[Item]], tuple[Item, ...]]:
     return functools.partial(_repeated, n)
 
 
@@ -28,7 +30,7 @@ def _reverse_repeat_tuple(t: Sequence[int], n: int) -> tuple[int, ...]:
 
 
 @public
-def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: str) -> None:
+def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Item], prefix: str) -> None:
     """Take a prefix such as "module." off the keys that have it, in place."""
     for table in (state_dict, getattr(state_dict, "_metadata", {})):
         for key in [key for key in table if f"{key}.".startswith(prefix)]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
 
 from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor, own
+from pangrad.dialects.torch.nn.utils._weights import M
 from pangrad.optim import clipping
 from pangrad.optim.clipping import Tensors
 
@@ -74,7 +74,7 @@ def vector_to_parameters(vec: Tensor, parameters: Iterable[Tensor]) -> None:
 
 
 @public
-def skip_init(module_cls: type, *args: Any, **kwargs: Any) -> Any:
+def skip_init(module_cls: Callable[..., M], *args: object, **kwargs: object) -> M:
     """A module whose initial values are unspecified, and which took no numbers from the seeded stream."""
     with ops.random.drawing_from(ops.random.Generator(0)):
         return module_cls(*args, **kwargs)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from pangrad import nn, ops
 from pangrad.dialects.kit import public, publish
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
 from pangrad.ops import norms
@@ -19,13 +20,13 @@ class _Recompute:
     name: str
     suffixes: tuple[str, ...]
 
-    def compute(self, module: Module, training: bool) -> Any:
+    def compute(self, module: Module, training: bool) -> Tensor:
         raise NotImplementedError
 
     def source_names(self) -> list[str]:
         return [self.name + suffix for suffix in self.suffixes]
 
-    def sources(self, module: Module) -> list[Any]:
+    def sources(self, module: Module) -> list[Tensor]:
         return [getattr(module, name) for name in self.source_names()]
 
     def __call__(self, module: Module, _inputs: object) -> None:
@@ -63,7 +64,7 @@ class WeightNorm(_Recompute):
         """The axis whose slices have a length each, or None if the whole has one."""
         return None if self.dim == -1 else self.dim
 
-    def compute(self, module: Module, training: bool) -> Any:
+    def compute(self, module: Module, training: bool) -> Tensor:
         direction, length = self.sources(module)
         return norms.weight_norm(direction, length, self.axis)
 
@@ -76,7 +77,7 @@ class SpectralNorm(_Recompute):
     def __init__(self, name: str, n_power_iterations: int, dim: int, eps: float) -> None:
         self.name, self.n_power_iterations, self.dim, self.eps = name, n_power_iterations, dim, eps
 
-    def compute(self, module: Module, training: bool) -> Any:
+    def compute(self, module: Module, training: bool) -> Tensor:
         weight, left, right = self.sources(module)
         iterations = self.n_power_iterations if training else 0
         return norms.spectral_norm(weight, left, right, axis=self.dim, iterations=iterations, eps=self.eps)
@@ -102,7 +103,7 @@ def output_axis(module: Module, dim: int | None) -> int:
     return int(getattr(module, "transposed", False)) if dim is None else dim
 
 
-def add_singular_vectors(module: Module, prefix: str, weight: Any, dim: int, eps: float) -> None:
+def add_singular_vectors(module: Module, prefix: str, weight: Tensor, dim: int, eps: float) -> None:
     rows = ops.shape(weight)[dim]
     for suffix, size in (("_u", rows), ("_v", ops.size(weight) // rows)):
         module.register_buffer(prefix + suffix, norms.unit(nn.init.normal_(weight.new_empty(size)), eps))

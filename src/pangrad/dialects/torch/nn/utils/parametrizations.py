@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch import linalg
 from pangrad.dialects.torch._sampling import randn
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.utils._weights import M, add_singular_vectors, output_axis
 from pangrad.dialects.torch.nn.utils.parametrize import register_parametrization
@@ -24,35 +23,35 @@ class _WeightNorm(Module):
         super().__init__()
         self.dim = None if dim == -1 else dim
 
-    def forward(self, weight_g: Any, weight_v: Any) -> Any:
+    def forward(self, weight_g: Tensor, weight_v: Tensor) -> Tensor:
         return norms.weight_norm(weight_v, weight_g, self.dim)
 
-    def right_inverse(self, weight: Any) -> tuple[Any, Any]:
+    def right_inverse(self, weight: Tensor) -> tuple[Tensor, Tensor]:
         return norms.norm_except(weight, self.dim), weight
 
 
 class _SpectralNorm(Module):
-    def __init__(self, weight: Any, n_power_iterations: int, dim: int, eps: float) -> None:
+    def __init__(self, weight: Tensor, n_power_iterations: int, dim: int, eps: float) -> None:
         super().__init__()
         self.n_power_iterations, self.dim, self.eps = n_power_iterations, dim, eps
         add_singular_vectors(self, "", weight, dim, eps)
         self._normalized(weight, 15)
 
-    def _normalized(self, weight: Any, iterations: int) -> Any:
+    def _normalized(self, weight: Tensor, iterations: int) -> Tensor:
         # This form updates the left vector first, which is what the engine does for the transposed matrix.
         moved = ops.moveaxis(weight, self.dim, 0)
         transposed = ops.matrix_transpose(ops.reshape(moved, (ops.shape(moved)[0], -1)))
         scaled = norms.spectral_norm(transposed, self._v, self._u, iterations=iterations, eps=self.eps)
         return ops.moveaxis(ops.reshape(ops.matrix_transpose(scaled), ops.shape(moved)), 0, self.dim)
 
-    def forward(self, weight: Any) -> Any:
+    def forward(self, weight: Tensor) -> Tensor:
         return self._normalized(weight, self.n_power_iterations if self.training else 0)
 
 
 class _Orthogonal(Module):
     """Its input holds a skew-symmetric matrix's lower triangle, or Householder vectors, which then turn `base`."""
 
-    base: Any
+    base: Tensor
 
     def __init__(self, orthogonal_map: str, use_trivialization: bool) -> None:
         super().__init__()
@@ -60,7 +59,7 @@ class _Orthogonal(Module):
         if use_trivialization:
             self.register_buffer("base", None)
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Tensor) -> Tensor:
         if x.shape[-2] < x.shape[-1]:
             return self.forward(x.mT).mT
         rows, columns = x.shape[-2:]
@@ -77,7 +76,7 @@ class _Orthogonal(Module):
             ]
         return self.base @ turn if "base" in self._buffers else turn
 
-    def right_inverse(self, weight: Any) -> Any:
+    def right_inverse(self, weight: Tensor) -> Tensor:
         if weight.shape[-2] < weight.shape[-1]:
             return self.right_inverse(weight.mT).mT
         rows, columns = weight.shape[-2:]
@@ -108,7 +107,7 @@ def orthogonal(
 def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
     """Learn the weight `name` as a length and a direction, for each slice along `dim`."""
 
-    def rename_older_keys(state_dict: dict[str, Any], prefix: str, *_: Any) -> None:
+    def rename_older_keys(state_dict: dict[str, Tensor], prefix: str, *_: object) -> None:
         for place, suffix in enumerate(("_g", "_v")):
             if (old := prefix + name + suffix) in state_dict:
                 state_dict[f"{prefix}parametrizations.{name}.original{place}"] = state_dict.pop(old)

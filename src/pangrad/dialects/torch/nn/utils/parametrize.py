@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import types
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NoReturn
@@ -13,16 +13,18 @@ from pangrad import nn, ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.modules.container import ModuleDict, ModuleList
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
+from pangrad.dialects.torch.nn.utils._weights import M
 
 __all__ = [
     "ParametrizationList", "register_parametrization", "remove_parametrizations", "is_parametrized", "cached",
     "type_before_parametrizations",
 ]  # fmt: skip
 
-_cache: ContextVar[dict[Module, Any] | None] = ContextVar("cache", default=None)
+_cache: ContextVar[dict[Module, Tensor] | None] = ContextVar("cache", default=None)
 
 
 @public
@@ -51,10 +53,10 @@ class ParametrizationList(ModuleList):
             (self.register_parameter if isinstance(x, Parameter) else self.register_buffer)(name, x)
 
     @property
-    def originals(self) -> list[Any]:
+    def originals(self) -> list[Tensor]:
         return [*self._parameters.values(), *self._buffers.values()]
 
-    def _inverted(self, value: Any) -> Any:
+    def _inverted(self, value: Tensor) -> Tensor | Sequence[Tensor]:
         with ops.no_grad():
             for module in reversed(list(self)):
                 if hasattr(module, "right_inverse"):
@@ -62,12 +64,12 @@ class ParametrizationList(ModuleList):
                         value = module.right_inverse(value)
         return value
 
-    def right_inverse(self, value: Any) -> None:
+    def right_inverse(self, value: Tensor) -> None:
         start = self._inverted(value)
         for target, x in zip(self.originals, [start] if isinstance(start, BaseTensor) else start, strict=True):
             nn.init.constant_(target, x)
 
-    def forward(self) -> Any:
+    def forward(self) -> Tensor:
         values = self.originals
         for module in self:
             values = [module(*values)]
@@ -75,7 +77,7 @@ class ParametrizationList(ModuleList):
 
 
 def _computed(name: str) -> property:
-    def read(module: Module) -> Any:
+    def read(module: Module) -> Tensor:
         chain, cache = module.parametrizations[name], _cache.get()
         if cache is None:
             return chain()
@@ -99,7 +101,7 @@ def type_before_parametrizations(module: Module) -> type:
     return type(module).__bases__[0] if is_parametrized(module) else type(module)
 
 
-def _deep_copy(module: Module, memo: dict[int, Any]) -> Module:
+def _deep_copy(module: Module, memo: dict[int, object]) -> Module:
     twin = memo[id(module)] = object.__new__(type(module))
     twin.__setstate__(copy.deepcopy(module.__getstate__(), memo))
     return twin
@@ -122,7 +124,7 @@ def _renew_class(module: Module, plain: type) -> None:
 
 
 @public
-def register_parametrization(module: Any, tensor_name: str, parametrization: Module, *, unsafe: bool = False) -> Any:
+def register_parametrization(module: M, tensor_name: str, parametrization: Module, *, unsafe: bool = False) -> M:
     """Make a member the result of `parametrization`, called on its original at each read."""
     parametrization.train(module.training)
     if is_parametrized(module, tensor_name):
@@ -144,7 +146,7 @@ def register_parametrization(module: Any, tensor_name: str, parametrization: Mod
 
 
 @public
-def remove_parametrizations(module: Any, tensor_name: str, leave_parametrized: bool = True) -> Any:
+def remove_parametrizations(module: M, tensor_name: str, leave_parametrized: bool = True) -> M:
     """Make a member a plain one again: with its computed value if `leave_parametrized`, else with its original."""
     if not is_parametrized(module, tensor_name):
         raise ValueError(f"{type(module).__name__}.{tensor_name} has no parametrization.")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pangrad import ops
@@ -45,7 +45,7 @@ class BasePruningMethod:
 
     @classmethod
     def apply(
-        cls, module: Module, name: str, *args: Any, importance_scores: Tensor | None = None, **kwargs: Any
+        cls, module: Module, name: str, *args: object, importance_scores: Tensor | None = None, **kwargs: object
     ) -> BasePruningMethod:
         """Prune the member `name`, or what is left of it, by an instance that is made from the other arguments."""
         method, weight = cls(*args, **kwargs), getattr(module, name)
@@ -218,7 +218,7 @@ def _mask_of(module: Module, name: str) -> Tensor:
     return module._buffers.get(f"{name}_mask", ops.ones_like(getattr(module, name)))
 
 
-def _hook_key(module: Module, name: str) -> Any:
+def _hook_key(module: Module, name: str) -> int | None:
     hooks = module._forward_pre_hooks.items()
     return next((key for key, hook in hooks if isinstance(hook, BasePruningMethod) and hook._tensor_name == name), None)
 
@@ -239,8 +239,9 @@ def identity(module: M, name: str) -> M:
 
 @public
 def global_unstructured(
-    parameters: Iterable[tuple[Module, str]], pruning_method: Any, importance_scores: Any = None, **kwargs: Any
-) -> None:
+    parameters: Iterable[tuple[Module, str]], pruning_method: type[BasePruningMethod],
+    importance_scores: Mapping[tuple[Module, str], Tensor] | None = None, **kwargs: object,
+) -> None:  # fmt: skip
     """Prune several members, given as (module, name), as if they were one. `kwargs` go to the method."""
     members, given, method = list(parameters), importance_scores or {}, pruning_method(**kwargs)
     if method.PRUNING_TYPE != "unstructured":
@@ -274,7 +275,9 @@ def random_structured(module: M, name: str, amount: float, dim: int) -> M:
 
 
 @public
-def ln_structured(module: M, name: str, amount: float, n: float, dim: int, importance_scores: Any = None) -> M:
+def ln_structured(
+    module: M, name: str, amount: float, n: float, dim: int, importance_scores: Tensor | None = None
+) -> M:
     """Prune the `amount` of the slices along `dim` that have the smallest n-norm."""
     LnStructured.apply(module, name, amount, n, dim, importance_scores=importance_scores)
     return module

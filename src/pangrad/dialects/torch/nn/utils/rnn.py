@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 from pangrad import ops
 from pangrad.dialects.kit import public, publish
@@ -22,8 +22,8 @@ def invert_permutation(permutation: Tensor | None) -> Tensor | None:
     return None if permutation is None else ops.argsort(permutation)
 
 
-def _on_data(name: str) -> Callable[..., Any]:
-    def method(self: PackedSequence, *args: Any, **kwargs: Any) -> Any:
+def _on_data(name: str) -> Callable[..., PackedSequence]:
+    def method(self: PackedSequence, *args: object, **kwargs: object) -> PackedSequence:
         data = getattr(self.data, name)(*args, **kwargs)
         orders = (x if x is None else x.to(data.device) for x in (self.sorted_indices, self.unsorted_indices))
         return type(self)(data, self.batch_sizes, *orders)
@@ -36,7 +36,10 @@ class PackedSequence(packing.PackedSequence):
 
     __slots__ = ()
 
-    def __new__(cls, data: Any, batch_sizes: Any, sorted_indices: Any = None, unsorted_indices: Any = None) -> Self:
+    def __new__(
+        cls, data: Tensor, batch_sizes: Tensor, sorted_indices: Tensor | None = None,
+        unsorted_indices: Tensor | None = None,
+    ) -> Self:  # fmt: skip
         if unsorted_indices is None:
             unsorted_indices = invert_permutation(sorted_indices)
         return super().__new__(cls, data, batch_sizes, sorted_indices, unsorted_indices)

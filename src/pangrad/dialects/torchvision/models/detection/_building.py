@@ -33,7 +33,7 @@ class Backbones(NamedTuple):
     is_trained: bool  # by the backbone's weights or by the detector's
     trainable_layers: int | None
 
-    def classifier(self, name: str, **options: Any) -> nn.Module:
+    def classifier(self, name: str, **options: object) -> nn.Module:
         return get_model(name, weights=self.weights, progress=self.progress, **options)
 
     def trainable(self, most: int, usual: int = 3) -> int:

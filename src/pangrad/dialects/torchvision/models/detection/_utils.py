@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from pangrad import nn as native
 from pangrad.dialects import torch
@@ -21,7 +20,7 @@ from pangrad.vision.models.base import initialize
 __all__ = ["BoxCoder", "Matcher", "BalancedPositiveNegativeSampler"]
 
 
-Target = dict[str, Any]  # an image's "boxes" and "labels", and perhaps "masks", "keypoints" or "scores"
+Target = dict[str, Tensor]  # an image's "boxes" and "labels", and perhaps "masks", "keypoints" or "scores"
 Losses = dict[str, Tensor]
 Shapes = Sequence[tuple[int, int]]  # the height and width of each image
 

@@ -95,7 +95,7 @@ class FasterRCNN(GeneralizedRCNN):
         box_head: nn.Module | None = None, box_predictor: nn.Module | None = None, box_score_thresh: float = 0.05,
         box_nms_thresh: float = 0.5, box_detections_per_img: int = 100, box_fg_iou_thresh: float = 0.5,
         box_bg_iou_thresh: float = 0.5, box_batch_size_per_image: int = 512, box_positive_fraction: float = 0.25,
-        bbox_reg_weights: Sequence[float] | None = None, **kwargs: Any,
+        bbox_reg_weights: Sequence[float] | None = None, **kwargs: object,
     ) -> None:  # fmt: skip
         if (num_classes is None) == (box_predictor is None):
             raise ValueError("Give either num_classes or a box_predictor.")

@@ -152,7 +152,7 @@ class RetinaNet(Detector):
         anchor_generator: AnchorGenerator | None = None, head: nn.Module | None = None,
         proposal_matcher: Matcher | None = None, score_thresh: float = 0.05, nms_thresh: float = 0.5,
         detections_per_img: int = 300, fg_iou_thresh: float = 0.5, bg_iou_thresh: float = 0.4,
-        topk_candidates: int = 1000, **kwargs: Any,
+        topk_candidates: int = 1000, **kwargs: object,
     ) -> None:  # fmt: skip
         super().__init__()
         self.backbone, self.anchor_generator = backbone, anchor_generator or _three_sizes_a_level()

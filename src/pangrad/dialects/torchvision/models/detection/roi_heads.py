@@ -123,13 +123,13 @@ class RoIHeads(nn.Module):
             )
         return [x["boxes"] for x in found], [x["scores"] for x in found], [x["labels"] for x in found]
 
-    def _boxes(self, *regions: Any) -> tuple[Tensor, Tensor]:
+    def _boxes(self, *regions: object) -> tuple[Tensor, Tensor]:
         return self.box_predictor(self.box_head(self.box_roi_pool(*regions)))
 
-    def _masks(self, *regions: Any) -> Tensor:
+    def _masks(self, *regions: object) -> Tensor:
         return self.mask_predictor(self.mask_head(self.mask_roi_pool(*regions)))
 
-    def _keypoints(self, *regions: Any) -> Tensor:
+    def _keypoints(self, *regions: object) -> Tensor:
         return self.keypoint_predictor(self.keypoint_head(self.keypoint_roi_pool(*regions)))
 
     def _losses(

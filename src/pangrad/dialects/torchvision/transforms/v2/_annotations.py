@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pangrad.dialects.torchvision.transforms.v2.functional as F
@@ -21,7 +21,7 @@ from pangrad.dialects.torchvision.tv_tensors import BoundingBoxes, KeyPoints
 LabelsGetter = Callable[[Any], Any] | str | None
 
 
-def only_one(kind: type[tv_tensors.Marked], leaves: list[Any]) -> tv_tensors.Marked:
+def only_one(kind: type[tv_tensors.Marked], leaves: Iterable[object]) -> tv_tensors.Marked:
     found = [leaf for leaf in leaves if isinstance(leaf, kind)]
     if len(found) != 1:
         raise ValueError(f"The sample must hold one tensor of {kind.__name__}, but has {len(found)}.")
@@ -37,7 +37,7 @@ class ConvertBoundingBoxFormat(Transform):
         super().__init__()
         self.format = format
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         return F.convert_bounding_box_format(inpt, new_format=self.format)
 
 
@@ -50,7 +50,7 @@ class ClampBoundingBoxes(Transform):
         super().__init__()
         self.clamping_mode = clamping_mode
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         return F.clamp_bounding_boxes(inpt, clamping_mode=self.clamping_mode)
 
 
@@ -65,7 +65,7 @@ class SetClampingMode(Transform):
             raise ValueError(f"clamping_mode must be soft, hard or None, got {clamping_mode}")
         self.clamping_mode = clamping_mode
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: tv_tensors.BoundingBoxes, params: Params) -> Tensor:
         return tv_tensors.wrap(inpt.clone(), like=inpt, clamping_mode=self.clamping_mode)
 
 
@@ -74,14 +74,14 @@ class ClampKeyPoints(Transform):
 
     _transformed_types = (KeyPoints,)
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         return F.clamp_keypoints(inpt)
 
 
 class _Sanitizing(Transform):
     labels_getter: LabelsGetter
 
-    def _without(self, sample: Any, valid: Tensor, is_per_object: Callable[[Any], bool]) -> Any:
+    def _without(self, sample: object, valid: Tensor, is_per_object: Callable[[object], bool]) -> Any:
         getter = find_labels if self.labels_getter == "default" else self.labels_getter
         found = getter(sample) if callable(getter) else None
         labels = [] if found is None else [found] if isinstance(found, Tensor) else list(found)
@@ -103,11 +103,11 @@ class SanitizeBoundingBoxes(_Sanitizing):
             raise ValueError(f"min_size and min_area must be at least 1, but are {min_size} and {min_area}.")
         self.min_size, self.min_area, self.labels_getter = min_size, min_area, labels_getter
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         boxes = only_one(BoundingBoxes, trees.leaves(inputs))
         _, valid = F.sanitize_bounding_boxes(boxes, min_size=self.min_size, min_area=self.min_area)
 
-        def is_per_object(leaf: Any) -> bool:
+        def is_per_object(leaf: object) -> bool:
             return leaf is boxes or (isinstance(leaf, tv_tensors.Mask) and leaf.ndim > 2 and len(leaf) == len(valid))
 
         return self._without(sample_of(inputs), valid, is_per_object)
@@ -120,6 +120,6 @@ class SanitizeKeyPoints(_Sanitizing):
         super().__init__()
         self.labels_getter = labels_getter
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         points = only_one(KeyPoints, trees.leaves(inputs))
         return self._without(sample_of(inputs), F.sanitize_keypoints(points)[1], lambda leaf: leaf is points)

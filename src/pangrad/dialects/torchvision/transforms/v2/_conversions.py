@@ -14,8 +14,10 @@ from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type
 from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision._pictures import AnyPicture
 from pangrad.dialects.torchvision.transforms.v2._transform import (
     ANNOTATIONS,
     Adapted,
@@ -32,7 +34,7 @@ class ToTensor(Transform, v1.ToTensor):
 
     _transformed_types = (Image.Image, np.ndarray)
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Image.Image | np.ndarray, params: Params) -> Tensor:
         return F.to_tensor(inpt)
 
 
@@ -41,7 +43,7 @@ class PILToTensor(Transform, v1.PILToTensor):
 
     _transformed_types = (Image.Image,)
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Image.Image, params: Params) -> Tensor:
         return F.pil_to_tensor(inpt)
 
 
@@ -50,7 +52,7 @@ class ToImage(Transform, v1.PILToTensor):
 
     _transformed_types = (BaseTensor, Image.Image, np.ndarray)
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor | Image.Image | np.ndarray, params: Params) -> Tensor:
         return inpt if isinstance(inpt, tv_tensors.TVTensor) else F.to_image(inpt)
 
 
@@ -63,14 +65,14 @@ class ToPILImage(Transform):
         super().__init__()
         self.mode = mode
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor | np.ndarray, params: Params) -> AnyPicture:
         return inpt if isinstance(inpt, ANNOTATIONS) else F.to_pil_image(inpt, self.mode)
 
 
 class ToPureTensor(Transform):
     """Turns each of `tv_tensors` in a sample into a plain tensor."""
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         return trees.mapped(
             lambda x: ops.getitem(x, ...) if isinstance(x, tv_tensors.TVTensor) else x, sample_of(inputs)
         )
@@ -85,7 +87,7 @@ class ToDtype(Transform):
         super().__init__()
         self.dtype, self.scale = dtype, scale
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         dtype = self._dtype_for(type(inpt))
         return inpt if dtype is None else F.to_dtype(inpt, dtype, self.scale)
 
@@ -109,7 +111,7 @@ class ConvertImageDtype(Adapted, v1.ConvertImageDtype):
 
     _transformed_types = (BaseTensor,)
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         if isinstance(inpt, tv_tensors.Mask):
             return rewrapped(ops.astype(inpt, element_type(self.dtype)), inpt)
         return super().transform(inpt, params)

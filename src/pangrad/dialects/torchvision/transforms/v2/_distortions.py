@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.torchvision.transforms.v2.functional as F
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torchvision._pictures import AnyPicture
 from pangrad.dialects.torchvision.transforms.v2._transform import (
     ANNOTATIONS,
     Params,
@@ -16,7 +18,7 @@ from pangrad.vision.transforms.base import draw_integer, draw_uniform
 from pangrad.vision.transforms.functional import pair
 
 
-def _draw_order(flat_inputs: list[Any]) -> list[int]:
+def _draw_order(flat_inputs: list[AnyPicture]) -> list[int]:
     channels = next(F.get_num_channels(value) for value in flat_inputs if not isinstance(value, ANNOTATIONS))
     return [int(place) for place in default_generator().permutation(channels)]
 
@@ -24,17 +26,17 @@ def _draw_order(flat_inputs: list[Any]) -> list[int]:
 class RGB(Transform):
     """Gives a grey image three equal channels."""
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.grayscale_to_rgb(inpt)
 
 
 class RandomChannelPermutation(Transform):
     """Puts the channels in a random order."""
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         return {"permutation": _draw_order(flat_inputs)}
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.permute_channels(inpt, params["permutation"])
 
 
@@ -48,7 +50,7 @@ class RandomPhotometricDistort(Transform):
         super().__init__()
         self.brightness, self.contrast, self.hue, self.saturation, self.p = brightness, contrast, hue, saturation, p
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         ranges = {
             F.adjust_brightness: self.brightness, F.adjust_contrast: self.contrast,
             F.adjust_saturation: self.saturation, F.adjust_hue: self.hue,
@@ -60,7 +62,7 @@ class RandomPhotometricDistort(Transform):
             steps[F.adjust_contrast] = steps.pop(F.adjust_contrast)
         return steps | ({F.permute_channels: _draw_order(flat_inputs)} if draw_uniform() < self.p else {})
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         for step, amount in params.items():
             inpt = step(inpt, amount)
         return inpt
@@ -73,7 +75,7 @@ class GaussianNoise(Transform):
         super().__init__()
         self.mean, self.sigma, self.clip = mean, sigma, clip
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         return F.gaussian_noise(inpt, self.mean, self.sigma, self.clip)
 
 
@@ -86,8 +88,8 @@ class JPEG(Transform):
         if not 1 <= self.quality[0] <= self.quality[1] <= 100:
             raise ValueError(f"quality must be an integer from 1 to 100, got {quality}")
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         return {"quality": draw_integer(self.quality[0], self.quality[1] + 1)}
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.jpeg(inpt, params["quality"])

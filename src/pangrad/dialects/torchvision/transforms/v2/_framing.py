@@ -10,7 +10,7 @@ import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects import torch
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision._pictures import Fill, Numbers
+from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Numbers
 from pangrad.dialects.torchvision.transforms.functional import Interpolation
 from pangrad.dialects.torchvision.transforms.v2._annotations import only_one
 from pangrad.dialects.torchvision.transforms.v2._positions import corners_of
@@ -36,7 +36,7 @@ class _Rescaling(Transform):
     interpolation: Interpolation
     antialias: bool | None
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.resize(inpt, params["size"], self.interpolation, antialias=self.antialias)
 
 
@@ -50,7 +50,7 @@ class RandomResize(_Rescaling):
         self.min_size, self.max_size = min_size, max_size
         self.interpolation, self.antialias = interpolation, antialias
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         return {"size": [draw_integer(self.min_size, self.max_size)]}
 
 
@@ -65,7 +65,7 @@ class RandomShortestSize(_Rescaling):
         self.min_size, self.max_size = list(min_size) if isinstance(min_size, Sequence) else [min_size], max_size
         self.interpolation, self.antialias = interpolation, antialias
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         size = size_of(flat_inputs)
         factor = self.min_size[draw_integer(0, len(self.min_size))] / min(size)
         factor = factor if self.max_size is None else min(factor, self.max_size / max(size))
@@ -83,7 +83,7 @@ class ScaleJitter(_Rescaling):
         self.target_size, self.scale_range = target_size, scale_range
         self.interpolation, self.antialias = interpolation, antialias
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         height, width = size_of(flat_inputs)
         factor = min(self.target_size[1] / height, self.target_size[0] / width) * draw_uniform(*self.scale_range)
         return {"size": [int(height * factor), int(width * factor)]}
@@ -100,7 +100,7 @@ class RandomZoomOut(Transform):
             raise ValueError(f"side_range is (low, high), both at least 1, not {side_range}.")
         self.p, self.fill, self.side_range = p, fill, side_range
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         if draw_uniform() >= self.p:
             return None
         factor = draw_uniform(*self.side_range)
@@ -108,7 +108,7 @@ class RandomZoomOut(Transform):
         left, top = (int(room * share) for room, share in zip(spare, _two_shares(), strict=True))
         return {"padding": [left, top, spare[0] - left, spare[1] - top]}
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.pad(inpt, params["padding"], fill_for(self.fill, inpt)) if params else inpt
 
 
@@ -141,7 +141,7 @@ class RandomIoUCrop(Transform):
             return None
         return {"box": (top, left, height, width), "inside": inside}
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         size, boxes = size_of(flat_inputs), corners_of(only_one(BoundingBoxes, flat_inputs))
         for _ in range(_MOST_ROUNDS):
             if (least_overlap := self.options[draw_integer(0, len(self.options))]) >= 1:
@@ -169,10 +169,10 @@ class ElasticTransform(Transform):
         self.alpha, self.sigma = ([float(each) for each in pair(given)] for given in (alpha, sigma))
         self.interpolation, self.fill = interpolation, fill
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         return {"displacement": v1.ElasticTransform.get_params(self.alpha, self.sigma, size_of(flat_inputs))}
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: AnyPicture, params: Params) -> AnyPicture:
         return F.elastic(inpt, params["displacement"], self.interpolation, fill_for(self.fill, inpt))
 
 
@@ -185,6 +185,6 @@ class UniformTemporalSubsample(Transform):
         super().__init__()
         self.num_samples = num_samples
 
-    def transform(self, inpt: Any, params: Params) -> Any:
+    def transform(self, inpt: Tensor, params: Params) -> Tensor:
         is_video = isinstance(inpt, tv_tensors.Video) or F.is_pure_tensor(inpt)
         return F.uniform_temporal_subsample(inpt, self.num_samples) if is_video else inpt

@@ -12,6 +12,7 @@ from PIL import Image
 from pangrad import ops
 from pangrad.core import dtypes, trees
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision.transforms.v2._transform import (
     ANNOTATIONS,
@@ -33,7 +34,7 @@ class _Mixing(Transform):
         self.alpha, self.num_classes = float(alpha), num_classes
         self._labels_getter: Callable[[Any], Any] = find_labels if labels_getter == "default" else labels_getter
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         sample = sample_of(inputs)
         labels = self._labels_getter(sample)
         leaves = trees.leaves(sample)
@@ -52,38 +53,38 @@ class _Mixing(Transform):
         changed = {id(x): rewrapped(mix(x), x) for x in batches} | {id(labels): _blend(shares, share)}
         return trees.mapped(lambda leaf: changed.get(id(leaf), leaf), sample)
 
-    def _one_hot(self, labels: BaseTensor) -> Any:
+    def _one_hot(self, labels: BaseTensor) -> BaseTensor:
         if ops.ndim(labels) > 1:
             return labels
         if self.num_classes is None:
             raise ValueError(f"{type(self).__name__} needs num_classes, unless the labels are one-hot already.")
         return ops.one_hot(labels, self.num_classes)
 
-    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Tensor], BaseTensor], float]:
         """A function of a batch, and the share of each image that it keeps."""
         raise NotImplementedError
 
 
-def _blend(batch: Any, share: float) -> BaseTensor:
+def _blend(batch: BaseTensor, share: float) -> BaseTensor:
     return ops.roll(batch, 1, axis=0) * (1 - share) + batch * share
 
 
 class MixUp(_Mixing):
     """Blends each image of a batch, and its label, with the one before it, by Zhang and others (2018)."""
 
-    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Tensor], BaseTensor], float]:
         return lambda batch: _blend(batch, share), share
 
 
 class CutMix(_Mixing):
     """Pastes a patch of the image before it into each of a batch, and blends the labels by the patch's area."""
 
-    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Tensor], BaseTensor], float]:
         patch = np.zeros(size, bool)
         spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in reversed(size)]
         patch[tuple(slice(max(middle - reach, 0), middle + reach) for middle, reach in reversed(spans))] = True
 
-        def mix(batch: Any) -> BaseTensor:
+        def mix(batch: Tensor) -> BaseTensor:
             return ops.where(ops.asarray(patch, device=ops.device(batch)), ops.roll(batch, 1, axis=0), batch)
 
         return mix, 1 - float(patch.mean())

@@ -8,13 +8,14 @@ import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects import torch
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2._transform import ANNOTATIONS, Adapted
+from pangrad.dialects.torchvision._pictures import AnyPicture
+from pangrad.dialects.torchvision.transforms.v2._transform import ANNOTATIONS, Adapted, Params
 from pangrad.vision.transforms.base import Dimensions, draw_integer, draw_uniform
 from pangrad.vision.transforms.policies import SIGNED, Step, sub_policies
 
 
 class _Policy(Adapted):
-    def make_params(self, flat_inputs: list[Any]) -> Any:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         if len(flat_inputs) != 1 or isinstance(flat_inputs[0], ANNOTATIONS):
             raise TypeError(f"{type(self).__name__} takes one image and no mask or boxes, which it would leave behind.")
         return super().make_params(flat_inputs)

@@ -52,7 +52,7 @@ def _described(inpt: Tensor, kind: type[Placed], **description: Any) -> Placed:
     return kind(inpt, **description)
 
 
-def _like(result: Tensor, inpt: Tensor, **changes: Any) -> Tensor:
+def _like(result: Tensor, inpt: Tensor, **changes: object) -> Tensor:
     return wrap(result, like=inpt, **changes) if isinstance(inpt, Positions) else result.reshape(inpt.shape)
 
 

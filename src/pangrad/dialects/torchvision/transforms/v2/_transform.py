@@ -13,6 +13,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision._pictures import AnyPicture, Fill
 from pangrad.dialects.torchvision.transforms._base import CheckedInterpolation
 from pangrad.vision.transforms import Resize
 from pangrad.vision.transforms.functional import dimensions
@@ -21,7 +22,7 @@ Params: TypeAlias = Any  # whatever a transform's own `make_params` gives
 ANNOTATIONS = (tv_tensors.Mask, tv_tensors.Positions)  # which say something of an image, and have no colours
 
 
-def size_of(flat_inputs: list[Any]) -> tuple[int, int]:
+def size_of(flat_inputs: Iterable[BaseTensor | Image.Image]) -> tuple[int, int]:
     """The height and width that all parts of a sample have."""
     sizes = {_dimensions_of(value)[1:] for value in flat_inputs}
     if len(sizes) != 1:
@@ -35,11 +36,11 @@ def query_size(flat_inputs: Iterable[object]) -> tuple[int, int]:
     return size_of([value for value in flat_inputs if isinstance(value, BaseTensor | Image.Image)])
 
 
-def _dimensions_of(value: Any) -> tuple[int, int, int]:
+def _dimensions_of(value: BaseTensor | Image.Image) -> tuple[int, int, int]:
     return (1, *value.canvas_size) if isinstance(value, tv_tensors.Positions) else dimensions(value)
 
 
-def fill_for(fill: Any, inpt: Any) -> Any:
+def fill_for(fill: Any, inpt: object) -> Fill:
     """A dict has a fill for each class, or for "others"."""
     return fill.get(type(inpt), fill.get("others", 0)) if isinstance(fill, dict) else fill
 
@@ -59,7 +60,7 @@ def sample_of(inputs: tuple[trees.Tree, ...]) -> trees.Tree:
     return inputs if len(inputs) > 1 else inputs[0]
 
 
-def is_plain_tensor(value: Any) -> bool:
+def is_plain_tensor(value: object) -> bool:
     return isinstance(value, BaseTensor) and not isinstance(value, tv_tensors.TVTensor)
 
 
@@ -74,7 +75,7 @@ class Transform(Module):
     def transform(self, inpt: Any, params: Params) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define transform.")
 
-    def forward(self, *inputs: Any) -> Any:
+    def forward(self, *inputs: object) -> Any:
         sample = sample_of(inputs)
         leaves = trees.leaves(sample)
         places = self._places(leaves)
@@ -83,7 +84,7 @@ class Transform(Module):
             leaves[place] = self.transform(leaves[place], params)
         return trees.filled(sample, leaves)
 
-    def _places(self, leaves: list[Any]) -> list[int]:
+    def _places(self, leaves: list[object]) -> list[int]:
         """A plain tensor is an image only if it is the first, and nothing else is marked as one."""
         marked = any(isinstance(leaf, Image.Image | tv_tensors.Image | tv_tensors.Video) for leaf in leaves)
         plain = [place for place, leaf in enumerate(leaves) if is_plain_tensor(leaf)]
@@ -108,7 +109,7 @@ class Adapted(Transform):
     interpolation: Any = CheckedInterpolation(keeps_names=True)
     __repr__ = Module.__repr__
 
-    def make_params(self, flat_inputs: list[Any]) -> Params:
+    def make_params(self, flat_inputs: list[AnyPicture]) -> Params:
         if not flat_inputs:
             return None
         if self._needs_one_size:
