@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ContextDecorator, nullcontext
 from typing import TYPE_CHECKING, Any, Self
 
@@ -152,7 +153,7 @@ class GradScaler:
         self._enabled = bool(enabled) and _is_present(device)
         self._loss_scale = LossScale(float(init_scale), growth_factor, backoff_factor, growth_interval)
         # By the optimizer's id, since the last update.
-        self._finite: dict[int, list[BaseTensor | bool]] = {}
+        self._finite: dict[int, Sequence[BaseTensor | bool]] = {}
         self._stepped: set[int] = set()
 
     def is_enabled(self) -> bool:

@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pangrad import ops, probability
 from pangrad.core.shapes import broadcast_shapes
@@ -15,10 +15,12 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions import constraints
 from pangrad.dialects.torch.distributions.constraints import Constraint, independent
-from pangrad.dialects.torch.distributions.distribution import Distribution
 from pangrad.dialects.torch.distributions.utils import _sum_rightmost, broadcast_all
 from pangrad.ops import linalg
 from pangrad.ops.composites.matrices import with_diagonal
+
+if TYPE_CHECKING:
+    from pangrad.dialects.torch.distributions.distribution import Distribution
 
 Shape = Sequence[int]
 

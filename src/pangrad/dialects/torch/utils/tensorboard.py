@@ -201,7 +201,7 @@ class SummaryWriter:
         self._writer().write(events.precision_recall_curve(tag, np.stack(rows)), global_step or 0, walltime)
 
     def add_embedding(
-        self, mat: BaseTensor | np.ndarray, metadata: Any = None, label_img: BaseTensor | np.ndarray | None = None,
+        self, mat: Tensor | np.ndarray, metadata: Any = None, label_img: Tensor | np.ndarray | None = None,
         global_step: Step = None, tag: str = "default", metadata_header: Sequence[str] | None = None,
     ) -> None:  # fmt: skip
         """Vectors for the projector, each perhaps with a label, or one for each header, and a picture in [0, 1]."""
