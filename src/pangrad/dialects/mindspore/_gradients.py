@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
+import operator
 import threading
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
@@ -15,6 +18,8 @@ from pangrad.dialects.mindspore._compiling import would_be_compiled
 from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor, own
+from pangrad.nn.tree import BaseModule
+from pangrad.ops import storages
 
 Function = Callable[..., Tree]
 Weights = Parameter | Sequence[Parameter]
@@ -53,10 +58,107 @@ def _marked(x: BaseTensor, source: BaseTensor) -> BaseTensor:
     return x
 
 
+class _Pass:
+    """A run of a function on the tape, whose gradients can be taken later."""
+
+    def __init__(
+        self,
+        function: Function,
+        args: Sequence[object],
+        kwargs: Mapping[str, object],
+        positions: Sequence[int],
+        weights: Iterable[BaseTensor],
+    ) -> None:
+        args = list(args)
+        for position in positions:
+            args[position] = trees.map_tensors(_watched, args[position])
+        self._inputs, self._nested = tuple(args[position] for position in positions), _nesting.depth > 0
+        marked = [_marked(x, x) for x in weights if x._node is None and _floating(x) and not _is_frozen(x)]
+        self._leaves = [(x, x._node) for x in marked]
+        with self._on_the_tape(), ops.enable_grad():
+            self._returned = function(*args, **kwargs)
+
+    @contextlib.contextmanager
+    def _on_the_tape(self) -> Iterator[None]:
+        for x, leaf in self._leaves:
+            x._node = leaf
+        _nesting.depth += 1
+        try:
+            yield
+        finally:
+            _nesting.depth -= 1
+            for x, _ in self._leaves:
+                x._node = None
+
+    @property
+    def value(self) -> Tree:
+        return self._returned if self._nested else trees.map_tensors(ops.detach, self._returned)
+
+    def gradients(
+        self, weights: Sequence[BaseTensor], has_aux: bool, seeds: Tree, *, again: bool = False
+    ) -> tuple[tuple[Tree, ...], tuple[Tree, ...]]:
+        """Those of the summed outputs, by the arguments and by the weights. With `again`, the tape is kept."""
+        if has_aux and not (isinstance(self._returned, tuple | list) and len(self._returned) > 1):
+            raise ValueError("With has_aux=True, the function must return more than one output.")
+        outputs = trees.leaves(self._returned[0] if has_aux else self._returned)
+        if not weights and _integers(outputs) and _integers(self._inputs):
+            raise UnsupportedError("pangrad has no gradients of integers. Cast the inputs to mindspore.float32.")
+        with self._on_the_tape():
+            found = _pull(outputs, seeds, [*trees.leaves(self._inputs), *weights], self._nested, again)
+        taken = set()
+
+        def gradient(x: BaseTensor) -> Tensor:
+            """In memory of its own, so that a write to one gradient leaves the others alone."""
+            if (result := found.get(id(x))) is None:
+                return own(ops.zeros_like(x))
+            if result._spec.repeats or id(ops.storage_of(result)) in taken:
+                return own(ops.copy(result))
+            taken.add(id(ops.storage_of(result)))
+            return own(result)
+
+        return trees.map_tensors(gradient, self._inputs), tuple(map(gradient, weights))
+
+
+class _Ahead(_Pass):
+    """A cell's call that a gradient function may take over, if it is for the same inputs and nothing has changed."""
+
+    def __init__(self, cell: Function, args: Sequence[object], parameters: Sequence[Parameter]) -> None:
+        super().__init__(cell, args, {}, (), [x for x in parameters if x.requires_grad])
+        self._args, self._read = args, [*parameters, *trees.tensors_in(args)]
+        self._versions = list(map(storages.version, self._read))
+
+    def serves(self, args: Sequence[object], weights: Sequence[BaseTensor]) -> bool:
+        taped = {id(x) for x, _ in self._leaves}
+        return (
+            len(args) == len(self._args)
+            and all(map(operator.is_, args, self._args))
+            and all((id(x) in taped) != _is_frozen(x) for x in weights)
+            and self._versions == list(map(storages.version, self._read))
+        )
+
+
+_ahead: weakref.WeakKeyDictionary[Function, _Ahead] = weakref.WeakKeyDictionary()
+
+
+def is_differentiating() -> bool:
+    return _nesting.depth > 0
+
+
+def run_ahead(cell: Function, args: Sequence[object], parameters: Sequence[Parameter]) -> Tree:
+    """Call a cell so that the gradients by its weights, if they are asked for next, need no second run.
+
+    Steps are often written as `loss = network(x)` and then `grad(network, weights)(x)`. A second run would draw other
+    dropout masks, and move the running statistics twice.
+    """
+    _ahead.pop(cell, None)
+    run = _ahead[cell] = _Ahead(cell, args, parameters)
+    return run.value
+
+
 def differentiate(
     function: Function,
     args: Sequence[object],
-    kwargs: dict[str, object],
+    kwargs: Mapping[str, object],
     positions: Sequence[int],
     weights: Sequence[BaseTensor],
     *,
@@ -64,41 +166,13 @@ def differentiate(
     seeds: Tree = 1.0,
 ) -> tuple[Tree, tuple[Tree, ...], tuple[Tree, ...]]:
     """What `function` returns, and the gradients of its summed outputs by the arguments and by the weights."""
-    args = list(args)
-    for position in positions:
-        args[position] = trees.map_tensors(_watched, args[position])
-    inputs = tuple(args[position] for position in positions)
-    marked = [_marked(x, x) for x in weights if x._node is None and _floating(x) and not _is_frozen(x)]
-    nested = _nesting.depth > 0
-    _nesting.depth += 1
-    try:
-        with ops.enable_grad():
-            returned = function(*args, **kwargs)
-        if has_aux and not (isinstance(returned, tuple | list) and len(returned) > 1):
-            raise ValueError("With has_aux=True, the function must return more than one output.")
-        outputs = trees.leaves(returned[0] if has_aux else returned)
-        if not weights and _integers(outputs) and _integers(inputs):
-            raise UnsupportedError("pangrad has no gradients of integers. Cast the inputs to mindspore.float32.")
-        found = _pull(outputs, seeds, [*trees.leaves(inputs), *weights], nested)
-    finally:
-        _nesting.depth -= 1
-        for x in marked:
-            x._node = None
-
-    taken = set()
-
-    def gradient(x: BaseTensor) -> Tensor:
-        """In memory of its own, so that a write to one gradient leaves the others alone."""
-        if (result := found.get(id(x))) is None:
-            return own(ops.zeros_like(x))
-        if result._spec.repeats or id(ops.storage_of(result)) in taken:
-            return own(ops.copy(result))
-        taken.add(id(ops.storage_of(result)))
-        return own(result)
-
-    if not nested:
-        returned = trees.map_tensors(ops.detach, returned)
-    return returned, trees.map_tensors(gradient, inputs), tuple(map(gradient, weights))
+    ahead = _ahead.pop(function, None) if isinstance(function, BaseModule) else None
+    if ahead is not None and not (kwargs or positions or _nesting.depth) and ahead.serves(args, weights):
+        run: _Pass = ahead
+    else:
+        run = _Pass(function, args, kwargs, positions, weights)
+    by_inputs, by_weights = run.gradients(weights, has_aux, seeds)
+    return run.value, by_inputs, by_weights
 
 
 def _integers(tree: Tree) -> bool:
@@ -107,7 +181,7 @@ def _integers(tree: Tree) -> bool:
 
 
 def _pull(
-    outputs: list[BaseTensor], seeds: Tree, candidates: list[object], nested: bool
+    outputs: list[BaseTensor], seeds: Tree, candidates: list[object], nested: bool, again: bool
 ) -> dict[int, BaseTensor | None]:
     seeds = trees.leaves(seeds) if isinstance(seeds, tuple | list) else [seeds] * len(outputs)
     pairs = [(y, seed) for y, seed in zip(outputs, seeds, strict=True) if _floating(y) and ops.requires_grad(y)]
@@ -115,7 +189,7 @@ def _pull(
     if not pairs or not targets:
         return {}
     roots, grads = [y for y, _ in pairs], [_seed_for(y, seed) for y, seed in pairs]
-    found = ops.gradients(roots, targets, grads, create_graph=nested, allow_unused=True)
+    found = ops.gradients(roots, targets, grads, retain_graph=nested or again, create_graph=nested, allow_unused=True)
     return dict(zip(map(id, targets), found, strict=True))
 
 
@@ -209,18 +283,16 @@ def get_grad(gradients: Tree, identifier: int | Parameter) -> Tensor:
 
 @public
 def vjp(fn: Function, *inputs: Tree, weights: Weights | None = None, has_aux: bool = False) -> tuple[Tree, ...]:
-    """The outputs, and a function from their gradients to those of the inputs and weights, which runs `fn` again."""
+    """The outputs, and a function from their gradients to those of the inputs and weights."""
+    run = _Pass(fn, inputs, {}, range(len(inputs)), _listed(weights))
 
     def pull_back(*seeds: Tree) -> Tree:
-        positions = range(len(inputs))
-        _, by_inputs, by_weights = differentiate(
-            fn, inputs, {}, positions, _listed(weights), has_aux=has_aux, seeds=seeds
-        )
+        by_inputs, by_weights = run.gradients(_listed(weights), has_aux, seeds, again=True)
         if weights is None:
             return by_inputs
         return by_inputs, by_weights[0] if isinstance(weights, BaseTensor) else by_weights
 
-    outputs = fn(*inputs)
+    outputs = run.value
     if not has_aux:
         return outputs, pull_back
     return outputs[0], pull_back, outputs[1] if len(outputs) == 2 else outputs[1:]

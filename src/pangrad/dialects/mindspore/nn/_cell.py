@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from pangrad.core.device import CPU, get_default_device
 from pangrad.core.state import state
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
+from pangrad.dialects.mindspore._gradients import is_differentiating, run_ahead
 from pangrad.dialects.mindspore._parameter import UNNAMED, Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import DTypeLike, native
@@ -43,6 +44,7 @@ class Cell(tree.BaseModule):
     _flags: tuple[str, ...] = ()
     _parameter_class = Parameter
     param_prefix = ""
+    requires_grad = False
     construct: Callable[..., Any]
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, bool] | None = None) -> None:
@@ -51,11 +53,22 @@ class Cell(tree.BaseModule):
         vars(self).update(flags or {})
 
     def __call__(self, *args: Tree, **kwargs: Tree) -> Tree:
+        if self.requires_grad and not kwargs and (parameters := self._to_run_ahead(args)):
+            return run_ahead(self, args, parameters)
         if self._modules and not state.in_model and state.recorder is None:
             return paced(Cell.__call__, self, args, kwargs)
         if self._hooked:
             return hooks.call_with_hooks(self, self._construct_in_full, args, kwargs)
         return self.construct(*args, **kwargs)
+
+    def _to_run_ahead(self, args: Sequence[object]) -> list[Parameter]:
+        """Its parameters, if a second run would differ from this one, and no other tape wants this one."""
+        if is_differentiating() or not state.grad_enabled or state.tracer is not None:
+            return []
+        if not any(cell.training for _, cell in tree.named_modules(self)):
+            return []
+        parameters = list(self.get_parameters())
+        return [] if any(map(ops.requires_grad, (*parameters, *trees.tensors_in(args)))) else parameters
 
     def _construct_in_full(self, *args: Tree, **kwargs: Tree) -> Tree:
         """`construct`, with what few cells have: a type set by `to_float`, or a gradient of their own."""
@@ -209,7 +222,7 @@ class Cell(tree.BaseModule):
         return self
 
     def set_grad(self, requires_grad: bool = True) -> Self:
-        """Set `requires_grad`, which is only a label."""
+        """Keep each call on the tape, so that a gradient function for the same inputs needn't run the cell again."""
         self.requires_grad = requires_grad
         return self
 

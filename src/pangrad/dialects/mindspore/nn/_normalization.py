@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from pangrad import distributed, ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.mindspore._arguments import Sizes, choice, refuse
@@ -17,7 +20,7 @@ from pangrad.ops import norms
 
 
 class _BatchNorm(Cell):
-    """`momentum` weighs the old statistics."""
+    """`momentum` weighs the old statistics. As in MindSpore, assigning to it or to `eps` later changes nothing."""
 
     _ranks: tuple[int, ...]
     _shown = ("num_features", "eps", "momentum", "gamma", "beta", "moving_mean", "moving_variance")
@@ -38,12 +41,18 @@ class _BatchNorm(Cell):
     ) -> None:
         super().__init__()
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self._rate, self._eps = 1 - momentum, eps
         self.use_batch_statistics = use_batch_statistics
         self.format = choice(self.cls_name, "data_format", data_format, ("NCHW", "NHWC", "NCDHW"))
         self.moving_mean = new_parameter(moving_mean_init, num_features, dtype, trained=False)
         self.moving_variance = new_parameter(moving_var_init, num_features, dtype, trained=False)
         self.gamma = new_parameter(gamma_init, num_features, dtype, trained=affine)
         self.beta = new_parameter(beta_init, num_features, dtype, trained=affine)
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        super().__setstate__(
+            {"_rate": 1 - state["momentum"], "_eps": state["eps"], **state}
+        )  # older pickles lack these
 
     def construct(self, x: Tensor) -> Tensor:
         if x.ndim not in self._ranks:
@@ -57,8 +66,8 @@ class _BatchNorm(Cell):
             self.gamma,
             self.beta,
             training=self.training if self.use_batch_statistics is None else self.use_batch_statistics,
-            rate=1 - self.momentum,
-            eps=self.eps,
+            rate=self._rate,
+            eps=self._eps,
             axis=x.ndim - 1 if self.format == "NHWC" else 1,
         )
 
