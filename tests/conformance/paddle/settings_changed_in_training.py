@@ -1,7 +1,12 @@
-# Optimizers whose settings a program changes, a parameter that is listed twice, and assignment in a static program.
+# Optimizers whose settings a program changes, parameters that are listed twice or copied, and a few other edges.
+import copy
+import os
+import tempfile
+
 import numpy as np
 import paddle
 from paddle import nn, optimizer, static
+from PIL import Image
 
 x = paddle.to_tensor([[1.0, -2.0]])
 
@@ -27,6 +32,15 @@ columns = nn.functional.unfold(paddle.arange(4.0).reshape([1, 1, 2, 2]), 2, padd
 print(columns.numpy())
 listed = nn.LayerList([nn.ReLU(), nn.Tanh()])
 print(type(listed.pop(0)).__name__, len(listed))
+
+layer = nn.Linear(2, 1)
+layer(x).backward()
+print("a copy's gradient", copy.deepcopy(layer).weight.grad)
+
+folder = tempfile.mkdtemp()
+for name in ("a.gif", "b.PNG"):
+    Image.new("L", (2, 2)).save(os.path.join(folder, name))
+print([os.path.basename(path) for path in paddle.vision.ImageFolder(folder).samples])
 
 paddle.enable_static()
 doubled = static.data("x", [None, 2]) * 2

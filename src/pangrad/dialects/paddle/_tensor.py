@@ -377,6 +377,7 @@ class Parameter(BaseParameter, Tensor):
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         twin = super().__deepcopy__(memo)
+        twin._grad, twin._cleared = None, False
         twin.name = _types.counted_name(f"{self.name}_deepcopy")  # optimizer files key on names
         return twin
 

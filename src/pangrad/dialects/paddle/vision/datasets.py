@@ -160,7 +160,7 @@ class _Folder(Dataset[Any]):
         is_valid_file: Callable[[str], bool] | None,
     ) -> None:
         self.root, self.loader, self.transform = root, loader or _load, transform
-        self._wanted = is_valid_file or folders.is_image_file
+        self._wanted = is_valid_file or _is_picture
         if extensions is not None:
             self._wanted = functools.partial(_ends_with, tuple(extension.lower() for extension in extensions))
 
@@ -169,6 +169,11 @@ class _Folder(Dataset[Any]):
 
     def _picture(self, path: str) -> object:
         return self.loader(path) if self.transform is None else self.transform(self.loader(path))
+
+
+def _is_picture(path: str) -> bool:
+    """Paddle passes over GIFs."""
+    return folders.is_image_file(path) and not _ends_with((".gif",), path)
 
 
 def _ends_with(extensions: tuple[str, ...], path: str) -> bool:
@@ -200,7 +205,7 @@ class DatasetFolder(_Folder):
 
 
 class ImageFolder(_Folder):
-    """The pictures below `root`, without labels. All the pictures under a folder, without labels."""
+    """The pictures below `root`, without labels."""
 
     def __init__(
         self,
