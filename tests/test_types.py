@@ -13,6 +13,7 @@ from pangrad import data, nn, ops, optim, train
 from pangrad.vision.transforms import functional
 from pangrad.dialects import mindspore, nnabla, paddle, torch
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.nnabla import parametric_functions
 
 x = pangrad.ones(3)
 reveal_type(pangrad.zeros(3) @ x)  # pangrad.api.tensor.Tensor
@@ -36,8 +37,8 @@ paddle.no_such(x)  # attr-defined
 reveal_type(paddle.jit.to_static(paddle.nn.ReLU()))  # pangrad.dialects.paddle.nn._activations.ReLU
 reveal_type(paddle.ones([2]).exp().sum(0))  # pangrad.dialects.paddle._tensor.Tensor
 paddle.ones([2]).no_such_method()  # attr-defined
-nnabla.parametric_functions.affine(nnabla.Variable((1, 2)), 3, name="first")
-nnabla.parametric_functions.affine(nnabla.Variable((1, 2)), "3")  # call-overload
+parametric_functions.affine(nnabla.Variable((1, 2)), 3, name="first")
+parametric_functions.affine(nnabla.Variable((1, 2)), "3")  # call-overload
 mindspore.no_such(x)  # attr-defined
 nnabla.no_such(x)  # attr-defined
 """

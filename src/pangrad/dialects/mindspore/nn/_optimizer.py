@@ -77,7 +77,7 @@ class Optimizer(Cell):
 
     _spared_from_decay: tuple[str, ...] = ("gamma", "beta")
     _centralizes = True
-    use_parallel = False
+    use_parallel, unique = False, True
     map_, map_reverse, assignadd = Map(), Map(reverse=True), staticmethod(assign_add)
     hyper_map, hyper_map_reverse = HyperMap(), HyperMap(reverse=True)
     _decays_gradients = True  # or else the weights, apart from the step
