@@ -20,7 +20,7 @@ def per_axis(value: Any, rank: int, name: str, least: int = 1) -> tuple[int, ...
     return sizes
 
 
-def one_of(value: Any, name: str, *choices: str) -> str:
+def one_of(value: object, name: str, *choices: str) -> str:
     if str(value).lower() not in choices:
         raise ValueError(f"`{name}` must be one of {choices}, not {value!r}.")
     return str(value).lower()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,16 +18,20 @@ from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import from_scipy, is_composite, rows_of
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data, Tensors
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 from pangrad.graph import deferred
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data import Dataset
+    from pangrad.dialects.tensorflow.nest import Composite
 
 
 class Sequence:
     """A source of numbered batches: implement `__getitem__` and `__len__`."""
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> Data:
         raise NotImplementedError
 
     def __len__(self) -> int:
@@ -35,12 +39,12 @@ class Sequence:
 
     def on_epoch_end(self) -> None: ...
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         return (self[index] for index in range(len(self)))
 
 
 @public
-def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
+def unpack_x_y_sample_weight(data: Tensors) -> tuple[Tensors, Tensors, Tensors]:
     """A batch as (x, y, sample_weight), with None for what it lacks."""
     if not isinstance(data, tuple | list):
         return data, None, None
@@ -50,7 +54,7 @@ def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
 
 
 @public
-def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
+def pack_x_y_sample_weight(x: Tensors, y: Tensors = None, sample_weight: AnyTensor = None) -> Tensors:
     """A batch as `fit` takes it, from those of its parts that are given."""
     if y is None:
         return (x,) if nest.is_nested(x) else x
@@ -61,18 +65,18 @@ def permutation(count: int) -> np.ndarray:
     return ops.to_numpy(ops.random.permutation(count), copy=True)
 
 
-def _is_list_of_values(value: Any) -> bool:
+def _is_list_of_values(value: object) -> bool:
     while isinstance(value, list | tuple) and value:
         value = value[0]
     return isinstance(value, int | float | str | bytes | np.generic)
 
 
-def as_arrays(data: Any) -> Any:
+def as_arrays(data: Data) -> Data:
     """NumPy arrays in place of the leaves. A list of numbers, or of such lists, is one array."""
     return Walker(is_leaf=_is_list_of_values).mapped(_as_array, data)
 
 
-def _as_array(data: Any) -> Any:
+def _as_array(data: Data) -> np.ndarray | Composite | None:
     if data is None or is_composite(data):
         return data
     if hasattr(data, "tocsr"):
@@ -81,22 +85,22 @@ def _as_array(data: Any) -> Any:
     return array[:, None] if array.ndim == 1 and is_version_1() else array
 
 
-def _tensor(array: np.ndarray) -> Any:
+def _tensor(array: Data) -> Tensors:
     if array is None or is_composite(array):
         return array
     return from_array(array, tf.as_dtype(Settings.floatx) if array.dtype.kind == "f" else None)
 
 
-def as_batch(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
+def as_batch(x: Data, y: Data = None, sample_weight: AnyTensor = None) -> Tensors:
     return nest.map_structure(_tensor, pack_x_y_sample_weight(*map(as_arrays, (x, y, sample_weight))))
 
 
-def is_in_memory(x: Any) -> bool:
+def is_in_memory(x: object) -> bool:
     return nest.is_nested(x) or hasattr(x, "__array__") or hasattr(x, "tocsr") or is_composite(x)
 
 
 class _Slices:
-    def __init__(self, parts: tuple[Any, ...], batch_size: int | None, steps: int | None, shuffle: bool) -> None:
+    def __init__(self, parts: tuple[Data, ...], batch_size: int | None, steps: int | None, shuffle: bool) -> None:
         self.data, self.shuffle = pack_x_y_sample_weight(*map(as_arrays, parts)), shuffle
         self.arrays = nest.flatten(self.data)
         counts = [array.shape[0] for array in self.arrays if array is not None]
@@ -112,15 +116,15 @@ class _Slices:
     def __len__(self) -> int:
         return math.ceil(self.count / self.batch_size)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         order = permutation(self.count) if self.shuffle else None
         for start in range(0, self.count, self.batch_size):
-            rows: Any = slice(start, start + self.batch_size)
+            rows: slice | np.ndarray = slice(start, start + self.batch_size)
             rows = rows if order is None else order[rows]
             yield nest.pack_sequence_as(self.data, [_tensor(rows_of(x, rows)) for x in self.arrays])
 
 
-def _converted(batch: Any) -> Any:
+def _converted(batch: Tensors) -> Tensors:
     return as_batch(*unpack_x_y_sample_weight(batch))
 
 
@@ -131,7 +135,7 @@ class _Numbered:
     def __len__(self) -> int:
         return len(self.sequence)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         for index in permutation(len(self)).tolist() if self.shuffle else range(len(self)):
             yield _converted(self.sequence[index])
 
@@ -145,12 +149,12 @@ class _Passes:
     def __len__(self) -> int:
         return len(self.source)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         return map(_converted, self.source)
 
 
 class _Elements:
-    def __init__(self, dataset: Any) -> None:
+    def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
 
     def __len__(self) -> int:
@@ -159,14 +163,14 @@ class _Elements:
             raise TypeError("The dataset's length is infinite or unknown.")
         return count
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         return iter(self.dataset)
 
 
 def batches(
-    x: Any, y: Any = None, sample_weight: AnyTensor = None, batch_size: int | None = None, steps: int | None = None,
-    shuffle: Any = False,
-) -> Iterable[Any]:  # fmt: skip
+    x: Data, y: Data = None, sample_weight: AnyTensor = None, batch_size: int | None = None, steps: int | None = None,
+    shuffle: bool | str = False,
+) -> Iterable[Tensors]:  # fmt: skip
     """Call this in the mode of the program, since a dataset of a 1.x graph must first be built in the session."""
     if is_in_memory(x):
         return _Slices((x, y, sample_weight), batch_size, steps, bool(shuffle))
@@ -193,10 +197,10 @@ class RanOut(Exception):
 class Epochs:
     """Each iteration gives the batches of one epoch. Only what Keras starts again between epochs does so."""
 
-    def __init__(self, data: Iterable[Any], steps: int | None, epochs: int) -> None:
+    def __init__(self, data: Iterable[Tensors], steps: int | None, epochs: int) -> None:
         self._data, self._steps = data, None if steps == -1 else steps
         self.done = 0  # how many steps of the first epoch an earlier run did
-        self._running: Iterator[Any] | None = None  # the one stream from which all epochs take, if there is one
+        self._running: Iterator[Tensors] | None = None  # the one stream from which all epochs take, if there is one
         if isinstance(data, Iterator):
             self._running = data
         elif isinstance(data, _Elements):
@@ -209,7 +213,7 @@ class Epochs:
         elif isinstance(data, _Slices):
             self._running = self._passes(range(epochs))
 
-    def _passes(self, numbers: Iterable[int]) -> Iterator[Any]:
+    def _passes(self, numbers: Iterable[int]) -> Iterator[Tensors]:
         for _ in numbers:
             empty = True
             for batch in self._data:
@@ -218,7 +222,7 @@ class Epochs:
             if empty:
                 return
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensors]:
         count, self.done = self.done, 0
         total = self._steps or (length_of(self._data) if count else None)
         for batch in itertools.islice(self._data if self._running is None else self._running, total and total - count):
@@ -228,7 +232,7 @@ class Epochs:
             raise RanOut
 
 
-def spec_of(data: Any) -> Any:
+def spec_of(data: object) -> Tensors:
     """The spec that all batches fit, if that is known before the first is made."""
     if isinstance(data, _Elements):
         specs = nest.flatten(data.dataset.element_spec)
@@ -246,12 +250,12 @@ def length_of(data: Any) -> int | None:
         return None
 
 
-def end_epoch(data: Any) -> None:
+def end_epoch(data: object) -> None:
     if isinstance(data, _Numbered):
         data.sequence.on_epoch_end()
 
 
-def split_off_tail(parts: tuple[Any, ...], share: float) -> tuple[Any, Any]:
+def split_off_tail(parts: tuple[Data, ...], share: float) -> tuple[Data, Data]:
     if not is_in_memory(parts[0]):
         raise ValueError(f"`validation_split` needs arrays or tensors, not a {type(parts[0]).__name__}.")
     arrays = tuple(map(as_arrays, parts))
@@ -265,7 +269,7 @@ def split_off_tail(parts: tuple[Any, ...], share: float) -> tuple[Any, Any]:
     return head, tail
 
 
-def weigh_classes(batch: Any, class_weight: Mapping[int, float]) -> Any:
+def weigh_classes(batch: Tensors, class_weight: Mapping[int, float]) -> Tensors:
     x, y, weights = unpack_x_y_sample_weight(batch)
     if nest.is_nested(y) or sorted(class_weight) != list(range(len(class_weight))):
         raise ValueError(

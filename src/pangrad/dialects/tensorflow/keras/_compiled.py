@@ -4,37 +4,46 @@ from __future__ import annotations
 
 import functools
 import operator
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import BUILDING
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.keras import losses, metrics
 from pangrad.dialects.tensorflow.keras._composites import as_tensor
 from pangrad.dialects.tensorflow.keras._in_graphs import as_in_this_step
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Measure, PerOutput, T
 from pangrad.dialects.tensorflow.keras._samples import mask_of, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 
+if TYPE_CHECKING:
+    import numpy as np
 
-def _is_config(value: Any) -> bool:
+    from pangrad.dialects.tensorflow.keras._training import Trainable
+
+
+def _is_config(value: object) -> bool:
     return isinstance(value, Mapping) and "class_name" in value
 
 
-class _PerOutput:
-    def __init__(self, model: Any) -> None:
+MetricT = TypeVar("MetricT", bound=metrics.Metric)
+
+
+class _PerOutput(Generic[MetricT]):
+    def __init__(self, model: Trainable) -> None:
         self._given_names = getattr(model, "output_names", None)
         self.names: list[str] = []
-        self.metrics: list[Any] = []
+        self.metrics: list[MetricT] = []
 
     def _name_outputs(self, y_pred: AnyTensor) -> None:
         count = len(nest.flatten(y_pred))
         self._keys = sorted(y_pred) if isinstance(y_pred, Mapping) else None
         self.names = self._given_names or self._keys or [f"output_{place + 1}" for place in range(count)]
 
-    def _by_name(self, values: Mapping[str, Any]) -> list[Any]:
+    def _by_name(self, values: Mapping[str, T]) -> list[T | None]:
         keys = self._keys if self._keys and set(values) <= set(self._keys) else self.names
         if unknown := set(values) - set(keys):
             raise ValueError(
@@ -50,7 +59,9 @@ class _PerOutput:
             return [values[0] if isinstance(values, list | tuple) else values] * len(self.names)
         return [*values, *[None] * len(self.names)][: len(self.names)]
 
-    def _rows(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor) -> Any:
+    def _rows(
+        self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor
+    ) -> Iterator[tuple[Tensor | None, Tensor, Tensor | None]]:
         """Each output with its target and weights."""
         for target, output, weights in zip(
             self._spread(y_true), nest.flatten(y_pred), self._spread(sample_weight), strict=True
@@ -71,20 +82,25 @@ class _PerOutput:
             metric.reset_state()
 
 
-def _loss_object(identifier: Any) -> Any:
+def _loss_object(identifier: Identifier) -> losses.Loss | None:
     loss = losses.get(identifier)
     if loss is None or isinstance(loss, losses.Loss):
         return loss
     return losses.LossFunctionWrapper(loss, name=getattr(loss, "__name__", "loss"))
 
 
-class CompiledLoss(_PerOutput):
+class CompiledLoss(_PerOutput[metrics.Mean]):
     is_empty = False  # whether the last call found no loss
 
-    def __init__(self, model: Any, loss: Any, loss_weights: Any) -> None:
+    def __init__(
+        self,
+        model: Trainable,
+        loss: PerOutput[Identifier],
+        loss_weights: PerOutput[float | Operators] | np.ndarray | None,
+    ) -> None:
         super().__init__(model)
         self._given = loss, loss_weights
-        self.latest: dict[str, Any] = {}  # in 1.15, the total of the last batch
+        self.latest: dict[str, Tensor] = {}  # in 1.15, the total of the last batch
 
     def _build(self, y_pred: AnyTensor) -> None:
         self._name_outputs(y_pred)
@@ -98,8 +114,12 @@ class CompiledLoss(_PerOutput):
         self.metrics = [metrics.Mean("loss"), *filter(None, self._means)]
 
     def __call__(
-        self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None, regularization_losses: Any = None
-    ) -> Any:
+        self,
+        y_true: AnyTensor,
+        y_pred: AnyTensor,
+        sample_weight: AnyTensor = None,
+        regularization_losses: Sequence[Operators] | None = None,
+    ) -> Tensor:
         if not self.metrics:
             self._build(y_pred)
         first = nest.flatten(y_pred)[0]
@@ -137,11 +157,11 @@ class CompiledLoss(_PerOutput):
         return total if share == 1 else total * share
 
 
-def _for_shapes(kind: str, target: AnyTensor, output: AnyTensor, loss: Any) -> Any:
+def _for_shapes(kind: str, target: AnyTensor, output: AnyTensor, loss: Identifier) -> Measure:
     """What "accuracy" or "crossentropy" means for this output."""
     width, target_sizes = (output.shape.sizes or (1,))[-1], target.shape.sizes or (1,)
     by_loss = is_version_1() and getattr(_loss_object(loss), "fn", None) is losses.binary_crossentropy
-    choices: dict[str, tuple[Any, Any, Any]] = {
+    choices: dict[str, tuple[Measure, Measure, Measure]] = {
         "accuracy": (metrics.binary_accuracy, metrics.sparse_categorical_accuracy, metrics.categorical_accuracy),
         "crossentropy": (
             losses.binary_crossentropy,
@@ -155,7 +175,7 @@ def _for_shapes(kind: str, target: AnyTensor, output: AnyTensor, loss: Any) -> A
     return sparse if len(target_sizes) < (output.shape.rank or 0) or target_sizes[-1] == 1 else one_hot
 
 
-def _metric_object(identifier: Any, target: AnyTensor, output: AnyTensor, loss: Any) -> Any:
+def _metric_object(identifier: Identifier, target: AnyTensor, output: AnyTensor, loss: Identifier) -> metrics.Metric:
     short = {"acc": "accuracy", "accuracy": "accuracy", "ce": "crossentropy", "crossentropy": "crossentropy"}
     kind = short.get(identifier.lower()) if isinstance(identifier, str) else None
     metric = _for_shapes(kind, target, output, loss) if kind else metrics.get(identifier)
@@ -170,16 +190,22 @@ def _metric_object(identifier: Any, target: AnyTensor, output: AnyTensor, loss: 
     return metrics.MeanMetricWrapper(metric, name)
 
 
-class CompiledMetrics(_PerOutput):
+class CompiledMetrics(_PerOutput[metrics.Metric]):
     built = False
-    _loss: Any = None  # for older pickles
+    _loss: PerOutput[Identifier] = None  # for older pickles
 
-    def __init__(self, model: Any, plain: Any, weighted: Any, loss: Any) -> None:
+    def __init__(
+        self,
+        model: Trainable,
+        plain: PerOutput[Identifier | Sequence[Identifier]],
+        weighted: PerOutput[Identifier | Sequence[Identifier]],
+        loss: PerOutput[Identifier],
+    ) -> None:
         super().__init__(model)
         self._given, self._loss = (plain, weighted), loss
-        self._entries: list[list[tuple[Any, bool]]] = []
+        self._entries: list[list[tuple[metrics.Metric, bool]]] = []
 
-    def _lists(self, given: Any) -> list[list[Any]]:
+    def _lists(self, given: Any) -> list[list[Identifier]]:
         if isinstance(given, Mapping) and not _is_config(given):
             given = self._by_name(given)
         elif not isinstance(given, list | tuple) or not any(isinstance(each, list | tuple) for each in given):

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyTensor,
+    Tensors,
 )
 from pangrad.dialects.tensorflow.keras._state import Settings
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.nest import Composite
 
 
 def is_composite(x: object) -> bool:
@@ -23,26 +28,26 @@ def is_ragged(x: object) -> bool:
     return isinstance(x, nest.Composite) and hasattr(x, "row_splits")
 
 
-def as_tensor(x: AnyTensor) -> Any:
+def as_tensor(x: AnyTensor) -> AnyTensor:
     return x if is_composite(x) else tf.convert_to_tensor(x)
 
 
-def stored_values(x: Any) -> Any:
+def stored_values(x: Tensors) -> AnyTensor:
     return stored_values(x.values) if is_composite(x) else x
 
 
-def on_values(function: Callable[[Any], Any], x: Any) -> Any:
+def on_values(function: Callable[[Tensor], Tensor], x: Tensors) -> AnyTensor:
     """`x` with the same rows or places, and `function` of the values in those."""
     return x.with_values(on_values(function, x.values)) if is_composite(x) else function(x)
 
 
-def padded(x: Any, filler: Any = None) -> Any:
+def padded(x: Tensors, filler: float | None = None) -> AnyTensor:
     if is_ragged(x):
         return x.to_tensor(filler)
     return tf.sparse.to_dense(x, filler, validate_indices=False) if is_composite(x) else x
 
 
-def rows_of(x: Any, rows: slice | np.ndarray) -> Any:
+def rows_of(x: Tensors, rows: slice | np.ndarray) -> Tensors:
     """Some samples of a batch."""
     if not is_composite(x):
         return x if x is None else x[rows]
@@ -58,7 +63,7 @@ def rows_of(x: Any, rows: slice | np.ndarray) -> Any:
     return tf.SparseTensor(places, tf.gather(x.values, kept), [len(chosen), *sizes[1:]])
 
 
-def joined(pieces: Sequence[Any]) -> Any:
+def joined(pieces: Sequence[Tensors]) -> np.ndarray | Tensor | Composite:
     """The results of several batches as one: an array, unless they are ragged or sparse."""
     if is_ragged(pieces[0]):
         return tf.concat(list(pieces), 0)

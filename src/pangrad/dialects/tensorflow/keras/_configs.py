@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -19,32 +20,35 @@ from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import HasValue
-from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier, Options
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._layer import Layer
+
+Definition = TypeVar("Definition", bound=Callable[..., object])  # a class or a function
 PACKAGE = __name__.rpartition(".")[0]
 _registered: dict[str, Any] = {}
-_registered_names: dict[Any, str] = {}
+_registered_names: dict[object, str] = {}
 _unlisted: dict[str, Any] = {}  # what configs may name, though no public module has it
-_homes: dict[Any, str] = {}
-_in_scope: ContextVar[Mapping[str, Any]] = ContextVar("custom_objects")
+_homes: dict[object, str] = {}
+_in_scope: ContextVar[Config] = ContextVar("custom_objects")
 _shared: ContextVar[dict[object, Any] | None] = ContextVar("shared_objects", default=None)  # by "shared_object_id"
 largest_stored: ContextVar[int | None] = ContextVar("largest_stored", default=None)  # of the file's arrays, in values
 reads_file: ContextVar[bool] = ContextVar("reads_file", default=False)
 may_run_stored_code: ContextVar[bool] = ContextVar("may_run_stored_code", default=False)
 
 
-def storable(home: str = "") -> Callable[[T], T]:
+def storable(home: str = "") -> Callable[[Definition], Definition]:
     """Let configs name what is not public. Keras finds it in the module `home`, or registered under it."""
 
-    def note(definition: Any) -> Any:
+    def note(definition: Definition) -> Definition:
         _unlisted[definition.__name__], _homes[definition] = definition, home
         return definition
 
     return note
 
 
-def is_ours(definition: Any) -> bool:
+def is_ours(definition: object) -> bool:
     return str(getattr(definition, "__module__", "")).startswith("pangrad.")
 
 
@@ -66,24 +70,24 @@ class Configurable:
 
     _unstored: ClassVar[tuple[str, ...]] = ()  # the arguments that Keras leaves out
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         cls: type = type(self)
         return {name: plain(self._option(name)) for name in _option_names(cls) if name not in self._unstored}
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         return getattr(self, name)
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> Any:
+    def from_config(cls, config: Config) -> Self:
         return cls(**config)
 
 
 class KeepsArguments(Configurable):
     """Notes its constructor's arguments, which are the config of a class of the user's that has no `get_config`."""
 
-    _given: tuple[tuple[Any, ...], dict[str, Any]]
+    _given: tuple[tuple[object, ...], dict[str, object]]
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
         self = super().__new__(cls)
         vars(self)["_given"] = (args, kwargs)
         return self
@@ -91,7 +95,7 @@ class KeepsArguments(Configurable):
     def _lacks_config(self) -> bool:
         return not is_ours(type(self).__init__) and is_ours(type(self).get_config)
 
-    def _given_config(self, config: dict[str, Any]) -> dict[str, Any]:
+    def _given_config(self, config: Options) -> Options:
         """The arguments, if they are plain values, and those of the basic options in `config` that the class takes."""
         signature = inspect.signature(type(self).__init__)
         args, kwargs = self._given
@@ -108,7 +112,7 @@ class KeepsArguments(Configurable):
         } | given
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> Any:
     """A value as it stands in a config."""
     if value is None or isinstance(value, str | int | float):
         return value
@@ -126,7 +130,7 @@ def plain(value: Any) -> Any:
 
 
 @public
-def serialize_keras_object(obj: Any) -> Any:
+def serialize_keras_object(obj: object) -> Any:
     """The config of an object, with its class; or the name of a function."""
     if hasattr(obj, "get_config") and not isinstance(obj, type):
         cls = type(obj)
@@ -155,7 +159,7 @@ def serialized(obj: object, use_legacy_format: bool) -> Any:
     return config
 
 
-def find(name: str, built_in: Any, kind: str) -> Any:
+def find(name: str, built_in: ModuleType | CustomObjects, kind: str) -> Any:
     """The user's class or function of that name, or else the one that the module or dict `built_in` has."""
     for candidate in (name, name.rpartition(">")[2]):
         if (found := get_registered_object(candidate)) is not None:
@@ -172,7 +176,9 @@ def find(name: str, built_in: Any, kind: str) -> Any:
     )
 
 
-def restored(identifier: Any, module_objects: Any, custom_objects: CustomObjects, kind: str) -> Any:
+def restored(
+    identifier: Any, module_objects: ModuleType | CustomObjects, custom_objects: CustomObjects, kind: str
+) -> Any:
     """No module that a config names is imported: a name is looked up among the built-in and the custom objects."""
     if not isinstance(identifier, str | Mapping):
         return identifier
@@ -216,7 +222,7 @@ def trusting_stored_code(trusted: bool) -> Iterator[None]:
 
 
 @contextmanager
-def sharing(objects: Iterable[Any] = ()) -> Iterator[None]:
+def sharing(objects: Iterable[object] = ()) -> Iterator[None]:
     """In the outermost such block, configs mark these objects, and those that are marked alike are made only once."""
     outer = _shared.get()
     token = _shared.set({id(each): each for each in objects} if outer is None else outer)
@@ -238,7 +244,7 @@ def public_module(path: str) -> Any:
     return module
 
 
-def _module_in(config: Config) -> Any:
+def _module_in(config: Config) -> ModuleType:
     first, _, rest = (config.get("module") or "").partition(".")
     rest = rest.removeprefix("src.")
     if rest == "optimizers.schedules":
@@ -246,7 +252,7 @@ def _module_in(config: Config) -> Any:
     return public_module(rest.partition(".")[0] if first == "keras" and rest else "layers")
 
 
-def layer_from(config: Any, custom_objects: CustomObjects = None) -> Any:
+def layer_from(config: Config | Layer, custom_objects: CustomObjects = None) -> Layer:
     """A layer or a model."""
     if isinstance(config, Mapping) and config.get("class_name") == "FeatureSpace":
         return restored(config, public_module("utils"), custom_objects, "layer")
@@ -274,7 +280,7 @@ class Catalog:
 
 @public
 @contextmanager
-def custom_object_scope(*tables: Mapping[str, Any]) -> Iterator[None]:
+def custom_object_scope(*tables: Config) -> Iterator[None]:
     """Within this `with` block, configs may name the classes and functions of these dictionaries."""
     merged = {name: value for table in (_in_scope.get({}), *tables) for name, value in table.items()}
     token = _in_scope.set(merged)
@@ -304,10 +310,10 @@ def get_registered_name(obj: Any) -> str:
 
 
 @public
-def register_keras_serializable(package: str = "Custom", name: str | None = None) -> Callable[[Any], Any]:
+def register_keras_serializable(package: str = "Custom", name: str | None = None) -> Callable[[Definition], Definition]:
     """A decorator, after which configs can name a class or function as `package>name`."""
 
-    def register(definition: Any) -> Any:
+    def register(definition: Definition) -> Definition:
         _registered_names[definition] = f"{package}>{name or definition.__name__}"
         _registered[_registered_names[definition]] = definition
         return definition

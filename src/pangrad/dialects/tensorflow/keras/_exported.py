@@ -11,7 +11,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow.keras._kinds import Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import Options, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.saved_model import DEFAULT_SERVING_SIGNATURE_DEF_KEY as SERVING
 from pangrad.dialects.tensorflow.saved_model import contains_saved_model
@@ -21,7 +21,7 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import read_message, read_saved_model
 
 
-def stored_metadata(folder: str) -> dict[str, Any]:
+def stored_metadata(folder: str) -> Options:
     """What Keras noted about the model itself, such as its config. Empty if the SavedModel is not Keras'."""
     path = Path(folder, "keras_metadata.pb")
     if path.is_file():
@@ -56,7 +56,7 @@ class ExportedModel(Model):
             self._keep(_first_call=((specs if len(specs) > 1 else next(iter(specs.values()), None),), {}))
 
     @hints("mask")
-    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
+    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Tensors:
         if "__call__" in vars(self._loaded):
             stored = vars(self._loaded)["__call__"]
             told = training and (not isinstance(stored, StoredFunction) or stored.takes("training"))

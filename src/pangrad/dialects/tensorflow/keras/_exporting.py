@@ -5,14 +5,15 @@ from __future__ import annotations
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.function import Function
 from pangrad.dialects.tensorflow.keras import _configs
+from pangrad.dialects.tensorflow.keras._kinds import Options, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
@@ -22,14 +23,17 @@ from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
 from pangrad.dialects.tensorflow.saved_model._saving import DISPENSABLE, Export, functions_of
 from pangrad.formats.tensorflow import protos
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._models import Model
+
 _Call = tuple[tuple[Any, ...], dict[str, Any]]  # arguments, with specs for tensors
 
 
-def _spec(x: Any, name: str | None = None) -> Any:
+def _spec(x: Any, name: str | None = None) -> object:
     return tf.TensorSpec(x.shape, x.dtype, name) if keras_tensors_in(x) or isinstance(x, tf.TensorSpec) else x
 
 
-def _any_batch(x: Any) -> Any:
+def _any_batch(x: object) -> object:
     return tf.TensorSpec([None, *x.shape[1:]], x.dtype) if isinstance(x, tf.TensorSpec) and x.shape.rank else x
 
 
@@ -37,17 +41,17 @@ def _is_layer(holder: object) -> TypeGuard[Layer]:
     return isinstance(holder, Layer) and not holder._is_metric
 
 
-def _is_wired(layer: Layer) -> bool:
+def _is_wired(layer: Layer) -> TypeGuard[Model]:
     return getattr(layer, "_network", None) is not None
 
 
-def _calls(layer: Any) -> list[_Call]:
+def _calls(layer: Layer) -> list[_Call]:
     """The ways in which a layer is known to be called."""
     if _is_wired(layer):
         specs = [_spec(x, name) for x, name in zip(layer.inputs, layer.input_names, strict=True)]
         return [((nest.pack_sequence_as(layer.input, specs),), {})]
-    if getattr(layer.call, "input_signature", None):
-        return [(tuple(layer.call.input_signature), {})]
+    if declared := getattr(layer.call, "input_signature", None):
+        return [(tuple(declared), {})]
     found = []
     for node in layer._inbound_nodes:
         masks = nest.map_structure(lambda x: getattr(x, "_keras_mask", None), node.input_tensors)
@@ -60,7 +64,7 @@ def _calls(layer: Any) -> list[_Call]:
     return found
 
 
-def _function(layer: Layer, body: Callable[..., Any], known: list[_Call]) -> Function:
+def _function(layer: Layer, body: Callable[..., Tensors], known: list[_Call]) -> Function:
     """`body` with the parameters of the layer's `call`, traced for inference and for training."""
     parameter = inspect.Parameter
     given = [x.replace(annotation=x.empty) for x in inspect.signature(layer.call).parameters.values()]
@@ -77,7 +81,7 @@ def _function(layer: Layer, body: Callable[..., Any], known: list[_Call]) -> Fun
     defaults = {x.name: None for x in given[at:] if x.default is x.empty} | {"training": False}
     signature = inspect.Signature([x.replace(default=defaults.get(x.name, x.default)) for x in given])
 
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def call(*args: object, **kwargs: object) -> Tensors:
         first, *rest = signature.bind(*args, **kwargs).arguments.items()
         options = {name: x for name, x in rest if name == "training" or x is not signature.parameters[name].default}
         try:
@@ -97,7 +101,7 @@ def _function(layer: Layer, body: Callable[..., Any], known: list[_Call]) -> Fun
     return function
 
 
-def default_signature(model: Any) -> tuple[dict[str, tf.TensorSpec], Callable[..., Any]]:
+def default_signature(model: Model) -> tuple[dict[str, tf.TensorSpec], Callable[..., Tensors]]:
     """The inputs by name, and the function of those that gives the outputs by name, as Keras calls them."""
     if not (known := _calls(model)):
         raise ValueError(f"The model {model.name!r} can't be exported before it has been called on some data.")
@@ -106,7 +110,7 @@ def default_signature(model: Any) -> tuple[dict[str, tf.TensorSpec], Callable[..
     specs = [x for x in nest.flatten((args, kwargs)) if isinstance(x, tf.TensorSpec)]
     keys = keys if len(keys) == len(specs) else [x.name or f"input_{place + 1}" for place, x in enumerate(specs)]
 
-    def serve(**tensors: Any) -> Any:
+    def serve(**tensors: object) -> Tensors:
         given = map(tensors.get, keys)
         filled = nest.map_structure(lambda x: next(given) if isinstance(x, tf.TensorSpec) else x, (args, kwargs))
         outputs = model(*filled[0], **filled[1] | {"training": False} if len(args) == 1 else filled[1])
@@ -125,8 +129,8 @@ def _is_built_in(layer: Layer) -> bool:
     return _configs.is_ours(type(layer)) and type(layer).__name__ not in ("Lambda", "ExportedModel")
 
 
-def _traced_losses(losses: list[Callable[[], Any]]) -> list[Function]:
-    def traced(loss: Callable[[], Any]) -> Function:
+def _traced_losses(losses: list[Callable[[], Tensor]]) -> list[Function]:
+    def traced(loss: Callable[[], Tensor]) -> Function:
         def penalty() -> Tensor:
             return loss()
 
@@ -136,14 +140,14 @@ def _traced_losses(losses: list[Callable[[], Any]]) -> list[Function]:
 
 
 class _KerasExport(Export):
-    def __init__(self, model: Any, signatures: Any, save_traces: bool) -> None:
+    def __init__(self, model: Model, signatures: object, save_traces: bool) -> None:
         self._model, self._save_traces = model, save_traces
         if signatures is None and not (signatures := vars(model).get("signatures")):
             specs, serve = default_signature(model)
             signatures = Function(serve, autograph=False).get_concrete_function(**specs)
         super().__init__(model, signatures, adopts_strays=True)
 
-    def added_children(self, holder: Any) -> dict[str, Any]:
+    def added_children(self, holder: object) -> dict[str, object]:
         if not _is_layer(holder):
             return super().added_children(holder)
         layer, api = holder, LoadedObject()
@@ -154,7 +158,7 @@ class _KerasExport(Export):
         vars(api)["layer_regularization_losses"] = _traced_losses(layer._lasting_losses if revived else [])
         if revived and (layer is self._model or layer._inbound_nodes):
 
-            def with_losses(inputs: Any, **options: Any) -> Any:
+            def with_losses(inputs: object, **options: object) -> Tensors:
                 outputs = layer(inputs, **options)
                 return outputs, [x for each in layer._flatten_layers() for x in calls.losses.get(each, ())]
 
@@ -166,14 +170,14 @@ class _KerasExport(Export):
             children |= {"__call__": _function(layer, layer, _calls(layer))} if self._save_traces else {}
         return children
 
-    def kind_of(self, holder: Any) -> str:
+    def kind_of(self, holder: object) -> str:
         if not _is_layer(holder):
             return super().kind_of(holder)
         names = {cls.__name__ for cls in type(holder).__mro__ if _configs.is_ours(cls)}
         kind = "input_layer" if "InputLayer" in names else "sequential" if "Sequential" in names else None
         return f"_tf_keras_{kind or ('network' if _is_wired(holder) else 'model' if 'Model' in names else 'layer')}"
 
-    def metadata(self, training: dict[str, Any] | None) -> Any:
+    def metadata(self, training: Options | None) -> Message:
         stored, paths = protos.SavedMetadata(), {0: "root"}
         for number, (holder, node) in enumerate(zip(self.objects.objects, self.objects.proto.nodes, strict=True)):
             for link in node.children:
@@ -185,11 +189,11 @@ class _KerasExport(Export):
         return stored
 
 
-def _stored_shape(shape: tf.TensorShape) -> dict[str, Any]:
+def _stored_shape(shape: tf.TensorShape) -> dict[str, object]:
     return {"class_name": "TensorShape", "items": shape.sizes}
 
 
-def _notes(layer: Layer) -> dict[str, Any]:
+def _notes(layer: Layer) -> Options:
     notes = {
         "name": layer.name, "class_name": type(layer).__name__, "trainable": layer.trainable, "dtype": layer.dtype,
         "expects_training_arg": True, "stateful": None, "batch_input_shape": layer._batch_input_shape,
@@ -208,14 +212,14 @@ def _notes(layer: Layer) -> dict[str, Any]:
     return notes | {"build_input_shape": None if shapes is None else map_shapes(_stored_shape, shapes)}
 
 
-def export(model: Any, folder: str, training: dict[str, Any] | None, signatures: Any, save_traces: bool) -> None:
+def export(model: Model, folder: str, training: Options | None, signatures: object, save_traces: bool) -> None:
     """`training` is what the model was compiled with."""
     with eagerly():
         made = _KerasExport(model, signatures, save_traces)
         made.write(folder, made.metadata(training))
 
 
-def export_for_serving(model: Any, folder: PathLike) -> None:
+def export_for_serving(model: Model, folder: PathLike) -> None:
     if not (known := _calls(model)):
         raise ValueError(f"The model {model.name!r} can't be exported before it has been called on some data.")
     archive = ExportArchive()

@@ -11,6 +11,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras._keras3_ops import MEANINGS
 from pangrad.dialects.tensorflow.keras._kinds import (
     Config,
+    Options,
 )
 from pangrad.dialects.tensorflow.keras._network import BY_ARGUMENTS
 
@@ -21,7 +22,7 @@ _NEUTRAL = {
     "rms_scaling": False, "oov_method": "floormod", "lora_rank": None, "lora_alpha": None, "flash_attention": None,
 }  # fmt: skip
 _OF_IMAGES = {"data_format": "channels_last"}
-_NEUTRAL_BY_CLASS: dict[str, dict[str, Any]] = {
+_NEUTRAL_BY_CLASS: dict[str, Mapping[str, object]] = {
     "Resizing": _OF_IMAGES | {"pad_to_aspect_ratio": False, "antialias": False},
     "RandomContrast": _OF_IMAGES | {"value_range": (0, 255)},
     "StringLookup": {"salt": None},
@@ -35,7 +36,7 @@ _RENAMED = {"InputLayer": {"batch_shape": "batch_input_shape"}, "LeakyReLU": {"n
 _ACTIVATIONS = {"hard_sigmoid": "hard_sigmoid_by_sixths", "hard_swish": "hard_silu"}
 
 
-def is_of_keras_3(config: Any) -> bool:
+def is_of_keras_3(config: object) -> bool:
     """By what only its configs have."""
     if isinstance(config, Mapping):
         kind = config.get("class_name")
@@ -44,14 +45,14 @@ def is_of_keras_3(config: Any) -> bool:
     return nest.is_nested(config) and any(map(is_of_keras_3, nest.children(config)))
 
 
-def _policy(kind: str, options: Config) -> Any:
+def _policy(kind: str, options: Config) -> str:
     if kind not in ("DTypePolicy", "FloatDTypePolicy"):
         raise UnsupportedError(f"pangrad doesn't load a model whose weights are quantized, as by a {kind}.")
     return options["name"]
 
 
-def _without_neutral(kind: str, options: Config) -> dict[str, Any]:
-    neutral, kept = _NEUTRAL | _NEUTRAL_BY_CLASS.get(kind, {}), {}
+def _without_neutral(kind: str, options: Config) -> Options:
+    neutral, kept = {**_NEUTRAL, **_NEUTRAL_BY_CLASS.get(kind, {})}, {}
     for name, value in options.items():
         if name in neutral and (tuple(value) if isinstance(value, list) else value) != neutral[name]:
             raise UnsupportedError(f"pangrad doesn't load Keras 3's {kind} with {name}={value!r}.")
@@ -61,7 +62,7 @@ def _without_neutral(kind: str, options: Config) -> dict[str, Any]:
     return kept
 
 
-def _function(stored: Any) -> dict[str, Any]:
+def _function(stored: Config) -> Options:
     if stored["class_name"] == "__lambda__":
         parts = [stored["config"][name] for name in ("code", "defaults", "closure")]
         return {"function": parts, "function_type": "lambda", "module": "__main__"}
@@ -75,7 +76,7 @@ def _ends(ends: Any, kinds: Mapping[str, str]) -> Any:
     return nest.like(ends, [_ends(each, kinds) for each in nest.children(ends)])
 
 
-def _options(kind: str, home: str, options: dict[str, Any]) -> dict[str, Any]:
+def _options(kind: str, home: str, options: Options) -> Options:
     """Of a built-in class."""
     options = _without_neutral(kind, options)
     for name in ("activation", "recurrent_activation"):
@@ -96,7 +97,7 @@ def _options(kind: str, home: str, options: dict[str, Any]) -> dict[str, Any]:
     return options | _function(options["function"]) if kind == "Lambda" else options
 
 
-def _call(node: Config) -> dict[str, Any]:
+def _call(node: Config) -> Options:
     """Whatever a stored call says, a layer trains when its model does."""
     kwargs = {name: x for name, x in node["kwargs"].items() if name != "training" and x is not None}
     return {"args": node["args"], "kwargs": kwargs}

@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._configs import storable
 from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
     Axes,
+    Config,
+    Tensors,
 )
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.layers import _unlisted
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
-def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
+
+def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def reduce(
-        x: Any, axis: Axes | None = None, keepdims: bool = False, initial: None = None, dtype: None = None
-    ) -> Any:
+        x: Tensor, axis: Axes | None = None, keepdims: bool = False, initial: None = None, dtype: None = None
+    ) -> Tensor:
         if initial is not None or dtype is not None:
             raise UnsupportedError("pangrad doesn't load a reduction with an `initial` value or a `dtype`.")
         return function(tf.cast(x, "bool") if function in (tf.reduce_any, tf.reduce_all) else x, axis, keepdims)
@@ -30,18 +37,18 @@ def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
     return reduce
 
 
-def _place_of(function: Callable[..., Any]) -> Callable[..., Any]:
-    def find(x: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+def _place_of(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def find(x: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
         places = function(tf.reshape(x, [-1]) if axis is None else x, axis or 0, output_type="int32")
         return tf.expand_dims(places, axis) if keepdims else places
 
     return find
 
 
-def _promoting(function: Callable[..., Any]) -> Callable[..., Any]:
+def _promoting(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Unlike TensorFlow, Keras 3 brings two operands to the wider type."""
 
-    def apply(x1: Any, x2: Any) -> Any:
+    def apply(x1: AnyTensor, x2: AnyTensor) -> Tensor:
         types = [tf.as_dtype(type(x) if isinstance(x, int | float) else x.dtype) for x in (x1, x2)]
         kinds = [
             (each.is_floating, each.is_integer, tf.is_tensor(x), each.size)
@@ -54,22 +61,22 @@ def _promoting(function: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
-def _split(x: Any, indices_or_sections: int | Sequence[int], axis: int = 0) -> Any:
+def _split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
     cuts = indices_or_sections
     return tf.split(x, cuts if isinstance(cuts, int) else [*np.diff([0, *cuts]).tolist(), -1], axis)
 
 
-def _swapped(x: Any, axis1: int, axis2: int) -> Any:
+def _swapped(x: Tensor, axis1: int, axis2: int) -> Tensor:
     order = list(range(x.shape.rank))
     order[axis1], order[axis2] = order[axis2], order[axis1]
     return tf.transpose(x, order)
 
 
-def _padded(x: Any, constant_values: Any = None, *, pad_width: Any, mode: str = "constant") -> Any:
+def _padded(x: Tensor, constant_values: float | None = None, *, pad_width: ArrayLike, mode: str = "constant") -> Tensor:
     return tf.pad(x, np.broadcast_to(pad_width, (x.shape.rank, 2)).tolist(), mode.upper(), constant_values or 0)
 
 
-_BINARY: dict[str, Callable[..., Any]] = {
+_BINARY: dict[str, Callable[..., Tensor]] = {
     "Add": tf.add, "Subtract": tf.subtract, "Multiply": tf.multiply, "Divide": tf.divide, "TrueDivide": tf.divide,
     "FloorDivide": tf.math.floordiv, "Mod": tf.math.floormod, "Power": tf.pow, "Maximum": tf.maximum,
     "Minimum": tf.minimum, "Equal": tf.equal, "NotEqual": tf.not_equal, "Greater": tf.greater, "Less": tf.less,
@@ -117,10 +124,10 @@ class Keras3Operation:
 
     _inbound_nodes = ()
 
-    def __init__(self, kind: str, options: Mapping[str, Any]) -> None:
+    def __init__(self, kind: str, options: Config) -> None:
         if kind not in MEANINGS:
             raise UnsupportedError(f"The model uses Keras 3's operation {kind}, which pangrad doesn't load.")
         self.kind, self.options = kind, options
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Tensors:
         return MEANINGS[self.kind](*args, **kwargs, **self.options)

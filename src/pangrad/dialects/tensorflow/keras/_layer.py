@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -16,20 +16,30 @@ from pangrad.core.trees import Walker
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, TypeSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._composites import is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain, public_module
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Shape, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyDType,
+    Config,
+    Identifier,
+    Lengths,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import mask_of
-from pangrad.dialects.tensorflow.keras._specs import check_inputs
+from pangrad.dialects.tensorflow.keras._specs import InputSpec, check_inputs
 from pangrad.dialects.tensorflow.keras._state import (
     Settings,
     calls,
@@ -48,15 +58,18 @@ from pangrad.dialects.tensorflow.keras._symbolic import (
 )
 from pangrad.dialects.tensorflow.keras._weights import Holder
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 
 class CallSignature(NamedTuple):
     names: tuple[str, ...]  # of the parameters that can be given by position
     takes_training: bool
     takes_mask: bool
-    default_training: Any
+    default_training: Training
 
 
-def signature_of(call: Callable[..., Any]) -> CallSignature:
+def signature_of(call: Callable[..., object]) -> CallSignature:
     parameters = inspect.signature(call).parameters
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
     names = tuple(name for name, each in parameters.items() if each.kind is each.POSITIONAL_OR_KEYWORD)
@@ -65,26 +78,27 @@ def signature_of(call: Callable[..., Any]) -> CallSignature:
     return CallSignature(names, takes_any or "training" in parameters, takes_any or "mask" in parameters, default)
 
 
-def masks_of(inputs: Tensors) -> Any:
+def masks_of(inputs: Tensors) -> Tensors:
     """The masks, nested as the inputs are; None if there is none at all."""
     masks = [mask_of(x) for x in nest.flatten(inputs)]
     return nest.pack_sequence_as(inputs, masks) if any(mask is not None for mask in masks) else None
 
 
-def _as_spec(x: Any) -> Any:
+def _as_spec(x: object) -> object:
     if is_composite(x):
         return type_spec_from_value(x)
-    is_tensor = isinstance(x, Operators | np.ndarray) and getattr(x.dtype, "kind", "f") in "biufc"
-    return TensorSpec(x.shape, x.dtype) if is_tensor else x if isinstance(x, int | float | str) else None
+    if isinstance(x, Operators | np.ndarray) and getattr(x.dtype, "kind", "f") in "biufc":
+        return TensorSpec(x.shape, x.dtype)
+    return x if isinstance(x, int | float | str) else None
 
 
-def is_shape(value: Any) -> bool:
+def is_shape(value: Shape) -> bool:
     return not nest.is_nested(value) or (
         not isinstance(value, dict) and not any(nest.is_nested(x) or isinstance(x, TensorShape) for x in value)
     )
 
 
-def map_shapes(function: Callable[[TensorShape], Any], shapes: Any) -> Any:
+def map_shapes(function: Callable[[TensorShape], object], shapes: Shape) -> Shape:
     return Walker(sorts_keys=True, is_leaf=is_shape).mapped(lambda shape: function(TensorShape(shape)), shapes)
 
 
@@ -103,14 +117,14 @@ class Layer(Holder, KeepsArguments):
     """
 
     supports_masking = False
-    input_spec: Any = None
-    _batch_input_shape: Any = None
-    _build_input_shape: Any = None
+    input_spec: InputSpec | Sequence[InputSpec | None] | Mapping[str, InputSpec] | None = None
+    _batch_input_shape: Lengths | None = None
+    _build_input_shape: Shape = None
     _casts_inputs = True
     _mixed_policy: str | None = None
-    _product_dtype: Any = None
+    _product_dtype: np.dtype[np.generic] | None = None
     _was_called = False
-    _first_call: Any = None  # its arguments, with specs for tensors
+    _first_call: tuple[tuple[object, ...], dict[str, object]] | None = None  # its arguments, with specs for tensors
     _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
@@ -118,8 +132,8 @@ class Layer(Holder, KeepsArguments):
     def __init__(
         self, trainable: bool = True, name: str | None = None, dtype: AnyDType = None, dynamic: bool = False, *,
         input_shape: Shape = None, input_dim: int | None = None, batch_input_shape: Shape = None,
-        batch_size: int | None = None, weights: Any = None, activity_regularizer: Identifier = None,
-        autocast: bool = True,
+        batch_size: int | None = None, weights: Sequence[ArrayLike] | None = None,
+        activity_regularizer: Identifier = None, autocast: bool = True,
     ) -> None:  # fmt: skip
         super().__init__(trainable)
         self._name = name or unique_name(snake_case(type(self).__name__))
@@ -143,12 +157,12 @@ class Layer(Holder, KeepsArguments):
         if batch_input_shape is not None:
             self._batch_input_shape = TensorShape(batch_input_shape).sizes
 
-    _initial_weights: Any
+    _initial_weights: Sequence[ArrayLike] | None
 
     variable_dtype = Holder.dtype
 
     @property
-    def compute_dtype(self) -> Any:
+    def compute_dtype(self) -> str:
         return self.dtype_policy.compute_dtype if calls.narrow is self else self._dtype
 
     @property
@@ -159,7 +173,7 @@ class Layer(Holder, KeepsArguments):
         """Make the weights, for inputs of this shape."""
         self.built = True
 
-    def call(self, inputs: Tensors, *_args: Any, **_kwargs: Any) -> Any:
+    def call(self, inputs: Tensors, *_args: Any, **_kwargs: Any) -> Tensors:
         """What a subclass computes. If it has the parameters `training` or `mask`, it is given those."""
         return inputs
 
@@ -191,7 +205,7 @@ class Layer(Holder, KeepsArguments):
     def _narrowed(self, outputs: Tensor) -> Tensor:
         """Within layers, tensors stay float32 under a mixed policy. The program gets them in its 16-bit type."""
 
-        def narrow(y: Any) -> Any:
+        def narrow(y: object) -> object:
             if not isinstance(y, Operators) or y.dtype is not dtypes.float32:
                 return y
             result = cast(y, self.dtype_policy.compute_dtype)
@@ -204,7 +218,7 @@ class Layer(Holder, KeepsArguments):
         """So can the user's own code, if it meets no float32 from weights or from other layers."""
         return self._casts_inputs and not is_ours(self.call) and not any(self._parts()) and not calls.inferring
 
-    def _run_in_scope(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run_in_scope(self, args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
         if not executing_eagerly():
             with get_default_graph().name_scope(self._call_scope()):
                 return self._run(args, kwargs)
@@ -215,7 +229,7 @@ class Layer(Holder, KeepsArguments):
         finally:
             context.name_scope = outer
 
-    def apply(self, inputs: Tensors, *args: Any, **kwargs: Any) -> Any:
+    def apply(self, inputs: Tensors, *args: object, **kwargs: object) -> Tensors:
         return self(inputs, *args, **kwargs)
 
     @hints("outermost")
@@ -229,7 +243,7 @@ class Layer(Holder, KeepsArguments):
         for layer in self._flatten_layers():
             calls.losses.pop(layer, None)
 
-    def _prepared(self, x: Any) -> Any:
+    def _prepared(self, x: Tensors) -> Tensors:
         if type(x) is EagerTensor and x.dtype.name == self._dtype:
             return x
         if isinstance(x, np.ndarray | float | int):
@@ -240,7 +254,7 @@ class Layer(Holder, KeepsArguments):
             return cast(x, self._dtype) if dtypes.as_dtype(self._dtype).is_floating else x
         return x
 
-    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run(self, args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
         if self._was_called and self.built:
             return self._run_call(args, kwargs)
         with BUILDING:  # for the whole of a first call, since `call` may make weights too
@@ -258,7 +272,7 @@ class Layer(Holder, KeepsArguments):
     def _count_variables(self) -> int:
         return sum(len(layer._parts()[0]) for layer in self._flatten_layers())
 
-    def _run_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _run_call(self, args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
         inputs, signature = args[0], self._signature
         named = dict(zip(signature.names[1:], args[1:], strict=False)) if len(args) > 1 else kwargs
         if type(inputs) is EagerTensor or not nest.is_nested(inputs):
@@ -318,7 +332,7 @@ class Layer(Holder, KeepsArguments):
             weights, self._initial_weights = self._initial_weights, None
             self.set_weights(weights)
 
-    def _with_masks(self, inputs: Tensors, outputs: Any, mask: Tensors) -> Any:
+    def _with_masks(self, inputs: Tensors, outputs: Tensors, mask: Tensors) -> Tensors:
         flat = nest.flatten(outputs)
         if all(mask_of(y) is not None for y in flat):
             return outputs
@@ -331,11 +345,11 @@ class Layer(Holder, KeepsArguments):
                 flat[place]._keras_mask = y_mask
         return nest.pack_sequence_as(outputs, flat)
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         return mask if self.supports_masking else None
 
-    def _infer(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        def run(args: Any, kwargs: Any) -> Any:
+    def _infer(self, args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
+        def run(args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
             with get_default_graph().name_scope(self._name):
                 return self._run(args, kwargs)
 
@@ -346,7 +360,7 @@ class Layer(Holder, KeepsArguments):
             calls.inferring = before
             self._forget_call_losses()
 
-    def _wire(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def _wire(self, args: tuple[Tensors, ...], kwargs: dict[str, Tensors]) -> Tensors:
         if self.dynamic:
             self._build_for(args[0])
             shapes = self.compute_output_shape(nest.map_structure(lambda x: x.shape, args[0]))
@@ -358,11 +372,11 @@ class Layer(Holder, KeepsArguments):
         Node(self, args, kwargs, outputs)
         return outputs
 
-    def compute_output_shape(self, input_shape: Shape) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         inputs = map_shapes(lambda shape: like_spec(shape, self._dtype or Settings.floatx), input_shape)
         return nest.map_structure(lambda y: y.shape, self._infer((inputs,), {}))
 
-    def compute_output_signature(self, input_signature: Any) -> Any:
+    def compute_output_signature(self, input_signature: TypeSpec | Sequence[TypeSpec] | Mapping[str, TypeSpec]) -> Any:
         """The specs of the outputs, for inputs of these specs."""
         inputs = nest.map_structure(
             lambda x: like_spec(x.shape, x.dtype) if isinstance(x, TensorSpec) else like_composite(x), input_signature
@@ -372,11 +386,11 @@ class Layer(Holder, KeepsArguments):
     def finalize_state(self) -> None:
         """Called once the weights have been loaded, for a layer that derives something from them."""
 
-    def get_build_config(self) -> dict[str, Any] | None:
+    def get_build_config(self) -> Options | None:
         """What `build_from_config` needs to make the same weights."""
         return None if self._build_input_shape is None else {"input_shape": plain(self._build_input_shape)}
 
-    def build_from_config(self, config: dict[str, Any]) -> None:
+    def build_from_config(self, config: Config) -> None:
         if (shape := config["input_shape"]) is not None:
             with name_scope(self._name):
                 self.build(map_shapes(TensorShape, shape))
@@ -402,19 +416,19 @@ class Layer(Holder, KeepsArguments):
         return self._outbound_nodes
 
     @property
-    def input(self) -> Any:
+    def input(self) -> Tensors:
         return self._node().input_tensors
 
     @property
-    def output(self) -> Any:
+    def output(self) -> Tensors:
         return self._node().outputs
 
     @property
-    def input_shape(self) -> Any:
+    def input_shape(self) -> Shape:
         return self._node().input_shapes
 
     @property
-    def output_shape(self) -> Any:
+    def output_shape(self) -> Shape:
         return self._node().output_shapes
 
     def get_input_at(self, node_index: int) -> KerasTensor:
@@ -423,24 +437,24 @@ class Layer(Holder, KeepsArguments):
     def get_output_at(self, node_index: int) -> KerasTensor:
         return self._node(node_index).outputs
 
-    def get_input_shape_at(self, node_index: int) -> Any:
+    def get_input_shape_at(self, node_index: int) -> Shape:
         return self._node(node_index).input_shapes
 
-    def get_output_shape_at(self, node_index: int) -> Any:
+    def get_output_shape_at(self, node_index: int) -> Shape:
         return self._node(node_index).output_shapes
 
-    def get_input_mask_at(self, node_index: int) -> Any:
+    def get_input_mask_at(self, node_index: int) -> Tensors:
         return nest.map_structure(mask_of, self.get_input_at(node_index))
 
-    def get_output_mask_at(self, node_index: int) -> Any:
+    def get_output_mask_at(self, node_index: int) -> Tensors:
         return nest.map_structure(mask_of, self.get_output_at(node_index))
 
     @property
-    def input_mask(self) -> Any:
+    def input_mask(self) -> Tensors:
         return nest.map_structure(mask_of, self.input)
 
     @property
-    def output_mask(self) -> Any:
+    def output_mask(self) -> Tensors:
         return nest.map_structure(mask_of, self.output)
 
     def count_params(self) -> int:
@@ -451,7 +465,7 @@ class Layer(Holder, KeepsArguments):
         return sum(math.prod(weight.shape.as_list()) for weight in self.weights)
 
     @hints("aggregation")
-    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
+    def add_metric(self, value: TensorLike, name: str | None = None, aggregation: str | None = None) -> None:
         """Report the mean of `value` over the batches, among the layer's `metrics`."""
         if getattr(value, "_metric_obj", None) is not None:
             return  # the metric is an attribute, and has been updated
@@ -461,7 +475,7 @@ class Layer(Holder, KeepsArguments):
             self._added_metrics[name] = public_module("metrics").Mean(name)  # which is a layer itself
         self._added_metrics[name].update_state(value)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
         if self._batch_input_shape is not None:
             config["batch_input_shape"] = self._batch_input_shape

@@ -7,7 +7,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from pangrad.dialects.tensorflow.keras._configs import (
     layer_from,
 )
 from pangrad.dialects.tensorflow.keras._exported import ExportedModel, stored_metadata
-from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, ModelFile
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import batch_set_value
 from pangrad.dialects.tensorflow.keras._stored_weights import (
@@ -34,6 +34,9 @@ from pangrad.dialects.tensorflow.keras._stored_weights import (
 )
 from pangrad.dialects.tensorflow.keras.layers import Discretization
 from pangrad.formats import keras as files
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._models import Model
 
 
 def _decoded(value: Any) -> Any:
@@ -74,26 +77,27 @@ def _reading(source: str, custom_objects: CustomObjects, safe_mode: bool, larges
         _configs.largest_stored.reset(tokens[1])
 
 
-def _model_from(config: Any) -> Any:
+def _model_from(config: Config) -> Any:
+    """A .keras file may also hold a lone layer."""
     if not isinstance(model := layer_from(config), Layer):
         raise ValueError(f"Its config describes no model, but {model!r:.100}.")
     return model
 
 
 @public
-def model_from_config(config: Any, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Any:
+def model_from_config(config: Config, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Model:
     """A new, uncompiled model from a config with its class."""
     with _reading("the given text", custom_objects, safe_mode):
         return _model_from(_in_our_terms(config))
 
 
 @public
-def model_from_json(json_string: str, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Any:
+def model_from_json(json_string: str, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Model:
     """A new, uncompiled model from the text that `to_json` gave."""
     return model_from_config(json.loads(json_string), custom_objects, safe_mode)
 
 
-def _build(model: Any, config: dict[str, Any]) -> None:
+def _build(model: Model, config: Config) -> None:
     if type(model).build_from_config is not Layer.build_from_config:
         model.build_from_config(config)
     elif shape := config.get("input_shape"):
@@ -113,14 +117,14 @@ def _as_exported(folder: str, metadata: Config, custom_objects: CustomObjects, c
     return model
 
 
-def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool, safe_mode: bool) -> Any:
+def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool, safe_mode: bool) -> Model:
     """With its layers if their classes are at hand, and otherwise as the functions that were traced."""
     metadata = _decoded(stored_metadata(folder))
     if "config" not in metadata:
         return _as_exported(folder, metadata, custom_objects, compile)
     try:
         with _reading(folder, custom_objects, safe_mode):
-            model = layer_from(metadata)
+            model = _model_from(metadata)
             if not model.built:
                 model.build(metadata.get("build_input_shape"))
     except (ValueError, TypeError, UnsupportedError):
@@ -140,9 +144,9 @@ def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool,
 
 @public(hints=("options",))
 def load_model(
-    filepath: Any, custom_objects: CustomObjects = None, compile: bool = True, safe_mode: bool = True,
-    options: Any = None,
-) -> Any:  # fmt: skip
+    filepath: ModelFile, custom_objects: CustomObjects = None, compile: bool = True, safe_mode: bool = True,
+    options: object = None,
+) -> Model:  # fmt: skip
     """The model that `save` wrote: a .keras or .h5 file, or a SavedModel's folder.
 
     `custom_objects` gives your own classes and functions by name. With `compile`, the loss, the metrics and the

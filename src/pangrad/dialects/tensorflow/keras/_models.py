@@ -10,13 +10,26 @@ from typing import TYPE_CHECKING, Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope, outermost_graph
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.annotations import ShapeLike, TensorLike
+from pangrad.dialects.tensorflow._framework.graph import Operation, init_scope, name_scope, outermost_graph
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._configs import layer_from
 from pangrad.dialects.tensorflow.keras._in_graphs import current_step, in_graph
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyDType,
+    Config,
+    CustomObjects,
+    Data,
+    Lengths,
+    ModelFile,
+    Options,
+    PathLike,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._network import BY_ARGUMENTS, Network, wired_from, with_dtype
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
@@ -26,6 +39,12 @@ from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.dialects.tensorflow.keras._weights import distinct
 from pangrad.dialects.tensorflow.keras.layers._inputs import Input, InputLayer
 from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss, AddMetric
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from pangrad.dialects.tensorflow._runtime.module import Module
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 def _from_own_inputs(network: Network) -> Network:
@@ -54,11 +73,11 @@ class Model(Trainable):
     _network: Network | None = None
     _is_being_called = False
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+    def __new__(cls, *args: object, **kwargs: object) -> Any:
         wired = cls is Model and (len(args) > 1 or "outputs" in kwargs)
         return super().__new__(Functional if wired else cls, *args, **kwargs)
 
-    def __init__(self, inputs: Tensors = None, outputs: Any = None, name: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, inputs: Tensors = None, outputs: Tensors = None, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(name=name or (unique_name("model") if type(self) is Functional else None), **kwargs)
         if outputs is not None:
             self._adopt(_from_own_inputs(Network(inputs, outputs)))
@@ -68,7 +87,7 @@ class Model(Trainable):
         self._layers = network.layers
 
     @hints("training")  # the layers learn it from `calls`
-    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
+    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Tensors:
         if self._network is None:
             raise NotImplementedError(
                 f"{type(self).__name__} must implement `call`, or be given `inputs` and `outputs`."
@@ -76,7 +95,7 @@ class Model(Trainable):
         flat = self._network.flat_inputs(inputs, self.name)
         for x, x_mask in zip(flat, nest.flatten(mask), strict=False):
             if x_mask is not None:
-                x._keras_mask = x_mask
+                vars(x)["_keras_mask"] = x_mask
         return self._network.run(flat)
 
     def build(self, input_shape: Shape) -> None:
@@ -96,20 +115,20 @@ class Model(Trainable):
         finally:
             self._is_being_called = False
 
-    def _joined(self, own: list[Any], inner: list[Any]) -> list[Any]:
+    def _joined(self, own: list[Variable], inner: list[Variable]) -> list[Variable]:
         return distinct(inner + own)
 
     @property
-    def weights(self) -> list[Any]:
+    def weights(self) -> list[Variable]:
         variables, modules = self._parts()
         own = sorted(variables, key=lambda variable: not variable.trainable)
         return distinct([x for module in modules for x in module.variables] + own)
 
     @property
-    def layers(self) -> list[Any]:
+    def layers(self) -> list[Layer]:
         return [layer for layer in self._flatten_layers(False, recursive=False) if not layer._is_metric]
 
-    def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
         """The layer with this name, or at this index."""
         layers = self.layers
         if (name is None) == (index is None):
@@ -121,8 +140,8 @@ class Model(Trainable):
             )
         return found[0]
 
-    def _checkpoint_children(self) -> dict[str, Any]:
-        children: dict[str, Any] = {}
+    def _checkpoint_children(self) -> dict[str, object]:
+        children: dict[str, object] = {}
         if self._network is not None or isinstance(self, Sequential):
             with_weights = [layer for layer in self.layers if layer.weights or not layer.built]
             if not any(hasattr(layer, "get_vocabulary") for layer in self._flatten_layers()):  # Keras may count those
@@ -139,19 +158,19 @@ class Model(Trainable):
         return self._network
 
     @property
-    def input(self) -> Any:
+    def input(self) -> Tensors:
         return super().input if self._network is None else self._network.nested_inputs
 
     @property
-    def output(self) -> Any:
+    def output(self) -> Tensors:
         return super().output if self._network is None else self._network.nested_outputs
 
     @property
-    def input_shape(self) -> Any:
+    def input_shape(self) -> Shape:
         return shapes_of(self.input)
 
     @property
-    def output_shape(self) -> Any:
+    def output_shape(self) -> Shape:
         return shapes_of(self.output)
 
     if not TYPE_CHECKING:
@@ -167,7 +186,7 @@ class Model(Trainable):
         return self._network is not None
 
     @property
-    def stateful(self) -> bool:  # type: ignore[override]
+    def stateful(self) -> bool:
         return vars(self).get("stateful") or bool(self._stateful_layers())
 
     @stateful.setter
@@ -179,29 +198,29 @@ class Model(Trainable):
         self._adopt(Network(network.nested_inputs, network.nested_outputs, [*network.extra, result]))
 
     @hints("inputs")
-    def add_loss(self, losses: Any, inputs: Tensors = None) -> None:
+    def add_loss(self, losses: Tensors, inputs: Tensors = None) -> None:
         for loss in nest.flatten(losses):
             self._extend(AddLoss()(loss)) if type(loss) is KerasTensor else super().add_loss(loss)
 
     @property
-    def losses(self) -> list[Any]:
+    def losses(self) -> list[Operators]:
         """Until the model is called, a loss that was added as a Keras tensor stands for itself."""
         added = [(x, x._keras_history.layer) for x in self._network.extra] if self._network is not None else []
         return super().losses + [x for x, layer in added if type(layer) is AddLoss and not layer._call_losses]
 
     @property
-    def updates(self) -> list[tf.Operation | Tensor]:
+    def updates(self) -> list[Operators | Operation]:
         """In a 1.x graph, the ops that move the statistics of batch normalizations."""
         if (graph := outermost_graph()) is not None and self._network is not None:
             for x in self._network.outputs:
                 in_graph(x, graph)
         return super().updates
 
-    def _narrowed(self, outputs: Any) -> Any:
+    def _narrowed(self, outputs: Tensors) -> Tensors:
         return outputs
 
     @hints("aggregation")
-    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
+    def add_metric(self, value: TensorLike, name: str | None = None, aggregation: str | None = None) -> None:
         if type(value) is KerasTensor:
             is_measured = hasattr(value._keras_history.layer, "metric")
             self._extend(value if is_measured else AddMetric("mean", name)(value))
@@ -212,7 +231,7 @@ class Model(Trainable):
         for layer in self._stateful_layers():
             layer.reset_states()
 
-    def _stateful_layers(self) -> list[Layer]:
+    def _stateful_layers(self) -> list[Any]:
         inner = self._flatten_layers(include_self=False)
         return [layer for layer in inner if not (layer._is_metric or isinstance(layer, Model)) and layer.stateful]
 
@@ -231,12 +250,12 @@ class Model(Trainable):
         for line in summary_lines(self, layers, nodes, line_length, positions, expand_nested, show_trainable):
             (print_fn or print)(line)
 
-    def _shared_layers(self) -> list[Any]:
+    def _shared_layers(self) -> list[Module]:
         """Those that stand at several places in the config, as in two models within this one."""
         counts = Counter(part for layer in self._flatten_layers() for part in layer._parts()[1])
         return [layer for layer, count in counts.items() if count > 1]
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         if self._network is not None:
             with _configs.sharing(self._shared_layers()):
                 return {"name": self.name, "trainable": self.trainable, **self._network.get_config()}
@@ -247,7 +266,7 @@ class Model(Trainable):
         )
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Any:
         if "output_layers" not in config:
             return cls(**config)
         with _configs.sharing():
@@ -268,13 +287,13 @@ class Model(Trainable):
         config = {"class_name": stored["class_name"], "config": stored["config"]}
         return json.dumps(config | {"keras_version": KERAS_VERSION, "backend": "tensorflow"}, **kwargs)
 
-    def save(self, filepath: Any, overwrite: bool = True, save_format: str | None = None, **kwargs: Any) -> None:
+    def save(self, filepath: ModelFile, overwrite: bool = True, save_format: str | None = None, **kwargs: Any) -> None:
         """Write the whole model: as a .keras or .h5 file, or else as a SavedModel's folder. See `save_model`."""
         from pangrad.dialects.tensorflow.keras._saving import save_model  # which loads h5py and protobuf
 
         save_model(self, filepath, overwrite, save_format, **kwargs)
 
-    def export(self, filepath: Any) -> None:
+    def export(self, filepath: PathLike) -> None:
         """Write a SavedModel for inference alone, whose function `serve` takes the model's inputs."""
         from pangrad.dialects.tensorflow.keras._exporting import export_for_serving
 
@@ -282,7 +301,7 @@ class Model(Trainable):
 
     @hints("options")
     def save_weights(
-        self, filepath: Any, overwrite: bool = True, save_format: str | None = None, options: Any = None
+        self, filepath: PathLike, overwrite: bool = True, save_format: str | None = None, options: object = None
     ) -> None:
         """Write the weights alone: as HDF5 if the name ends in .h5, or else as a checkpoint."""
         from pangrad.dialects.tensorflow.keras._saving import save_weights
@@ -291,7 +310,7 @@ class Model(Trainable):
 
     @hints("options")
     def load_weights(
-        self, filepath: Any, skip_mismatch: bool = False, by_name: bool = False, options: Any = None
+        self, filepath: ModelFile, skip_mismatch: bool = False, by_name: bool = False, options: object = None
     ) -> Any:
         """Take the weights from any file that `save` or `save_weights` wrote for the same layers."""
         from pangrad.dialects.tensorflow.keras._stored_weights import load_weights
@@ -310,22 +329,24 @@ class Sequential(Model):
     """
 
     _casts_inputs = False
-    _start: Any = None  # the input, once its shape is known
-    _end: Any = None
-    _seen: tuple[Any, Any] | None = None  # the sizes that all batches so far share, and the dtype that goes with them
+    _start: Tensors = None  # the input, once its shape is known
+    _end: Tensors = None
+    _seen: tuple[Lengths | None, tf.DType] | None = (
+        None  # the sizes that all batches so far share, and the dtype that goes with them
+    )
     _shape_is_a_guess = False  # taken from the first batch, so later ones may differ
 
-    def __init__(self, layers: Any = None, name: str | None = None) -> None:
+    def __init__(self, layers: Layer | Sequence[Layer | KerasTensor] | None = None, name: str | None = None) -> None:
         super().__init__(name=name)
-        self._layers: list[Any] = []
+        self._layers: list[Layer] = []
         for layer in nest.flatten(layers) if layers is not None else ():
             self.add(layer)
 
     @property
-    def layers(self) -> list[Any]:
+    def layers(self) -> list[Layer]:
         return list(self._layers)
 
-    def add(self, layer: Any) -> None:
+    def add(self, layer: Layer | KerasTensor) -> None:
         """Put a layer at the end."""
         if type(layer) is KerasTensor:
             layer = layer._keras_history.layer
@@ -367,7 +388,7 @@ class Sequential(Model):
         self._network = network
         self._added_layers = [x for x in network.layers if x not in self._layers and not isinstance(x, InputLayer)]
 
-    def _wire_from(self, shape: Any, dtype: AnyDType) -> None:
+    def _wire_from(self, shape: ShapeLike, dtype: AnyDType) -> None:
         with init_scope(), name_scope(""):
             start = end = Input(batch_shape=shape, dtype=dtype, name=f"{self._layers[0].name}_input")
             for layer in self._layers:
@@ -392,7 +413,7 @@ class Sequential(Model):
                 self._start = None
         super()._build_for(inputs)
 
-    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
+    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Tensors:
         if self._network is not None and self._network.extra:
             return super().call(inputs, training, mask)
         if self._network is not None and not self._shape_is_a_guess:
@@ -416,14 +437,14 @@ class Sequential(Model):
         self._keep(_seen=(known, dtype))
         return with_dtype(x, dtype)
 
-    def predict_proba(self, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+    def predict_proba(self, x: Data, batch_size: int = 32, verbose: int = 0) -> np.ndarray:
         return self.predict(x, batch_size, verbose)
 
-    def predict_classes(self, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+    def predict_classes(self, x: Data, batch_size: int = 32, verbose: int = 0) -> np.ndarray:
         scores = self.predict(x, batch_size, verbose)
         return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         if self._network is not None and self._network.extra:
             return super().get_config()
         start = [] if self._start is None else [self._start._keras_history.layer]
@@ -431,7 +452,7 @@ class Sequential(Model):
             return {"name": self.name, "layers": list(map(_configs.serialize_keras_object, start + self._layers))}
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Any:
         config = config if isinstance(config, Mapping) else {"layers": config}  # a bare list before Keras 2.2.3
         if "output_layers" in config:
             return Functional.from_config(config, custom_objects)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
@@ -13,20 +13,23 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
 from pangrad.dialects.tensorflow.keras._in_graphs import current_step
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Config, Options, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import is_version_1
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._layer import Layer
 
 CONSTANT = "_CONSTANT_VALUE"
 BY_ARGUMENTS = "calls_by_arguments"  # marks a config whose calls are {"args", "kwargs"}, and count from 0
 
 
-def _alone(tensors: Any) -> Any:
+def _alone(tensors: Tensors) -> Tensors:
     return tensors[0] if isinstance(tensors, list) and len(tensors) == 1 else tensors
 
 
-def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
+def conformed(x: Tensors, wanted: KerasTensor, place: int, model_name: str) -> AnyTensor:
     """A value with the dtype of an input, and with a last axis of size 1 added or dropped to fit it."""
     given = x = as_tensor(x)
     if is_composite(x):
@@ -49,18 +52,18 @@ def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
     return _with_mask_of(given, with_dtype(x, wanted.dtype))
 
 
-def with_dtype(x: Any, dtype: AnyDType) -> Any:
+def with_dtype(x: Tensor, dtype: AnyDType) -> AnyTensor:
     return x if x.dtype is dtype or tf.string in (dtype, x.dtype) else _with_mask_of(x, tf.cast(x, dtype))
 
 
-def _with_mask_of(given: Any, x: Any) -> Tensor:
+def _with_mask_of(given: Tensor, x: Tensor) -> Tensor:
     if x is not given and mask_of(given) is not None:
-        x._keras_mask = mask_of(given)
+        vars(x)["_keras_mask"] = mask_of(given)
     return x
 
 
 @public(hints=("layer", "node_index"))
-def get_source_inputs(tensor: Any, layer: Any = None, node_index: int | None = None) -> Any:
+def get_source_inputs(tensor: Tensors, layer: Layer | None = None, node_index: int | None = None) -> Tensors:
     """The list of the `Input`s from which a Keras tensor is computed."""
     if type(tensor) is not KerasTensor:
         return tensor
@@ -74,7 +77,7 @@ def get_source_inputs(tensor: Any, layer: Any = None, node_index: int | None = N
 
 
 class Network:
-    def __init__(self, inputs: Tensors, outputs: Any, extra: Any = ()) -> None:
+    def __init__(self, inputs: Tensors, outputs: Tensors, extra: Iterable[KerasTensor] = ()) -> None:
         """The calls that give the `extra` tensors run too, for their losses and metrics."""
         self.nested_inputs, self.nested_outputs, self.extra = _alone(inputs), _alone(outputs), list(extra)
         self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
@@ -92,12 +95,12 @@ class Network:
             )
         self._steps = [(node, nest.flatten(node.outputs)) for node in self.nodes if not node.is_input]
 
-    def _walk(self) -> tuple[list[Node], list[Any]]:
+    def _walk(self) -> tuple[list[Node], list[Layer]]:
         """The calls, each after those that it needs, and the layers as they are met from the outputs."""
         given = set(map(id, self.inputs))
         nodes: list[Node] = []
         seen: set[Node] = set()
-        layers: dict[Any, None] = {}
+        layers: dict[Layer, None] = {}
         pending: list[Any] = [*self.outputs, *self.extra][::-1]
         while pending:
             item = pending.pop()
@@ -111,10 +114,10 @@ class Network:
                 pending += [item.node, *reversed(item.node.keras_inputs)]
         return nodes, list(layers)
 
-    def _by_depth(self, first_seen: list[Any]) -> list[Any]:
+    def _by_depth(self, first_seen: list[Layer]) -> list[Layer]:
         """Keras' order of layers, which is also the order of weights in files: the farthest from the outputs first."""
         node_depths: dict[Node, int] = defaultdict(int)
-        depths: dict[Any, int] = defaultdict(int)
+        depths: dict[Layer, int] = defaultdict(int)
         for node in reversed(self.nodes):
             depth = depths[node.layer] = max(node_depths[node], depths[node.layer])
             for x in node.keras_inputs:
@@ -135,7 +138,7 @@ class Network:
             counts[name] += 1
         return names
 
-    def flat_inputs(self, inputs: Tensors, model_name: str) -> list[Any]:
+    def flat_inputs(self, inputs: Tensors, model_name: str) -> list[AnyTensor]:
         if isinstance(inputs, Mapping) and not any(map(nest.is_nested, inputs.values())):
             keys = sorted(self.nested_inputs) if isinstance(self.nested_inputs, Mapping) else self.input_names
             if missing := [key for key in keys if key not in inputs]:
@@ -146,10 +149,10 @@ class Network:
             raise ValueError(f'Layer "{model_name}" expects {len(self.inputs)} input(s), but it received {len(flat)}.')
         return [conformed(x, self.inputs[place], place, model_name) for place, x in enumerate(flat)]
 
-    def run(self, inputs: list[Any], replace: Callable[[Any], Any] | None = None) -> Any:
+    def run(self, inputs: Sequence[AnyTensor], replace: Callable[[Layer], Layer] | None = None) -> Tensors:
         values = {id(wanted): x for wanted, x in zip(self.inputs, inputs, strict=True)}
 
-        def value(x: Any) -> Any:
+        def value(x: Tensors) -> Tensors:
             if nest.is_nested(x):
                 return nest.map_structure(value, x)
             return values[id(x)] if type(x) is KerasTensor else x
@@ -162,11 +165,11 @@ class Network:
             step.note(self.inputs, self.outputs, values)
         return value(self.nested_outputs)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         own = set(self.nodes) | {x.node for x in self.inputs if x.node.is_input}
         calls = {layer: [node for node in layer._inbound_nodes if node in own] for layer in self.layers}
 
-        def address(x: Any) -> Any:
+        def address(x: object) -> Any:
             if type(x) is not KerasTensor:
                 return _stored_constant(x)
             layer, _, place = x._keras_history
@@ -174,7 +177,7 @@ class Network:
                 raise ValueError(f"A model that starts in the middle of another, at {x!r}, can't be saved.")
             return [layer.name, calls[layer].index(x.node) + _first_call_number(layer), place]
 
-        def stored_call(node: Node) -> Any:
+        def stored_call(node: Node) -> object:
             named = dict(zip(node.layer._signature.names[1:], node.call_args[1:], strict=False)) | node.call_kwargs
             kwargs = nest.map_structure(address, named)
             first = nest.map_structure(
@@ -183,7 +186,7 @@ class Network:
             )
             return first if nest.is_nested(node.call_args[0]) or node.layer._is_op else [first]
 
-        def ends(tensors: Any) -> Any:
+        def ends(tensors: Tensors) -> Tensors:
             return nest.map_structure(address, tensors if nest.is_nested(tensors) else [tensors])
 
         layers = [
@@ -194,31 +197,31 @@ class Network:
         return {"layers": layers, "input_layers": ends(self.nested_inputs), "output_layers": ends(self.nested_outputs)}
 
 
-def _stored_constant(x: Any) -> Any:
+def _stored_constant(x: object) -> object:
     if isinstance(x, slice):
         return {"start": x.start, "stop": x.stop, "step": x.step}
     return {"class_name": "__ellipsis__"} if x is ... else plain(x)
 
 
-def _first_call_number(layer: Any) -> int:
+def _first_call_number(layer: Layer) -> int:
     """In a config, a nested model's own wiring counts as its call number 0."""
     return int(getattr(layer, "_network", None) is not None)
 
 
-def _is_address(value: Any) -> bool:
+def _is_address(value: object) -> bool:
     if not isinstance(value, list | tuple) or len(value) not in (3, 4):
         return False
     return isinstance(value[0], str) and type(value[1]) is int and (value[0] == CONSTANT or type(value[2]) is int)
 
 
-def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> tuple[Any, Any, list[Any]]:
+def wired_from(config: Config, make_layer: Callable[[Config], Layer]) -> tuple[Tensors, Tensors, list[KerasTensor]]:
     """The inputs and outputs that a config describes, and the results of its layers that add losses or metrics."""
     by_arguments = config.get(BY_ARGUMENTS)
     layers = {entry["name"]: make_layer(entry) for entry in config["layers"]}
     waiting = {entry["name"]: list(entry["inbound_nodes"]) for entry in config["layers"]}
     results = {name: [node.outputs for node in layer._inbound_nodes if node.is_input] for name, layer in layers.items()}
 
-    def resolved(value: Any, kwargs: dict[str, Any]) -> Any:
+    def resolved(value: Any, kwargs: Options) -> Any:
         if _is_address(value):
             kwargs |= value[3] if len(value) > 3 else {}
             if value[0] == CONSTANT:
@@ -231,7 +234,7 @@ def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> t
         before = sum(map(len, waiting.values()))
         for name, calls in waiting.items():
             while calls:
-                kwargs: dict[str, Any] = {}
+                kwargs: Options = {}
                 try:
                     first, kwargs = resolved(calls[0], kwargs), resolved(kwargs, {})
                 except IndexError:  # it needs a call that comes later

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad.dialects.tensorflow.keras._state import Settings
+
+if TYPE_CHECKING:
+    pass
 
 
 def _duration(seconds: float, unit: str) -> str:
@@ -32,7 +36,7 @@ class Progbar:
 
     def __init__(
         self, target: int | None, width: int = 30, verbose: int = 1, interval: float = 0.05,
-        stateful_metrics: Any = None, unit_name: str = "step",
+        stateful_metrics: Iterable[str] | None = None, unit_name: str = "step",
     ) -> None:  # fmt: skip
         self.target, self.width, self.verbose, self.interval, self.unit_name = (
             target,
@@ -43,17 +47,19 @@ class Progbar:
         )
         self.stateful_metrics = set(stateful_metrics or ())
         self._redraws = verbose == 1 and Settings.interactive and (sys.stdout.isatty() or "ipykernel" in sys.modules)
-        self._sums: dict[str, tuple[Any, float]] = {}
+        self._sums: dict[str, tuple[float, float]] = {}
         self._seen = self._drawn_width = 0
         self._start = self._drawn_at = time.monotonic()
 
     def is_due(self) -> bool:
         return self._redraws and time.monotonic() - self._drawn_at >= self.interval
 
-    def add(self, n: int, values: Any = None) -> None:
+    def add(self, n: int, values: Iterable[tuple[str, float | np.ndarray]] | None = None) -> None:
         self.update(self._seen + n, values)
 
-    def update(self, current: int, values: Any = None, finalize: bool | None = None) -> None:
+    def update(
+        self, current: int, values: Iterable[tuple[str, float | np.ndarray]] | None = None, finalize: bool | None = None
+    ) -> None:
         steps, self._seen = max(current - self._seen, 1), current
         for name, value in values or ():
             total, count = (0, 0) if name in self.stateful_metrics else self._sums.get(name, (0, 0))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Tensors
 
 
-def aligned(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
+def aligned(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Tensor, Tensor]:
     """If one has one more axis than the other, and it is a last axis of size 1, drop it."""
     true_sizes, sizes = y_true.shape.sizes, y_pred.shape.sizes
     if true_sizes is None or sizes is None:
@@ -20,7 +20,7 @@ def aligned(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
     return y_true, y_pred
 
 
-def fitted_weights(weights: Any, values: Any) -> Any:
+def fitted_weights(weights: TensorLike, values: Tensor) -> Tensor:
     """Weights that broadcast against `values` from the first axis on."""
     weights = tf.cast(weights, values.dtype)
     rank, wanted = weights.shape.rank, values.shape.rank
@@ -31,11 +31,11 @@ def fitted_weights(weights: Any, values: Any) -> Any:
     return weights[(..., *[None] * (wanted - rank))]
 
 
-def weighted(values: Any, weights: Any) -> Any:
+def weighted(values: Tensor, weights: TensorLike | None) -> Tensor:
     return values if weights is None else values * fitted_weights(weights, values)
 
 
-def with_mask(weights: Any, mask: Tensors, dtype: AnyDType) -> Any:
+def with_mask(weights: TensorLike | None, mask: Tensors, dtype: AnyDType) -> AnyTensor:
     """The weights, if any, times the mask, if any."""
     if mask is None:
         return weights
@@ -43,10 +43,10 @@ def with_mask(weights: Any, mask: Tensors, dtype: AnyDType) -> Any:
     return mask if weights is None else fitted_weights(weights, mask) * mask
 
 
-def mask_of(x: Any) -> Any:
+def mask_of(x: object) -> Tensor | None:
     return getattr(x, "__dict__", {}).get("_keras_mask")
 
 
-def mean_over(values: Any, axis: int = -1) -> Any:
+def mean_over(values: Tensor, axis: int = -1) -> Tensor:
     """The mean over an axis of each sample. A lone number stays as it is."""
     return values if values.shape.rank == 0 else tf.reduce_mean(values, axis)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import io
 import os
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import IO, TYPE_CHECKING, Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._exporting import export
+from pangrad.dialects.tensorflow.keras._kinds import ModelFile, Options, PathLike, Tensors
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_version_1
 from pangrad.dialects.tensorflow.keras._stored_weights import (
@@ -29,18 +31,21 @@ from pangrad.formats.tensorflow import protos, state
 if TYPE_CHECKING:
     import h5py
 
+    from pangrad.dialects.tensorflow.keras._layer import Layer
+    from pangrad.dialects.tensorflow.keras._models import Model
 
-def _check_overwrite(path: Any, overwrite: bool) -> None:
+
+def _check_overwrite(path: object, overwrite: bool) -> None:
     if not overwrite and isinstance(path, str) and (os.path.exists(path) or os.path.exists(path + ".index")):
         raise FileExistsError(f"{path} exists already, and `overwrite` is False.")
 
 
-def _training_config(model: Trainable) -> dict[str, Any] | None:
+def _training_config(model: Trainable) -> Options | None:
     training = Trainable.get_compile_config(model)
     return training and {"optimizer_config": training.pop("optimizer"), "sample_weight_mode": None, **training}
 
 
-def _save_layer(layer: Any, path: Any, save_format: str) -> None:
+def _save_layer(layer: Layer, path: str | IO[bytes], save_format: str) -> None:
     if not save_format.startswith("keras"):
         raise ValueError(f"A layer that is no model can be saved only as .keras, not in the format {save_format!r}.")
     record = path_file(layer)
@@ -51,8 +56,10 @@ def _save_layer(layer: Any, path: Any, save_format: str) -> None:
 
 @public(hints=("options",))
 def save_model(
-    model: Any, filepath: Any, overwrite: bool = True, save_format: str | None = None, *,
-    include_optimizer: bool = True, signatures: Any = None, options: Any = None, save_traces: bool = True,
+    model: Any, filepath: ModelFile, overwrite: bool = True, save_format: str | None = None, *,
+    include_optimizer: bool = True,
+    signatures: Callable[..., Tensors] | Mapping[str, Callable[..., Tensors]] | None = None, options: object = None,
+    save_traces: bool = True,
 ) -> None:  # fmt: skip
     """Write the layers, the weights and the optimizer's state: as a .keras or .h5 file, or else as a SavedModel."""
     path = path_of(filepath)
@@ -112,7 +119,7 @@ def _write_into(target: h5py.File, record: files.LayerFile) -> None:
         target.attrs.update(written.attrs)
 
 
-def save_weights(model: Any, filepath: Any, overwrite: bool, save_format: str | None) -> None:
+def save_weights(model: Model, filepath: PathLike, overwrite: bool, save_format: str | None) -> None:
     path = path_of(filepath)
     _check_overwrite(path, overwrite)
     if save_format not in (None, "h5", "hdf5", "keras", "tf", "tensorflow"):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,26 +15,29 @@ from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.graph import deferred
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 UNINITIALIZED = "keras_variables"  # the collection of the variables that Keras initializes by itself
-_own: list[Any] = [None]
+_own: list[Session | None] = [None]
 
 
 @public
-def set_session(session: Any) -> None:
+def set_session(session: Session | None) -> None:
     """Choose the session that holds Keras' weights in a 1.x graph."""
     _own[0] = session
 
 
 @public(hints=("op_input_list",))
-def get_session(op_input_list: Any = ()) -> Any:
+def get_session(op_input_list: Sequence[object] = ()) -> Session:
     """The default session, or else Keras' own. Keras' variables that have no value in it are initialized."""
     graph = outermost_graph() or get_default_graph()
     if context.default_sessions:
         session = context.default_sessions[-1]
-    else:
-        if _own[0] is None or _own[0].graph is not graph:
-            _own[0] = Session(graph=graph)
+    elif _own[0] is not None and _own[0].graph is graph:
         session = _own[0]
+    else:
+        session = _own[0] = Session(graph=graph)
     waiting = [x for x in session.graph.get_collection_ref(UNINITIALIZED) if id(x) not in session.state]
     if waiting:
         with session.graph.running(session):
@@ -42,7 +45,7 @@ def get_session(op_input_list: Any = ()) -> Any:
     return session
 
 
-def track(variable: Any) -> Any:
+def track(variable: Variable) -> Variable:
     if variable._graph is not None:
         variable._graph.add_to_collection(UNINITIALIZED, variable)
     return variable
@@ -62,7 +65,7 @@ def eagerly() -> Iterator[None]:
 
 
 @public
-def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
+def batch_get_value(tensors: Sequence[object]) -> list[Any]:
     """The values of several variables or tensors, as arrays."""
     if any(isinstance(x, SymbolicTensor | StandIn) for x in tensors):
         return list(get_session().run(list(tensors)))
@@ -71,7 +74,7 @@ def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
 
 
 @public
-def batch_set_value(tuples: Any) -> None:
+def batch_set_value(tuples: Iterable[tuple[Variable, object]]) -> None:
     """Assign to variables, given pairs of a variable and its new values."""
     with eagerly():
         for variable, value in tuples:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import ShapeLike
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 
 
@@ -16,8 +18,9 @@ class InputSpec:
     allow_last_axis_squeeze = False
 
     def __init__(
-        self, dtype: AnyDType = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
-        min_ndim: int | None = None, axes: Any = None, allow_last_axis_squeeze: bool = False, name: str | None = None,
+        self, dtype: AnyDType = None, shape: ShapeLike = None, ndim: int | None = None, max_ndim: int | None = None,
+        min_ndim: int | None = None, axes: Mapping[int, int | None] | None = None,
+        allow_last_axis_squeeze: bool = False, name: str | None = None,
     ) -> None:  # fmt: skip
         self.dtype = dtype and dtypes.as_dtype(dtype).name
         self.shape = TensorShape(shape).sizes
@@ -26,7 +29,7 @@ class InputSpec:
         self.max_ndim, self.min_ndim, self.name = max_ndim, min_ndim, name
         self.axes = {int(axis): size and int(size) for axis, size in (axes or {}).items()}
 
-    def complaint(self, x: Any) -> str | None:
+    def complaint(self, x: Operators) -> str | None:
         sizes = x.shape.sizes
         if self.dtype and x.dtype.name != self.dtype:
             return f"expected dtype={self.dtype}, found dtype={x.dtype.name}"
@@ -50,9 +53,13 @@ class InputSpec:
         return TensorShape(sizes[:-1] if self.allow_last_axis_squeeze and sizes[-1:] == (1,) else sizes)
 
 
-def check_inputs(specs: Any, inputs: Tensors, layer_name: str) -> None:
-    alone = type(specs) is InputSpec and not isinstance(inputs, list | tuple | dict)
-    pairs = [(specs, inputs)] if alone else zip(nest.flatten(specs), nest.flatten(inputs), strict=False)
+def check_inputs(
+    specs: InputSpec | Sequence[InputSpec | None] | Mapping[str, InputSpec], inputs: Tensors, layer_name: str
+) -> None:
+    if type(specs) is InputSpec and not isinstance(inputs, list | tuple | dict):
+        pairs: Iterable[tuple[InputSpec | None, Operators]] = [(specs, inputs)]
+    else:
+        pairs = zip(nest.flatten(specs), nest.flatten(inputs), strict=False)
     for place, (spec, x) in enumerate(pairs):
         if spec is not None and (complaint := spec.complaint(x)):
             raise ValueError(

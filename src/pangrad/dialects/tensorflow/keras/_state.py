@@ -7,14 +7,19 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope, outermost_graph
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.control_flow import cond
+from pangrad.dialects.tensorflow.keras._kinds import T, Tensors, Training
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._layer import Layer
+    from pangrad.dialects.tensorflow.keras._weights import Holder
 
 
 class Settings:
@@ -23,19 +28,21 @@ class Settings:
     epsilon = 1e-7
     interactive = True
     data_format = "channels_last"
-    learning_phase: Any = None
+    learning_phase: Training = None
 
 
 class _Calls(threading.local):
     depth = 0
-    training: Any = None  # as the innermost layer that was told received it
+    training: Training = None  # as the innermost layer that was told received it
     frozen = False  # inside a layer that is not trainable
     inferring = False  # only learning the shapes of a functional model
-    narrow: Any = None  # the layer that was given its inputs in 16 bits
-    noise: dict[Any, Any] | None = None  # during a sequence, the dropout masks that all its steps share
+    narrow: Layer | None = None  # the layer that was given its inputs in 16 bits
+    noise: dict[tuple[int, str], Tensors] | None = None  # during a sequence, the dropout masks that all its steps share
 
     def __init__(self) -> None:
-        self.losses: weakref.WeakKeyDictionary[Any, list[Any]] = weakref.WeakKeyDictionary()  # of each one's last call
+        self.losses: weakref.WeakKeyDictionary[Holder, list[Operators]] = (
+            weakref.WeakKeyDictionary()
+        )  # of each one's last call
 
 
 calls = _Calls()
@@ -91,7 +98,7 @@ def phase_of_graph() -> Tensor | None:
     return vars(graph)["keras_learning_phase"]
 
 
-def choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+def choose(condition: int | Operators | None, if_true: Callable[[], T], if_false: Callable[[], T]) -> T:
     """Like tf.cond, for a flag such as `training` that is most often Python's own."""
     if condition is None or isinstance(condition, int):
         return if_true() if condition else if_false()

@@ -10,22 +10,29 @@ import tempfile
 import traceback
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import optimizers
+from pangrad.dialects.tensorflow.keras._kinds import Config, ModelFile
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
 from pangrad.dialects.tensorflow.keras._state import snake_case
 from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.dialects.tensorflow.keras._weights import Holder
 from pangrad.formats import keras as files
+
+if TYPE_CHECKING:
+    import h5py
+
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.keras._models import Model
 
 HDF5_ENDINGS = (".h5", ".hdf5", ".keras")
 _UNREACHED = "unreached_weights/"  # a group of our own, for those to which none of Keras' paths leads
@@ -52,30 +59,30 @@ def blaming_content(source: str) -> Iterator[None]:
         raise DataError(f"The model in {source} is damaged: {type(error).__name__}: {error}") from error
 
 
-def path_of(filepath: Any) -> Any:
+def path_of(filepath: ModelFile) -> Any:
     return os.fspath(filepath) if isinstance(filepath, os.PathLike) else filepath
 
 
-def source_of(filepath: Any) -> Any:
+def source_of(filepath: ModelFile) -> Any:
     """What is to be read. An open `h5py.File` gives its bytes."""
     return io.BytesIO(filepath.id.get_file_image()) if is_open_hdf5(filepath) else path_of(filepath)
 
 
-def is_open_hdf5(file: object) -> bool:
+def is_open_hdf5(file: object) -> TypeGuard[h5py.File]:
     return "h5py" in sys.modules and isinstance(file, sys.modules["h5py"].File)
 
 
-def _stored_order(layer: Any) -> list[Any]:
+def _stored_order(layer: Layer) -> list[Variable]:
     return layer.trainable_weights + layer.non_trainable_weights
 
 
-def _own_variables(layer: Any) -> list[Any]:
+def _own_variables(layer: Holder | optimizers.Optimizer) -> list[Variable]:
     if isinstance(layer, optimizers.Optimizer):
         return list(layer.variables)
     return layer._own_variables()
 
 
-def arrays_by_name(variables: list[Any]) -> dict[str, np.ndarray]:
+def arrays_by_name(variables: Sequence[Variable]) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for variable, value in zip(variables, batch_get_value(variables), strict=True):
         name = variable.name if variable.name not in arrays else f"{variable.name}_{len(arrays)}"
@@ -83,12 +90,12 @@ def arrays_by_name(variables: list[Any]) -> dict[str, np.ndarray]:
     return arrays
 
 
-def layer_file(model: Any) -> files.LayerFile:
+def layer_file(model: Model) -> files.LayerFile:
     layers = {layer.name: arrays_by_name(_stored_order(layer)) for layer in model.layers}
     return files.LayerFile(layers, arrays_by_name(_own_variables(model)))
 
 
-def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
+def _walk(thing: object, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
     """Each layer, metric and optimizer under its path in a .keras file: by attributes, from z to a."""
     seen = {id(thing)} if seen is None else seen
     yield path, thing
@@ -106,7 +113,7 @@ def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[
                 yield from _walk(child, f"{path}{step}/", seen)
 
 
-def _walk_as_keras_3(thing: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
+def _walk_as_keras_3(thing: object, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
     """Its attributes run from a to z, private ones last, and what is met again still takes a number."""
     if isinstance(thing, list | tuple | Mapping):
         counts = Counter[str]()
@@ -127,7 +134,7 @@ def _walk_as_keras_3(thing: Any, path: str, seen: set[int]) -> Iterator[tuple[st
             yield from _walk_as_keras_3(attributes[name], f"{path}{name}/", seen)
 
 
-def _places(model: Any, groups: Groups, metadata: Mapping[str, Any]) -> Places:
+def _places(model: Model, groups: Groups, metadata: Config) -> Places:
     """The paths of Keras 2 or of Keras 3. A file of weights alone doesn't say which it has."""
     older, newer = list(_walk(model)), list(_walk_as_keras_3(model, "", set()))
     if "keras_version" in metadata:
@@ -140,12 +147,15 @@ def _places(model: Any, groups: Groups, metadata: Mapping[str, Any]) -> Places:
     return newer if is_newer else older
 
 
-def path_file(model: Any) -> files.PathFile:
+def path_file(model: Layer) -> files.PathFile:
     record = files.PathFile({})
     for path, thing in _walk(model):
         record.groups.append(f"{path}vars")
-        store: dict[str | int, Any] = {}
-        thing.save_own_variables(store) if isinstance(thing, Holder) else store.update(enumerate(thing.get_weights()))
+        store: dict[str, np.ndarray] = {}
+        if isinstance(thing, Holder):
+            thing.save_own_variables(store)
+        else:
+            store |= {str(place): value for place, value in enumerate(thing.get_weights())}
         for inner in ("", *getattr(thing, "_stored_again_in", ())):
             record.arrays |= {f"{path}{inner}vars/{key}": np.asarray(value) for key, value in store.items()}
     values = batch_get_value(_unreached(model))
@@ -153,13 +163,13 @@ def path_file(model: Any) -> files.PathFile:
     return record
 
 
-def _unreached(model: Trainable) -> list[Any]:
+def _unreached(model: Layer) -> list[Variable]:
     """The weights in a tf.Module, or in lists of lists of layers. Keras leaves them out in silence."""
     reached = {id(x) for _, thing in _walk(model) for x in _own_variables(thing)}
     return [x for x in model.weights if id(x) not in reached]
 
 
-def assets_of(model: Any) -> dict[str, bytes]:
+def assets_of(model: Layer) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as root:
         for path, thing in _walk(model):
             if hasattr(thing, "save_assets"):
@@ -180,14 +190,16 @@ def _load_assets(places: Places, assets: Mapping[str, bytes], source: str) -> No
                 thing.load_assets(str(folder))
 
 
-def require_built(model: Any, action: str) -> None:
+def require_built(model: Layer, action: str) -> None:
     if not model.built:
         raise ValueError(
             f"Can't {action}: the model {model.name!r} has no weights yet. Call it on data or `build` it first."
         )
 
 
-def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source: str, skip_mismatch: bool) -> Pairs:
+def _matched(
+    owner: str, variables: Sequence[Variable], arrays: list[np.ndarray], source: str, skip_mismatch: bool
+) -> Pairs:
     shapes, stored = [x.shape.sizes for x in variables], [array.shape for array in arrays]
     if len(shapes) == len(stored) and all(
         x.shape.is_compatible_with(each) for x, each in zip(variables, stored, strict=True)
@@ -214,7 +226,7 @@ def _in_own_order(layer: Layer, stored: Mapping[str, np.ndarray]) -> list[np.nda
     return [stored[name] for name in names] if is_named else list(stored.values())
 
 
-def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mismatch: bool, by_name: bool) -> Pairs:
+def _from_layer_file(model: Model, record: files.LayerFile, source: str, skip_mismatch: bool, by_name: bool) -> Pairs:
     stored = {name: arrays for name, arrays in record.layers.items() if arrays}
     ordered = getattr(model, "_layers_as_stored", model.layers) if record.keras_version[0] > "2" else model.layers
     layers = [layer for layer in ordered if (layer.name in stored if by_name else layer.weights)]
@@ -232,7 +244,7 @@ def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mism
     return pairs
 
 
-def _reads_itself(thing: Any) -> bool:
+def _reads_itself(thing: object) -> bool:
     return isinstance(thing, Holder) and type(thing).load_own_variables is not Holder.load_own_variables
 
 
@@ -254,7 +266,7 @@ def _from_path_file(
     return pairs
 
 
-def optimizer_state(model: Any, arrays: list[np.ndarray], source: str, in_older_order: bool) -> Pairs:
+def optimizer_state(model: Trainable, arrays: list[np.ndarray], source: str, in_older_order: bool) -> Pairs:
     """pangrad 0.1 wrote the slots of moving averages, and of the legacy Ftrl, in another order than Keras."""
     optimizer = model.optimizer
     if len(arrays) < 2:
@@ -274,7 +286,7 @@ def optimizer_state(model: Any, arrays: list[np.ndarray], source: str, in_older_
     return []
 
 
-def has_older_order(record: Any) -> bool:
+def has_older_order(record: files.LayerFile | files.PathFile) -> bool:
     """Keras and later releases have `ema_overwrite_frequency` in a config, and Ftrl's two slots side by side."""
     if isinstance(record, files.LayerFile):
         stored = record.training_config["optimizer_config"]
@@ -289,7 +301,13 @@ def has_older_order(record: Any) -> bool:
     )
 
 
-def restore(model: Any, record: Any, source: str, skip_mismatch: bool = False, by_name: bool = False) -> None:
+def restore(
+    model: Model,
+    record: files.LayerFile | files.PathFile,
+    source: str,
+    skip_mismatch: bool = False,
+    by_name: bool = False,
+) -> None:
     """Nothing is assigned until everything is known to fit."""
     if isinstance(record, files.LayerFile):
         batch_set_value(_from_layer_file(model, record, source, skip_mismatch, by_name))
@@ -300,7 +318,7 @@ def restore(model: Any, record: Any, source: str, skip_mismatch: bool = False, b
             layer.finalize_state()
 
 
-def _restore_paths(model: Any, record: files.PathFile, source: str, skip_mismatch: bool) -> None:
+def _restore_paths(model: Model, record: files.PathFile, source: str, skip_mismatch: bool) -> None:
     groups: Groups = {}
     for path, array in record.arrays.items():
         owner, _, key = path.replace("_layer_checkpoint_dependencies", "layers").rpartition("vars/")  # so before 2.14
@@ -313,7 +331,7 @@ def _restore_paths(model: Any, record: files.PathFile, source: str, skip_mismatc
     _load_assets(places, record.assets, source)
 
 
-def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) -> Any:
+def load_weights(model: Model, filepath: ModelFile, skip_mismatch: bool, by_name: bool) -> Any:
     path = source_of(filepath)
     if path is None:
         raise ValueError(

@@ -5,12 +5,16 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.tensorflow.keras._layer import Layer
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.keras._symbolic import Node
 
-def _size(weights: list[Any]) -> str:
+
+def _size(weights: Sequence[Variable]) -> str:
     count = sum(math.prod(x.shape.sizes) for x in weights)
     amount = float(sum(math.prod(x.shape.sizes) * x.dtype.size for x in weights))
     unit = min(int(math.log(max(amount, 1), 1024)), 4)
@@ -30,7 +34,7 @@ def _row(fields: list[str], edges: list[int]) -> Iterator[str]:
         yield line
 
 
-def _output_shape(layer: Any) -> str:
+def _output_shape(layer: Layer) -> str:
     shapes = {str(node.output_shapes) for node in layer._inbound_nodes}
     try:
         return str(layer.output_shape) if len(shapes) <= 1 else "multiple"
@@ -38,7 +42,7 @@ def _output_shape(layer: Any) -> str:
         return "multiple"
 
 
-def _sources(layer: Any, nodes: list[Any]) -> list[str]:
+def _sources(layer: Layer, nodes: list[Node]) -> list[str]:
     histories = [x._keras_history for node in nodes if node.layer is layer for x in node.keras_inputs]
     return [f"{source.name}[{call}][{place}]" for source, call, place in histories]
 
@@ -48,7 +52,7 @@ def _framed(line: str, depth: int, width: int) -> str:
     return "|" * depth + line.ljust(width)[: width - 2 * depth] + "|" * depth if depth else line
 
 
-def layers_between(layers: list[Any], patterns: Sequence[str]) -> list[Any]:
+def layers_between(layers: list[Layer], patterns: Sequence[str]) -> list[Layer]:
     """From the first layer whose name matches one of two patterns to the last that matches the other."""
     matches = [[place for place, layer in enumerate(layers) if re.match(pattern, layer.name)] for pattern in patterns]
     if len(matches) != 2 or not all(matches):
@@ -58,8 +62,8 @@ def layers_between(layers: list[Any], patterns: Sequence[str]) -> list[Any]:
 
 
 def summary_lines(
-    model: Any, layers: list[Any], nodes: list[Any], width: int | None, positions: Sequence[float] | None, expand: bool,
-    show_trainable: bool,
+    model: Layer, layers: list[Layer], nodes: list[Node], width: int | None, positions: Sequence[float] | None,
+    expand: bool, show_trainable: bool,
 ) -> Iterator[str]:  # fmt: skip
     """A row for each of the `layers`. Unless the `nodes` form a chain, it shows where its inputs come from."""
     inputs = [x for node in nodes for x in node.keras_inputs]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import ShapeLike
 from pangrad.dialects.tensorflow._framework.context import Behavior, context, entered
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope, outermost_graph
 from pangrad.dialects.tensorflow._framework.op import StandIn
@@ -16,12 +17,15 @@ from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.operators import bind_operators
 from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.dialects.tensorflow.keras._composites import is_composite
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Lengths, Shape, Tensors
 from pangrad.graph.deferred import Outline
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._layer import Layer
 
 
 class History(NamedTuple):
-    layer: Any
+    layer: Layer
     node_index: int
     tensor_index: int
 
@@ -32,7 +36,7 @@ class KerasTensor(Operators, StandIn):
     shape: Any = SymbolicTensor.shape
     dtype: Any = SymbolicTensor.dtype
     _keras_history: History
-    _measured_by: Callable[..., Any]
+    _measured_by: Callable[..., Tensors]
     _keras_mask: KerasTensor | None = None
     _composite: CompositeSpec | None = None  # if it stands for a ragged or a sparse tensor
 
@@ -59,21 +63,21 @@ class KerasTensor(Operators, StandIn):
         return self._composite or TensorSpec(self.shape, self.dtype)
 
     @property
-    def _keras_shape(self) -> Any:
+    def _keras_shape(self) -> Lengths | None:
         return self.outline.shape
 
-    def set_shape(self, shape: Any) -> None:
+    def set_shape(self, shape: ShapeLike) -> None:
         self.outline = self.outline.with_shape(self.shape.merge_with(shape).sizes)
 
     def __hash__(self) -> int:
         return id(self)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Tensor]:
         if not self.outline.shape or self.outline.shape[0] is None:
             raise TypeError(f"Cannot iterate over {self!r}, whose length isn't known.")
         return (self[index] for index in range(self.outline.shape[0]))
 
-    def _has_no_value(self, *_: object, **_options: object) -> Any:
+    def _has_no_value(self, *_: object, **_options: object) -> NoReturn:
         raise TypeError(f"{self!r} has no value: it only wires a model. Move this code into a layer's `call`.")
 
     __array__ = __bool__ = __len__ = _has_no_value
@@ -93,11 +97,11 @@ class KerasTensor(Operators, StandIn):
 bind_operators(KerasTensor)
 
 
-def keras_tensors_in(structure: Any) -> list[KerasTensor]:
+def keras_tensors_in(structure: object) -> list[KerasTensor]:
     return [x for x in nest.flatten(structure) if type(x) is KerasTensor]
 
 
-def like_spec(shape: Any, dtype: AnyDType, name: str | None = None) -> KerasTensor:
+def like_spec(shape: ShapeLike, dtype: AnyDType, name: str | None = None) -> KerasTensor:
     return KerasTensor(outline_for(TensorSpec(shape, dtype)), name)
 
 
@@ -114,7 +118,7 @@ def _nodes_of(graph: Graph) -> weakref.WeakSet[Node]:
 class Node:
     """One call of a layer on KerasTensors."""
 
-    def __init__(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: Any) -> None:
+    def __init__(self, layer: Layer, args: tuple[Tensors, ...], kwargs: dict[str, Tensors], outputs: Tensors) -> None:
         self.layer = self.outbound_layer = layer
         self.call_args, self.call_kwargs, self.outputs = args, kwargs, outputs
         self.is_input = not args
@@ -131,34 +135,34 @@ class Node:
             x._keras_history.layer._outbound_nodes.append(self)
 
     @property
-    def inbound_layers(self) -> Any:
+    def inbound_layers(self) -> Layer | list[Layer]:
         layers = [x._keras_history.layer for x in self.keras_inputs]
         return layers[0] if len(layers) == 1 else layers
 
     @property
-    def input_shapes(self) -> Any:
+    def input_shapes(self) -> Shape:
         return shapes_of(self.input_tensors)
 
     @property
-    def output_shapes(self) -> Any:
+    def output_shapes(self) -> Shape:
         return shapes_of(self.outputs)
 
 
-def shapes_of(tensors: Any) -> Any:
+def shapes_of(tensors: Tensors) -> Shape:
     if not nest.is_nested(tensors):
         return getattr(getattr(tensors, "shape", None), "sizes", None)
     return nest.like(tensors, [shapes_of(x) for x in nest.children(tensors)])
 
 
-def infer(function: Callable[..., Any], *arguments: Any) -> Any:
+def infer(function: Callable[..., Tensors], *arguments: Tensors) -> Tensors:
     """Call `function` in a graph that is never run, and give KerasTensors like its results."""
     graph = Graph(building_function=True)
     graph.converter, graph.scope = to_graph, get_current_name_scope()
 
-    def part(spec: TensorSpec) -> Any:
+    def part(spec: TensorSpec) -> Tensor:
         return graph.add_node("Placeholder", None, like=outline_for(spec)).outputs[0]
 
-    def placeholder(x: Any) -> Any:
+    def placeholder(x: object) -> object:
         if type(x) is not KerasTensor:
             return x
         if x._composite is not None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import inspect
 import warnings
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,13 +19,23 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion, visible_gpus
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.autograph import inner
 from pangrad.dialects.tensorflow.keras import _batches, _configs, _mirroring, losses, metrics, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._composites import is_composite, joined
 from pangrad.dialects.tensorflow.keras._in_graphs import stepping
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Config,
+    Data,
+    Identifier,
+    Options,
+    PerOutput,
+    Results,
+    Tensors,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
@@ -33,6 +44,10 @@ from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, 
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.distribute import Strategy
+    from pangrad.dialects.tensorflow.keras.metrics._base import Metric
 
 _STORED_OF_COMPILE = ("optimizer", "loss", "loss_weights", "metrics", "weighted_metrics")
 
@@ -53,12 +68,19 @@ class _Steps(train.Callback):
     def on_step_end(self, loop: train.Loop) -> None:
         self.end(loop.epoch_step - 1, self._batch_logs(loop))
 
-    def _batch_logs(self, loop: train.Loop) -> Any:
+    def _batch_logs(self, loop: train.Loop) -> Results:
         return loop.outputs
 
 
 class _Epochs(_Steps):
-    def __init__(self, model: Any, hooks: CallbackList, source: Any, validate: Callable[[int], Any], done: int) -> None:
+    def __init__(
+        self,
+        model: Trainable,
+        hooks: CallbackList,
+        source: Iterable[Tensors],
+        validate: Callable[[int], Results],
+        done: int,
+    ) -> None:
         super().__init__(hooks, "train")
         self.model, self.hooks, self.source, self.validate, self.done = model, hooks, source, validate, done
 
@@ -72,7 +94,7 @@ class _Epochs(_Steps):
         if self.model.stop_training:
             loop.stop()
 
-    def _batch_logs(self, loop: train.Loop) -> Any:
+    def _batch_logs(self, loop: train.Loop) -> Results:
         """In 1.15 the loss is the batch's own, not the mean so far."""
         if not is_version_1():
             return loop.outputs
@@ -103,17 +125,17 @@ class _Epochs(_Steps):
         self.on_epoch_end(loop)
 
 
-def _limit(steps: Any) -> int | None:
+def _limit(steps: float | None) -> int | None:
     if steps == 0:
         raise ValueError("The number of steps must be positive, None or -1, not 0.")
     return None if steps is None or steps == -1 else int(np.ceil(steps))
 
 
-def _length(data: Any, steps: Any) -> int | None:
+def _length(data: Data, steps: float | None) -> int | None:
     return _limit(steps) or _batches.length_of(data)
 
 
-def _stored_objects(value: Any, module: Any) -> Any:
+def _stored_objects(value: Any, module: ModuleType) -> Any:
     if isinstance(value, Mapping) and "class_name" in value:
         owner = losses if str(value.get("module")).endswith("losses") else module
         return owner.deserialize(value)
@@ -128,18 +150,18 @@ class Trainable(Layer):
     optimizer: Any = None
     compiled_loss: Any = None
     compiled_metrics: Any = None
-    history: Any = None
+    history: History | None = None
     stop_training = run_eagerly = False
-    _compile_arguments: Any = None
-    _strategy: Any = None
-    _frozen_at_compile: Any = ()
+    _compile_arguments: Options | None = None
+    _strategy: Strategy | None = None
+    _frozen_at_compile: Sequence[tuple[Layer, bool]] = ()
     _is_dynamic: bool | None = None
     _is_fitting = False
     jit_compile: bool | None = None
     steps_per_execution: int | None = None
-    train_function: Any = None
-    test_function: Any = None
-    predict_function: Any = None
+    train_function: Callable[[Iterator[Tensors]], Results] | None = None
+    test_function: Callable[[Iterator[Tensors]], Results] | None = None
+    predict_function: Callable[[Iterator[Tensors]], Results] | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -147,10 +169,12 @@ class Trainable(Layer):
 
     @hints("pss_evaluation_shards", "sample_weight_mode", "experimental_run_tf_function")
     def compile(
-        self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, loss_weights: Any = None,
-        weighted_metrics: Any = None, run_eagerly: bool | None = None, steps_per_execution: int | None = None,
-        jit_compile: bool | None = None, pss_evaluation_shards: int | str = 0, *, sample_weight_mode: Any = None,
-        experimental_run_tf_function: Any = None,
+        self, optimizer: str | Config | optimizers.Optimizer = "rmsprop", loss: PerOutput[Identifier] = None,
+        metrics: PerOutput[Identifier | Sequence[Identifier]] = None,
+        loss_weights: PerOutput[float | Operators] | np.ndarray | None = None,
+        weighted_metrics: PerOutput[Identifier | Sequence[Identifier]] = None, run_eagerly: bool | None = None,
+        steps_per_execution: int | None = None, jit_compile: bool | None = None, pss_evaluation_shards: int | str = 0,
+        *, sample_weight_mode: PerOutput[str] | None = None, experimental_run_tf_function: bool | None = None,
     ) -> None:  # fmt: skip
         """Choose how the model learns, and what it reports. Each may be an object or a name.
 
@@ -189,14 +213,14 @@ class Trainable(Layer):
     def _note_what_is_frozen(self) -> None:
         self._keep(_frozen_at_compile=[(layer, layer._trainable) for layer in self._flatten_layers()])
 
-    def get_compile_config(self) -> dict[str, Any] | None:
+    def get_compile_config(self) -> Options | None:
         """The arguments of `compile`, as a .keras file keeps them."""
         if not isinstance(self.optimizer, optimizers.Optimizer) or self._compile_arguments is None:
             return None
         optimizer = getattr(self.optimizer, "inner_optimizer", self.optimizer)  # scaling is for `compile` to add
         return {"optimizer": optimizers.serialize(optimizer), **_configs.plain(self._compile_arguments)}
 
-    def compile_from_config(self, config: Mapping[str, Any]) -> None:
+    def compile_from_config(self, config: Config) -> None:
         """Compile as `get_compile_config` said. A class whose `compile` takes other arguments overrides both."""
         try:
             inspect.signature(self.compile).bind(**dict.fromkeys(_STORED_OF_COMPILE))
@@ -207,14 +231,14 @@ class Trainable(Layer):
         else:
             self._compile_as(config)
 
-    def _compile_as(self, config: Mapping[str, Any]) -> None:
+    def _compile_as(self, config: Config) -> None:
         optimizer = optimizers.get(config.get("optimizer_config") or config["optimizer"])
         measures = {name: _stored_objects(config.get(name), metrics) for name in ("metrics", "weighted_metrics")}
         loss = _stored_objects(config["loss"], losses)
         self.compile(optimizer=optimizer, loss=loss, loss_weights=config.get("loss_weights"), **measures)
 
     @property
-    def metrics(self) -> list[Any]:
+    def metrics(self) -> list[Metric]:
         compiled = self.compiled_loss.metrics + self.compiled_metrics.metrics if self.compiled_loss else []
         return compiled + super().metrics
 
@@ -228,23 +252,23 @@ class Trainable(Layer):
 
     @hints("x")  # for subclasses
     def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: AnyTensor = None, sample_weight: AnyTensor = None
-    ) -> Any:
+        self, x: Tensors = None, y: Tensors = None, y_pred: AnyTensor = None, sample_weight: AnyTensor = None
+    ) -> Tensor:
         return self.compiled_loss(y, y_pred, sample_weight, regularization_losses=self.losses)
 
     @hints("x")
-    def compute_metrics(self, x: Any, y: Any, y_pred: AnyTensor, sample_weight: AnyTensor) -> dict[str, Any]:
+    def compute_metrics(self, x: Tensors, y: Tensors, y_pred: AnyTensor, sample_weight: AnyTensor) -> Results:
         self.compiled_metrics.update_state(y, y_pred, sample_weight)
         return self.get_metrics_result()
 
-    def get_metrics_result(self) -> dict[str, Any]:
-        results: dict[str, Any] = {}
+    def get_metrics_result(self) -> Results:
+        results: Results = {}
         for metric in self.metrics:
             result = inner(metric.result)()
             results |= result if isinstance(result, dict) else {metric.name: result}
         return results
 
-    def train_step(self, data: Any) -> dict[str, Any]:
+    def train_step(self, data: Tensors) -> Results:
         """One update from one batch, which gives the logs. Override it to train in another way."""
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         with tape_for(self.optimizer) as tape:
@@ -259,14 +283,14 @@ class Trainable(Layer):
             self.optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
-    def test_step(self, data: Any) -> dict[str, Any]:
+    def test_step(self, data: Tensors) -> Results:
         """The logs after one more batch of `evaluate`."""
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         y_pred = self(x, training=False)
         self.compute_loss(x, y, y_pred, sample_weight)
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
-    def predict_step(self, data: Any) -> Any:
+    def predict_step(self, data: Tensors) -> Tensors:
         """The outputs for one batch of `predict`."""
         return self(unpack_x_y_sample_weight(data)[0], training=False)
 
@@ -307,12 +331,12 @@ class Trainable(Layer):
         is_plain = self._strategy is None and Behavior.eager and context.session is None
         return is_plain and not (Machine.may_have_gpu or is_version_1() or self._runs_eagerly())
 
-    def _expect(self, step: str, data: Any) -> None:
+    def _expect(self, step: str, data: Data) -> None:
         if self._is_traced() and getattr(self._function(step), "is_new", False) and (spec := _batches.spec_of(data)):
             with self._as_compiled() if step == "train_step" else nullcontext():
                 self._function(step).expect(spec)
 
-    def _run_step(self, step: str, batch: Any, *, shared: bool = False) -> Any:
+    def _run_step(self, step: str, batch: Tensors, *, shared: bool = False) -> Tensors:
         """`step` names the method. If the batch is `shared`, each replica takes its rows."""
         if self._is_traced():
             function = self._function(step)
@@ -321,7 +345,7 @@ class Trainable(Layer):
             batch = nest.map_structure(placed, batch)
         run = getattr(self, step)
         if shared and self._strategy is not None:
-            run = functools.partial(_mirroring.run_step, self, run)
+            run = functools.partial(_mirroring.run_step, self, self._strategy, run)
         if not Behavior.eager or context.session is not None:
             run = stepping()(run)
         if self._runs_eagerly():
@@ -341,7 +365,7 @@ class Trainable(Layer):
             for layer, trainable in changed:
                 layer._trainable = not trainable
 
-    def _train(self, batch: Any, class_weight: Any) -> Any:
+    def _train(self, batch: Tensors, class_weight: Mapping[int, float] | None) -> Results:
         batch = _batches.weigh_classes(batch, class_weight) if class_weight else batch
         with self._as_compiled():
             return self._run_step("train_step", batch, shared=True)
@@ -383,7 +407,7 @@ class Trainable(Layer):
             parts = unpack_x_y_sample_weight(_mirroring.global_batches(self._strategy, validation_data))
             held_out = _batches.batches(*parts, validation_batch_size or batch_size, validation_steps)
 
-        def validate(epoch: int) -> dict[str, Any]:
+        def validate(epoch: int) -> Results:
             due = epoch % validation_freq == 0 if isinstance(validation_freq, int) else epoch in validation_freq
             return self._evaluate(held_out, hooks, validation_steps) if held_out is not None and due else {}
 
@@ -413,9 +437,9 @@ class Trainable(Layer):
                 self.optimizer.finalize_variable_values(self.trainable_variables)
             _mirroring.follow_first_rank(self)
             hooks.on_train_end(loop.logs)
-        return self.history
+        return self.history or History()
 
-    def _evaluate(self, data: Any, hooks: CallbackList, steps: Any) -> dict[str, Any]:
+    def _evaluate(self, data: Data, hooks: CallbackList, steps: float | None) -> Results:
         loop = train.Loop(lambda batch: self._run_step("test_step", batch, shared=True))
         _mirroring.follow_first_rank(self)
         hooks.on_test_begin()
@@ -427,7 +451,7 @@ class Trainable(Layer):
         hooks.on_test_end(logs)
         return logs
 
-    def _reported(self, logs: dict[str, Any], return_dict: bool) -> Any:
+    def _reported(self, logs: Results, return_dict: bool) -> Any:
         if return_dict:
             return logs
         names = [name for name in self.metrics_names if name in logs]
@@ -455,12 +479,12 @@ class Trainable(Layer):
         self, x: Data, batch_size: int | None = None, verbose: int | str = "auto", steps: int | None = None,
         callbacks: Sequence[Callback] | None = None, max_queue_size: int = 10, workers: int = 1,
         use_multiprocessing: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> Tensors:  # fmt: skip
         """The outputs for all samples, as NumPy arrays."""
         verbose = 0 if verbose == "auto" and is_version_1() else verbose
         data, parts = _batches.batches(x, batch_size=batch_size, steps=steps), []
 
-        def step(batch: Any) -> Any:
+        def step(batch: Tensors) -> Results:
             parts.append(self._predicted(batch))
             return {"outputs": parts[-1]}
 
@@ -475,12 +499,12 @@ class Trainable(Layer):
             hooks.on_predict_end()
         return nest.map_structure(lambda *pieces: joined(pieces), *parts)
 
-    def _predicted(self, batch: Any) -> Any:
+    def _predicted(self, batch: Tensors) -> Tensors:
         outputs = self._run_step("predict_step", batch)
         return nest.map_structure(lambda x: x if is_composite(x) else np.asarray(x), outputs)
 
     def train_on_batch(
-        self, x: Any, y: Any = None, sample_weight: AnyTensor = None, class_weight: Any = None,
+        self, x: Data, y: Data = None, sample_weight: AnyTensor = None, class_weight: Mapping[int, float] | None = None,
         reset_metrics: bool = True, return_dict: bool = False,
     ) -> Any:  # fmt: skip
         """One update from this batch. Returns what `evaluate` would."""
@@ -489,21 +513,23 @@ class Trainable(Layer):
         )
 
     def test_on_batch(
-        self, x: Any, y: Any = None, sample_weight: AnyTensor = None, reset_metrics: bool = True,
+        self, x: Data, y: Data = None, sample_weight: AnyTensor = None, reset_metrics: bool = True,
         return_dict: bool = False,
     ) -> Any:  # fmt: skip
         return self._on_batch(
             lambda batch: self._run_step("test_step", batch), (x, y, sample_weight), reset_metrics, return_dict
         )
 
-    def _on_batch(self, step: Callable[[Any], Any], parts: Any, reset_metrics: bool, return_dict: bool) -> Any:
+    def _on_batch(
+        self, step: Callable[[Tensors], Results], parts: tuple[Data, Data, Data], reset_metrics: bool, return_dict: bool
+    ) -> Any:
         self._require_compiled()
         with eagerly():
             if reset_metrics:
                 self.reset_metrics()
             return self._reported(numbers(step(_batches.as_batch(*parts))), return_dict)
 
-    def predict_on_batch(self, x: Any) -> Any:
+    def predict_on_batch(self, x: Data) -> Tensors:
         with eagerly():
             return self._predicted(_batches.as_batch(x))
 
@@ -534,6 +560,6 @@ class Trainable(Layer):
     def predict_generator(
         self, generator: Data, steps: int | None = None, callbacks: Sequence[Callback] | None = None,
         max_queue_size: int = 10, workers: int = 1, use_multiprocessing: bool = False, verbose: int = 0,
-    ) -> Any:  # fmt: skip
+    ) -> Tensors:  # fmt: skip
         """The older name of `predict`, for a generator."""
         return self.predict(generator, verbose=verbose, steps=steps, callbacks=callbacks)

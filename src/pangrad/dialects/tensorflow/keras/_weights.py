@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 
@@ -12,23 +12,32 @@ from pangrad.core.trees import Walker
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import ShapeLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._runtime.module import Module
-from pangrad.dialects.tensorflow._runtime.variables import Variable
+from pangrad.dialects.tensorflow._runtime.variables import Variable, VariableAggregation, VariableSynchronization
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._configs import largest_stored
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Options, T, Tensors
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from pangrad.dialects.tensorflow._framework.graph import Operation
+    from pangrad.dialects.tensorflow.keras._layer import Layer
+    from pangrad.dialects.tensorflow.keras.metrics._base import Mean, Metric
 
 _ATTRIBUTES = Walker((list, tuple, dict))
 
 
-def distinct(things: Iterable[Any]) -> list[Any]:
+def distinct(things: Iterable[T]) -> list[T]:
     return list({id(thing): thing for thing in things}.values())
 
 
-def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]:
+def _held_in(values: Iterable[object], kind: Any = (Variable, Module)) -> list[Any]:
     """Every step asks this of each layer, so no leaf costs a call."""
     found = []
     for value in values:
@@ -37,6 +46,14 @@ def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]
         elif isinstance(value, _ATTRIBUTES.containers):
             found += _held_in(_ATTRIBUTES.children(value), kind)
     return found
+
+
+def _as_it_is(value: Tensor) -> Tensor:
+    return value
+
+
+def _is_metric(layer: Layer) -> TypeGuard[Metric]:
+    return layer._is_metric
 
 
 def _has_own_state(value: object) -> bool:
@@ -55,7 +72,7 @@ class Holder(Module):
         self._keep(_trainable=trainable, _own_weights=[], _added_weights={}, _updates=[])
         self._keep(_lasting_losses=[], _added_metrics={})
 
-    def _keep(self, **values: Any) -> None:
+    def _keep(self, **values: object) -> None:
         """Set attributes in which no weights or layers are looked for."""
         vars(self).update(values)
 
@@ -63,7 +80,7 @@ class Holder(Module):
     def dtype(self) -> Any:
         return self._dtype
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         attributes = vars(self).setdefault("_attributes", {})
         if isinstance(value, Variable | Module | list | dict) or _held_in([value]) or _has_own_state(value):
             if not isinstance(getattr(type(self), name, None), property):
@@ -76,20 +93,20 @@ class Holder(Module):
         self._attributes.pop(name, None)
         super().__delattr__(name)
 
-    _attributes: dict[str, Any]
-    _own_weights: list[Any]
-    _added_weights: dict[str, Any]
-    _added_metrics: dict[str, Any]
-    _lasting_losses: list[Any]
-    _updates: list[Any]
+    _attributes: dict[str, object]
+    _own_weights: list[Variable]
+    _added_weights: dict[str, Variable]
+    _added_metrics: dict[str, Mean]
+    _lasting_losses: list[Callable[[], Tensor]]
+    _updates: list[Operators | Operation]
     _trainable: bool
 
-    def _parts(self) -> tuple[list[Any], list[Any]]:
+    def _parts(self) -> tuple[list[Variable], list[Module]]:
         """Its own variables, and the modules that it holds directly."""
         variables = [*self._own_weights, *_held_in(self._attributes.values(), Variable)]
         return distinct(variables), _held_in(self._attributes.values(), Module)
 
-    def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Any]:
+    def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Layer]:
         found: dict[int, Any] = {}
         pending: list[Any] = [self]
         while pending:
@@ -100,7 +117,7 @@ class Holder(Module):
                     pending += reversed(_held_in(layer._attributes.values(), Holder))
         return list(found.values())[0 if include_self else 1 :]
 
-    def _checkpoint_children(self) -> dict[str, Any]:
+    def _checkpoint_children(self) -> dict[str, object]:
         """What an object checkpoint follows from here, by the names that it gives them."""
         held = {
             name: value
@@ -110,16 +127,17 @@ class Holder(Module):
         return self._added_weights | held
 
     @property
-    def submodules(self) -> Any:
+    def submodules(self) -> tuple[Layer, ...]:
         return tuple(self._flatten_layers(include_self=False))
 
     @hints("use_resource", "synchronization", "experimental_autocast")
     def add_weight(
-        self, name: str | None = None, shape: Any = None, dtype: AnyDType = None, initializer: Identifier = None,
+        self, name: str | None = None, shape: ShapeLike = None, dtype: AnyDType = None, initializer: Identifier = None,
         regularizer: Identifier = None, trainable: bool | None = None, constraint: Identifier = None,
-        use_resource: Any = None, synchronization: Any = None, aggregation: Any = None, *, getter: Any = None,
-        collections: Any = None, experimental_autocast: bool = True,
-    ) -> Any:  # fmt: skip
+        use_resource: bool | None = None, synchronization: VariableSynchronization | None = None,
+        aggregation: VariableAggregation | None = None, *, getter: Callable[..., Variable] | None = None,
+        collections: Sequence[str] | None = None, experimental_autocast: bool = True,
+    ) -> Variable:  # fmt: skip
         """Make a variable that the layer tracks, trains and saves. Floats start as `glorot_uniform` by default.
 
         `getter` makes the variable in place of tf.Variable, from the arguments of 1.x's `get_variable`.
@@ -131,7 +149,7 @@ class Holder(Module):
             raise ValueError(f"Layer {self.name!r} wants a weight of the shape {sizes}, far more than the file holds.")
         dtype = dtypes.as_dtype(dtype or self._dtype or Settings.floatx)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
-        options: dict[str, Any] = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
+        options: Options = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
         options |= {"constraint": constraints.get(constraint), "collections": collections}
         options |= {} if aggregation is None else {"aggregation": aggregation}
         if getter is None:
@@ -145,7 +163,7 @@ class Holder(Module):
             self._added_weights[name] = variable
         return variable
 
-    def add_variable(self, *args: Any, **kwargs: Any) -> Any:
+    def add_variable(self, *args: Any, **kwargs: Any) -> Variable:
         return self.add_weight(*args, **kwargs)
 
     @property
@@ -157,11 +175,11 @@ class Holder(Module):
         for layer in self._flatten_layers():
             layer._trainable = value
 
-    def _joined(self, own: list[Any], inner: list[Any]) -> list[Any]:
+    def _joined(self, own: list[Variable], inner: list[Variable]) -> list[Variable]:
         return distinct(own + inner)
 
     @property
-    def trainable_weights(self) -> list[Any]:
+    def trainable_weights(self) -> list[Variable]:
         if not self._trainable:
             return []
         variables, modules = self._parts()
@@ -174,7 +192,7 @@ class Holder(Module):
         self._own_weights += [x for x in variables if not any(x is known for known in self.weights)]
 
     @property
-    def non_trainable_weights(self) -> list[Any]:
+    def non_trainable_weights(self) -> list[Variable]:
         variables, modules = self._parts()
         inner = [x for module in modules for x in module.non_trainable_variables]
         fixed = self._joined([x for x in variables if not x._trainable], inner)
@@ -190,25 +208,25 @@ class Holder(Module):
             self._own_weights.append(variable)
 
     @property
-    def weights(self) -> list[Any]:
+    def weights(self) -> list[Variable]:
         return distinct(self.trainable_weights + self.non_trainable_weights)
 
     @property
-    def variables(self) -> Any:
+    def variables(self) -> list[Variable]:
         return self.weights
 
     @property
-    def trainable_variables(self) -> Any:
+    def trainable_variables(self) -> list[Variable]:
         return self.trainable_weights
 
     @property
-    def non_trainable_variables(self) -> Any:
+    def non_trainable_variables(self) -> list[Variable]:
         return self.non_trainable_weights
 
-    def get_weights(self) -> list[Any]:
+    def get_weights(self) -> list[np.ndarray]:
         return _sessions.batch_get_value(self.weights)
 
-    def set_weights(self, weights: Any) -> None:
+    def set_weights(self, weights: Sequence[ArrayLike]) -> None:
         own = self.weights
         if len(own) != len(weights):
             raise ValueError(f"Layer {self.name!r} has {len(own)} weights, but `set_weights` got {len(weights)}.")
@@ -220,18 +238,18 @@ class Holder(Module):
                 )
         _sessions.batch_set_value(zip(own, weights, strict=True))
 
-    def _own_variables(self) -> list[Any]:
+    def _own_variables(self) -> list[Variable]:
         return sorted(self._parts()[0], key=lambda variable: not variable.trainable)
 
-    def save_own_variables(self, store: Any) -> None:
+    def save_own_variables(self, store: MutableMapping[str, np.ndarray]) -> None:
         for place, value in enumerate(_sessions.batch_get_value(self._own_variables())):
             store[str(place)] = value
 
-    def load_own_variables(self, store: Any) -> None:
+    def load_own_variables(self, store: Mapping[str, np.ndarray]) -> None:
         _sessions.batch_set_value([(x, store[str(place)]) for place, x in enumerate(self._own_variables())])
 
     @hints("inputs")
-    def add_loss(self, losses: Any, inputs: Tensors = None) -> None:
+    def add_loss(self, losses: Tensors, inputs: Tensors = None) -> None:
         """A tensor added during a call counts until the next call. A function, or a tensor added outside, lasts."""
         for loss in nest.flatten(losses):
             if callable(loss):
@@ -241,19 +259,19 @@ class Holder(Module):
                 if calls.depth:
                     calls.losses.setdefault(self, []).append(value)
                 else:
-                    self._lasting_losses.append(lambda value=value: value)
+                    self._lasting_losses.append(partial(_as_it_is, value))
 
     @property
-    def _call_losses(self) -> list[Any]:
+    def _call_losses(self) -> list[Operators]:
         return calls.losses.get(self, [])
 
     @property
-    def losses(self) -> list[Any]:
+    def losses(self) -> list[Operators]:
         layers = self._flatten_layers()
         return [x for layer in layers for x in (*layer._call_losses, *(loss() for loss in layer._lasting_losses))]
 
     @hints("inputs")
-    def add_update(self, updates: Any, inputs: Tensors = None) -> None:
+    def add_update(self, updates: Tensors, inputs: Tensors = None) -> None:
         """Only in a 1.x graph is there anything left to run: those ops are kept in `updates`."""
         for update in nest.flatten(updates):
             if callable(update) and not calls.frozen:
@@ -263,11 +281,11 @@ class Holder(Module):
                 self._updates.append(update)
 
     @property
-    def updates(self) -> list[Any]:
+    def updates(self) -> list[Operators | Operation]:
         return [x for layer in self._flatten_layers() if layer._trainable for x in layer._updates]
 
     @property
-    def metrics(self) -> list[Any]:
+    def metrics(self) -> list[Metric]:
         layers = self._flatten_layers()
         added = [metric for layer in layers for metric in layer._added_metrics.values()]
-        return [layer for layer in layers[1:] if layer._is_metric] + added
+        return [*filter(_is_metric, layers[1:]), *added]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import public
@@ -14,7 +12,7 @@ from pangrad.dialects.tensorflow.keras._configs import (
     restored,
     serialized,
 )
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import Activation, AnyTensor, Axes, CustomObjects, Identifier, Options
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 
 __all__ = [
@@ -132,19 +130,19 @@ softmax_v2 = softmax
 
 
 @public
-def serialize(activation: object, use_legacy_format: bool = False) -> Any:
+def serialize(activation: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this activation function again."""
     return serialized(activation, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Activation:
     """The activation function that a config of either format, or a name, stands for."""
     return _catalog.deserialize(name, custom_objects)
 
 
 @public
-def get(identifier: Identifier) -> Any:
+def get(identifier: Identifier) -> Activation:
     """The function that a name stands for, or the layer that a config does. None gives `linear`."""
     if isinstance(identifier, dict) and identifier.get("class_name") != "function":
         return restored(identifier, None, None, "activation layer")

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier, Options, Penalty
 from pangrad.dialects.tensorflow.keras._state import Settings
 
 __all__ = [
@@ -34,7 +33,7 @@ class NonNeg(Constraint):
         return tf.maximum(w, 0)
 
 
-def _with_norms_between(w: AnyTensor, low: float, high: float, axis: Axes, rate: float = 1.0) -> Any:
+def _with_norms_between(w: AnyTensor, low: float, high: float, axis: Axes, rate: float = 1.0) -> Tensor:
     norms = tf.sqrt(tf.reduce_sum(tf.square(w), axis, keepdims=True))
     wanted = rate * tf.clip_by_value(norms, low, high) + (1 - rate) * norms
     return w * (wanted / (Settings.epsilon + norms))
@@ -91,18 +90,20 @@ min_max_norm = MinMaxNorm
 
 
 @public
-def get(identifier: Identifier) -> Any:
+def get(identifier: Identifier) -> Penalty | None:
     """The constraint that a name or a config stands for. One that is ready, or None, is returned as it is."""
     return _catalog.get(identifier)
 
 
 @public
-def serialize(constraint: object, use_legacy_format: bool = False) -> Any:
+def serialize(constraint: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this constraint again."""
     return serialized(constraint, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(
+    config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False
+) -> Penalty | None:
     """The constraint that a config of either format, or a name, stands for."""
     return _catalog.deserialize(config, custom_objects)

@@ -6,7 +6,7 @@ import io
 import json
 import os
 import zipfile
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from pangrad.formats.pickles import RestrictedUnpickler, read_pickle
 
 __all__: list[str] = []
 
+Labelled = tuple[np.ndarray, np.ndarray]  # samples, and their targets
 _ORIGIN = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 
 
@@ -44,14 +45,14 @@ def _arrays(path: str, name: str) -> dict[str, np.ndarray]:
 
 
 @public(name="load_data")
-def _mnist(path: str = "mnist.npz") -> Any:
+def _mnist(path: str = "mnist.npz") -> tuple[Labelled, ...]:
     """Handwritten digits of 28 by 28 pixels, as (x_train, y_train), (x_test, y_test)."""
     data = _arrays(path, "mnist.npz")
     return (data["x_train"], data["y_train"]), (data["x_test"], data["y_test"])
 
 
 @public(name="load_data")
-def _fashion_mnist() -> Any:
+def _fashion_mnist() -> tuple[Labelled, ...]:
     """Grey pictures of clothes, of 28 by 28 pixels, as (x_train, y_train), (x_test, y_test)."""
 
     def read(name: str) -> np.ndarray:
@@ -62,10 +63,10 @@ def _fashion_mnist() -> Any:
     )
 
 
-def _cifar(folder: str, archive: str, parts: Any, label_key: str) -> Any:
+def _cifar(folder: str, archive: str, parts: Iterable[list[str]], label_key: str) -> tuple[Labelled, ...]:
     folder = get_file(folder, f"https://www.cs.toronto.edu/~kriz/{archive}", untar=True)
 
-    def read(names: list[str]) -> Any:
+    def read(names: list[str]) -> Labelled:
         stored = [read_pickle(os.path.join(folder, name)) for name in names]
         batches = [{key.decode() if isinstance(key, bytes) else key: x for key, x in each.items()} for each in stored]
         images = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
@@ -77,32 +78,32 @@ def _cifar(folder: str, archive: str, parts: Any, label_key: str) -> Any:
 
 
 @public(name="load_data")
-def _cifar10() -> Any:
+def _cifar10() -> tuple[Labelled, ...]:
     """Colour pictures of 32 by 32 pixels in 10 classes, as (x_train, y_train), (x_test, y_test)."""
     parts = [f"data_batch_{number}" for number in range(1, 6)], ["test_batch"]
     return _cifar("cifar-10-batches-py", "cifar-10-python.tar.gz", parts, "labels")
 
 
 @public(name="load_data")
-def _cifar100(label_mode: str = "fine") -> Any:
+def _cifar100(label_mode: str = "fine") -> tuple[Labelled, ...]:
     """Pictures in 100 "fine" or 20 "coarse" classes, as (x_train, y_train), (x_test, y_test)."""
     if label_mode not in ("fine", "coarse"):
         raise ValueError(f"`label_mode` is 'fine' or 'coarse', not {label_mode!r}.")
     return _cifar("cifar-100-python", "cifar-100-python.tar.gz", (["train"], ["test"]), f"{label_mode}_labels")
 
 
-def _shuffled(random: Any, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _shuffled(random: np.random.RandomState, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = random.permutation(len(x))
     return x[order], y[order]
 
 
-def _split(x: np.ndarray, y: np.ndarray, test_split: float) -> Any:
+def _split(x: np.ndarray, y: np.ndarray, test_split: float) -> tuple[Labelled, ...]:
     cut = int(len(x) * (1 - test_split))
     return (x[:cut], y[:cut]), (x[cut:], y[cut:])
 
 
 @public(name="load_data")
-def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, seed: int = 113) -> Any:
+def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, seed: int = 113) -> tuple[Labelled, ...]:
     """13 features of districts, and their house prices, as (x_train, y_train), (x_test, y_test)."""
     data = _arrays(path, "boston_housing.npz")
     return _split(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), test_split)
@@ -111,7 +112,7 @@ def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, s
 def _texts(
     labelled: tuple[np.ndarray, np.ndarray], num_words: int | None, skip_top: int, maxlen: int | None,
     start_char: int | None, oov_char: int | None, index_from: int,
-) -> Any:  # fmt: skip
+) -> Labelled:  # fmt: skip
     texts, labels = labelled
     limit, start = num_words or np.inf, [] if start_char is None else [start_char]
     kept = [place for place, text in enumerate(texts) if not maxlen or len(text) + len(start) < maxlen]
@@ -126,7 +127,7 @@ def _texts(
 def _imdb(
     path: str = "imdb.npz", num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None, seed: int = 113,
     start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3, *, nb_words: int | None = None,
-) -> Any:  # fmt: skip
+) -> tuple[Labelled, ...]:  # fmt: skip
     """Film reviews as word numbers, with 1 for a good one, as (x_train, y_train), (x_test, y_test)."""
     options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data, random = _arrays(path, "imdb.npz"), np.random.RandomState(seed)
@@ -140,7 +141,7 @@ def _reuters(
     path: str = "reuters.npz", num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None,
     test_split: float = 0.2, seed: int = 113, start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3,
     *, nb_words: int | None = None,
-) -> Any:  # fmt: skip
+) -> tuple[Labelled, ...]:  # fmt: skip
     """News as word numbers, with one of 46 topics, as (x_train, y_train), (x_test, y_test)."""
     options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data = _arrays(path, "reuters.npz")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -12,15 +13,19 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import random
 from pangrad.dialects.tensorflow._framework import basics
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Sizes, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Identifier, Shape
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Config, CustomObjects, Identifier, Options, Shape
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.nn import init
+
+if TYPE_CHECKING:
+    pass
 
 __all__ = [
     "Initializer", "Zeros", "Ones", "Constant", "RandomUniform", "RandomNormal", "TruncatedNormal", "VarianceScaling",
@@ -37,26 +42,26 @@ class Initializer(Configurable):
     """The base of initializers. A subclass's `__call__(shape, dtype=None)` gives a weight's first values."""
 
     seed: int | None = None
-    dtype: Any = None  # 1.x gives it to the constructor
+    dtype: DTypeLike | None = None  # 1.x gives it to the constructor
 
     @hints("partition_info", "partition_offset")
     def __call__(
-        self, shape: Any, dtype: AnyDType = None, *, partition_info: object = None, partition_shape: Shape = None,
+        self, shape: ShapeLike, dtype: AnyDType = None, *, partition_info: object = None, partition_shape: Shape = None,
         partition_offset: object = None,
-    ) -> Any:  # fmt: skip
+    ) -> Tensor:  # fmt: skip
         if partition_shape is not None:
             raise UnsupportedError("pangrad's initializers make whole variables, not partitions.")
         return self._values(TensorShape(shape).as_list(), dtype or self.dtype or Settings.floatx)
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} must implement `__call__(shape, dtype=None)`.")
 
     @property
-    def _stream(self) -> Any:
+    def _stream(self) -> list[int] | None:
         return None if self.seed is None else [self.seed, 0]
 
     @classmethod
-    def from_config(cls, config: Any) -> Any:
+    def from_config(cls, config: Config) -> Self:
         return cls(**{name: value for name, value in config.items() if name != "dtype"})
 
 
@@ -66,7 +71,7 @@ class Zeros(Initializer):
     def __init__(self, *, dtype: AnyDType = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return arrays.zeros(shape, dtype)
 
 
@@ -76,17 +81,17 @@ class Ones(Initializer):
     def __init__(self, *, dtype: AnyDType = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return arrays.ones(shape, dtype)
 
 
 class Constant(Initializer):
     """One number for all places, or an array with a value for each."""
 
-    def __init__(self, value: Any = 0, *, dtype: AnyDType = None) -> None:
+    def __init__(self, value: TensorLike = 0, *, dtype: AnyDType = None) -> None:
         self.value, self.dtype = value, dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return basics.constant(np.asarray(self.value), dtype, shape)
 
 
@@ -98,7 +103,7 @@ class RandomUniform(Initializer):
     ) -> None:
         self.minval, self.maxval, self.seed, self.dtype = minval, maxval, seed, dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return random.uniform(shape, self.minval, self.maxval, dtype, self._stream)
 
 
@@ -110,19 +115,26 @@ class RandomNormal(Initializer):
     ) -> None:
         self.mean, self.stddev, self.seed, self.dtype = mean, stddev, seed, dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return random.normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
 class TruncatedNormal(RandomNormal):
     """Normal values, none of them more than two standard deviations from the mean."""
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         return random.truncated_normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
 @op("Initializer", result=lambda shape, dtype, *_: TensorSpec(shape, dtype), stateful=True, gradient=False)
-def _drawn(shape: Sizes, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Any:
+def _drawn(
+    shape: Sizes,
+    dtype: DTypeLike,
+    matrix: Sequence[int],
+    fill: Callable[..., object],
+    options: Mapping[str, object],
+    seed: list[int] | None,
+) -> Tensor:
     """Values that the engine's function `fill` draws for the shape `matrix`, which has as many."""
     values = ops.empty(tuple(matrix), dtype=engine_dtype(dtype))
     fill(values, **options, generator=generator_for(seed))
@@ -146,7 +158,7 @@ class VarianceScaling(Initializer):
         self.scale, self.mode, self.seed, self.dtype = scale, mode, seed, dtype
         self.distribution = "truncated_normal" if distribution == "normal" else distribution
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         options = {
             "scale": self.scale,
             "mode": self.mode,
@@ -208,7 +220,7 @@ class Orthogonal(Initializer):
     def __init__(self, gain: float = 1.0, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         self.gain, self.seed, self.dtype = gain, seed, dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         if len(shape) < 2:
             raise ValueError(f"Orthogonal needs a shape of at least two axes, not {shape}.")
         matrix = [math.prod(shape[:-1]), shape[-1]]
@@ -221,7 +233,7 @@ class Identity(Initializer):
     def __init__(self, gain: float = 1.0, *, dtype: AnyDType = None) -> None:
         self.gain, self.dtype = gain, dtype
 
-    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Tensor:
         if len(shape) != 2:
             raise ValueError(f"Identity needs the shape of a matrix, not {shape}.")
         return arrays.eye(shape[0], shape[1], dtype=dtype) * self.gain
@@ -245,7 +257,7 @@ def get(identifier: Identifier) -> Any:
 
 
 @public
-def serialize(initializer: object, use_legacy_format: bool = False) -> Any:
+def serialize(initializer: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this initializer again."""
     return serialized(initializer, use_legacy_format)
 

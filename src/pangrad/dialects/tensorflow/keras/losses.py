@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import Alike, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._composites import is_ragged, stored_values
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, is_ours, plain, serialized
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, CustomObjects, Identifier, Measure, Options
 from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, weighted, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.ops import losses as engine
 from pangrad.ops.composites import losses as formulas
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.ragged import RaggedTensor
 
 __all__ = [
     "Reduction", "Loss", "LossFunctionWrapper", "mean_squared_error", "mean_absolute_error",
@@ -52,10 +57,10 @@ class Loss(Configurable):
             )
         self.reduction, self.name = reduction, name
 
-    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Any:
+    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Tensor:
         raise NotImplementedError(f"{type(self).__name__} must implement `call(y_true, y_pred)`.")
 
-    def __call__(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def __call__(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Tensor:
         values = tf.autograph.inner(self.call)(y_true, y_pred)
         if is_ragged(values):
             values = values if sample_weight is None else values * tf.cast(sample_weight, values.dtype)
@@ -78,19 +83,19 @@ class Loss(Configurable):
 class LossFunctionWrapper(Loss):
     """A loss made of a function, which is given the other keywords at each call."""
 
-    def __init__(self, fn: Any, reduction: str = "auto", name: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, fn: Identifier, reduction: str = "auto", name: str | None = None, **kwargs: object) -> None:
         super().__init__(reduction, name)
         self.fn, self._options = _catalog.get(fn), kwargs
         vars(self).update(kwargs)
 
-    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Any:
-        if is_ragged(y_pred) and is_ours(self.fn):
+    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Tensor:
+        if isinstance(y_pred, tf.RaggedTensor) and is_ours(self.fn):
             return self._over_rows(y_true, y_pred)
         if tf.is_tensor(y_true) and tf.is_tensor(y_pred):
             y_true, y_pred = aligned(y_true, y_pred)
         return tf.autograph.inner(self.fn)(y_true, y_pred, **self._options)
 
-    def _over_rows(self, y_true: AnyTensor, y_pred: Any) -> Any:
+    def _over_rows(self, y_true: AnyTensor, y_pred: RaggedTensor) -> AnyTensor:
         """The loss of ragged predictions: over their last axis, be that dense or ragged."""
         truth, scores = stored_values(y_true), y_pred.flat_values
         if scores.shape.rank > 1:
@@ -103,32 +108,32 @@ class LossFunctionWrapper(Loss):
         return tf.reduce_mean(y_pred.with_flat_values(self.call(truth[:, None], scores[:, None])), -1)
 
     @classmethod
-    def from_config(cls, config: Config) -> Any:
+    def from_config(cls, config: Config) -> Self:
         """Keras names the function in the config of a built-in class too."""
         takes_function = "fn" in inspect.signature(cls).parameters
         return cls(**{name: x for name, x in config.items() if name != "fn" or takes_function})
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         function = {"fn": plain(self.fn)} if type(self) is LossFunctionWrapper else {}
         return {"reduction": self.reduction, "name": self.name, **plain(self._options), **function}
 
 
-def _pair(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
+def _pair(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Tensor, Tensor]:
     y_pred = tf.convert_to_tensor(y_pred)
     return tf.cast(y_true, y_pred.dtype), y_pred
 
 
-def _clipped(probabilities: Any) -> Any:
+def _clipped(probabilities: Tensor) -> Tensor:
     return tf.clip_by_value(probabilities, Settings.epsilon, 1 - Settings.epsilon)
 
 
 @op("Huber", key="KerasHuber")
-def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Any:
+def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Tensor:
     return engine.huber(y_pred, y_true, float(delta), 1.0)
 
 
 @op("Loss", key="KerasLossFormula", repeatable=True)
-def _formula(formula: Opaque, x: Alike, y: Alike = None, numbers: Any = ()) -> Any:
+def _formula(formula: Opaque, x: Alike, y: Alike = None, numbers: Sequence[float | None] = ()) -> Tensor:
     """One of the engine's losses, of one or two tensors and then some numbers."""
     return formula(x, *(() if y is None else (y,)), *numbers)
 
@@ -158,7 +163,7 @@ def mean_squared_logarithmic_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.T
     return mean_squared_error(*(tf.math.log1p(tf.maximum(y, Settings.epsilon)) for y in _pair(y_true, y_pred)))
 
 
-def _margins(y_true: AnyTensor, y_pred: AnyTensor) -> Any:
+def _margins(y_true: AnyTensor, y_pred: AnyTensor) -> Tensor:
     y_true, y_pred = _pair(y_true, y_pred)
     binary = tf.reduce_all(tf.equal(y_true, 0) | tf.equal(y_true, 1))
     return _formula(formulas.hinge, tf.where(binary, 2 * y_true - 1, y_true) * y_pred)
@@ -224,7 +229,7 @@ def cosine_similarity(y_true: AnyTensor, y_pred: AnyTensor, axis: int = -1) -> t
     return -cosine_proximity(y_true, y_pred, axis) if is_release_1() else cosine_proximity(y_true, y_pred, axis)
 
 
-def _logits(y_pred: AnyTensor, from_logits: bool, op_type: str) -> Any:
+def _logits(y_pred: AnyTensor, from_logits: bool, op_type: str) -> AnyTensor:
     """What went into the activation that gave `y_pred`. Keras looks behind its own, and in graphs behind `op_type`."""
     if from_logits and is_release_1():
         return y_pred
@@ -237,7 +242,7 @@ def _logits(y_pred: AnyTensor, from_logits: bool, op_type: str) -> Any:
     return logits if made_by == op_type else y_pred if from_logits else None
 
 
-def each_binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: bool = False) -> Any:
+def each_binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: bool = False) -> Tensor:
     target, output = _pair(target, output)
     if (logits := _logits(output, from_logits, "Sigmoid")) is not None:
         return nn.sigmoid_cross_entropy_with_logits(target, logits)
@@ -247,7 +252,7 @@ def each_binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: 
     return -(target * log(output + Settings.epsilon) + (1 - target) * log(rest))
 
 
-def _smoothed(y_true: AnyTensor, share: float, classes: Any) -> Any:
+def _smoothed(y_true: AnyTensor, share: float, classes: int | Tensor) -> Tensor:
     return y_true * (1 - share) + share / classes if share else y_true
 
 
@@ -273,7 +278,7 @@ def binary_focal_crossentropy(
 
 def each_binary_focal_crossentropy(
     target: AnyTensor, output: AnyTensor, alpha: float | None, gamma: float, from_logits: bool
-) -> Any:
+) -> Tensor:
     target, output = _pair(target, output)
     weight = _formula(formulas.focal_weight, tf.sigmoid(output) if from_logits else output, target, (alpha, gamma))
     return weight * each_binary_crossentropy(target, output, from_logits)
@@ -509,18 +514,20 @@ logcosh, huber_loss = log_cosh, huber
 
 
 @public
-def get(identifier: Identifier) -> Any:
+def get(identifier: Identifier) -> Measure | None:
     """The loss function that a name or a config stands for. One that is ready, or None, is returned as it is."""
     return _catalog.get(identifier)
 
 
 @public
-def serialize(loss: object, use_legacy_format: bool = False) -> Any:
+def serialize(loss: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this loss function again."""
     return serialized(loss, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(
+    name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False
+) -> Measure | None:
     """The loss function that a config of either format, or a name, stands for."""
     return _catalog.deserialize(name, custom_objects)

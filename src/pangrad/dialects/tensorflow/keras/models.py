@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.kit import ON_FIRST_USE
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._kinds import Tensors
 from pangrad.dialects.tensorflow.keras._models import Functional, Model, Sequential
 from pangrad.dialects.tensorflow.keras.layers._inputs import Input
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._layer import Layer
 
 if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.keras._loading import load_model, model_from_config, model_from_json
@@ -22,7 +27,9 @@ __all__ = [
 
 
 @public
-def clone_model(model: Any, input_tensors: Any = None, clone_function: Any = None) -> Any:
+def clone_model(
+    model: Model, input_tensors: Tensors = None, clone_function: Callable[[Layer], Layer] | None = None
+) -> Model:
     """The same architecture with new weights."""
     clone = functools.cache(clone_function or (lambda layer: type(layer).from_config(layer.get_config())))
     network = model._network

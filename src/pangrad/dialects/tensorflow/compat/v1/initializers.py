@@ -49,8 +49,8 @@ class Constant(_keras.Constant):
         self.verify_shape = verify_shape
 
     def _values(self, shape: list[int], dtype: Any) -> Any:
-        if self.verify_shape and tuple(shape) != np.shape(self.value):
-            raise TypeError(f"Expected Tensor's shape: {tuple(shape)}, got {np.shape(self.value)}.")
+        if self.verify_shape and tuple(shape) != np.asarray(self.value).shape:
+            raise TypeError(f"Expected Tensor's shape: {tuple(shape)}, got {np.asarray(self.value).shape}.")
         return basics.constant(filled(self.value, shape), dtype)
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._models import Model, Sequential
@@ -19,12 +20,15 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
 )
 from pangrad.dialects.tensorflow.keras.layers._unlisted import LayerScale
 
+if TYPE_CHECKING:
+    pass
+
 
 def _norm(name: str | None) -> Layer:
     return layers.LayerNormalization(epsilon=1e-6, name=name)
 
 
-def _block(x: Any, name: str, width: int) -> Any:
+def _block(x: Operators, name: str, width: int) -> Operators:
     y = _norm(f"{name}_layernorm")(layers.Conv2D(width, 7, 1, "same", groups=width, name=f"{name}_depthwise_conv")(x))
     y = activated(layers.Dense(4 * width, name=f"{name}_pointwise_conv_1")(y), f"{name}_gelu", "gelu")
     y = LayerScale(1e-6, width, name=f"{name}_layer_scale")(layers.Dense(width, name=f"{name}_pointwise_conv_2")(y))

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import initializers, layers
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._models import Model
@@ -32,6 +33,9 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     described,
 )
 
+if TYPE_CHECKING:
+    pass
+
 _FIRST, _SECOND = Style(initializer=BY_OUTPUTS), Style(0.9, initializer=BY_OUTPUTS)
 _TOP = initializers.serialize(initializers.VarianceScaling(1 / 3, "fan_out", "uniform"))
 
@@ -51,13 +55,13 @@ def _names(prefix: str) -> tuple[str, str]:
     return f"{prefix}_conv", f"{prefix}_bn"
 
 
-def _unit(style: Style, x: Any, name: str, function: Identifier, *window: Any) -> Any:
+def _unit(style: Style, x: Operators, name: str, function: Identifier, *window: Any) -> Operators:
     return activated(style.conv(x, _names(name), *window), f"{name}_activation", function)
 
 
 def _inverted(
-    style: Style, x: Any, name: str, width: int, size: int, stride: int, expansion: int, function: Identifier
-) -> Any:
+    style: Style, x: Operators, name: str, width: int, size: int, stride: int, expansion: int, function: Identifier
+) -> Operators:
     y = _unit(style, x, f"{name}_expand", function, expansion * channels(x)) if expansion > 1 else x
     if style is _FIRST:
         y = style.depthwise(y, (f"{name}_dwconv", f"{name}_bn"), size, stride, f"{name}_dwconv_pad")
@@ -67,14 +71,14 @@ def _inverted(
     return style.conv(y, _names(f"{name}_project"), width)
 
 
-def _fused(x: Any, name: str, width: int, stride: int, expansion: int) -> Any:
+def _fused(x: Operators, name: str, width: int, stride: int, expansion: int) -> Operators:
     if expansion == 1:
         return _unit(_SECOND, x, f"{name}_project", "swish", width, 3, stride)
     y = _unit(_SECOND, x, f"{name}_expand", "swish", expansion * channels(x), 3, stride)
     return _SECOND.conv(y, _names(f"{name}_project"), width)
 
 
-def _with_shortcut(x: Any, y: Any, name: str, stride: int, rate: float) -> Any:
+def _with_shortcut(x: Operators, y: Operators, name: str, stride: int, rate: float) -> Operators:
     if stride > 1 or channels(x) != channels(y):
         return y
     return layers.Add(name=f"{name}_add")([sometimes(y, rate, f"{name}_drop"), x])
@@ -109,7 +113,7 @@ def _first(
     return request.model(x, name, f"https://storage.googleapis.com/keras-applications/{name}")
 
 
-def _second_body(request: Request, size: str, side: int, wider: float, deeper: float) -> Any:
+def _second_body(request: Request, size: str, side: int, wider: float, deeper: float) -> Operators:
     (stem, depths, widths), x = _SIZES[size], request.start(side)
     if request.preprocesses:
         by_statistics = size == "b" and channels(x) == 3

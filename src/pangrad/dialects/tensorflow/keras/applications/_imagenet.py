@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 _SHIFTS_AND_SPREADS = {
     "caffe": ([103.939, 116.779, 123.68], [1.0] * 3),
@@ -20,7 +24,9 @@ _SHIFTS_AND_SPREADS = {
 
 
 @public
-def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe") -> Any:
+def preprocess_input(
+    x: np.ndarray | Operators, data_format: str | None = None, mode: str = "caffe"
+) -> np.ndarray | Operators:
     """Images as a model that was trained on ImageNet takes them, from RGB pixels of 0 to 255.
 
     The mode "caffe" also turns the channels to BGR.
@@ -38,25 +44,25 @@ def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe"
 
 
 @public(name="preprocess_input")
-def around_zero(x: Any, data_format: str | None = None) -> Any:
+def around_zero(x: np.ndarray | Operators, data_format: str | None = None) -> np.ndarray | Operators:
     """Pixels of 0 to 255 as numbers from -1 to 1."""
     return preprocess_input(x, data_format, "tf")
 
 
 @public(name="preprocess_input")
-def standardized(x: Any, data_format: str | None = None) -> Any:
+def standardized(x: np.ndarray | Operators, data_format: str | None = None) -> np.ndarray | Operators:
     """Pixels of 0 to 255, less ImageNet's means and over its spreads."""
     return preprocess_input(x, data_format, "torch")
 
 
 @public(name="preprocess_input", hints=("data_format",))
-def as_they_are(x: Any, data_format: str | None = None) -> Any:
+def as_they_are(x: np.ndarray | Operators, data_format: str | None = None) -> np.ndarray | Operators:
     """The pixels themselves: these models prepare their own input."""
     return x
 
 
 @public
-def decode_predictions(preds: Any, top: int = 5) -> list[list[tuple[str, str, Any]]]:
+def decode_predictions(preds: ArrayLike, top: int = 5) -> list[list[tuple[str, str, np.floating]]]:
     """For each row of 1000 scores, the `top` classes as (identifier, name, score)."""
     scores = np.asarray(preds)
     if scores.shape[1:] != (1000,):

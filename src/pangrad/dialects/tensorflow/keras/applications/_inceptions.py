@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras.applications._parts import (
@@ -20,6 +21,9 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
 )
 from pangrad.dialects.tensorflow.keras.layers._unlisted import CustomScaleLayer
 
+if TYPE_CHECKING:
+    pass
+
 _UNSCALED, _SCALED = Style(scale=False), Style()
 _WIDE, _TALL = (1, 7), (7, 1)
 _HALVING = (3, 2, "valid")
@@ -27,13 +31,13 @@ _HALVING = (3, 2, "valid")
 Step = int | tuple[Any, ...]  # the width of a pointwise convolution; or a width, a window, a stride and a padding
 
 
-def _chain(x: Any, *steps: Step) -> Any:
+def _chain(x: Operators, *steps: Step) -> Operators:
     for step in steps:
         x = activated(_UNSCALED.conv(x, (None, None), *(step if isinstance(step, tuple) else (step,))))
     return x
 
 
-def _mixed(x: Any, name: str, chains: Sequence[Sequence[Step]], pooled_width: int | None = None) -> Any:
+def _mixed(x: Operators, name: str, chains: Sequence[Sequence[Step]], pooled_width: int | None = None) -> Operators:
     """The chains side by side with a pooling, which halves the sides unless it has a width."""
     parts = [_chain(x, *chain) for chain in chains]
     if pooled_width is None:
@@ -41,12 +45,12 @@ def _mixed(x: Any, name: str, chains: Sequence[Sequence[Step]], pooled_width: in
     return joined([*parts, _chain(layers.AveragePooling2D(3, 1, "same")(x), pooled_width)], name)
 
 
-def _stem(request: Request) -> Any:
+def _stem(request: Request) -> Operators:
     x = layers.MaxPooling2D(3, 2)(_chain(request.start(299, 75), (32, *_HALVING), (32, 3, 1, "valid"), (64, 3)))
     return layers.MaxPooling2D(3, 2)(_chain(x, (80, 1, 1, "valid"), (192, 3, 1, "valid")))
 
 
-def _forked(x: Any, name: str | None) -> Any:
+def _forked(x: Operators, name: str | None) -> Operators:
     return joined([_chain(x, (384, (1, 3))), _chain(x, (384, (3, 1)))], name)
 
 
@@ -67,7 +71,7 @@ def _inception(request: Request, _name: str) -> Model:
     return request.model(request.topped(x, False), "inception_v3", usual_address("inception_v3", "inception_v3"))
 
 
-def _residuals(x: Any, kind: str, scales: Sequence[float], chains: Sequence[Sequence[Step]]) -> Any:
+def _residuals(x: Operators, kind: str, scales: Sequence[float], chains: Sequence[Sequence[Step]]) -> Operators:
     for place, scale in enumerate(scales, 1):
         name = f"{kind}_{place}"
         mixed = joined([_chain(x, *chain) for chain in chains], f"{name}_mixed")

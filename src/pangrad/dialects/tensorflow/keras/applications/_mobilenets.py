@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._models import Model
@@ -26,6 +27,9 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     usual_address,
 )
 
+if TYPE_CHECKING:
+    pass
+
 _FIRST, _LATER = Style(), Style(momentum=0.999)
 
 # For each block of the third version: its expansion, width, window, stride, and whether it excites and uses hard swish.
@@ -42,11 +46,13 @@ _LARGE = [
 ]  # fmt: skip
 
 
-def _relu6(x: Any, name: str | None = None) -> Any:
+def _relu6(x: Operators, name: str | None = None) -> Operators:
     return layers.ReLU(6.0, name=name)(x)
 
 
-def _start(request: Request, sides: Sequence[int], alpha: float, alphas: Sequence[float]) -> tuple[Any, int | None]:
+def _start(
+    request: Request, sides: Sequence[int], alpha: float, alphas: Sequence[float]
+) -> tuple[Operators, int | None]:
     """The images, and the side in the model's name: with published weights, the one that they were trained for."""
     if request.pretrained and alpha not in alphas:
         raise ValueError(f"ImageNet's weights exist for an `alpha` among {alphas}, not {alpha}.")
@@ -111,11 +117,11 @@ def MobileNetV2(
     return request.model(request.topped(x, False, None), f"mobilenetv2_{alpha:0.2f}_{side}", address, "_no_top")
 
 
-def _hard_sigmoid(x: Any) -> Any:
+def _hard_sigmoid(x: Operators) -> Operators:
     return _relu6(x + 3.0) * (1 / 6)
 
 
-def _bent(x: Any, hard_swish: bool) -> Any:
+def _bent(x: Operators, hard_swish: bool) -> Operators:
     return layers.Multiply()([x, _hard_sigmoid(x)]) if hard_swish else layers.ReLU()(x)
 
 
@@ -123,14 +129,16 @@ def _names(name: str) -> tuple[str, str]:
     return name, f"{name}/BatchNorm"
 
 
-def _excited(x: Any, name: str) -> Any:
+def _excited(x: Operators, name: str) -> Operators:
     gate = layers.GlobalAveragePooling2D(keepdims=True, name=f"{name}/AvgPool")(x)
     gate = layers.Conv2D(in_eights(channels(x) / 4), 1, 1, "same", name=f"{name}/Conv")(gate)
     gate = layers.Conv2D(channels(x), 1, 1, "same", name=f"{name}/Conv_1")(layers.ReLU(name=f"{name}/Relu")(gate))
     return layers.Multiply(name=f"{name}/Mul")([x, _hard_sigmoid(gate)])
 
 
-def _third_body(x: Any, blocks: Sequence[Any], alpha: float, full: bool) -> Any:
+def _third_body(
+    x: Operators, blocks: Sequence[tuple[float, int, int, int, bool, bool]], alpha: float, full: bool
+) -> Operators:
     x = _bent(_LATER.conv(x, _names("Conv"), 16, 3, 2), full)
     for block, (expansion, width, size, stride, excites, swishes) in enumerate(blocks):
         name, y = f"expanded_conv_{block}" if block else "expanded_conv", x
@@ -144,7 +152,9 @@ def _third_body(x: Any, blocks: Sequence[Any], alpha: float, full: bool) -> Any:
     return _bent(_LATER.conv(x, _names("Conv_1"), in_eights(6 * channels(x))), full)
 
 
-def _third(name: str, size: str, blocks: Sequence[Any], features: int) -> Application:
+def _third(
+    name: str, size: str, blocks: Sequence[tuple[float, int, int, int, bool, bool]], features: int
+) -> Application:
     @public(name=name, doc=described(f"The {size} form of the third MobileNet"))
     def function(
         input_shape: Shape = None, alpha: float = 1.0, minimalistic: bool = False, include_top: bool = True,

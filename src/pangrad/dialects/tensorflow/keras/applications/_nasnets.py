@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._models import Model
@@ -24,10 +25,13 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     described,
 )
 
+if TYPE_CHECKING:
+    pass
+
 _STYLE = Style(0.9997, initializer="he_normal")
 
 
-def _twice(x: Any, name: str, width: int, size: int, stride: int = 1) -> Any:
+def _twice(x: Operators, name: str, width: int, size: int, stride: int = 1) -> Operators:
     x, padding = activated(x), "same"
     if stride > 1:
         x, padding = padded_for_halving(x, size, f"separable_conv_1_pad_{name}"), "valid"
@@ -35,7 +39,7 @@ def _twice(x: Any, name: str, width: int, size: int, stride: int = 1) -> Any:
     return _STYLE.separable(activated(x), (f"separable_conv_2_{name}", f"separable_conv_2_bn_{name}"), width, size)
 
 
-def _adjusted(older: Any, x: Any, cell: str, width: int) -> Any:
+def _adjusted(older: Operators | None, x: Operators, cell: str, width: int) -> Operators:
     """The older input, with the sides of `x` and this width."""
     if older is None:
         return x
@@ -55,11 +59,11 @@ def _adjusted(older: Any, x: Any, cell: str, width: int) -> Any:
     return _STYLE.conv(activated(older), (f"adjust_conv_projection_{cell}", f"adjust_bn_{cell}"), width)
 
 
-def _normal(x: Any, older: Any, cell: str, width: int) -> Any:
-    def convolved(y: Any, side: str, size: int) -> Any:
+def _normal(x: Operators, older: Operators | None, cell: str, width: int) -> Operators:
+    def convolved(y: Operators, side: str, size: int) -> Operators:
         return _twice(y, f"normal_{side}_{cell}", width, size)
 
-    def averaged(y: Any, side: str) -> Any:
+    def averaged(y: Operators, side: str) -> Operators:
         return layers.AveragePooling2D(3, 1, "same", name=f"normal_{side}_{cell}")(y)
 
     older = _adjusted(older, x, cell, width)
@@ -75,11 +79,11 @@ def _normal(x: Any, older: Any, cell: str, width: int) -> Any:
     return joined([older, *sums], f"normal_concat_{cell}")
 
 
-def _reduction(x: Any, older: Any, cell: str, width: int) -> Any:
+def _reduction(x: Operators, older: Operators | None, cell: str, width: int) -> Operators:
     def named(part: str) -> str:
         return f"reduction_{part}_{cell}"
 
-    def halved(y: Any, side: str, size: int) -> Any:
+    def halved(y: Operators, side: str, size: int) -> Operators:
         return _twice(y, named(side), width, size, 2)
 
     older = _adjusted(older, x, cell, width)
@@ -94,7 +98,7 @@ def _reduction(x: Any, older: Any, cell: str, width: int) -> Any:
     return joined([second, third, fourth, layers.Add(name=named("add4"))(pair)], named("concat"))
 
 
-def _body(x: Any, stem: int, width: int, depth: int, skips_reductions: bool) -> Any:
+def _body(x: Operators, stem: int, width: int, depth: int, skips_reductions: bool) -> Operators:
     x, older = _STYLE.conv(x, ("stem_conv1", "stem_bn1"), stem, 3, 2, "valid"), None
     for cell, share in (("stem_1", 4), ("stem_2", 2)):
         x, older = _reduction(x, older, cell, width // share), x

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import initializers, layers
 from pangrad.dialects.tensorflow.keras._kinds import Identifier, PerAxis
 from pangrad.dialects.tensorflow.keras.applications._request import channel_axis
+
+if TYPE_CHECKING:
+    pass
 
 BY_OUTPUTS = initializers.serialize(initializers.VarianceScaling(2.0, "fan_out"))
 MEANS, SPREADS = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's channels
 
 
-def channels(x: Any) -> int:
+def channels(x: Operators) -> int:
     return int(x.shape[channel_axis()])
 
 
-def activated(x: Any, name: str | None = None, function: Identifier = "relu") -> Any:
+def activated(x: Operators, name: str | None = None, function: Identifier = "relu") -> Operators:
     return layers.Activation(function, name=name)(x)
 
 
-def joined(parts: list[Any], name: str | None = None) -> Any:
+def joined(parts: list[Operators], name: str | None = None) -> Operators:
     return layers.Concatenate(channel_axis(), name=name)(parts)
 
 
@@ -31,19 +35,19 @@ def in_eights(width: float, least_share: float = 0.9) -> int:
     return nearest + 8 * (nearest < least_share * width)
 
 
-def padded_for_halving(x: Any, size: int, name: str) -> Any:
+def padded_for_halving(x: Operators, size: int, name: str) -> Operators:
     """As the padding "same" pads for a stride of 2. An unknown side counts as even."""
     sides = x.shape.sizes[1:3] if channel_axis() == 3 else x.shape.sizes[2:]
     return layers.ZeroPadding2D([(size // 2 - 1 + (side or 0) % 2, size // 2) for side in sides], name=name)(x)
 
 
-def standardized(x: Any, scale: float = 1, name: str | None = None) -> Any:
+def standardized(x: Operators, scale: float = 1, name: str | None = None) -> Operators:
     """By ImageNet's statistics, for pixels that run up to `scale`."""
     means, variances = [scale * mean for mean in MEANS], [(scale * spread) ** 2 for spread in SPREADS]
     return layers.Normalization(channel_axis(), means, variances, name=name)(x)
 
 
-def excited(x: Any, prefix: str, width: int, function: Identifier) -> Any:
+def excited(x: Operators, prefix: str, width: int, function: Identifier) -> Operators:
     """Squeeze and excitation (Hu et al., 2017): each channel is scaled by a function of the means of all."""
     shape = (1, 1, channels(x)) if channel_axis() == 3 else (channels(x), 1, 1)
     gate = layers.Reshape(shape, name=f"{prefix}se_reshape")(
@@ -57,7 +61,7 @@ def excited(x: Any, prefix: str, width: int, function: Identifier) -> Any:
     return layers.Multiply(name=f"{prefix}se_excite")([x, gate])
 
 
-def sometimes(x: Any, rate: float, name: str) -> Any:
+def sometimes(x: Operators, rate: float, name: str) -> Operators:
     """Stochastic depth: in training, whole samples of a branch are dropped."""
     return layers.Dropout(rate, (None, 1, 1, 1), name=name)(x) if rate else x
 
@@ -72,20 +76,22 @@ class Style:
     scale: bool = True
     use_bias: bool = False
 
-    def norm(self, x: Any, name: str | None) -> Any:
+    def norm(self, x: Operators, name: str | None) -> Operators:
         return layers.BatchNormalization(channel_axis(), self.momentum, self.epsilon, scale=self.scale, name=name)(x)
 
     def conv(
-        self, x: Any, names: tuple[str | None, str | None], filters: int, size: PerAxis = 1, stride: int = 1,
+        self, x: Operators, names: tuple[str | None, str | None], filters: int, size: PerAxis = 1, stride: int = 1,
         padding: str = "same", groups: int = 1,
-    ) -> Any:  # fmt: skip
+    ) -> Operators:  # fmt: skip
         layer = layers.Conv2D(
             filters, size, stride, padding, groups=groups, use_bias=self.use_bias, kernel_initializer=self.initializer,
             name=names[0],
         )  # fmt: skip
         return self.norm(layer(x), names[1])
 
-    def depthwise(self, x: Any, names: tuple[str, str], size: int, stride: int, pad: str | None = None) -> Any:
+    def depthwise(
+        self, x: Operators, names: tuple[str, str], size: int, stride: int, pad: str | None = None
+    ) -> Operators:
         """With a name for it in `pad`, a stride has a layer of its own that pads."""
         padding = "same"
         if pad and stride > 1:
@@ -96,8 +102,14 @@ class Style:
         return self.norm(layer(x), names[1])
 
     def separable(
-        self, x: Any, names: tuple[str, str], filters: int, size: int = 3, stride: int = 1, padding: str = "same"
-    ) -> Any:
+        self,
+        x: Operators,
+        names: tuple[str, str],
+        filters: int,
+        size: int = 3,
+        stride: int = 1,
+        padding: str = "same",
+    ) -> Operators:
         return self.norm(
             layers.SeparableConv2D(filters, size, stride, padding, use_bias=False, name=names[0])(x), names[1]
         )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras.applications._parts import (
@@ -18,6 +19,9 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     application,
     usual_address,
 )
+
+if TYPE_CHECKING:
+    pass
 
 _DENSE = Style(epsilon=1.001e-5)
 
@@ -39,7 +43,7 @@ def _vgg(request: Request, name: str, depths: Sequence[int]) -> Model:
     return request.model(x, name, usual_address(name, name))
 
 
-def _dense_step(x: Any, name: str, width: int, conv_name: str, size: int = 1) -> Any:
+def _dense_step(x: Operators, name: str, width: int, conv_name: str, size: int = 1) -> Operators:
     x = activated(_DENSE.norm(x, f"{name}_bn"), f"{name}_relu")
     return layers.Conv2D(width, size, 1, "same" if size > 1 else "valid", use_bias=False, name=f"{conv_name}_conv")(x)
 

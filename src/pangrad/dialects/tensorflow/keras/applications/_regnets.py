@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._state import get_uid
@@ -20,14 +21,17 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     renamable,
 )
 
+if TYPE_CHECKING:
+    pass
+
 _STYLE = Style(0.9, 1e-5, "he_normal")
 
 
-def _unit(x: Any, name: str, *window: Any) -> Any:
+def _unit(x: Operators, name: str, *window: Any) -> Operators:
     return layers.ReLU(name=f"{name}_relu")(_STYLE.conv(x, (name, f"{name}_bn"), *window))
 
 
-def _excited(x: Any, name: str, width: int) -> Any:
+def _excited(x: Operators, name: str, width: int) -> Operators:
     gate = layers.GlobalAveragePooling2D(keepdims=True, name=f"{name}_gap")(x)
     for part, filters, function in (("squeeze", width, "relu"), ("excite", channels(x), "sigmoid")):
         gate = layers.Conv2D(filters, 1, activation=function, kernel_initializer="he_normal", name=f"{name}_{part}")(
@@ -36,7 +40,7 @@ def _excited(x: Any, name: str, width: int) -> Any:
     return tf.multiply(gate, x)
 
 
-def _block(x: Any, name: str, width: int, group: int, stride: int, excites: bool) -> Any:
+def _block(x: Operators, name: str, width: int, group: int, stride: int, excites: bool) -> Operators:
     shortcut = x if stride == 1 else _STYLE.conv(x, (f"{name}_skip_1x1", f"{name}_skip_bn"), width, 1, stride, "valid")
     y = _unit(
         _unit(x, f"{name}_conv_1x1_1", width, 1, 1, "valid"),

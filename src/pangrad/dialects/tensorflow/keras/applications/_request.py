@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import activations, layers
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, PathLike, Shape
@@ -53,7 +54,7 @@ class Request:
     def pretrained(self) -> bool:
         return self.weights == "imagenet"
 
-    def start(self, side: int | None, least: int = 32) -> Any:
+    def start(self, side: int | None, least: int = 32) -> Operators:
         """The images. The published top was trained on those with this `side`."""
         if type(self.input_tensor) is KerasTensor:
             return self.input_tensor
@@ -66,22 +67,29 @@ class Request:
             raise ValueError(f"ImageNet's weights need an `input_shape` like {usual}, not {shape}.")
         return layers.Input(shape, tensor=self.input_tensor)
 
-    def pooled(self, x: Any, named: bool = True) -> Any:
+    def pooled(self, x: Operators, named: bool = True) -> Operators:
         if self.pooling is None:
             return x
         kind = one_of(self.pooling, "pooling", "avg", "max")
         pool = layers.GlobalAveragePooling2D if kind == "avg" else layers.GlobalMaxPooling2D
         return pool(name=f"{kind}_pool" if named else None)(x)
 
-    def topped(self, x: Any, named: bool = True, mean: str | None = "avg_pool", rate: float = 0, **dense: Any) -> Any:
+    def topped(
+        self,
+        x: Operators,
+        named: bool = True,
+        mean: str | None = "avg_pool",
+        rate: float = 0,
+        kernel_initializer: Identifier = "glorot_uniform",
+    ) -> Operators:
         """With the usual classifier, or else with the pooling that was asked for."""
         if not self.include_top:
             return self.pooled(x, named)
         x = layers.GlobalAveragePooling2D(name=mean)(x)
         x = layers.Dropout(rate, name="top_dropout")(x) if rate else x
-        return layers.Dense(self.classes, self.activation, name="predictions", **dense)(x)
+        return layers.Dense(self.classes, self.activation, name="predictions", kernel_initializer=kernel_initializer)(x)
 
-    def model(self, x: Any, name: str, address: str, bare: str = "_notop", file: str | None = None) -> Model:
+    def model(self, x: Operators, name: str, address: str, bare: str = "_notop", file: str | None = None) -> Model:
         """The published weights are at `address`, with `bare` after it for those without the top."""
         model = Model(get_source_inputs(x), x, name=name)
         if self.pretrained:
@@ -100,7 +108,7 @@ def described(what: str) -> str:
     return f'{what}, as a functional model. `weights` is "imagenet", a file, or None for random ones.'
 
 
-def application(name: str, what: str, build: Callable[..., Model], *numbers: Any) -> Application:
+def application(name: str, what: str, build: Callable[..., Model], *numbers: object) -> Application:
     """The public function for `build(request, name, *numbers)`, with the signature that most have."""
 
     @public(name=name, doc=described(what))
@@ -115,7 +123,7 @@ def application(name: str, what: str, build: Callable[..., Model], *numbers: Any
     return function
 
 
-def renamable(name: str, default: str, what: str, build: Callable[..., Model], *numbers: Any) -> Application:
+def renamable(name: str, default: str, what: str, build: Callable[..., Model], *numbers: object) -> Application:
     """The same, for those whose first argument starts their layers' names."""
 
     @public(name=name, doc=described(what))

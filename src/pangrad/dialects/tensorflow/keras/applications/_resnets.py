@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._models import Model
@@ -28,6 +29,9 @@ from pangrad.dialects.tensorflow.keras.applications._request import (
     usual_address,
 )
 
+if TYPE_CHECKING:
+    pass
+
 _FIRST, _SECOND = Style(epsilon=1.001e-5, use_bias=True), Style(epsilon=1.001e-5)
 _RESCALED = Style(0.0, 1e-5, BY_OUTPUTS)
 _DEPTHS = {
@@ -40,7 +44,7 @@ def _names(prefix: str) -> tuple[str, str]:
     return f"{prefix}_conv", f"{prefix}_bn"
 
 
-def _pooled(x: Any) -> Any:
+def _pooled(x: Operators) -> Operators:
     return layers.MaxPooling2D(3, 2, name="pool1_pool")(layers.ZeroPadding2D(1, name="pool1_pad")(x))
 
 
@@ -82,13 +86,13 @@ def _resnet_v2(request: Request, name: str, size: int) -> Model:
     return request.model(request.topped(x), name, usual_address("resnet", name))
 
 
-def _centred(x: Any, names: tuple[str, str], width: int, size: int = 1, stride: int = 1) -> Any:
+def _centred(x: Operators, names: tuple[str, str], width: int, size: int = 1, stride: int = 1) -> Operators:
     if stride == 1:
         return _RESCALED.conv(x, names, width, size)
     return _RESCALED.conv(layers.ZeroPadding2D(size // 2)(x), names, width, size, stride, "valid")
 
 
-def _rescaled_block(x: Any, name: str, width: int, stride: int, rate: float) -> Any:
+def _rescaled_block(x: Operators, name: str, width: int, stride: int, rate: float) -> Operators:
     shortcut = x
     if channels(x) != 4 * width:
         if stride > 1:
@@ -100,7 +104,7 @@ def _rescaled_block(x: Any, name: str, width: int, stride: int, rate: float) -> 
     return activated(layers.Add()([sometimes(x, rate, f"{name}_drop"), shortcut]), f"{name}_output_act")
 
 
-def _rescaled_body(request: Request, size: int) -> Any:
+def _rescaled_body(request: Request, size: int) -> Operators:
     x, stem = request.start(224), f"stem_{get_uid('stem_')}_stem"
     if request.preprocesses:
         x = layers.Rescaling(1 / 255)(x)

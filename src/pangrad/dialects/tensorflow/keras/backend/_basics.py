@@ -5,15 +5,16 @@ from __future__ import annotations
 import builtins
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
 from pangrad.dialects.tensorflow.keras._in_graphs import finished_step, in_graph
@@ -23,6 +24,11 @@ from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
 from pangrad.dialects.tensorflow.keras.layers._inputs import Input
 from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from pangrad.dialects.tensorflow._runtime.variables import Updated
 
 
 @public
@@ -111,7 +117,7 @@ def set_image_data_format(data_format: str) -> None:
 
 
 @public
-def learning_phase() -> Any:
+def learning_phase() -> int | Tensor:
     """Whether layers are training, where nothing else tells them."""
     phase = _state.calls.training if _state.calls.training is not None else Settings.learning_phase
     phase = _state.phase_of_graph() if phase is None else phase
@@ -119,14 +125,14 @@ def learning_phase() -> Any:
 
 
 @public
-def set_learning_phase(value: Any) -> None:
+def set_learning_phase(value: int) -> None:
     """Choose whether layers train, where nothing else tells them."""
     Settings.learning_phase = bool(value)
 
 
 @public
 @contextmanager
-def learning_phase_scope(value: Any) -> Iterator[None]:
+def learning_phase_scope(value: int) -> Iterator[None]:
     """`set_learning_phase` for a `with` block."""
     before, Settings.learning_phase = Settings.learning_phase, bool(value)
     try:
@@ -144,10 +150,18 @@ def clear_session() -> None:
     reset_default_graph()
 
 
+def _as_function(x: AnyTensor | Callable[[], AnyTensor]) -> Callable[[], AnyTensor]:
+    return x if callable(x) else lambda: x
+
+
 @public
-def switch(condition: AnyTensor, then_expression: Any, else_expression: Any) -> Any:
+def switch(
+    condition: AnyTensor,
+    then_expression: AnyTensor | Callable[[], AnyTensor],
+    else_expression: AnyTensor | Callable[[], AnyTensor],
+) -> tf.Tensor:
     """One of two tensors or functions' results, for the whole or for each row, as the condition says."""
-    yes, no = (x if callable(x) else lambda x=x: x for x in (then_expression, else_expression))
+    yes, no = _as_function(then_expression), _as_function(else_expression)
     if isinstance(condition, int) or not condition.shape.rank:
         return _state.choose(condition, yes, no)
     chosen = yes()
@@ -156,13 +170,13 @@ def switch(condition: AnyTensor, then_expression: Any, else_expression: Any) -> 
 
 
 @public
-def in_train_phase(x: AnyTensor, alt: Any, training: Training = None) -> Any:
+def in_train_phase(x: AnyTensor, alt: AnyTensor | Callable[[], AnyTensor], training: Training = None) -> tf.Tensor:
     """`x` in training, and `alt` otherwise."""
     return switch(learning_phase() if training is None else training, x, alt)
 
 
 @public
-def in_test_phase(x: AnyTensor, alt: Any, training: Training = None) -> Any:
+def in_test_phase(x: AnyTensor, alt: AnyTensor | Callable[[], AnyTensor], training: Training = None) -> tf.Tensor:
     """`alt` in training, and `x` otherwise."""
     return in_train_phase(alt, x, training)
 
@@ -175,7 +189,10 @@ def eye(size: int, dtype: AnyDType = None, name: str | None = None) -> tf.Variab
 
 @public
 def variable(
-    value: Any, dtype: AnyDType = None, name: str | None = None, constraint: Callable[..., AnyTensor] | None = None
+    value: ArrayLike | Operators,
+    dtype: AnyDType = None,
+    name: str | None = None,
+    constraint: Callable[..., AnyTensor] | None = None,
 ) -> tf.Variable:
     """A variable with these values, of floats by default."""
     value = tf.cast(value, dtype or floatx()) if tf.is_tensor(value) else constant(value, dtype)
@@ -183,29 +200,36 @@ def variable(
 
 
 @public
-def constant(value: Any, dtype: AnyDType = None, shape: Shape = None, name: str | None = None) -> tf.Tensor:
+def constant(
+    value: ArrayLike | Operators, dtype: AnyDType = None, shape: Shape = None, name: str | None = None
+) -> tf.Tensor:
     """A tensor with these values, of floats by default."""
     return tf.constant(np.asarray(value), dtype or floatx(), shape, name=name or "Const")
 
 
 @public
-def zeros(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> Any:
+def zeros(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> tf.Tensor | tf.Variable:
     """Zeros: a variable, or a tensor within a layer or a function."""
     return _filled(tf.zeros(shape, dtype or floatx()), name)
 
 
 @public
-def ones(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> Any:
+def ones(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> tf.Tensor | tf.Variable:
     """Ones: a variable, or a tensor within a layer or a function."""
     return _filled(tf.ones(shape, dtype or floatx()), name)
 
 
-def _filled(value: Any, name: str | None) -> Any:
+def _filled(value: tf.Tensor, name: str | None) -> tf.Tensor | tf.Variable:
     return value if _state.calls.depth or tf.inside_function() else variable(value, value.dtype, name)
 
 
 @public
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: AnyDType = "int32") -> tf.Tensor:
+def arange(
+    start: float | tf.Tensor,
+    stop: float | tf.Tensor | None = None,
+    step: float | tf.Tensor = 1,
+    dtype: AnyDType = "int32",
+) -> tf.Tensor:
     """The numbers from `start` up to `stop`, or from 0 up to `start`. By default they have the arguments' type."""
     values = tf.range(tf.maximum(start, 0) if stop is None else start, stop, step)
     return values if dtype == "int32" else tf.cast(values, dtype)
@@ -234,31 +258,31 @@ def eval(x: AnyTensor) -> Any:
 
 
 @public
-def set_value(x: tf.Variable, value: Any) -> None:
+def set_value(x: tf.Variable, value: ArrayLike | Operators) -> None:
     """Give a variable these values."""
     _sessions.batch_set_value([(x, value)])
 
 
 @public
-def update(x: tf.Variable, new_x: AnyTensor) -> Any:
+def update(x: tf.Variable, new_x: AnyTensor) -> Updated:
     """Assign `new_x` to the variable."""
     return x.assign(new_x)
 
 
 @public
-def update_add(x: tf.Variable, increment: AnyTensor) -> Any:
+def update_add(x: tf.Variable, increment: AnyTensor) -> Updated:
     """Add `increment` to the variable."""
     return x.assign_add(increment)
 
 
 @public
-def update_sub(x: tf.Variable, decrement: AnyTensor) -> Any:
+def update_sub(x: tf.Variable, decrement: AnyTensor) -> Updated:
     """Subtract `decrement` from the variable."""
     return x.assign_sub(decrement)
 
 
 @public
-def moving_average_update(x: tf.Variable, value: AnyTensor, momentum: float) -> Any:
+def moving_average_update(x: tf.Variable, value: AnyTensor, momentum: float) -> Updated:
     """Move the variable towards `value`, keeping the share `momentum`."""
     return x.assign_sub((x - tf.cast(value, x.dtype)) * (1 - momentum))
 
@@ -270,20 +294,20 @@ def is_sparse(tensor: AnyTensor) -> bool:
 
 
 @public
-def to_dense(tensor: AnyTensor) -> Any:
+def to_dense(tensor: AnyTensor) -> tf.Tensor:
     """A sparse tensor as a dense one. Any other stays as it is."""
     return tf.sparse.to_dense(tensor) if is_sparse(tensor) else tensor  # type: ignore[arg-type]
 
 
 @public
-def print_tensor(x: AnyTensor, message: str = "", summarize: int = 3) -> Any:
+def print_tensor(x: AnyTensor, message: str = "", summarize: int = 3) -> tf.Tensor:
     """`x`, which is printed after the message whenever it is computed."""
     with tf.control_dependencies([tf.print(message, x, output_stream=sys.stdout, summarize=summarize)]):
         return tf.identity(x)
 
 
 @public
-def gradients(loss: AnyTensor, variables: Tensors) -> list[Any]:
+def gradients(loss: AnyTensor, variables: Tensors) -> list[AnyTensor]:
     """`tf.gradients`, which works only in a graph."""
     if (step := finished_step()) is not None and is_keras_tensor(tf.nest.flatten(variables)[0]):
         return step.gradients(loss, tf.nest.flatten(variables))
@@ -297,19 +321,23 @@ def in_top_k(predictions: AnyTensor, targets: AnyTensor, k: int) -> tf.Tensor:
 
 
 @public
-def foldl(fn: Callable[[Any, Any], Any], elems: Tensors, initializer: Tensors = None, name: str | None = None) -> Any:
+def foldl(
+    fn: Callable[[Tensors, Tensors], Tensors], elems: Tensors, initializer: Tensors = None, name: str | None = None
+) -> Tensors:
     """What `fn(total, element)` comes to, from the first element to the last."""
     return tf.foldl(fn, elems, initializer, name=name)
 
 
 @public
-def foldr(fn: Callable[[Any, Any], Any], elems: Tensors, initializer: Tensors = None, name: str | None = None) -> Any:
+def foldr(
+    fn: Callable[[Tensors, Tensors], Tensors], elems: Tensors, initializer: Tensors = None, name: str | None = None
+) -> Tensors:
     """What `fn(total, element)` comes to, from the last element to the first."""
     return tf.foldr(fn, elems, initializer, name=name)
 
 
 @public
-def cast_to_floatx(x: AnyTensor) -> Any:
+def cast_to_floatx(x: AnyTensor) -> tf.Tensor | np.ndarray:
     """A tensor or an array in the default type of floats."""
     return tf.cast(x, floatx()) if tf.is_tensor(x) else np.asarray(x, floatx())
 
@@ -344,7 +372,7 @@ def count_params(x: AnyTensor) -> int:
     return math.prod(x.shape.as_list())
 
 
-def _numbers(x: AnyTensor) -> Any:
+def _numbers(x: AnyTensor) -> tf.Tensor:
     x = tf.convert_to_tensor(x)
     return tf.cast(x, floatx()) if x.dtype.is_bool else x
 
@@ -548,7 +576,7 @@ def sqrt(x: AnyTensor) -> tf.Tensor:
 
 
 @public
-def clip(x: AnyTensor, min_value: Any, max_value: Any) -> tf.Tensor:
+def clip(x: AnyTensor, min_value: float | tf.Tensor | None, max_value: float | tf.Tensor | None) -> tf.Tensor:
     """`x` kept between two bounds, either of which may be None."""
     x = x if max_value is None else tf.minimum(x, max_value)
     return x if min_value is None else tf.maximum(x, min_value)
@@ -637,13 +665,13 @@ def zeros_like(x: AnyTensor, dtype: AnyDType = None, name: str | None = None) ->
 
 
 @public
-def stop_gradient(variables: Tensors) -> Any:
+def stop_gradient(variables: Tensors) -> Tensors:
     """A tensor, or each of a list, as a constant for gradients."""
     return [*map(tf.stop_gradient, variables)] if isinstance(variables, list | tuple) else tf.stop_gradient(variables)
 
 
 @public
-def map_fn(fn: Callable[..., Tensors], elems: Tensors, name: str | None = None, dtype: AnyDType = None) -> Any:
+def map_fn(fn: Callable[..., Tensors], elems: Tensors, name: str | None = None, dtype: AnyDType = None) -> Tensors:
     """`fn` of each row, stacked."""
     return tf.map_fn(fn, elems, dtype, name=name)
 
@@ -661,13 +689,13 @@ def expand_dims(x: AnyTensor, axis: int = -1) -> tf.Tensor:
 
 
 @public
-def concatenate(tensors: Any, axis: int = -1) -> tf.Tensor:
+def concatenate(tensors: Iterable[AnyTensor], axis: int = -1) -> tf.Tensor:
     """The tensors joined along an axis."""
     return tf.concat(list(tensors), axis)
 
 
 @public
-def permute_dimensions(x: AnyTensor, pattern: Any) -> tf.Tensor:
+def permute_dimensions(x: AnyTensor, pattern: Sequence[int]) -> tf.Tensor:
     """With the axes in the order of `pattern`."""
     return tf.transpose(x, pattern)
 
@@ -697,7 +725,7 @@ def repeat_elements(x: AnyTensor, rep: int, axis: int) -> tf.Tensor:
 
 
 @public
-def reverse(x: AnyTensor, axes: Any) -> tf.Tensor:
+def reverse(x: AnyTensor, axes: Axes) -> tf.Tensor:
     """In reverse order along these axes."""
     return tf.reverse(x, tf.nest.flatten(axes))
 
@@ -710,7 +738,11 @@ def dropout(x: AnyTensor, level: float, noise_shape: Shape = None, seed: int | N
 
 @public
 def random_normal(
-    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+    shape: Shape,
+    mean: float | tf.Tensor = 0.0,
+    stddev: float | tf.Tensor = 1.0,
+    dtype: AnyDType = None,
+    seed: int | None = None,
 ) -> tf.Tensor:
     """Normal random values."""
     return tf.random.normal(shape, mean, stddev, dtype or floatx(), seed)
@@ -718,7 +750,11 @@ def random_normal(
 
 @public
 def random_uniform(
-    shape: Shape, minval: Any = 0.0, maxval: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+    shape: Shape,
+    minval: float | tf.Tensor = 0.0,
+    maxval: float | tf.Tensor = 1.0,
+    dtype: AnyDType = None,
+    seed: int | None = None,
 ) -> tf.Tensor:
     """Uniform random values from `minval` up to `maxval`."""
     return tf.random.uniform(shape, minval, maxval, dtype or floatx(), seed)
@@ -726,14 +762,20 @@ def random_uniform(
 
 @public
 def truncated_normal(
-    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+    shape: Shape,
+    mean: float | tf.Tensor = 0.0,
+    stddev: float | tf.Tensor = 1.0,
+    dtype: AnyDType = None,
+    seed: int | None = None,
 ) -> tf.Tensor:
     """Normal random values within two standard deviations of the mean."""
     return tf.random.truncated_normal(shape, mean, stddev, dtype or floatx(), seed)
 
 
 @public
-def random_bernoulli(shape: Shape, p: Any = 0.0, dtype: AnyDType = None, seed: int | None = None) -> tf.Tensor:
+def random_bernoulli(
+    shape: Shape, p: float | tf.Tensor = 0.0, dtype: AnyDType = None, seed: int | None = None
+) -> tf.Tensor:
     """Ones with the probability `p`, and otherwise zeros."""
     return tf.cast(tf.random.uniform(shape, seed=seed) < p, dtype or floatx())
 
@@ -743,7 +785,12 @@ random_binomial = public.alias("random_binomial", random_bernoulli)
 
 @public
 def random_uniform_variable(
-    shape: Shape, low: Any, high: Any, dtype: AnyDType = None, name: str | None = None, seed: int | None = None
+    shape: Shape,
+    low: float | tf.Tensor,
+    high: float | tf.Tensor,
+    dtype: AnyDType = None,
+    name: str | None = None,
+    seed: int | None = None,
 ) -> tf.Variable:
     """A variable with uniform random values."""
     return variable(random_uniform(shape, low, high, dtype, seed), dtype, name)
@@ -751,7 +798,12 @@ def random_uniform_variable(
 
 @public
 def random_normal_variable(
-    shape: Shape, mean: Any, scale: Any, dtype: AnyDType = None, name: str | None = None, seed: int | None = None
+    shape: Shape,
+    mean: float | tf.Tensor,
+    scale: float | tf.Tensor,
+    dtype: AnyDType = None,
+    name: str | None = None,
+    seed: int | None = None,
 ) -> tf.Variable:
     """A variable with normal random values."""
     return variable(random_normal(shape, mean, scale, dtype, seed), dtype, name)
@@ -759,7 +811,7 @@ def random_normal_variable(
 
 @public
 def function(
-    inputs: Tensors, outputs: Any, updates: Sequence[AnyTensor] | None = None, name: str | None = None
+    inputs: Tensors, outputs: Tensors, updates: Sequence[AnyTensor] | None = None, name: str | None = None
 ) -> Callable[[Tensors], Tensors]:
     """A function from arrays for the Keras inputs to arrays for the outputs. A last input may be the learning phase."""
     if not tf.executing_eagerly():
@@ -769,7 +821,7 @@ def function(
     tensors = [x for x in tf.nest.flatten(inputs) if is_keras_tensor(x)]
     model = Model(tensors, tf.nest.flatten(outputs), name=name or "function")
 
-    def run(values: Any) -> Any:
+    def run(values: Tensors) -> Tensors:
         values = tf.nest.flatten(values)
         with _sessions.eagerly():
             results = model(values[: len(tensors)], training=builtins.any(values[len(tensors) :]))

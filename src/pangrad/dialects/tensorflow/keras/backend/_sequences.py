@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyTensor,
+    Tensors,
 )
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings
@@ -19,21 +20,21 @@ from pangrad.dialects.tensorflow.sparse._sequences import beam_search
 
 @public(hints=("unroll", "input_length"))
 def rnn(
-    step_function: Callable[[Any, Any], Any], inputs: AnyTensor, initial_states: Sequence[AnyTensor],
-    go_backwards: bool = False, mask: AnyTensor = None, constants: Sequence[AnyTensor] | None = None,
-    unroll: bool = False, input_length: int | None = None, time_major: bool = False, zero_output_for_mask: bool = False,
-    return_all_outputs: bool = True,
-) -> tuple[Any, Any, Any]:  # fmt: skip
+    step_function: Callable[[Tensors, Sequence[Tensor]], tuple[Tensors, Tensors]], inputs: AnyTensor,
+    initial_states: Sequence[AnyTensor], go_backwards: bool = False, mask: AnyTensor = None,
+    constants: Sequence[AnyTensor] | None = None, unroll: bool = False, input_length: int | None = None,
+    time_major: bool = False, zero_output_for_mask: bool = False, return_all_outputs: bool = True,
+) -> tuple[Tensor, Tensor, list[Tensor]]:  # fmt: skip
     """Run `output, states = step_function(x, states + constants)` along time.
 
     Gives the last output, all outputs, and the last states.
     """
 
-    def ordered(x: Any) -> Any:
+    def ordered(x: Tensor) -> Tensor:
         x = swapped(x) if time_major else x
         return tf.reverse(x, [1]) if go_backwards else x
 
-    def step(x: Any, states: list[Any]) -> Any:
+    def step(x: Tensor, states: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         output, new = step_function(x, (*states, *(constants or ())))
         return output, nest.flatten(new)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
@@ -26,7 +25,7 @@ from pangrad.dialects.tensorflow.keras.layers._shaping import (
 
 def _convolved(
     x: AnyTensor, kernel: AnyTensor, strides: PerAxis, padding: str, data_format: str | None, dilation_rate: PerAxis
-) -> Any:
+) -> tf.Tensor:
     last = data_format_of(data_format) == "channels_last"
     if padding == "causal":
         before = (tf.nest.flatten(dilation_rate)[0] * (kernel.shape[0] - 1), 0)
@@ -133,7 +132,9 @@ def local_conv2d(
     return locally_connected(inputs, kernel, kernel_size, strides, _format(data_format) == "NHWC")
 
 
-def _pooled(x: AnyTensor, size: PerAxis, strides: PerAxis, padding: str, data_format: str | None, mode: str) -> Any:
+def _pooled(
+    x: AnyTensor, size: PerAxis, strides: PerAxis, padding: str, data_format: str | None, mode: str
+) -> tf.Tensor:
     pool = tf.nn.max_pool if one_of(mode, "pool_mode", "max", "avg") == "max" else tf.nn.avg_pool
     return pool(x, size, strides, padding.upper(), _format(data_format))
 
@@ -163,14 +164,16 @@ def temporal_padding(x: AnyTensor, padding: Sequence[int] = (1, 1)) -> tf.Tensor
 
 
 @public
-def spatial_2d_padding(x: AnyTensor, padding: Any = ((1, 1), (1, 1)), data_format: str | None = None) -> tf.Tensor:
+def spatial_2d_padding(
+    x: AnyTensor, padding: Sequence[Sequence[int]] = ((1, 1), (1, 1)), data_format: str | None = None
+) -> tf.Tensor:
     """Images with zeros around them."""
     return ZeroPadding2D(padding, data_format, name="pad").call(x)
 
 
 @public
 def spatial_3d_padding(
-    x: AnyTensor, padding: Any = ((1, 1), (1, 1), (1, 1)), data_format: str | None = None
+    x: AnyTensor, padding: Sequence[Sequence[int]] = ((1, 1), (1, 1), (1, 1)), data_format: str | None = None
 ) -> tf.Tensor:
     """Volumes with zeros around them."""
     return ZeroPadding3D(padding, data_format, name="pad").call(x)
@@ -199,7 +202,7 @@ def batch_normalization(
 ) -> tf.Tensor:  # fmt: skip
     """(x - mean) / sqrt(var + epsilon) * gamma + beta. For images, vectors lie along `axis`."""
 
-    def spread(values: AnyTensor) -> Any:
+    def spread(values: AnyTensor) -> AnyTensor:
         is_across = values is not None and len(x.shape) == 4 and axis % 4 == 1 and len(values.shape) == 1
         return tf.reshape(values, [-1, 1, 1]) if is_across else values
 

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow.keras._kinds import Logs
+from pangrad.dialects.tensorflow.keras._kinds import Logs, Options, Results
 from pangrad.dialects.tensorflow.keras._progress import Progbar
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._training import Trainable
 
-def numbers(logs: Mapping[str, Any] | None) -> dict[str, Any]:
+
+def numbers(logs: Mapping[str, object] | None) -> Results:
     """The logs with Python's numbers and NumPy's arrays in place of tensors."""
 
     def read(x: Any) -> Any:
@@ -39,10 +42,10 @@ class Callback:
 
     def __init__(self) -> None: ...
 
-    def set_params(self, params: dict[str, Any]) -> None:
+    def set_params(self, params: Options) -> None:
         self.params = params
 
-    def set_model(self, model: Any) -> None:
+    def set_model(self, model: Trainable) -> None:
         self.model = model
 
     def on_train_begin(self, logs: Logs = None) -> None: ...
@@ -80,7 +83,7 @@ class Callback:
     def on_predict_batch_end(self, batch: int, logs: Logs = None) -> None: ...
 
 
-def _overrides(callback: Any, hook: str) -> bool:
+def _overrides(callback: object, hook: str) -> bool:
     names = (hook, hook.replace("train_batch", "batch"))
     return any(
         getattr(getattr(callback, name, None), "__func__", None) is not getattr(Callback, name) for name in names
@@ -91,8 +94,8 @@ class CallbackList:
     """Has each hook of a callback, and calls it on those that override it."""
 
     def __init__(
-        self, callbacks: Any = None, add_history: bool = False, add_progbar: bool = False, model: Any = None,
-        **params: Any,
+        self, callbacks: Callback | Iterable[Callback] | None = None, add_history: bool = False,
+        add_progbar: bool = False, model: Trainable | None = None, **params: object,
     ) -> None:  # fmt: skip
         self.callbacks = list(callbacks) if isinstance(callbacks, CallbackList) else nest.flatten(callbacks or [])
         for wanted, kind in ((add_history, History), (add_progbar, ProgbarLogger)):
@@ -103,23 +106,23 @@ class CallbackList:
         if params:
             self.set_params(params | ({"verbose": 1} if params.get("verbose") == "auto" else {}))
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Callback]:
         return iter(self.callbacks)
 
     def append(self, callback: Callback) -> None:
         self.callbacks.append(callback)
 
-    def set_params(self, params: dict[str, Any]) -> None:
+    def set_params(self, params: Options) -> None:
         self.params = params
         for callback in self.callbacks:
             callback.set_params(params)
 
-    def set_model(self, model: Any) -> None:
+    def set_model(self, model: Trainable) -> None:
         self.model = model
         for callback in self.callbacks:
             callback.set_model(model)
 
-    def __getattr__(self, hook: str) -> Any:
+    def __getattr__(self, hook: str) -> Callable[..., None]:
         if not hook.startswith("on_") or not hasattr(Callback, hook):
             raise AttributeError(f"'CallbackList' object has no attribute {hook!r}")
         hook = hook.replace("on_batch", "on_train_batch")
@@ -142,7 +145,7 @@ class History(Callback):
     """Keeps each epoch's logs, in `history`. `fit` returns one."""
 
     def __init__(self) -> None:
-        self.history: dict[str, list[Any]] = {}
+        self.history: dict[str, list[float]] = {}
 
     def on_train_begin(self, logs: Logs = None) -> None:
         self.epoch: list[int] = []
@@ -153,7 +156,7 @@ class History(Callback):
             self.history.setdefault(name, []).append(value)
         self.model.history = self
 
-    def set_model(self, model: Any) -> None:
+    def set_model(self, model: Trainable) -> None:
         self.model, model.history = model, self
 
 

@@ -8,6 +8,7 @@ import os
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow.keras._kinds import Logs, PathLike
+from pangrad.dialects.tensorflow.keras._kinds import Logs, PathLike, Results
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 
 Hook = Callable[..., object] | None
@@ -93,23 +94,23 @@ class TensorBoard(Callback):
             raise UnsupportedError("pangrad's TensorBoard callback writes no embeddings: leave out `embeddings_freq`.")
         self.write_images, self.write_steps_per_second = write_images, write_steps_per_second
         self.log_dir, self.histogram_freq = os.fspath(log_dir), histogram_freq
-        self.update_freq: Any = 1 if update_freq == "batch" else update_freq
+        self.update_freq: int | str = 1 if update_freq == "batch" else update_freq
         self._writers: dict[str, Any] = {}
         self._step = 0
 
-    def _writing(self, run: str) -> Any:
+    def _writing(self, run: str) -> AbstractContextManager[object]:
         if run not in self._writers:
             self._writers[run] = tf.summary.create_file_writer(os.path.join(self.log_dir, run))
         return self._writers[run].as_default()
 
-    def _write(self, prefix: str, logs: dict[str, Any], step: int) -> None:
+    def _write(self, prefix: str, logs: Results, step: int) -> None:
         for name, value in logs.items():
             with self._writing("validation" if name.startswith("val_") else "train"):
                 tf.summary.scalar(prefix + name.removeprefix("val_"), np.mean(value), step)
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         self._step += 1
-        if self.update_freq != "epoch" and self._step % self.update_freq == 0:
+        if not isinstance(self.update_freq, str) and self._step % self.update_freq == 0:
             self._write("batch_", numbers(logs), self._step)
 
     def on_test_end(self, logs: Logs = None) -> None:

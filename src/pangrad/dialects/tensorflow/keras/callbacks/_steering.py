@@ -7,16 +7,19 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow.keras._kinds import Logs
+from pangrad.dialects.tensorflow.keras._kinds import Logs, PathLike, Results
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 from pangrad.optim.schedules import improves
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._models import Model
 
 
 class _Monitor(Callback):
@@ -36,7 +39,7 @@ class _Monitor(Callback):
         if unknown:
             warnings.warn(f"{type(self).__name__} has no options {list(unknown)}, and ignores them.", stacklevel=3)
 
-    def get_monitor_value(self, logs: Logs) -> Any:
+    def get_monitor_value(self, logs: Logs) -> float | None:
         if self.monitor not in (logs or {}):
             warnings.warn(
                 f"{type(self).__name__} monitors {self.monitor!r}, but the logs have only {list(logs or ())}.",
@@ -68,7 +71,7 @@ class EarlyStopping(_Monitor):
     def on_train_begin(self, logs: Logs = None) -> None:
         self.wait = self.stopped_epoch = self.best_epoch = 0
         self.best = self.baseline if is_release_1() and self.baseline is not None else self._worst
-        self.best_weights: Any = None
+        self.best_weights: list[np.ndarray] | None = None
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         current = self.get_monitor_value(logs)
@@ -103,8 +106,8 @@ class ModelCheckpoint(_Monitor):
 
     @hints("options")
     def __init__(
-        self, filepath: Any, monitor: str = "val_loss", verbose: int = 0, save_best_only: bool = False,
-        save_weights_only: bool = False, mode: str = "auto", save_freq: Any = "epoch", options: Any = None,
+        self, filepath: PathLike, monitor: str = "val_loss", verbose: int = 0, save_best_only: bool = False,
+        save_weights_only: bool = False, mode: str = "auto", save_freq: int | str = "epoch", options: object = None,
         initial_value_threshold: float | None = None, *, period: int = 1, load_weights_on_restart: bool = False,
         **unknown: object,
     ) -> None:  # fmt: skip
@@ -123,7 +126,7 @@ class ModelCheckpoint(_Monitor):
         self._epoch = epoch
 
     def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
-        if self.save_freq != "epoch" and self._is_due(self.save_freq, logs["size"] if is_release_1() else 1):
+        if isinstance(self.save_freq, int) and self._is_due(self.save_freq, logs["size"] if is_release_1() else 1):
             self._save({"batch": batch + 1} | numbers(logs))
 
     def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
@@ -135,7 +138,7 @@ class ModelCheckpoint(_Monitor):
         self._count = 0 if self._count + amount >= period else self._count + amount
         return not self._count
 
-    def _save(self, logs: dict[str, Any]) -> None:
+    def _save(self, logs: Results) -> None:
         try:
             path = self.filepath.format(epoch=self._epoch + 1, **logs)
         except KeyError as error:
@@ -152,11 +155,11 @@ class ModelCheckpoint(_Monitor):
         (self.model.save_weights if self.save_weights_only else self.model.save)(path)
 
 
-def _rate_of(model: Any) -> Any:
+def _rate_of(model: Model) -> np.float32:
     return np.float32(model.optimizer.lr)
 
 
-def _set_rate(model: Any, rate: float) -> None:
+def _set_rate(model: Model, rate: float) -> None:
     """As in Keras, an optimizer's own schedule goes on unchanged."""
     if not callable(getattr(model.optimizer, "_learning_rate", None)):
         model.optimizer.lr = rate
@@ -210,7 +213,7 @@ class LearningRateScheduler(Callback):
         self.schedule, self.verbose = schedule, verbose
 
     def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
-        arguments: tuple[Any, ...] = (epoch, float(_rate_of(self.model)))
+        arguments: tuple[float, ...] = (epoch, float(_rate_of(self.model)))
         try:
             inspect.signature(self.schedule).bind(*arguments)
         except TypeError:  # the older form takes only the epoch

@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import layer_from, serialized
-from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Options
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._cells import (
@@ -203,12 +203,12 @@ paths(__name__, dict.fromkeys([*_OLD_PATHS, "_adapting"], "."))  # older pickles
 
 
 @public
-def serialize(layer: Layer, use_legacy_format: bool = False) -> Any:
+def serialize(layer: Layer, use_legacy_format: bool = False) -> str | Options | None:
     """The config of a layer or model, with its class."""
     return serialized(layer, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Layer:
     """A new layer or model, from a config of either format."""
     return layer_from(config, custom_objects)

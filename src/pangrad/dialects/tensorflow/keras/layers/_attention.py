@@ -12,7 +12,17 @@ from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import plain
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Axes,
+    Identifier,
+    LayerOptions,
+    Lengths,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import choose
@@ -61,15 +71,15 @@ class EinsumDense(Weighted):
             )
         self.built = True
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         product = tf.einsum(self.equation, inputs, self.kernel)
         return self._activated(product if self.bias is None else product + self.bias)
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         return self._sizes if name == "output_shape" else super()._option(name)
 
 
-def _weights(scores: Tensor, masks: list[Any], causal: bool, count: int = 1) -> Any:
+def _weights(scores: Tensor, masks: list[Tensor], causal: bool, count: int = 1) -> Tensor:
     """The last `count` axes are those of the keys."""
     if causal:
         masks = [*masks, tf.range(tf.shape(scores)[-2])[:, None] >= tf.range(tf.shape(scores)[-1])]
@@ -112,7 +122,7 @@ class MultiHeadAttention(Weighted):
         self.num_heads, self.key_dim, self.value_dim = num_heads, key_dim, value_dim or key_dim
         self.dropout, self.use_bias, self._output_size = dropout, use_bias, output_shape
         self.attention_axes: Any = None if attention_axes is None else tuple(tf.nest.flatten(attention_axes))
-        self._shapes: Any = None
+        self._shapes: dict[str, Lengths] = {}
         if None not in shapes:
             with tf.name_scope(self.name):
                 self._build_from_signature(*shapes)
@@ -132,7 +142,7 @@ class MultiHeadAttention(Weighted):
             layer.build(tf.TensorShape(input_shape))
         return layer
 
-    def _build_from_signature(self, query: Any, value: Any, key: Any = None) -> None:
+    def _build_from_signature(self, query: Shape, value: Shape, key: Shape = None) -> None:
         query, value, key = (
             tf.TensorShape(getattr(x, "shape", x)).sizes for x in (query, value, value if key is None else key)
         )
@@ -162,10 +172,10 @@ class MultiHeadAttention(Weighted):
         return queries, keys, shared + attended + attended.upper()
 
     def call(
-        self, query: Any, value: Any, key: Any = None, attention_mask: Any = None,
+        self, query: Tensors, value: Tensors, key: Tensors = None, attention_mask: AnyTensor = None,
         return_attention_scores: bool = False, training: Training = None, use_causal_mask: bool = False, *,
         query_mask: AnyTensor = None, value_mask: AnyTensor = None, key_mask: AnyTensor = None,
-    ) -> Any:  # fmt: skip
+    ) -> Tensors:  # fmt: skip
         """The last three, which Keras 3 stores, stand in for the inputs' own masks."""
         if is_ragged(query):
             given = (query, value, value if key is None else key)
@@ -176,7 +186,7 @@ class MultiHeadAttention(Weighted):
             )  # fmt: skip
             y = tf.RaggedTensor.from_tensor(y, query.row_lengths())
             return (y, scores) if return_attention_scores else y
-        if self._shapes is None:
+        if not self._shapes:
             self._build_from_signature(query, value, key)
         pairs = (query, query_mask), (value, value_mask), (key, key_mask)
         of_query, *others = (mask_of(x) if mask is None else mask for x, mask in pairs)
@@ -196,23 +206,23 @@ class MultiHeadAttention(Weighted):
         mixed = tf.einsum(f"{of_scores},{of_keys}->{of_queries}", dropped, self._value_dense(value))
         return (self._output_dense(mixed), weights) if return_attention_scores else self._output_dense(mixed)
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         return self._output_size if name == "output_shape" else super()._option(name)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | plain(self._shapes or dict.fromkeys(("query_shape", "key_shape", "value_shape")))
 
 
 class _Scoring(Layer):
     dropout: float
 
-    def _scores(self, query: Any, key: Any) -> Any:
+    def _scores(self, query: Tensor, key: Tensor) -> Tensor:
         raise NotImplementedError
 
     def call(
         self, inputs: Tensors, mask: Tensors = None, training: Training = None, return_attention_scores: bool = False,
         use_causal_mask: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> Tensors:  # fmt: skip
         query, value, key = inputs[0], inputs[1], inputs[-1]
         query_mask, value_mask = (mask or [None, None])[:2]
         masks = [] if value_mask is None else [tf.expand_dims(value_mask, -2)]
@@ -222,7 +232,7 @@ class _Scoring(Layer):
             mixed = mixed * tf.cast(query_mask, mixed.dtype)[..., None]
         return (mixed, weights) if return_attention_scores else mixed
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensor | None:
         return mask[0] if mask else None
 
 
@@ -241,7 +251,7 @@ class Attention(_Scoring):
         if self.score_mode == "concat":
             self.concat_score_weight = self.add_weight("concat_score_weight", (), initializer="ones")
 
-    def _scores(self, query: Tensor, key: Tensor) -> Any:
+    def _scores(self, query: Tensor, key: Tensor) -> Tensor:
         if self.score_mode == "concat":
             sums = tf.expand_dims(query, -2) + tf.expand_dims(key, -3)
             return self.concat_score_weight * tf.reduce_sum(tf.tanh(self.scale * sums), -1)

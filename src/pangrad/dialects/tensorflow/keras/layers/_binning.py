@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import per_axis
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, on_values, stored_values
 from pangrad.dialects.tensorflow.keras._kinds import (
@@ -46,7 +47,7 @@ class Discretization(Encoding, PreprocessingLayer):
             raise ValueError(f"`bin_boundaries` must rise, unlike {self.bin_boundaries}.")
         self.num_bins, self.epsilon = num_bins, epsilon
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         return None if name == "bin_boundaries" and self.num_bins else super()._option(name)
 
     def build(self, input_shape: Shape) -> None:
@@ -57,7 +58,7 @@ class Discretization(Encoding, PreprocessingLayer):
         if self.num_bins:
             batch_set_value([(self.summary, [[], []])])
 
-    def update_state(self, data: Any) -> None:
+    def update_state(self, data: AnyTensor) -> None:
         if not self.num_bins:
             raise ValueError(f"Layer {self.name!r} was given its `bin_boundaries`, so it can't be adapted.")
         values = np.sort(np.asarray(stored_values(data), np.float32), None)
@@ -70,13 +71,13 @@ class Discretization(Encoding, PreprocessingLayer):
         if self.num_bins and self.built:
             self.bin_boundaries = _thinned(batch_get_value([self.summary])[0], 1 / self.num_bins)[0, :-1].tolist()
 
-    def _bins(self, x: Any) -> Any:
+    def _bins(self, x: Tensor) -> Tensor:
         dtype = x.dtype if x.dtype is tf.float64 else tf.float32
         boundaries = tf.cast(np.array(self.bin_boundaries, np.float32), dtype)
         bins = tf.searchsorted(boundaries, tf.reshape(tf.cast(x, dtype), [-1]), "right")
         return tf.ensure_shape(tf.reshape(bins, tf.shape(x)), x.shape)
 
-    def call(self, inputs: AnyTensor) -> Any:
+    def call(self, inputs: AnyTensor) -> AnyTensor:
         width = len(self.bin_boundaries) + 1 if self.bin_boundaries else self.num_bins or 1
         return self._encoded(on_values(self._bins, as_tensor(inputs)), width)
 
@@ -94,7 +95,7 @@ class Hashing(Encoding):
         self.num_bins, self.mask_value = num_bins, mask_value
         self.salt = None if salt is None else list(per_axis(salt, 2, "salt", 0))
 
-    def _bins(self, x: Any) -> Any:
+    def _bins(self, x: Tensor) -> Tensor:
         masks = self.mask_value is not None and self.num_bins > 1
         texts, count = tf.as_string(x) if x.dtype.is_integer else x, self.num_bins - masks
         if self.salt is None:
@@ -103,7 +104,7 @@ class Hashing(Encoding):
             bins = tf.strings.to_hash_bucket_strong(texts, count, self.salt)
         return tf.where(tf.equal(x, self.mask_value), tf.zeros_like(bins), bins + 1) if masks else bins
 
-    def call(self, inputs: AnyTensor) -> Any:
+    def call(self, inputs: AnyTensor) -> AnyTensor:
         return self._encoded(on_values(self._bins, as_tensor(inputs)), self.num_bins)
 
 
@@ -116,7 +117,7 @@ class HashedCrossing(Encoding):
         super().__init__(output_mode, sparse, modes=("int", "one_hot"), **kwargs)
         self.num_bins = num_bins
 
-    def call(self, inputs: Sequence[AnyTensor]) -> Any:
+    def call(self, inputs: Sequence[AnyTensor]) -> AnyTensor:
         parts = [tf.convert_to_tensor(x) for x in inputs] if isinstance(inputs, list | tuple) else []
         if len(parts) < 2 or any(
             x.shape.sizes[1:] not in ((), (1,)) or x.shape.rank != parts[0].shape.rank for x in parts

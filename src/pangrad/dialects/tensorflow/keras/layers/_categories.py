@@ -13,14 +13,14 @@ from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import hashing
 from pangrad.dialects.tensorflow.keras._composites import on_values, padded
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Tensors, Term
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._vocabulary import Vocabulary, _Vocabulary, output_mode_of
 
 _VECTOR_MODES = ("one_hot", "multi_hot", "count")
 
 
-def _spread(numbers: Tensor, width: int, mode: str, weights: np.ndarray | None = None) -> Any:
+def _spread(numbers: Tensor, width: int, mode: str, weights: AnyTensor = None) -> Tensor:
     """A negative number counts for nothing."""
     numbers, weights = padded(numbers, -1), padded(weights)
     if not numbers.shape.rank or (mode == "one_hot" and numbers.shape[-1] != 1):
@@ -43,7 +43,7 @@ class Encoding(Layer):
         super().__init__(**kwargs)
         self.output_mode, self.sparse = output_mode, sparse
 
-    def _encoded(self, numbers: Tensor, width: int, weights: np.ndarray | None = None) -> Any:
+    def _encoded(self, numbers: Tensor, width: int, weights: AnyTensor = None) -> AnyTensor:
         if self.output_mode == "int":
             return tf.cast(numbers, self.dtype)
         vectors = tf.cast(_spread(numbers, width, self.output_mode, weights), self.dtype or "float32")
@@ -73,7 +73,7 @@ class CategoryEncoding(Encoding):
             raise ValueError("CategoryEncoding needs `num_tokens`, the number of categories.")
         self.num_tokens = num_tokens
 
-    def call(self, inputs: Tensors, count_weights: Any = None) -> tf.Tensor:
+    def call(self, inputs: Tensors, count_weights: AnyTensor = None) -> tf.Tensor:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f"`count_weights` needs the `output_mode` 'count', not {self.output_mode!r}.")
         numbers = on_values(lambda x: _checked(self, tf.cast(x, "int64")), inputs)
@@ -86,9 +86,9 @@ class _Lookup(_Vocabulary):
     _term_dtype: str
 
     def __init__(
-        self, max_tokens: int | None, num_oov_indices: int, mask_token: Any, oov_token: Any, vocabulary: Vocabulary,
-        invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *, idf_weights: AnyTensor,
-        vocabulary_dtype: str | None = None, **kwargs: Any,
+        self, max_tokens: int | None, num_oov_indices: int, mask_token: Any, oov_token: Any,
+        vocabulary: Vocabulary, invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *,
+        idf_weights: AnyTensor, vocabulary_dtype: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         output_mode = output_mode_of(output_mode, sparse, "int", *(() if invert else (*_VECTOR_MODES, "tf_idf")))
         kwargs["dtype"] = "int64" if output_mode == "int" else "float32"
@@ -103,10 +103,10 @@ class _Lookup(_Vocabulary):
         self._special = (mask_token,) * self._first_unknown + (self.oov_token,) * num_oov_indices
         self._start_with(vocabulary, idf_weights)
 
-    def _is_reserved(self, term: Any) -> bool:
+    def _is_reserved(self, term: Term | None) -> bool:
         return term in (self.mask_token, self.oov_token)
 
-    def _result_spec(self, x: Tensor) -> Any:
+    def _result_spec(self, x: Tensor) -> tf.TensorSpec:
         return tf.TensorSpec(x.shape, self._term_dtype if self.invert else "int64")
 
     def _number(self, term: Any) -> int:
@@ -168,5 +168,5 @@ class IntegerLookup(_Lookup):
             pad_to_max_tokens, vocabulary_dtype=vocabulary_dtype, idf_weights=idf_weights, **kwargs,
         )  # fmt: skip
 
-    def _term(self, value: Any) -> Any:
+    def _term(self, value: Term | bytes) -> int:
         return int(value)

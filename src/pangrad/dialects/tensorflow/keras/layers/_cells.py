@@ -3,41 +3,57 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._configs import layer_from
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Activation,
+    AnyDType,
+    Config,
+    Identifier,
+    LayerOptions,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import calls, choose
 from pangrad.dialects.tensorflow.keras.layers._core import affine
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 
+if TYPE_CHECKING:
+    from pangrad.core.tensor import BaseTensor
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 USUAL_GATE = "default"  # sigmoid, but hard_sigmoid in 1.x
 
 
-def zero_state(sizes: Any, batch_size: Any, dtype: AnyDType) -> Any:
+def zero_state(sizes: Shape, batch_size: int | Tensor | None, dtype: AnyDType) -> Tensors:
     return tf.nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
 class AbstractRNNCell(Layer):
     """The base of cells. One has a `state_size`, and its `call(inputs, states)` gives an output and new states."""
 
-    state_size: Any
+    state_size: Shape
 
-    def get_initial_state(self, inputs: Tensors = None, batch_size: Any = None, dtype: AnyDType = None) -> Any:
+    def get_initial_state(
+        self, inputs: Tensors = None, batch_size: int | Tensor | None = None, dtype: AnyDType = None
+    ) -> Tensors:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
         return zero_state(self.state_size, batch_size, dtype or self.dtype)
 
 
-def _specs(cell: Any, projected: Tensor, states: Sequence[Tensor], *_: Any) -> list[Any]:
+def _specs(cell: SimpleRNNCell, projected: Tensor, states: Sequence[Tensor], *_: object) -> list[tf.TensorSpec]:
     batch, time, _ = projected.shape.sizes
     return [
         tf.TensorSpec(sizes, projected.dtype)
@@ -54,12 +70,12 @@ def _sequence(
     return [ops.swapaxes(outputs, 0, 1), *last]
 
 
-def _unless_default(activation: Identifier, default: Any) -> Any:
+def _unless_default(activation: Activation | None, default: Activation) -> Activation | None:
     """The engine has kernels for whole sequences only with its default activations."""
     return None if activation is default else activation
 
 
-def _for_gates(copies: list[Any], kernel: Any, bias: Any = None) -> Any:
+def _for_gates(copies: list[Tensor], kernel: Operators, bias: Operators | None = None) -> Tensor:
     """The product with a kernel, of one input for all gates or of one for each."""
     if len(copies) == 1:
         return affine(copies[0], kernel, bias)
@@ -71,6 +87,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
     """One step of a `SimpleRNN`."""
 
     _gates, _runs_sequences = 1, True
+    activation: Activation
 
     def __init__(
         self, units: int, activation: Identifier = "tanh", use_bias: bool = True,
@@ -112,10 +129,10 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         self.bias = self._add_bias(width) if self.use_bias else None
         self.built = True
 
-    def _add_bias(self, width: int) -> Any:
+    def _add_bias(self, width: int) -> Variable:
         return self._new_bias((width,))
 
-    def _biases(self) -> tuple[Any, Any]:
+    def _biases(self) -> tuple[Operators | None, Operators | None]:
         """That of the inputs, and that of the state."""
         return self.bias, None
 
@@ -123,7 +140,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         """How many dropout masks an input meets: one, or one for each gate."""
         return 1
 
-    def _dropped(self, x: Tensor, option: str, training: Training) -> list[Any]:
+    def _dropped(self, x: Tensor, option: str, training: Training) -> list[Tensor]:
         """`x` under each of its masks."""
         if not (rate := getattr(self, option)):
             return [x]
@@ -133,7 +150,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
             noise[key] = choose(training, lambda: [tf.nn.dropout(each, rate) for each in ones], lambda: ones)
         return [x * mask for mask in tf.nest.flatten(noise[key])]
 
-    def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
+    def call(self, inputs: Tensors, states: Tensors, training: Training = None) -> Tensors:
         bias, recurrent_bias = self._biases()
         projected = _for_gates(self._dropped(inputs, "dropout", training), self.kernel, bias)
         flat = tf.nest.flatten(states)
@@ -141,10 +158,12 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         return new[0], new if tf.nest.is_nested(states) else new[0]
 
     @hints("states", "bias")
-    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+    def _step(
+        self, projected: Tensor, recalled: list[Tensor], states: list[Tensor], bias: Operators | None
+    ) -> list[Tensor]:
         return [self.activation(projected + _for_gates(recalled, self.recurrent_kernel))]
 
-    def _whole_sequence(self, inputs: Tensors, states: list[Any], mask: Tensors, training: Training) -> list[Any]:
+    def _whole_sequence(self, inputs: Tensors, states: list[Tensor], mask: Tensors, training: Training) -> list[Tensor]:
         """The outputs, and then the last states."""
 
         def dropped() -> Tensor:
@@ -156,7 +175,14 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         return _sequence(self, projected, states, self.recurrent_kernel, recurrent_bias, mask)
 
     @hints("bias")
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
+    def _scan(
+        self,
+        projected: BaseTensor,
+        states: tuple[BaseTensor, ...],
+        weight: BaseTensor,
+        bias: BaseTensor | None,
+        mask: Tensors,
+    ) -> tuple[BaseTensor, Sequence[BaseTensor]]:
         return ops.rnn(
             projected, states, weight, mask=mask, activation=_unless_default(self.activation, activations.tanh)
         )
@@ -176,11 +202,11 @@ class _Gated(SimpleRNNCell):
     def _mask_count(self) -> int:
         return self._gates if self.implementation == 1 else 1
 
-    def _activations(self) -> dict[str, Any]:
+    def _activations(self) -> Options:
         gate = _unless_default(self.recurrent_activation, activations.sigmoid)
         return {"activation": _unless_default(self.activation, activations.tanh), "gate_activation": gate}
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | {"implementation": self.implementation}
 
 
@@ -206,7 +232,7 @@ class LSTMCell(_Gated):
         self._set_gate(recurrent_activation, implementation)
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
-    def _add_bias(self, width: int) -> Any:
+    def _add_bias(self, width: int) -> Variable:
         def with_open_forget_gate(_: Shape, dtype: AnyDType) -> Tensor:
             others = self.bias_initializer((3 * self.units,), dtype=dtype)
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
@@ -215,16 +241,25 @@ class LSTMCell(_Gated):
             return super()._add_bias(width)
         return self._new_bias((width,), initializer=with_open_forget_gate)
 
-    def _step(self, projected: Tensor, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+    def _step(
+        self, projected: Tensor, recalled: list[Tensor], states: list[Tensor], bias: Operators | None
+    ) -> list[Tensor]:
         return self._gated(projected + _for_gates(recalled, self.recurrent_kernel), states[1])
 
-    def _gated(self, sums: Tensor, memory: Tensor, axis: int = -1) -> list[Any]:
+    def _gated(self, sums: Tensor, memory: Tensor, axis: int = -1) -> list[Tensor]:
         write, forget, candidate, show = tf.split(sums, 4, axis)
         gate = self.recurrent_activation
         cell = gate(forget) * memory + gate(write) * self.activation(candidate)
         return [gate(show) * self.activation(cell), cell]
 
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
+    def _scan(
+        self,
+        projected: BaseTensor,
+        states: tuple[BaseTensor, ...],
+        weight: BaseTensor,
+        bias: BaseTensor | None,
+        mask: Tensors,
+    ) -> tuple[BaseTensor, Sequence[BaseTensor]]:
         return ops.lstm(projected, states, weight, mask=mask, **self._activations())
 
 
@@ -251,16 +286,18 @@ class GRUCell(_Gated):
         self._set_gate(recurrent_activation, implementation)
         self.reset_after = not self._has_old_defaults if reset_after is None else reset_after
 
-    def _add_bias(self, width: int) -> Any:
+    def _add_bias(self, width: int) -> Variable:
         return self._new_bias((2, width) if self.reset_after else (width,))
 
-    def _biases(self) -> tuple[Any, Any]:
+    def _biases(self) -> tuple[Operators | None, Operators | None]:
         if self.bias is None or not self.reset_after:
             return self.bias, None
         of_inputs, of_state = tf.unstack(self.bias)
         return of_inputs, of_state
 
-    def _step(self, projected: Tensor, recalled: list[Any], states: list[Any], bias: Tensor | None) -> list[Any]:
+    def _step(
+        self, projected: Tensor, recalled: list[Tensor], states: list[Tensor], bias: Operators | None
+    ) -> list[Tensor]:
         given, inner = tf.split(projected, 3, -1), tf.split(_for_gates(recalled, self.recurrent_kernel, bias), 3, -1)
         keep, reset = (self.recurrent_activation(given[place] + inner[place]) for place in (0, 1))
         kept = (
@@ -270,7 +307,14 @@ class GRUCell(_Gated):
         )
         return [keep * states[0] + (1 - keep) * self.activation(given[2] + kept)]
 
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
+    def _scan(
+        self,
+        projected: BaseTensor,
+        states: tuple[BaseTensor, ...],
+        weight: BaseTensor,
+        bias: BaseTensor | None,
+        mask: Tensors,
+    ) -> tuple[BaseTensor, Sequence[BaseTensor]]:
         options = {"gate_order": "zrn", "reset_after": self.reset_after, **self._activations()}
         return ops.gru(projected, states, weight, bias, mask=mask, **options)
 
@@ -284,7 +328,7 @@ class StackedRNNCells(AbstractRNNCell):
         self.state_size = tuple(cell.state_size for cell in cells)
         self.output_size = getattr(cells[-1], "output_size", None) or tf.nest.flatten(cells[-1].state_size)[0]
 
-    def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
+    def call(self, inputs: Tensors, states: Tensors, training: Training = None) -> Tensors:
         new = []
         for cell, state in zip(
             self.cells, tf.nest.pack_sequence_as(self.state_size, tf.nest.flatten(states)), strict=True
@@ -294,5 +338,6 @@ class StackedRNNCells(AbstractRNNCell):
         return inputs, tf.nest.pack_sequence_as(self.state_size, new)
 
     @classmethod
-    def from_config(cls, config: Any) -> Any:
-        return cls(**config | {"cells": [layer_from(cell) for cell in config["cells"]]})
+    def from_config(cls, config: Config) -> Self:
+        options: Options = {**config, "cells": [layer_from(cell) for cell in config["cells"]]}
+        return cls(**options)

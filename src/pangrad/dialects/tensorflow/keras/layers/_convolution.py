@@ -8,10 +8,18 @@ from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, op
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, LayerOptions, PerAxis, Shape, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Identifier,
+    LayerOptions,
+    Options,
+    PerAxis,
+    Shape,
+    Tensors,
+)
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size, parted, with_steps_as_samples
@@ -75,7 +83,7 @@ class _Conv(Weighted):
         self.kernel = self._new_kernel((*self.kernel_size, channels // self.groups, self.filters))
         return int(self.filters)
 
-    def _slide(self, x: Tensor, kernel: Any, bias: Any, groups: int) -> Any:
+    def _slide(self, x: Tensor, kernel: Operators, bias: Operators | None, groups: int) -> Tensor:
         if (x.shape.rank or 0) > self.rank + 2:  # more batch axes
             return parted(self._slide(with_steps_as_samples(x), kernel, bias, groups), x)
         padding: Any = self.padding
@@ -85,7 +93,7 @@ class _Conv(Weighted):
         last = self.data_format == "channels_last"
         return _convolve(as_floats(self, x), kernel, bias, last, ops.conv, window, _node_name(bias))
 
-    def convolution_op(self, inputs: Tensors, kernel: Any) -> Any:
+    def convolution_op(self, inputs: Tensors, kernel: Operators) -> Tensor:
         return self._slide(inputs, kernel, None, self.groups)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
@@ -175,13 +183,13 @@ class _Depthwise(_Conv):
         )
         return channels * self.depth_multiplier
 
-    def _spread(self, inputs: Tensors, bias: Any) -> Any:
+    def _spread(self, inputs: Tensors, bias: Operators | None) -> Tensor:
         return self._slide(inputs, tf.reshape(self.depthwise_kernel, (*self.kernel_size, 1, -1)), bias, self._channels)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         return self._activated(self._spread(inputs, self.bias))
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: value for name, value in super().get_config().items() if (name, value) != ("filters", None)}
 
 

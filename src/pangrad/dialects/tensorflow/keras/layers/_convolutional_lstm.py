@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
 from pangrad.dialects.tensorflow.keras._kinds import (
     Identifier,
     LayerOptions,
+    Options,
     PerAxis,
     Shape,
     Tensors,
@@ -46,18 +49,18 @@ class ConvLSTMCell(LSTMCell):
         sides = [x and (x - span) // step + 1 for x, span, step in zip(sides, spans, self.strides, strict=True)]
         self.state_size = [tf.TensorShape([*sides, self.filters] if self._axis == -1 else [self.filters, *sides])] * 2
 
-    def _convolved(self, copies: list[Any], kernel: Any, bias: Any, window: dict[str, Any]) -> Any:
+    def _convolved(self, copies: list[Tensor], kernel: Operators, bias: Operators | None, window: Options) -> Tensor:
         """Of one input for all gates, or of one for each."""
         if len(copies) == 1:
             return _convolve(copies[0], kernel, bias, self._axis == -1, ops.conv, window)
         parts = zip(copies, tf.split(kernel, 4, -1), [None] * 4 if bias is None else tf.split(bias, 4), strict=True)
         return tf.concat([self._convolved([x], weights, shift, window) for x, weights, shift in parts], self._axis)
 
-    def projected(self, copies: list[Any]) -> Any:
+    def projected(self, copies: list[Tensor]) -> Tensor:
         window = {"stride": self.strides, "padding": self.padding, "dilation": self.dilation_rate}
         return self._convolved(copies, self.kernel, self.bias, window)
 
-    def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
+    def call(self, inputs: Tensors, states: Sequence[Tensor], training: Training = None) -> tuple[Tensor, list[Tensor]]:
         copies = self._dropped(states[0], "recurrent_dropout", training)
         recalled = self._convolved(copies, self.recurrent_kernel, None, {"padding": "same"})
         new = self._gated(self.projected(self._dropped(inputs, "dropout", training)) + recalled, states[1], self._axis)
@@ -93,12 +96,12 @@ class _ConvLSTM(_WithOwnCell):
         )  # fmt: skip
         self.input_spec = InputSpec(ndim=self.rank + 3)
 
-    def get_initial_state(self, inputs: Tensors) -> list[Any]:
+    def get_initial_state(self, inputs: Tensors) -> list[Tensor]:
         """Its sides may be known only from the inputs."""
         gates = self.cell.projected([tf.stop_gradient(inputs[:, 0])])
         return [tf.zeros_like(tf.split(gates, 4, self.cell._axis)[0])] * 2
 
-    def _cell_config(self) -> dict[str, Any]:
+    def _cell_config(self) -> Options:
         return {}  # the constructor names every option
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
@@ -20,23 +20,35 @@ from pangrad.dialects.tensorflow.keras._composites import (
     padded,
     stored_values,
 )
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Axes,
+    Identifier,
+    LayerOptions,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import Settings, choose
 from pangrad.dialects.tensorflow.keras.layers._options import Seeded, Weighted, known_size
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.ragged import RaggedTensor
+
 
 @op("MatMul", key="Affine", product=True)
-def affine(x: Alike, kernel: Alike, bias: Alike = None, name: str | None = None) -> Any:
+def affine(x: Alike, kernel: Alike, bias: Alike = None, name: str | None = None) -> Tensor:
     return ops.linear(x, kernel, bias, inputs_first=True)
 
 
-def as_floats(layer: Layer, x: Any) -> Any:
+def as_floats(layer: Layer, x: AnyTensor) -> Tensor:
     return x if x.dtype.is_floating else tf.cast(x, layer.dtype)
 
 
-def _with_dense_last_axis(x: Any, width: int) -> Any:
+def _with_dense_last_axis(x: RaggedTensor, width: int) -> AnyTensor:
     return (
         x.with_values(_with_dense_last_axis(x.values, width))
         if x.ragged_rank > 1
@@ -79,7 +91,7 @@ class Dense(Weighted):
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         if not is_composite(inputs):
             return self._activated(affine(as_floats(self, inputs), self.kernel, self.bias))
-        if is_ragged(inputs):
+        if isinstance(inputs, tf.RaggedTensor):
             has_vectors = stored_values(inputs).shape.rank > 1
             rows = inputs if has_vectors else _with_dense_last_axis(inputs, self.kernel.shape[0])
             return on_values(self.call, rows)
@@ -144,7 +156,7 @@ class Embedding(Layer):
             vectors = tf.gather(self.embeddings, inputs)
         return tf.sparse.from_dense(vectors) if self.sparse else vectors  # type: ignore[return-value]
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensor | None:
         return tf.not_equal(inputs, 0) if self.mask_zero else None
 
 
@@ -155,7 +167,7 @@ class Masking(Layer):
         super().__init__(**kwargs)
         self.mask_value = mask_value
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensor | None:
         return tf.reduce_any(tf.not_equal(inputs, self.mask_value), -1)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
@@ -180,7 +192,7 @@ class ActivityRegularization(_KeepsMask):
         super().__init__(activity_regularizer=regularizers.L1L2(l1, l2), **kwargs)
         self.l1, self.l2 = l1, l2
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: value for name, value in super().get_config().items() if name != "activity_regularizer"}
 
 
@@ -293,7 +305,7 @@ def _without_logits(x: Tensor) -> Tensor:
 
 
 class _Noise(_KeepsMask, Seeded):
-    def _noisy(self, inputs: Tensors) -> Any:
+    def _noisy(self, inputs: Tensors) -> Tensor:
         raise NotImplementedError
 
     def call(self, inputs: AnyTensor, training: Training = None) -> tf.Tensor:
@@ -384,7 +396,7 @@ class AlphaDropout(GaussianDropout):
         super().__init__(rate, seed, **kwargs)
         self.noise_shape = noise_shape
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: x for name, x in super().get_config().items() if (name, x) != ("noise_shape", None)}
 
     def _noisy(self, inputs: Tensors) -> Tensor:

@@ -7,11 +7,12 @@ import inspect
 import re
 import types
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.modules import supported_names
 from pangrad.dialects.tensorflow.keras._configs import public_module
+from pangrad.dialects.tensorflow.keras._kinds import Tensors
 
 _MODULES = ("math", "linalg", "", "nn", "image", "random", "strings", "signal", "sparse", "ragged", "bitwise")
 _KERAS_MODULES = ("losses", "metrics", "activations", "backend")
@@ -33,14 +34,14 @@ _NO_OPS = re.compile(
 _VERSION_1 = "compat.v1."
 
 
-def _functions(prefix: str, module: Any) -> dict[str, Callable[..., Any]]:
+def _functions(prefix: str, module: ModuleType) -> dict[str, Callable[..., Tensors]]:
     names = (name for name in supported_names(module) if not _NO_OPS.fullmatch(name) or name == "set_diag")
     found = {prefix + name: getattr(module, name) for name in names}
     return {name: value for name, value in found.items() if isinstance(value, types.FunctionType)}
 
 
 @functools.cache
-def _in_module(path: str) -> dict[str, Callable[..., Any]]:
+def _in_module(path: str) -> dict[str, Callable[..., Tensors]]:
     """By their whole names. Each module is loaded only when it is asked for."""
     if path.startswith("keras."):
         return _functions(f"{path}.", public_module(path[6:])) if path[6:] in _KERAS_MODULES else {}
@@ -53,7 +54,7 @@ def _in_module(path: str) -> dict[str, Callable[..., Any]]:
     return {_VERSION_1 * is_old + name: getattr(root, name) for name in names if hasattr(root, name)}
 
 
-def function_named(name: str) -> Callable[..., Any] | None:
+def function_named(name: str) -> Callable[..., Tensors] | None:
     """A name without a module may be that of a function in any."""
     name = _OPERATORS.get(name, name)
     if name == "compat.v1.floor_div":
@@ -66,7 +67,7 @@ def function_named(name: str) -> Callable[..., Any] | None:
 
 
 @functools.cache
-def name_of(function: Callable[..., Any]) -> str | None:
+def name_of(function: Callable[..., object]) -> str | None:
     """The name under which it is stored, if it is public."""
     if function is tf.add:  # far more often it comes from `+`
         return "__operators__.add"

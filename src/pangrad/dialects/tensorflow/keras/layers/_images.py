@@ -26,7 +26,7 @@ def _cropped_spec(images: Tensor, *_: int) -> tf.TensorSpec:
 
 
 @op("CropToProportions", result=_cropped_spec)
-def cropped_to_proportions(images: Input, height: int, width: int) -> Any:
+def cropped_to_proportions(images: Input, height: int, width: int) -> Tensor:
     """The largest middle part that has the proportions of `height` and `width`."""
     rows, columns = ops.shape(images)[-3:-1]
     kept = min(rows, columns * height // width), min(columns, rows * width // height)
@@ -92,7 +92,7 @@ class _Random(Seeded):
         super().__init__(**kwargs)
         self.seed = seed
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         raise NotImplementedError
 
     def _draw(self, images: Tensor, low: float, high: float) -> Tensor:
@@ -117,7 +117,7 @@ class RandomCrop(_Random):
         super().__init__(seed, **kwargs)
         self.height, self.width = height, width
 
-    def _changed(self, images: Tensor) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         height, width = images.shape.sizes[1:3]
         if (height or self.height) < self.height or (width or self.width) < self.width:
             return self._unchanged(images)
@@ -189,7 +189,7 @@ class _Warping(_Random):
         self.fill_mode, self.fill_value = one_of(fill_mode, "fill_mode", "reflect", "constant", "nearest"), fill_value
         self.interpolation = one_of(interpolation, "interpolation", "bilinear", "nearest")
 
-    def _entries(self, images: Any) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Tensor | int]:
         """The two rows of the map from a place in the result to one in the source, both running from -1 to 1."""
         raise NotImplementedError
 
@@ -213,7 +213,7 @@ class RandomRotation(_Warping):
         super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.factor = factor
 
-    def _entries(self, images: Tensor) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Tensor | int]:
         angle, sizes = 2 * math.pi * self._draw(images, *_span(self.factor)), tf.cast(tf.shape(images), images.dtype)
         cos, sin, tallness = tf.cos(angle), tf.sin(angle), sizes[1] / sizes[2]
         return [cos, -sin * tallness, 0, sin / tallness, cos, 0]
@@ -229,7 +229,7 @@ class RandomTranslation(_Warping):
         super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.height_factor, self.width_factor = height_factor, width_factor
 
-    def _entries(self, images: Tensor) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Tensor | int]:
         across, down = (self._draw(images, *_span(factor)) for factor in (self.width_factor, self.height_factor))
         return [1, 0, -2 * across, 0, 1, -2 * down]
 
@@ -244,7 +244,7 @@ class RandomZoom(RandomTranslation):
     ) -> None:  # fmt: skip
         super().__init__(height_factor, width_factor, fill_mode, interpolation, seed, fill_value, **kwargs)
 
-    def _entries(self, images: Tensor) -> list[Any]:
+    def _entries(self, images: Tensor) -> list[Tensor | int]:
         down = self._draw(images, *_span(self.height_factor))
         across = down if self.width_factor is None else self._draw(images, *_span(self.width_factor))
         return [1 + across, 0, 0, 0, 1 + down, 0]

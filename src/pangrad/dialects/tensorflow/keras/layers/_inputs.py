@@ -8,7 +8,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow.keras._composites import is_composite
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Shape
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Lengths, Options, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid
 from pangrad.dialects.tensorflow.keras._symbolic import Node, like_composite, like_spec
@@ -22,7 +22,7 @@ class InputLayer(Layer):
 
     def __init__(
         self, input_shape: Shape = None, batch_size: int | None = None, dtype: AnyDType = None,
-        input_tensor: Any = None, sparse: bool | None = None, name: str | None = None, ragged: bool | None = None,
+        input_tensor: AnyTensor = None, sparse: bool | None = None, name: str | None = None, ragged: bool | None = None,
         type_spec: Any = None, *, batch_input_shape: Shape = None,
     ) -> None:  # fmt: skip
         if sparse and ragged:
@@ -45,7 +45,7 @@ class InputLayer(Layer):
             spec = tf.SparseTensorSpec(shape, self.dtype)
         elif spec is None and ragged:  # every axis up to the last one of unknown size is partitioned
             spec = tf.RaggedTensorSpec(
-                shape, self.dtype, max([1, *(axis for axis, n in enumerate(shape) if n is None)])
+                shape, self.dtype, max([1, *(axis for axis, n in enumerate(shape or ()) if n is None)])
             )
         is_dense = isinstance(spec, TensorSpec | None)
         if not is_dense:
@@ -53,12 +53,12 @@ class InputLayer(Layer):
         Node(self, (), {}, like_spec(shape, self.dtype, self.name) if is_dense else like_composite(spec, self.name))
 
     @property
-    def input_shape(self) -> Any:
+    def input_shape(self) -> list[Lengths | None]:
         return [self._batch_input_shape]
 
     output_shape = input_shape
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {
             "batch_input_shape": self._batch_input_shape,
             "dtype": self.dtype,
@@ -70,9 +70,9 @@ class InputLayer(Layer):
 
 @public
 def Input(
-    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: AnyDType = None,
-    sparse: bool | None = None, tensor: Any = None, ragged: bool | None = None, type_spec: TensorSpec | None = None, *,
-    batch_shape: Shape = None, batch_input_shape: Shape = None,
+    shape: Shape = None, batch_size: int | None = None, name: str | None = None, dtype: AnyDType = None,
+    sparse: bool | None = None, tensor: AnyTensor = None, ragged: bool | None = None,
+    type_spec: TensorSpec | None = None, *, batch_shape: Shape = None, batch_input_shape: Shape = None,
 ) -> Any:  # fmt: skip
     """The start of a functional model: a stand-in for batches whose samples have this `shape`.
 

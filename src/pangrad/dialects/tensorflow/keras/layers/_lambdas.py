@@ -7,21 +7,32 @@ import inspect
 import marshal
 import sys
 import types
-from collections.abc import Mapping
-from typing import Any, Unpack
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import _configs
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Config,
+    CustomObjects,
+    LayerOptions,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
 from pangrad.dialects.tensorflow.keras.layers._function_names import function_named
 from pangrad.dialects.tensorflow.keras.layers._operations import SlicingOpLambda, TFOpLambda  # noqa: F401 (older pickles look here)
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras.metrics._base import Metric
+
 _stored_here: dict[str, types.FunctionType] = {}  # functions that this process saved, by what it wrote for them
 
 
-def _stored(function: Any) -> tuple[Any, str]:
+def _stored(function: object) -> tuple[object, str]:
     if not isinstance(function, types.FunctionType) or _configs.is_ours(function):
         return _configs.plain(function), "raw" if not callable(function) else "function"
     cells = function.__closure__ and [cell.cell_contents for cell in function.__closure__]
@@ -33,7 +44,7 @@ def _stored(function: Any) -> tuple[Any, str]:
     return stored, "lambda"
 
 
-def _key(stored: Any) -> str:
+def _key(stored: object) -> str:
     return repr(tf.nest.flatten(stored))
 
 
@@ -84,23 +95,23 @@ class Lambda(Layer):
     """
 
     def __init__(
-        self, function: Any, output_shape: Any = None, mask: Tensors = None, arguments: Any = None,
-        **kwargs: Unpack[LayerOptions],
+        self, function: Callable[..., Tensors], output_shape: Shape = None, mask: Tensors = None,
+        arguments: Options | None = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         self._keep(function=function, arguments=arguments or {}, mask=mask, _output_shape=output_shape)
         self._takes = set(inspect.signature(function).parameters) & {"mask", "training"}
 
-    function: Any
-    arguments: dict[str, Any]
-    mask: Any
-    _output_shape: Any = None
+    function: Callable[..., Tensors]
+    arguments: Options
+    mask: Tensors
+    _output_shape: Tensors = None
 
-    def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None) -> Tensors:
         passed = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._takes}
         return tf.autograph.inner(self.function)(inputs, **self.arguments | passed)
 
-    def compute_output_shape(self, input_shape: Shape) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         if self._output_shape is None:
             return super().compute_output_shape(input_shape)
         shapes = map_shapes(lambda shape: shape.sizes, input_shape)
@@ -109,10 +120,10 @@ class Lambda(Layer):
         batch = tf.nest.flatten(shapes)[0]
         return map_shapes(lambda shape: tf.TensorShape([batch, *shape.sizes]), self._output_shape)
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         return self.mask(inputs, mask) if callable(self.mask) else self.mask
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         function, kind = _stored(self.function)
         config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": function}
         config |= {
@@ -127,7 +138,7 @@ class Lambda(Layer):
         return config | {"output_shape": None, "output_shape_type": "raw", "output_shape_module": None}
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Self:
         name, module = config["name"], config.get("module")
         with _configs.custom_object_scope(custom_objects or {}):
             function = _restored(config["function"], config["function_type"], module, name)
@@ -143,7 +154,7 @@ class AddLoss(Layer):
         super().__init__(**kwargs)
         self.unconditional = unconditional
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensors:
         self.add_loss(inputs)
         return inputs
 
@@ -157,7 +168,7 @@ class AddMetric(Layer):
         super().__init__(**kwargs)
         self.aggregation, self.metric_name = aggregation, metric_name
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensors:
         self.add_metric(inputs, self.metric_name)
         return inputs
 
@@ -165,15 +176,15 @@ class AddMetric(Layer):
 class _Measure(Layer):
     """What calling a metric on Keras inputs becomes."""
 
-    def __init__(self, metric: Any) -> None:
+    def __init__(self, metric: Metric) -> None:
         super().__init__()
         self.metric = metric
 
-    def call(self, inputs: Tensors, options: dict[str, Any]) -> Any:
+    def call(self, inputs: Tensors, options: Options) -> Tensors:
         return self.metric(*inputs, **options)
 
 
-def _measured(_: KerasTensor, metric: Any, args: Any, kwargs: Any) -> Any:
+def _measured(_: KerasTensor, metric: Metric, args: Sequence[object], kwargs: Options) -> Tensors:
     return _Measure(metric)(list(args), options=kwargs)
 
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import _batches
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, LayerOptions, Shape, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Data, LayerOptions, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import known_size
 
 
-def parts_of(data: Any, batch_size: int | None, steps: int | None) -> Iterator[Any]:
+def parts_of(data: Data, batch_size: int | None, steps: int | None) -> Iterator[Tensors]:
     for count, batch in enumerate(_batches.batches(data, batch_size=batch_size or 1024, steps=steps)):
         if count == steps:
             return
@@ -30,10 +31,10 @@ class PreprocessingLayer(Layer):
     def reset_state(self) -> None:
         raise NotImplementedError(f"{type(self).__name__} must implement `reset_state`.")
 
-    def update_state(self, data: Any) -> None:
+    def update_state(self, data: Tensors) -> None:
         raise NotImplementedError(f"{type(self).__name__} must implement `update_state`.")
 
-    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+    def adapt(self, data: Data, batch_size: int | None = None, steps: int | None = None) -> None:
         """Learn anew from arrays or a dataset."""
         if self.built:
             self.reset_state()
@@ -57,7 +58,10 @@ class Normalization(PreprocessingLayer):
         self.axis, self.invert = () if axis is None else tuple(tf.nest.flatten(axis)), invert
         self._given_moments = {"mean": mean, "variance": variance}
 
-    def _option(self, name: str) -> Any:
+    adapt_mean: Operators
+    adapt_variance: Operators
+
+    def _option(self, name: str) -> object:
         return self._given_moments[name] if name in self._given_moments else super()._option(name)
 
     def build(self, input_shape: Shape) -> None:
@@ -76,14 +80,14 @@ class Normalization(PreprocessingLayer):
         self.built = True
 
     @property
-    def mean(self) -> Any:
+    def mean(self) -> Tensor:
         return tf.reshape(self.adapt_mean, self._spread)
 
     @property
-    def variance(self) -> Any:
+    def variance(self) -> Tensor:
         return tf.reshape(self.adapt_variance, self._spread)
 
-    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+    def adapt(self, data: Data, batch_size: int | None = None, steps: int | None = None) -> None:
         count, mean, squares = 0, np.zeros(()), np.zeros(())
         for batch in parts_of(data, batch_size, steps):
             self._build_for(batch)
@@ -95,6 +99,6 @@ class Normalization(PreprocessingLayer):
         self.set_weights([mean, squares / count, count])
         self.is_adapted = True
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         x, spread = as_floats(self, inputs), tf.maximum(tf.sqrt(self.variance), 1e-7)
         return self.mean + x * spread if self.invert else (x - self.mean) / spread

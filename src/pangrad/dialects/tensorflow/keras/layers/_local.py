@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
 from pangrad.dialects.tensorflow.keras._kinds import (
@@ -23,7 +24,9 @@ from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 
 
-def locally_connected(x: Any, kernel: Any, window: Sequence[int], strides: Sequence[int], last: bool) -> Any:
+def locally_connected(
+    x: Tensor, kernel: Operators, window: Sequence[int], strides: Sequence[int], last: bool
+) -> Tensor:
     """`kernel` has a matrix for each place of the window, which takes that window's values in the order of `x`."""
     if len(window) == 1:
         axis = 1 if last else 2
@@ -79,7 +82,7 @@ class _LocallyConnected(Weighted):
             raise ValueError(f"The window {self.kernel_size} of layer {self.name!r} is larger than its input, {sides}.")
         self._result_sizes = (*places, self.filters) if last else (self.filters, *places)
         if self.implementation == 1:
-            shape: Any = (math.prod(places), math.prod(self.kernel_size) * channels, self.filters)
+            shape: tuple[int, ...] = (math.prod(places), math.prod(self.kernel_size) * channels, self.filters)
         else:
             mixing = np.ones((channels, self.filters), bool)
             self._links = functools.reduce(np.kron, [*reaches, mixing] if last else [mixing, *reaches])
@@ -87,7 +90,7 @@ class _LocallyConnected(Weighted):
         self.kernel = self._new_kernel(shape)
         self.bias = self._new_bias((*places, self.filters)) if self.use_bias else None
 
-    def _product(self, x: Any) -> Any:
+    def _product(self, x: Tensor) -> Tensor:
         if self.implementation == 1:
             return locally_connected(
                 x, self.kernel, self.kernel_size, self.strides, self.data_format == "channels_last"

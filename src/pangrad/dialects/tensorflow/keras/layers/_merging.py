@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, LayerOptions, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import is_release_1
@@ -21,12 +21,12 @@ class _Merge(Layer):
     def __init__(self, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
 
-    def _checked(self, inputs: Tensors) -> list[Any]:
+    def _checked(self, inputs: Tensors) -> list[AnyTensor]:
         if not isinstance(inputs, list | tuple) or not inputs or self._count not in (None, len(inputs)):
             raise ValueError(f"Layer {self.name!r} must be called on a list of {self._count or 'several'} tensors.")
         return list(inputs)
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         inputs = self._checked(inputs)
         rank = max(x.shape.rank or 0 for x in inputs)
         for place, x in enumerate(inputs):
@@ -37,7 +37,7 @@ class _Merge(Layer):
     def _with_masks(self, inputs: Tensors, outputs: Tensor, mask: Tensors) -> Tensor:
         return outputs if mask is None else super()._with_masks(inputs, outputs, mask)
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensor | None:
         masks = [each for each in mask or () if each is not None]
         return functools.reduce(tf.logical_and, masks) if masks else None
 
@@ -75,7 +75,7 @@ class Minimum(_Merge):
 class Average(Add):
     """The mean of a list of tensors."""
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         return super().call(inputs) / len(inputs)
 
 
@@ -86,10 +86,10 @@ class Concatenate(_Merge):
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         return tf.concat(self._checked(inputs), self.axis)
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensor | None:
         if mask is None or self.axis % inputs[0].shape.rank == inputs[0].shape.rank - 1:
             return super().compute_mask(inputs, mask)
         masks = [
@@ -99,7 +99,7 @@ class Concatenate(_Merge):
 
 
 @public
-def batch_dot(x: Any, y: Any, axes: Any = None) -> tf.Tensor:
+def batch_dot(x: Operators, y: Operators, axes: Any = None) -> tf.Tensor:
     """The sum of products over one axis of each, for each sample."""
     ranks = x.shape.rank, y.shape.rank
     if axes is None:
@@ -123,7 +123,7 @@ class Dot(_Merge):
         super().__init__(**kwargs)
         self.axes, self.normalize = axes, normalize
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> Tensor:
         inputs, axes = self._checked(inputs), (self.axes,) * 2 if isinstance(self.axes, int) else self.axes
         if self.normalize:
             inputs = [tf.nn.l2_normalize(x, axis) for x, axis in zip(inputs, axes, strict=True)]

@@ -4,20 +4,31 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Unpack
 
 from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest, nn
+from pangrad.dialects.tensorflow._framework.annotations import Float
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._composites import is_ragged, on_values, stored_values
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Axes,
+    Effect,
+    Identifier,
+    LayerOptions,
+    Options,
+    Shape,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import choose, is_release_1
@@ -28,14 +39,16 @@ from pangrad.ops import norms
 
 
 @op("FusedBatchNorm")
-def _standardize(x: Alike, axes: Any, features: Any, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
+def _standardize(
+    x: Alike, axes: Sequence[int], features: Sequence[int], eps: float, scale: Alike = None, shift: Alike = None
+) -> tuple[Tensor, Tensor, Tensor]:
     return ops.standardize(x, axes, eps=eps, scale=scale, shift=shift, features=features)
 
 
 @op("SyncBatchNorm", stateful=True)
 def _standardize_over_replicas(
-    x: Alike, axes: Any, axis: int, eps: float, scale: Alike = None, shift: Alike = None
-) -> Any:
+    x: Alike, axes: Sequence[int], axis: int, eps: float, scale: Alike = None, shift: Alike = None
+) -> tuple[Tensor, Tensor, Tensor]:
     mean, variance, _ = pooled_statistics(x, tuple(axes), group=distributed.world())
     return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift), mean, variance
 
@@ -48,7 +61,7 @@ def _rescale(
 
 
 @op("AssignMovingAvg", result=lambda *_: None, stateful=True, repeatable=True, gradient=False)
-def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Any, unbiased: bool) -> None:
+def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Float, unbiased: bool) -> None:
     """`rate` is 0 when the layer is not training."""
     if rate and ops.size(x):
         count = ops.size(x) // ops.size(mean)
@@ -62,7 +75,7 @@ def _group_norm(x: Alike, groups: int, axis: int, eps: float, scale: Alike = Non
     return ops.moveaxis(norms.group_norm(ops.moveaxis(x, axis, 1), groups, scale, shift, eps=eps), 1, axis)
 
 
-def _weighted_moments(x: Any, weights: Any, axes: Any) -> tuple[Any, Any]:
+def _weighted_moments(x: Tensor, weights: int | Tensor, axes: Sequence[int]) -> tuple[Tensor, Tensor]:
     weights = tf.cast(weights, x.dtype) * tf.ones_like(x)
     shares = tf.math.divide_no_nan(weights, tf.reduce_sum(weights, axes, True))
     mean = tf.reduce_sum(shares * x, axes, True)
@@ -110,13 +123,13 @@ class _Scaled(Layer):
             )
         self.built = True
 
-    def _aligned(self, x: Any) -> Any:
+    def _aligned(self, x: AnyTensor) -> AnyTensor:
         """A value for each feature, with the inputs' rank."""
         if x is None or len(self._axes) > 1:
             return x
         return tf.reshape(x, [-1 if axis in self._axes else 1 for axis in range(self._rank)])
 
-    def _normalized(self, x: Any, mean: Any, variance: Any) -> Any:
+    def _normalized(self, x: Tensor, mean: Operators, variance: Operators) -> Tensor:
         shift, scale = self._aligned(self.beta), self._aligned(self.gamma)
         return nn.batch_normalization(x, mean, variance, shift, scale, self.epsilon)
 
@@ -204,18 +217,18 @@ class BatchNormalization(_Scaled):
         self.moving_variance = add("moving_variance", initializer=self.moving_variance_initializer)
         if self.renorm:
 
-            def root(*args: Any, **kwargs: Any) -> Any:
+            def root(*args: object, **kwargs: object) -> Tensor:
                 return tf.sqrt(self.moving_variance_initializer(*args, **kwargs))
 
             self.moving_stddev = add("moving_stddev", initializer=root)
             self.renorm_mean = add("renorm_mean", initializer=self.moving_mean_initializer)
             self.renorm_stddev = add("renorm_stddev", initializer=root)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         rare = ["synchronized"] * self.synchronized + ["renorm", "renorm_clipping", "renorm_momentum"] * self.renorm
         return super().get_config() | {name: getattr(self, name) for name in rare}
 
-    def _by_batch(self, x: Tensor, others: tuple[int, ...], mask: Tensors) -> tuple[Any, Any, Any]:
+    def _by_batch(self, x: Tensor, others: tuple[int, ...], mask: Tensors) -> tuple[Tensor, Operators, Operators]:
         """The result, the mean and the variance. Masked steps count for neither."""
         if self.synchronized and replicas.gradient_weight.get() is not None and distributed.size() > 1:
             if mask is not None or self.renorm or len(self._axes) > 1:
@@ -227,7 +240,7 @@ class BatchNormalization(_Scaled):
         moments = self._corrected(mean, variance) if self.renorm else (mean, variance)
         return self._normalized(x, *moments), tf.reshape(mean, self._sizes), tf.reshape(variance, self._sizes)
 
-    def _corrected(self, mean: Any, variance: Any) -> tuple[Any, Any]:
+    def _corrected(self, mean: Operators, variance: Operators) -> tuple[Tensor, Tensor]:
         """The moments by which normalizing gives `r` times the batch's own result, plus `d`."""
         limits = {"rmin": 0.0, "rmax": math.inf, "dmax": math.inf} | self.renorm_clipping
         spread, usual = tf.sqrt(variance + self.epsilon), tf.maximum(self.renorm_stddev, self.epsilon**0.5)
@@ -236,13 +249,15 @@ class BatchNormalization(_Scaled):
         d = tf.stop_gradient(tf.clip_by_value(d, -limits["dmax"], limits["dmax"]))
         return mean - d * spread, tf.square(spread) - self.epsilon
 
-    def _by_averages(self, x: Any) -> tuple[Any, Any, Any]:
+    def _by_averages(self, x: Tensor) -> tuple[Tensor, Operators, Operators]:
         moving = self.moving_mean, self.moving_variance
         if len(self._axes) > 1:
             return self._normalized(x, *moving), *moving
         return _rescale(x, *moving, self._axes[0], self.epsilon, self.gamma, self.beta), *moving
 
-    def _renew(self, x: Any, mean: Any, variance: Any, rate: Any, training: Training) -> Any:
+    def _renew(
+        self, x: Tensor, mean: Operators, variance: Operators, rate: float | Tensor, training: Training
+    ) -> Effect:
         """With `renorm`, the averages are those of the standard deviation."""
         spread, own_rate = (
             tf.sqrt(variance + self.epsilon),
@@ -290,5 +305,5 @@ class SyncBatchNormalization(BatchNormalization):
         kwargs["synchronized"] = True
         super().__init__(*args, **kwargs)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: value for name, value in super().get_config().items() if name != "synchronized"}

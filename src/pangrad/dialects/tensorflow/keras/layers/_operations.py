@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
@@ -13,11 +13,14 @@ from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._configs import storable
 from pangrad.dialects.tensorflow.keras._in_graphs import finished_step
-from pangrad.dialects.tensorflow.keras._kinds import LayerOptions
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, LayerOptions, Options, Tensors
 from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, signature_of
 from pangrad.dialects.tensorflow.keras._state import unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
 from pangrad.dialects.tensorflow.keras.layers._function_names import function_named, name_of
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.nest import Composite
 
 _PROPERTIES = ("values", "flat_values", "row_splits", "nested_row_splits", "indices", "dense_shape")
 _METHODS = (
@@ -39,7 +42,7 @@ class _Operation(Layer):
         kwargs["name"] = kwargs.get("name") or unique_name(stem)
         super().__init__(**kwargs)
 
-    def _prepared(self, x: Any) -> Any:
+    def _prepared(self, x: Tensors) -> Tensors:
         return x
 
 
@@ -47,7 +50,7 @@ class _Operation(Layer):
 class TFOpLambda(_Operation):
     """The layer that a function of TensorFlow's becomes when it is called on a Keras input."""
 
-    def __init__(self, function: Any, **kwargs: Unpack[LayerOptions]) -> None:
+    def __init__(self, function: str | Callable[..., Tensors], **kwargs: Unpack[LayerOptions]) -> None:
         found = function_named(function) if isinstance(function, str) else function
         if found is None:
             raise ValueError(f"The model uses tf.{function}, which pangrad doesn't have, or doesn't load from a file.")
@@ -58,19 +61,23 @@ class TFOpLambda(_Operation):
     def _signature(self) -> CallSignature:
         return CallSignature((*signature_of(self.function).names, "name"), False, False, None)
 
-    def call(self, *args: Any, name: Any = None, more_arguments: Sequence[Any] = (), **kwargs: Any) -> Any:
+    def call(
+        self, *args: object, name: object = None, more_arguments: Sequence[object] = (), **kwargs: object
+    ) -> Tensors:
         """`more_arguments` are for a function such as `einsum`, whose last ones have no names to be stored under."""
         if "other" in kwargs and self.function in (tf.equal, tf.not_equal):  # so the operators call it
             kwargs["y"] = kwargs.pop("other")
         return self.function(*args, *more_arguments, **kwargs)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         if self.symbol is None:
             raise ValueError(f"Layer {self.name!r} can't be saved. Move the code that made it into a layer's `call`.")
         return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": self.symbol}
 
 
-def _call_as_layer(x: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+def _call_as_layer(
+    x: KerasTensor, function: Callable[..., Tensors], args: Sequence[object], kwargs: Mapping[str, object]
+) -> Tensors:
     """The op's own name is left out, since it would be taken for an argument of the layer's."""
     if (step := finished_step()) is not None:
         return function(*step.values_of(args), **step.values_of(kwargs))
@@ -90,14 +97,16 @@ def _call_as_layer(x: KerasTensor, function: Callable[..., Any], args: Any, kwar
     return TFOpLambda(function)(*args, **kwargs)
 
 
-def _call_whole(x: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+def _call_whole(
+    x: KerasTensor, function: Callable[..., Tensors], args: Sequence[object], kwargs: Mapping[str, object]
+) -> Tensors:
     """A function that is made of ops is one layer if a file can name it."""
     if name_of(function) is None and finished_step() is None:
         return inspect.unwrap(function, stop=lambda each: each is not function)(*args, **kwargs)
     return _call_as_layer(x, function, args, kwargs)
 
 
-def _index(part: Any) -> Any:
+def _index(part: object) -> object:
     if isinstance(part, Mapping):
         return ... if "class_name" in part else slice(part["start"], part["stop"], part["step"])
     return part
@@ -112,23 +121,25 @@ class SlicingOpLambda(_Operation):
         self.function = function
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any]) -> Any:
+    def from_config(cls, config: Config) -> Any:
         """Keras stores `boolean_mask` as such a layer too."""
         return (cls if config["function"].endswith("getitem") else TFOpLambda)(**config)
 
     @hints("var")
-    def __call__(self, tensor: Any, slice_spec: Any = None, *, key: Any = None, var: None = None) -> Any:
+    def __call__(
+        self, tensor: AnyTensor, slice_spec: object = None, *, key: object = None, var: None = None
+    ) -> Tensors:
         """Slices become dictionaries, in which Keras inputs can be found. Those of ragged tensors are a `key`."""
         slice_spec = slice_spec if key is None else key
         parts = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
         parts = [{"start": x.start, "stop": x.stop, "step": x.step} if isinstance(x, slice) else x for x in parts]
         return super().__call__(tensor, **{"key" if "ragged" in self.function else "slice_spec": parts})
 
-    def call(self, tensor: Any, slice_spec: Any = (), key: Any = ()) -> Any:
+    def call(self, tensor: AnyTensor, slice_spec: Sequence[object] = (), key: Sequence[object] = ()) -> Tensors:
         return tensor[tuple(map(_index, slice_spec or key))]
 
 
-def _sliced(x: KerasTensor, key: Any) -> Any:
+def _sliced(x: KerasTensor, key: object) -> Tensors:
     if (step := finished_step()) is not None:
         return step.values_of(x)[key]
     parts = key if isinstance(key, tuple) else (key,)
@@ -149,7 +160,7 @@ class InstanceProperty(_Operation):
         self.attr_name = one_of(attr_name, "attr_name", *self._allowed)
         super().__init__(stem=f"input.{attr_name}", **kwargs)
 
-    def call(self, obj: Any) -> Any:
+    def call(self, obj: Composite) -> Tensors:
         return getattr(obj, self.attr_name)
 
 
@@ -159,7 +170,7 @@ class InstanceMethod(InstanceProperty):
 
     _allowed = _METHODS
 
-    def call(self, obj: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:  # type: ignore[override]
+    def call(self, obj: Composite, args: Sequence[object], kwargs: Mapping[str, object]) -> Tensors:  # type: ignore[override]
         return getattr(obj, self.attr_name)(*args, **kwargs)
 
 
@@ -172,7 +183,7 @@ class ClassMethod(_Operation):
         self.cls_symbol, self.method_name = cls_symbol, one_of(method_name, "method_name", *_CLASS_METHODS)
         super().__init__(stem=f"tf.{cls_symbol}.{method_name}", **kwargs)
 
-    def call(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    def call(self, args: Sequence[object], kwargs: Mapping[str, object]) -> Tensors:
         return getattr(tf.RaggedTensor, self.method_name)(*args, **kwargs)
 
 
@@ -190,7 +201,7 @@ def _attribute(x: KerasTensor, name: str) -> Any:
     raise AttributeError(f"A Keras input has no {name!r}. Move this code into a layer's `call`.")
 
 
-def _call_method(_: KerasTensor, method: str, args: Any, kwargs: Any) -> Any:
+def _call_method(_: KerasTensor, method: str, args: Sequence[object], kwargs: Mapping[str, object]) -> Tensors:
     return ClassMethod("RaggedTensor", method)(list(args), kwargs=kwargs)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects import tensorflow as tf
@@ -13,6 +13,9 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._kinds import Identifier, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 class Weighted(Layer):
@@ -32,12 +35,12 @@ class Weighted(Layer):
         self.kernel_regularizer, self.bias_regularizer = map(regularizers.get, (kernel_regularizer, bias_regularizer))
         self.kernel_constraint, self.bias_constraint = map(constraints.get, (kernel_constraint, bias_constraint))
 
-    def _new_kernel(self, shape: Shape) -> Any:
+    def _new_kernel(self, shape: Shape) -> Variable:
         return self.add_weight(
             "kernel", shape, None, self.kernel_initializer, self.kernel_regularizer, constraint=self.kernel_constraint
         )
 
-    def _new_bias(self, shape: Shape, initializer: Identifier = None) -> Any:
+    def _new_bias(self, shape: Shape, initializer: Identifier = None) -> Variable:
         initializer = initializer or self.bias_initializer
         return self.add_weight("bias", shape, None, initializer, self.bias_regularizer, constraint=self.bias_constraint)
 
@@ -46,10 +49,10 @@ class Seeded(Layer):
     """With a `seed`, it has a random stream of its own. So two such layers with one seed draw alike."""
 
     seed: int | None = None
-    _generator: Any
+    _generator: HasStream
     _streams_in_functions = False  # else its ops there start afresh in each pass over a dataset
 
-    def _stream(self) -> Any:
+    def _stream(self) -> int | HasStream | None:
         """What its ops take as their `seed`."""
         traced = self._streams_in_functions and tf.inside_function() and outermost_graph() is None
         if not (tf.executing_eagerly() or traced) or (self.seed is None and not (traced and global_seed() is not None)):
@@ -64,7 +67,7 @@ def op_format(data_format: str) -> str:
     return "NHWC" if data_format == "channels_last" else "NCHW"
 
 
-def known_size(layer: Layer, shape: Any, axis: int = -1) -> int:
+def known_size(layer: Layer, shape: Shape, axis: int = -1) -> int:
     sizes = tuple(shape)
     size = getattr(sizes[axis], "value", sizes[axis])
     if size is None:
@@ -72,15 +75,15 @@ def known_size(layer: Layer, shape: Any, axis: int = -1) -> int:
     return int(size)
 
 
-def _sizes_of(x: Tensor) -> list[Any]:
+def _sizes_of(x: Tensor) -> list[int | Tensor]:
     return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
 
 
-def with_steps_as_samples(x: Any) -> Any:
+def with_steps_as_samples(x: Tensor) -> Tensor:
     """With one axis for the batch and time."""
     return tf.reshape(x, [-1, *_sizes_of(x)[2:]])
 
 
-def parted(y: Any, like: Any) -> Any:
+def parted(y: Tensor, like: Tensor) -> Tensor:
     """With those two axes apart again, as they are in `like`."""
     return tf.reshape(y, _sizes_of(like)[:2] + _sizes_of(y)[1:])

@@ -10,11 +10,13 @@ import numpy as np
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import before_write
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyTensor,
+    Effect,
     Identifier,
     LayerOptions,
     Shape,
@@ -48,7 +50,7 @@ def _normalize_spectrum(variables: Opaque, iterations: int) -> None:
 class SpectralNormalization(Wrapper):
     """At each step of training, divides the kernel of the `layer` by an estimate of its largest singular value."""
 
-    def __init__(self, layer: Any, power_iterations: int = 1, **kwargs: Unpack[LayerOptions]) -> None:
+    def __init__(self, layer: Layer, power_iterations: int = 1, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(layer, **kwargs)
         if power_iterations <= 0:
             raise ValueError(f"`power_iterations` must be positive, not {power_iterations}.")
@@ -62,10 +64,10 @@ class SpectralNormalization(Wrapper):
         self.kernel, start = kernel, initializers.TruncatedNormal(stddev=0.02)
         self.vector_u = self.add_weight("vector_u", (1, kernel.shape[-1]), kernel.dtype, start, trainable=False)
 
-    def normalize_weights(self) -> Any:
+    def normalize_weights(self) -> Effect:
         return _normalize_spectrum((self.kernel, self.vector_u), self.power_iterations)
 
-    def call(self, inputs: Tensors, training: Training = False) -> Any:
+    def call(self, inputs: Tensors, training: Training = False) -> Tensors:
         if not (training is None or training is False):
             iterations = choose(training, lambda: self.power_iterations, lambda: 0)
             self.add_update(_normalize_spectrum((self.kernel, self.vector_u), iterations))
@@ -115,7 +117,7 @@ class _Stretching(_Random):
             raise ValueError(f"`factor` must span from at least -1 upwards, unlike {factor}.")
         self.factor, self.interpolation = factor, interpolation
 
-    def _changed(self, images: Any) -> Any:
+    def _changed(self, images: Tensor) -> Tensor:
         sides, factor = (
             tf.unstack(tf.shape(images)[1:3]),
             1 + tf.random.uniform((), *_span(self.factor), seed=self._stream()),

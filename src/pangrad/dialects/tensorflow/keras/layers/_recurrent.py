@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Unpack
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, Unpack
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
 from pangrad.dialects.tensorflow.keras._kinds import (
-    AnyTensor,
+    Config,
     CustomObjects,
     Identifier,
     LayerOptions,
+    Options,
     Shape,
     Tensors,
     Training,
@@ -37,12 +38,22 @@ from pangrad.dialects.tensorflow.keras.layers._cells import (
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import parted, with_steps_as_samples
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
-def swapped(x: Any) -> Any:
+    from pangrad.dialects.tensorflow.ragged import RaggedTensor
+
+
+def swapped(x: Tensor) -> Tensor:
     return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
 
 
-def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
+def step_through(
+    step: Callable[[Tensors, list[Tensor]], tuple[Tensors, list[Tensor]]],
+    inputs: Tensors,
+    states: list[Tensor],
+    mask: Tensors,
+) -> tuple[Tensors, list[Tensor]]:
     """Run `output, states = step(x, states)` along axis 1. A masked step repeats the output and states before it."""
 
     def advance(time: int | Tensor, before: Tensors, states: list[Tensor]) -> tuple[Tensors, list[Tensor]]:
@@ -85,7 +96,9 @@ def _last_step(outputs: Tensors) -> Tensors:
 class _WithStates(Layer):
     _num_constants = 0
 
-    def __call__(self, inputs: Tensors, initial_state: Any = None, constants: Any = None, **kwargs: Any) -> Any:
+    def __call__(
+        self, inputs: Tensors, initial_state: Tensors = None, constants: Tensors = None, **kwargs: object
+    ) -> Tensors:
         """The states and then the constants join the inputs, as they do in stored models."""
         if constants is not None:
             self._num_constants = len(nest.flatten(constants))
@@ -93,13 +106,13 @@ class _WithStates(Layer):
             inputs = [inputs, *others]
         return super().__call__(inputs, **kwargs)
 
-    def _split(self, inputs: Tensors) -> tuple[Any, list[Any], list[Any]]:
+    def _split(self, inputs: Tensors) -> tuple[Tensors, list[Tensor], list[Tensor]]:
         """The sequence, the first states and the constants."""
         first, *others = inputs if isinstance(inputs, list | tuple) else [inputs]
         count = len(others) - self._num_constants
         return first, others[:count], others[count:]
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | ({"num_constants": self._num_constants} if self._num_constants else {})
 
 
@@ -107,7 +120,7 @@ class RNN(_WithStates):
     """Runs a cell, or a list of cells, along the time axis. The options are those of `LSTM`."""
 
     supports_masking = True
-    states: Any = None
+    states: Tensors = None
 
     def __init__(
         self, cell: Any, return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False,
@@ -142,24 +155,26 @@ class RNN(_WithStates):
             self._keep(states=[_sessions.track(tf.Variable(x, trainable=False)) for x in zeros])
         self.built = True
 
-    def reset_states(self, states: Any = None) -> None:
+    def reset_states(self, states: Tensors = None) -> None:
         if not self.stateful:
             raise AttributeError("Layer must be stateful.")
         variables = self.states or []
         values = [np.zeros(x.shape.sizes) for x in variables] if states is None else nest.flatten(states)
         _sessions.batch_set_value(zip(variables, values, strict=True))
 
-    def get_initial_state(self, inputs: Tensors) -> list[Any]:
+    def get_initial_state(self, inputs: Tensors) -> list[Tensor]:
         inputs = nest.flatten(inputs)[0]
         batch = inputs.shape.sizes[0] or tf.shape(inputs)[0]
         if hasattr(self.cell, "get_initial_state"):
             return nest.flatten(self.cell.get_initial_state(inputs=None, batch_size=batch, dtype=inputs.dtype))
         return nest.flatten(zero_state(self.cell.state_size, batch, inputs.dtype))
 
-    def _step_by_step(self, inputs: Tensors, states: list[Any], mask: Tensors, constants: Any) -> tuple[Any, list[Any]]:
+    def _step_by_step(
+        self, inputs: Tensors, states: list[Tensor], mask: Tensors, constants: Tensors
+    ) -> tuple[Tensors, list[Tensor]]:
         sizes, given = self.cell.state_size, {"constants": tuple(constants)} if constants else {}
 
-        def step(x: Any, states: list[Any]) -> Any:
+        def step(x: Tensor, states: list[Tensor]) -> tuple[Tensors, list[Tensor]]:
             run = self.cell if callable(self.cell) else self.cell.call
             output, new = run(x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states, **given)
             return output, nest.flatten(new)
@@ -175,7 +190,9 @@ class RNN(_WithStates):
         x = swapped(x) if self.time_major else x
         return tf.reverse(x, [1]) if self.go_backwards else x
 
-    def _over_ragged(self, rows: Any, training: Training, initial_state: Any, constants: Any) -> Any:
+    def _over_ragged(
+        self, rows: RaggedTensor, training: Training, initial_state: Tensors, constants: Tensors
+    ) -> Tensors:
         lengths, padded = rows.row_lengths(), rows.to_tensor()
         results = RNN.call(
             self, padded, tf.sequence_mask(lengths, tf.shape(padded)[1]), training, initial_state, constants
@@ -189,9 +206,9 @@ class RNN(_WithStates):
         return [outputs, *states] if self.return_state else outputs
 
     def call(
-        self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Any = None,
-        constants: Any = None,
-    ) -> Any:  # fmt: skip
+        self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Tensors = None,
+        constants: Tensors = None,
+    ) -> Tensors:  # fmt: skip
         built_in = getattr(self.cell, "_runs_sequences", False) and is_ours(self.cell.call)
         if isinstance(inputs, list) or (built_in and isinstance(inputs, tuple)):  # else a tuple is several sequences
             inputs, initial_state, constants = self._split(inputs)
@@ -227,16 +244,16 @@ class RNN(_WithStates):
             states = list(nest.pack_sequence_as(self.cell.state_size, states))
         return [last, *states] if self.return_state else last
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         return nest.flatten(mask)[0] if self.return_sequences else None
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | ({"zero_output_for_mask": True} if self.zero_output_for_mask else {})
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
-        cell = {"cell": layer_from(config["cell"], custom_objects)} if "cell" in config else {}
-        return cls(**config | cell)
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Self:
+        cell: Options = {"cell": layer_from(config["cell"], custom_objects)} if "cell" in config else {}
+        return cls(**dict(config) | cell)
 
 
 class _WithOwnCell(RNN):
@@ -245,14 +262,14 @@ class _WithOwnCell(RNN):
     _unstored: ClassVar[tuple[str, ...]] = ("cell",)
     input_spec = InputSpec(ndim=3)
 
-    def _like_the_layer(self, options: dict[str, Any]) -> dict[str, Any]:
+    def _like_the_layer(self, options: Options) -> Options:
         """The cell's name, and the options that it shares with the layer."""
         return {"name": self._cell_name, "dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
 
-    def _cell_config(self) -> dict[str, Any]:
+    def _cell_config(self) -> Options:
         return dict(self.cell.get_config())
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return self._cell_config() | super().get_config()
 
     if not TYPE_CHECKING:
@@ -358,7 +375,7 @@ class Wrapper(Layer):
 
     supports_masking = True
 
-    def __init__(self, layer: Any, **kwargs: Unpack[LayerOptions]) -> None:
+    def __init__(self, layer: Layer, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         if not isinstance(layer, Layer):
             raise ValueError(f"{type(self).__name__} wraps a Keras layer, not {layer!r}.")
@@ -370,9 +387,10 @@ class Wrapper(Layer):
         self.layer.built = self.built = True
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
-        stored = {name: config[name] for name in ("layer", "backward_layer") if config.get(name)}
-        return cls(**config | {name: layer_from(x, custom_objects) for name, x in stored.items()})
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Self:
+        names = [name for name in ("layer", "backward_layer") if config.get(name)]
+        inner: Options = {name: layer_from(config[name], custom_objects) for name in names}
+        return cls(**dict(config) | inner)
 
 
 def _step_samples(sequences: Tensors) -> Tensors:
@@ -388,14 +406,14 @@ class TimeDistributed(Wrapper):
         self.layer._dtype = self.layer.dtype or self.dtype
         super().build(map_shapes(lambda shape: tf.TensorShape([None, *shape.sizes[2:]]), input_shape))
 
-    def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         if is_ragged(inputs):
             return nest.map_structure(inputs.with_values, self.layer(inputs.values))
         takes_mask = mask is not None and self.layer._signature.takes_mask
         outputs = self.layer(_step_samples(inputs), **({"mask": _step_samples(mask)} if takes_mask else {}))
         return nest.map_structure(lambda y: parted(y, nest.flatten(inputs)[0]), outputs)
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         if is_ragged(inputs):
             return None
         inner = nest.flatten(self.layer.compute_mask(_step_samples(inputs), _step_samples(mask)))[0]
@@ -410,11 +428,11 @@ class Bidirectional(Wrapper, _WithStates):
 
     _MERGES = ("concat", "sum", "mul", "ave", None)
     _unstored = ("weights", "backward_layer")
-    _given_backward: Any
+    _given_backward: Config | None
 
     def __init__(
-        self, layer: Any, merge_mode: str | None = "concat", weights: Sequence[AnyTensor] | None = None,
-        backward_layer: Any = None, **kwargs: Any,
+        self, layer: RNN, merge_mode: str | None = "concat", weights: Sequence[ArrayLike] | None = None,
+        backward_layer: RNN | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         self._num_constants = kwargs.pop("num_constants", 0)
         super().__init__(layer, weights=weights, **kwargs)
@@ -448,7 +466,7 @@ class Bidirectional(Wrapper, _WithStates):
         self.forward_layer.reset_states()
         self.backward_layer.reset_states()
 
-    def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         inputs, states, constants = self._split(inputs)
         half, mask = len(states) // 2, nest.flatten(mask)[0]
         ahead, *ahead_states = nest.flatten(
@@ -468,8 +486,8 @@ class Bidirectional(Wrapper, _WithStates):
         outputs += ahead_states + back_states
         return outputs[0] if len(outputs) == 1 else outputs
 
-    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Tensors:
         return [nest.flatten(mask)[0] if self.return_sequences else None] * (1 if self.merge_mode else 2)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | ({"backward_layer": self._given_backward} if self._given_backward else {})

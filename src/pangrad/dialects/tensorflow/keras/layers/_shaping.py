@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 
 from pangrad import ops
@@ -11,7 +11,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PerAxis
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Options, PerAxis, T
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 
@@ -19,7 +19,7 @@ _INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "area", "gaussian", "lanczo
 Margins = int | Sequence[int] | Sequence[Sequence[int]]  # for all ends, for each axis, or for each end of each
 
 
-def _reshaped_sizes(x: Tensor, sizes: Any) -> tuple[Any, ...]:
+def _reshaped_sizes(x: Tensor, sizes: Sequence[int]) -> tuple[Any, ...]:
     known_sizes: Any = x.shape.sizes or (None, None)
     batch, *given = known_sizes
     if None in given:
@@ -34,7 +34,7 @@ def _reshaped_sizes(x: Tensor, sizes: Any) -> tuple[Any, ...]:
 
 
 @op("Reshape", key="ReshapeSamples", result=lambda x, sizes: tf.TensorSpec(_reshaped_sizes(x, sizes), x.dtype))
-def reshape_samples(x: Input, sizes: Any, name: str | None = None) -> Any:
+def reshape_samples(x: Input, sizes: Sequence[int], name: str | None = None) -> Tensor:
     return ops.reshape(x, _reshaped_sizes(x, sizes))
 
 
@@ -97,7 +97,7 @@ class _Spatial(Layer):
         self.data_format = data_format_of(data_format) if self.rank > 1 else "channels_last"
         self.input_spec = InputSpec(ndim=self.rank + 2)
 
-    def _over_all_axes(self, spatial: Any, other: Any) -> list[Any]:
+    def _over_all_axes(self, spatial: Iterable[T], other: T) -> list[T]:
         return [other, *spatial, other] if self.data_format == "channels_last" else [other, other, *spatial]
 
     def _margins(self, value: Any, name: str) -> Any:
@@ -110,7 +110,7 @@ class _Spatial(Layer):
             per_axis(each, 2, name, 0) for each in (value if hasattr(value, "__len__") else [value] * self.rank)
         )
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: value for name, value in super().get_config().items() if name != "data_format" or self.rank > 1}
 
 
@@ -133,12 +133,12 @@ class _Cropping(_Spatial):
         return inputs[tuple(self._over_all_axes(kept, slice(None)))]
 
 
-def _scaled_sizes(x: Tensor, factors: Any) -> list[Any]:
+def _scaled_sizes(x: Tensor, factors: Sequence[int]) -> list[int]:
     return [size and size * factor for size, factor in zip(x.shape.sizes, factors, strict=True)]
 
 
 @op("UpSample", result=lambda x, factors: tf.TensorSpec(_scaled_sizes(x, factors), x.dtype))
-def _repeated(x: Input, factors: Any) -> Tensor:
+def _repeated(x: Input, factors: Sequence[int]) -> Tensor:
     sizes = ops.shape(x)
     spaced = ops.reshape(x, [each for size in sizes for each in (size, 1)])
     grown = ops.broadcast_to(spaced, [each for pair in zip(sizes, factors, strict=True) for each in pair])

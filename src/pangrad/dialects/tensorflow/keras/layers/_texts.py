@@ -5,7 +5,7 @@ from __future__ import annotations
 import string
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,7 +15,11 @@ from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_ragged
 from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
+    Config,
     Identifier,
+    Options,
+    PathLike,
     Tensors,
 )
 from pangrad.dialects.tensorflow.keras.layers._categories import StringLookup
@@ -53,21 +57,21 @@ class TextVectorization(_Vocabulary):
         self._special = ("", "[UNK]") if output_mode in ("int", None) else ("[UNK]",)
         self._start_with(vocabulary, idf_weights)
 
-    def save_assets(self, dir_path: Any) -> None:
+    def save_assets(self, dir_path: PathLike) -> None:
         for folder in (Path(dir_path), Path(dir_path, *self._stored_again_in)):
             folder.mkdir(exist_ok=True)
             super().save_assets(folder)
 
     @classmethod
-    def from_config(cls, config: Any) -> Any:
+    def from_config(cls, config: Config) -> Self:
         functions = {
             name: _configs.restored(config[name], {}, None, f"`{name}` function")
             for name, built_in in (("standardize", _STANDARDIZATIONS), ("split", _SPLITS))
             if name in config and config[name] not in built_in
         }
-        return cls(**config | functions)
+        return cls(**dict(config) | functions)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         config = super().get_config()
         return config | {
             name: {
@@ -102,7 +106,7 @@ class TextVectorization(_Vocabulary):
     def _standardized(self, x: Tensor) -> Tensor:
         return self.standardize(x) if callable(self.standardize) else x
 
-    def _tokens(self, batch: Any) -> list[list[bytes]]:
+    def _tokens(self, batch: AnyTensor) -> list[list[bytes]]:
         if self._needs_ops(batch):
             return super()._tokens(self._cut_by_ops(batch))
         texts = np.asarray(self._standardized(batch))
@@ -117,7 +121,7 @@ class TextVectorization(_Vocabulary):
     def _takes_tokens(self) -> bool:
         return not self.split and not self.ngrams
 
-    def _result_spec(self, x: Tensor) -> Any:
+    def _result_spec(self, x: Tensor) -> tf.TensorSpec:
         sizes, dtype = x.shape.sizes, "int64" if self.output_mode == "int" else "float32"
         if not self._takes_tokens():
             return tf.TensorSpec((*sizes[:1], self._width()), dtype)
@@ -149,7 +153,7 @@ class TextVectorization(_Vocabulary):
         """One op does all the steps for dense texts and results, but it can't show the tokens to anyone."""
         return callable(self.split) or self.ragged or self.output_mode is None or is_ragged(texts)
 
-    def _cut_by_ops(self, texts: Any) -> Any:
+    def _cut_by_ops(self, texts: AnyTensor) -> AnyTensor:
         steps, x = self.standardize if isinstance(self.standardize, str) else "", self._standardized(texts)
         x = tf.strings.lower(x) if "lower" in steps else x
         x = tf.strings.regex_replace(x, "[[:punct:]]", "") if "strip_punctuation" in steps else x
@@ -170,7 +174,7 @@ class TextVectorization(_Vocabulary):
             self._keep(_looked_up_terms=self._terms, _terms_lookup=lookup)
         return vars(self)["_terms_lookup"]
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> AnyTensor:
         texts = as_tensor(inputs)
         if not self._needs_ops(texts):
             return self._weighed(_looked_up(self, self._standardized(texts)))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Unpack
 
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import Alike, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._configs import storable
 from pangrad.dialects.tensorflow.keras._kinds import (
@@ -51,7 +52,7 @@ class LayerScale(Layer):
 
 
 @op("RMSNorm", key="KerasRMSNorm")
-def _rms_norm(x: Alike, scale: Alike, eps: float) -> Any:
+def _rms_norm(x: Alike, scale: Alike, eps: float) -> Tensor:
     return functional.rms_norm(x, ops.shape(scale), scale, eps)
 
 

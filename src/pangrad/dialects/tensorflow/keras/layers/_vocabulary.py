@@ -6,9 +6,9 @@ import codecs
 import itertools
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 
@@ -24,9 +24,12 @@ from pangrad.dialects.tensorflow.keras._composites import (
     is_ragged,
     on_values,
 )
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PathLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data, LayerOptions, Options, PathLike, Tensors, Term
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, track
 from pangrad.dialects.tensorflow.keras.layers._learning import PreprocessingLayer, parts_of
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 Vocabulary = Sequence[str] | Sequence[int] | PathLike | Any  # the terms, or a file with one in each line
 
@@ -50,9 +53,9 @@ def _decoded_text(content: bytes) -> str:
 
 class _Vocabulary(PreprocessingLayer):
     max_tokens: int | None
-    _special: tuple[Any, ...]
-    _terms: tuple[Any, ...]
-    _numbers: dict[Any, int]
+    _special: tuple[Term, ...]
+    _terms: tuple[Term, ...]
+    _numbers: dict[Term, int]
 
     output_mode: Any
     pad_to_max_tokens: bool
@@ -70,7 +73,7 @@ class _Vocabulary(PreprocessingLayer):
         super().__init__(**kwargs)
         self.encoding = encoding
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Options) -> None:
         """The first release's pickles lack two attributes."""
         vars(self).update({"encoding": "utf-8", "_has_vocabulary": state["_terms"] != state["_special"]} | state)
 
@@ -83,10 +86,10 @@ class _Vocabulary(PreprocessingLayer):
             self.set_vocabulary(vocabulary, idf_weights)
         self._has_vocabulary = vocabulary is not None
 
-    def _term(self, value: Any) -> Any:
+    def _term(self, value: Term | bytes) -> Term:
         return value.decode(self.encoding, "surrogateescape") if isinstance(value, bytes) else str(value)
 
-    def _is_reserved(self, term: Any) -> bool:
+    def _is_reserved(self, term: Term) -> bool:
         return term in ("", *self._special)
 
     def set_vocabulary(self, vocabulary: Vocabulary, idf_weights: AnyTensor = None) -> None:
@@ -109,7 +112,7 @@ class _Vocabulary(PreprocessingLayer):
     def _vector_width(self) -> int:
         return self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
 
-    def _weighed(self, counts: Tensor) -> Any:
+    def _weighed(self, counts: Tensor) -> AnyTensor:
         """Vectors as they are to be given: with the terms' weights, and sparse, if those were asked for."""
         if self.idf_weights is not None and self._has_vocabulary:
             counts = counts * tf.reshape(self.idf_weights, [self._vector_width()])
@@ -125,18 +128,18 @@ class _Vocabulary(PreprocessingLayer):
         learned = np.array(terms, np.int64 if terms and isinstance(terms[0], int) else object)
         return [*super().get_weights(), learned, *([np.zeros((), np.int64)] if self.idf_weights is not None else [])]
 
-    def set_weights(self, weights: Sequence[AnyTensor]) -> None:
+    def set_weights(self, weights: Sequence[ArrayLike]) -> None:
         count = len(self.weights)
         if len(weights) == 2 * count + 1:
             self._set_terms(weights[count])
             weights, self.is_adapted = weights[:count], True
         super().set_weights(weights)
 
-    def save_own_variables(self, store: Any) -> None:
+    def save_own_variables(self, store: MutableMapping[str, np.ndarray]) -> None:
         if self.idf_weights is not None:
             store["idf_weights"] = batch_get_value([self.idf_weights])[0]
 
-    def load_own_variables(self, store: Any) -> None:
+    def load_own_variables(self, store: Mapping[str, np.ndarray]) -> None:
         if self.idf_weights is not None:
             batch_set_value([(self.idf_weights, store["idf_weights"])])
 
@@ -159,21 +162,21 @@ class _Vocabulary(PreprocessingLayer):
         self._keep(_terms=tuple(terms), _numbers={term: place for place, term in enumerate(terms)})
         self._has_vocabulary = True
 
-    def save_assets(self, dir_path: Any) -> None:
+    def save_assets(self, dir_path: PathLike) -> None:
         Path(dir_path, "vocabulary.txt").write_bytes("\n".join(map(str, self._terms)).encode(errors="surrogateescape"))
 
-    def load_assets(self, dir_path: Any) -> None:
+    def load_assets(self, dir_path: PathLike) -> None:
         """An adapted vocabulary, which Keras leaves out of the config. Windows ends its lines with CR LF."""
         if not self._has_vocabulary and (path := Path(dir_path, "vocabulary.txt")).is_file():
             self._set_terms(_decoded_text(path.read_bytes()).replace("\r\n", "\n").split("\n"))
 
-    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Term]:
         return list(self._terms[0 if include_special_tokens else len(self._special) :])
 
     def vocabulary_size(self) -> int:
         return len(self._terms)
 
-    def _tokens(self, batch: Any) -> list[list[bytes]]:
+    def _tokens(self, batch: Tensors) -> list[list[bytes]]:
         """Those of each document."""
         if is_composite(batch):
             rows = batch if is_ragged(batch) else tf.RaggedTensor.from_sparse(batch)
@@ -181,7 +184,7 @@ class _Vocabulary(PreprocessingLayer):
         values = np.asarray(batch)
         return list(values.reshape(len(values) if values.ndim > 1 else 1, -1).tolist())
 
-    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+    def adapt(self, data: Data, batch_size: int | None = None, steps: int | None = None) -> None:
         counts, appearances, documents = Counter[Any](), Counter[Any](), 0
         for batch in parts_of(data, batch_size, steps):
             rows = self._tokens(batch)
@@ -197,21 +200,21 @@ class _Vocabulary(PreprocessingLayer):
             self._set_idf(np.log1p(documents / (1 + np.array([appearances[x] for x in ranked]))).astype(np.float32))
         self.is_adapted = True
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         if name == "vocabulary":  # with weights, the special terms too, since they have theirs
             return self.get_vocabulary(self.idf_weights is not None) if self.get_vocabulary(False) else None
         return super()._option(name)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         config = super().get_config()
         if self.idf_weights is not None and config["vocabulary"]:
             config["idf_weights"] = batch_get_value([self.idf_weights])[0][: len(self._terms)].tolist()
         return config | ({} if self.encoding == "utf-8" else {"encoding": self.encoding})
 
-    def _prepared(self, x: Any) -> Any:
+    def _prepared(self, x: Tensors) -> Tensors:
         return x
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> AnyTensor:
         return on_values(lambda x: _looked_up(self, x), inputs)
 
 

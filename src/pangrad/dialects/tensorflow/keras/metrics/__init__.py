@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, serialized
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier, Measure, Options
 from pangrad.dialects.tensorflow.keras.losses import (
     KLD,
     MAE,
@@ -113,18 +113,20 @@ paths(__name__, {"experimental": {"PyMetric": PyMetric}})
 
 
 @public
-def get(identifier: Identifier) -> Any:
+def get(identifier: Identifier) -> Measure | None:
     """The metric function that a name or a config stands for. One that is ready, or None, is returned as it is."""
     return _catalog.get(identifier)
 
 
 @public
-def serialize(metric: object, use_legacy_format: bool = False) -> Any:
+def serialize(metric: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this metric function again."""
     return serialized(metric, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(
+    config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False
+) -> Measure | None:
     """The metric function that a config of either format, or a name, stands for."""
     return _catalog.deserialize(config, custom_objects)

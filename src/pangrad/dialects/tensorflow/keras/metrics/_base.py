@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Float
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._composites import stored_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier, Shape
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Effect, Identifier, Options, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras._symbolic import keras_tensors_in
+
+if TYPE_CHECKING:
+    from pangrad.core.expr import Expr
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 class Metric(Layer):
@@ -29,6 +35,7 @@ class Metric(Layer):
     """
 
     _is_metric = built = stateful = True
+    _own_name: str  # before `compile` put an output's name in front
 
     def __init__(self, name: str | None = None, dtype: AnyDType = None, *, trainable: bool = True) -> None:
         super().__init__(
@@ -40,7 +47,7 @@ class Metric(Layer):
         self, name: str | None = None, shape: Shape = (), aggregation: tf.VariableAggregation | None = None,
         synchronization: tf.VariableSynchronization | None = None, initializer: Identifier = None,
         dtype: AnyDType = None, *, trainable: bool = False,
-    ) -> Any:  # fmt: skip
+    ) -> Variable:  # fmt: skip
         """Make one of its sums, which is never trained."""
         with tf.init_scope():
             return super().add_weight(
@@ -53,13 +60,13 @@ class Metric(Layer):
                 collections=["local_variables"],
             )
 
-    def update_state(self, *args: Any, **kwargs: Any) -> Any:
+    def update_state(self, *args: Any, **kwargs: Any) -> Effect:
         raise NotImplementedError(f"{type(self).__name__} must implement `update_state`.")
 
-    def result(self) -> Any:
+    def result(self) -> Tensors:
         raise NotImplementedError(f"{type(self).__name__} must implement `result`.")
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Tensors:
         if symbolic := keras_tensors_in((args, kwargs)):
             return symbolic[0]._measured_by(self, args, kwargs)
         with tf.control_dependencies([tf.autograph.inner(self.update_state)(*args, **kwargs)]):
@@ -83,22 +90,22 @@ class Metric(Layer):
         else:
             _sessions.batch_set_value([(x, np.zeros(x.shape.sizes)) for x in self.variables])
 
-    def merge_state(self, metrics: Any) -> None:
+    def merge_state(self, metrics: Iterable[Metric]) -> None:
         for metric in metrics:
             for own, other in zip(self.variables, metric.variables, strict=True):
                 own.assign_add(other)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         config = {"name": self.name, "dtype": self.dtype} | KeepsArguments.get_config(self)
         return self._given_config(config) if self._lacks_config() else config
 
 
-def _plus(total: Any, amount: Any, *, times: Any) -> tuple[Any]:
+def _plus(total: Expr, amount: Expr, *, times: Expr) -> tuple[Expr]:
     return (total + amount * times,)
 
 
 @op("AssignAdd", key="AccumulateMetric", result=lambda *_: None, stateful=True, repeatable=True, gradient=False)
-def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any = 1) -> None:
+def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Float = 1) -> None:
     """Add the weighted values to the first of `sums`, and their weights to the second, if there is one."""
     dtype = sums[0].dtype.numpy
     values = ops.astype(values, dtype, copy=False)
@@ -118,7 +125,7 @@ class Sum(Metric):
         super().__init__(name, dtype)
         self.total = self.add_weight("total", initializer="zeros")
 
-    def update_state(self, values: Any, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, values: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         values, sample_weight = stored_values(values), stored_values(sample_weight)
         if sample_weight is not None:
             values = tf.cast(values, self.dtype)
@@ -141,7 +148,7 @@ class Mean(Sum):
         super().__init__(name, dtype)
         self.count = self.add_weight("count", initializer="zeros")
 
-    def _add_batch(self, mean: Tensor, size: Any) -> None:
+    def _add_batch(self, mean: Tensor, size: int | Tensor) -> None:
         _accumulate((self.total, self.count), mean, None, size)
 
     def result(self) -> Tensor:

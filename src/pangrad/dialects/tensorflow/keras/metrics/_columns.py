@@ -2,35 +2,40 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyDType,
     AnyTensor,
+    Effect,
     Shape,
 )
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras.metrics._base import Metric
 from pangrad.ops.composites import metrics as formulas
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 
 @op("FScore", key="KerasFScore", gradient=False)
-def _f_score(hits: Alike, alarms: Alike, misses: Alike, beta: float) -> Any:
+def _f_score(hits: Alike, alarms: Alike, misses: Alike, beta: float) -> Tensor:
     return formulas.f_score(formulas.Outcomes(hits, hits, alarms, misses), beta)  # true negatives play no part
 
 
 @op("ExplainedShare", key="KerasExplainedShare", gradient=False)
-def _explained_share(residual: Alike, spread: Alike) -> Any:
+def _explained_share(residual: Alike, spread: Alike) -> Tensor:
     return formulas.explained_share(residual, spread)
 
 
 class _ByColumn(Metric):
     built = False
 
-    def _matrices(self, y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
+    def _matrices(self, y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Tensor, Tensor]:
         y_true, y_pred = tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype)
         if y_true.shape.rank != 2 or y_pred.shape.rank != 2 or y_pred.shape[-1] is None:
             raise ValueError(
@@ -42,10 +47,10 @@ class _ByColumn(Metric):
             self.built = True
         return y_true, y_pred
 
-    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:
+    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:  # type: ignore[override]
         raise NotImplementedError
 
-    def _zeros(self, shape: Shape, *names: str) -> list[Any]:
+    def _zeros(self, shape: Shape, *names: str) -> list[Variable]:
         return [self.add_weight(name, shape, initializer="zeros") for name in names]
 
 
@@ -66,13 +71,13 @@ class FBetaScore(_ByColumn):
         self.average = average and one_of(average, "average", "micro", "macro", "weighted")
         self.beta, self.threshold = beta, threshold
 
-    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:
+    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:  # type: ignore[override]
         self.true_positives, self.false_positives, self.false_negatives, self.intermediate_weights = self._zeros(
             () if self.average == "micro" else y_pred_shape[-1:],
             "true_positives", "false_positives", "false_negatives", "intermediate_weights",
         )  # fmt: skip
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         y_true, scores = self._matrices(y_true, y_pred)
         if self.threshold is None:
             chosen = tf.cast((scores >= tf.reduce_max(scores, -1, True)) & (tf.abs(scores) > 1e-9), self.dtype)
@@ -85,7 +90,7 @@ class FBetaScore(_ByColumn):
         pairs = zip(self._own_weights, cells, strict=True)
         return tf.group([total.assign_add(tf.reduce_sum(weighted(x, sample_weight), axis)) for total, x in pairs])
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         if not self.built:
             return tf.zeros((), self.dtype)
         scores = _f_score(self.true_positives, self.false_positives, self.false_negatives, self.beta)
@@ -120,18 +125,18 @@ class R2Score(_ByColumn):
         self.class_aggregation = class_aggregation and one_of(class_aggregation, "class_aggregation", *choices)
         self.num_regressors, self.num_samples = num_regressors, self.add_weight("num_samples", dtype="int32")
 
-    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:
+    def build(self, y_true_shape: Shape, y_pred_shape: Shape) -> None:  # type: ignore[override]
         sums = self._zeros(y_pred_shape[-1:], "squared_sum", "sum", "residual", "count")
         self.squared_sum, self.sum, self.total_mse, self.count = sums
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         y_true, y_pred = self._matrices(y_true, y_pred)
         terms = tf.square(y_true), y_true, tf.square(y_true - y_pred), tf.ones_like(y_true)
         pairs = zip(self._own_weights[1:], terms, strict=True)
         added = [total.assign_add(tf.reduce_sum(weighted(x, sample_weight), 0)) for total, x in pairs]
         return tf.group([*added, self.num_samples.assign_add(tf.size(y_true))])
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         if not self.built:
             return tf.zeros((), self.dtype)
         spread = self.squared_sum - self.sum * (self.sum / self.count)
@@ -150,8 +155,6 @@ class MeanTensor(Metric):
     """The weighted mean of each element, over tensors of one shape."""
 
     _unstored = ("shape",)
-    total: Any = None
-    count: Any = None
 
     def __init__(self, name: str | None = "mean_tensor", dtype: AnyDType = None, shape: Shape = None) -> None:
         super().__init__(name, dtype)
@@ -161,17 +164,17 @@ class MeanTensor(Metric):
     def _add_sums(self, shape: Shape) -> None:
         self.total, self.count = (self.add_weight(name, shape, initializer="zeros") for name in ("total", "count"))
 
-    def update_state(self, values: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, values: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         values = tf.cast(values, self.dtype)
-        if self.total is None:
+        if not self.weights:
             self._add_sums(values.shape)
         elif values.shape != self.total.shape:
             raise ValueError(f"MeanTensor has taken the shape {self.total.shape}, and so can't take {values.shape}.")
         weights = weighted(tf.ones_like(values), sample_weight)
         return tf.group([self.total.assign_add(values * weights), self.count.assign_add(weights)])
 
-    def result(self) -> Any:
-        if self.total is None:
+    def result(self) -> Tensor:
+        if not self.weights:
             raise ValueError("MeanTensor has no value before its first `update_state`.")
         return tf.math.divide_no_nan(self.total, self.count)
 
@@ -183,7 +186,7 @@ class PyMetric(Metric):
         super().__init__(name, dtype, trainable=trainable)
         update, result = self.update_state, self.result
 
-        def update_state(y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+        def update_state(y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
             return tf.py_function(update, [x for x in (y_true, y_pred, sample_weight) if x is not None], [])
 
         self._keep(update_state=update_state, result=lambda: tf.py_function(result, [], self.dtype))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._arguments import one_of
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Effect
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.metrics._base import Metric
@@ -34,7 +33,7 @@ def _share_of_right(right: Alike, wrong: Alike) -> Tensor:
 
 
 @op("AreaUnderCurve", key="KerasAreaUnderCurve", gradient=False)
-def _area(counts: AlikeList, curve: str, method: str) -> Any:
+def _area(counts: AlikeList, curve: str, method: str) -> Tensor:
     outcomes = formulas.Outcomes(*counts)
     if curve == "PR" and method == "interpolation":
         return formulas.interpolated_precision_recall_area(outcomes)
@@ -47,11 +46,11 @@ def _mean_iou(matrix: Input, classes: Input = None) -> Tensor:
 
 
 @op("BestAtLeast", key="KerasBestAtLeast", gradient=False)
-def _best_at_least(values: Alike, others: Alike, least: float) -> Any:
+def _best_at_least(values: Alike, others: Alike, least: float) -> Tensor:
     return formulas.best_at_least(values, others, least)
 
 
-def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Tensor | None) -> list[Any]:
+def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Tensor | None) -> list[Tensor]:
     truth, scores = aligned(tf.cast(y_true, metric.dtype), tf.cast(y_pred, metric.dtype))
     truth.shape.assert_is_compatible_with(scores.shape)
     ones = tf.ones_like(scores)
@@ -65,7 +64,10 @@ class _Counting(Metric):
     class_id: int | None = None
 
     def __init__(
-        self, thresholds: float | Sequence[float] | Any = None, name: str | None = None, dtype: AnyDType = None
+        self,
+        thresholds: float | Sequence[float] | np.ndarray | None = None,
+        name: str | None = None,
+        dtype: AnyDType = None,
     ) -> None:
         super().__init__(name, dtype)
         self.thresholds = thresholds
@@ -83,7 +85,7 @@ class _Counting(Metric):
     def _counted(self, truth: Tensor, scores: Tensor, weights: Tensor) -> list[Tensor]:
         return _outcomes(self._levels, truth, scores, weights)
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
         if self.top_k is not None:
             best = tf.reduce_sum(tf.one_hot(tf.nn.top_k(scores, self.top_k).indices, scores.shape[-1]), -2)
@@ -98,7 +100,7 @@ class _Counting(Metric):
     def _per_threshold(self) -> Tensor:
         return tf.identity(getattr(self, self._counts[0]))
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         values = self._per_threshold()
         return values[0] if len(self._levels) == 1 else values
 
@@ -129,8 +131,8 @@ class FalseNegatives(_Counting):
 
 class _Share(_Counting):
     def __init__(
-        self, thresholds: float | Sequence[float] | Any = None, top_k: int | None = None, class_id: int | None = None,
-        name: str | None = None, dtype: AnyDType = None,
+        self, thresholds: float | Sequence[float] | np.ndarray | None = None, top_k: int | None = None,
+        class_id: int | None = None, name: str | None = None, dtype: AnyDType = None,
     ) -> None:  # fmt: skip
         self.top_k, self.class_id = top_k, class_id
         super().__init__(thresholds, name, dtype)
@@ -182,7 +184,7 @@ class AUC(_Counting):
         elif count := self.num_labels or sum(labels):
             super()._add_counts(count)
 
-    def _counted(self, truth: Tensor, scores: Tensor, weights: Tensor) -> Any:
+    def _counted(self, truth: Tensor, scores: Tensor, weights: Tensor) -> list[Tensor]:
         if not self.multi_label:
             return super()._counted(
                 truth, scores, weights if self.label_weights is None else weights * self.label_weights
@@ -192,10 +194,10 @@ class AUC(_Counting):
         columns = zip(*(tf.unstack(x, axis=1) for x in (truth, scores, weights)), strict=True)
         return [tf.stack(each, 1) for each in zip(*(_outcomes(self._levels, *label) for label in columns), strict=True)]
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         return super().update_state(y_true, tf.sigmoid(y_pred) if self.from_logits else y_pred, sample_weight)
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         if not self.weights:
             return tf.zeros((), self.dtype)
         areas = _area([getattr(self, count) for count in _COUNTS], self.curve, self.summation_method)
@@ -221,7 +223,7 @@ class _BestAt(_Counting):
         self.value, self.num_thresholds, self.class_id = value, num_thresholds, class_id
         super().__init__(np.linspace(0, 1, num_thresholds).tolist() if num_thresholds > 1 else [0.5], name, dtype)
 
-    def result(self) -> Any:
+    def result(self) -> Tensor:
         shares = (_share_of_right(*(getattr(self, count) for count in pair)) for pair in (self._best, self._held))
         return _best_at_least(next(shares), next(shares), self.value)
 
@@ -301,7 +303,7 @@ class MeanIoU(Metric):
         self.sparse_y_true, self.sparse_y_pred = sparse_y_true, sparse_y_pred
         self.total_cm = self.add_weight("total_confusion_matrix", (num_classes, num_classes), initializer="zeros")
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         y_true = y_true if self.sparse_y_true else tf.argmax(y_true, self.axis)
         y_pred = y_pred if self.sparse_y_pred else tf.argmax(y_pred, self.axis)
         y_true, y_pred = tf.convert_to_tensor(y_true), tf.convert_to_tensor(y_pred)
@@ -341,7 +343,7 @@ class BinaryIoU(IoU):
         super().__init__(2, target_class_ids, name, dtype)
         self.threshold = threshold
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:
         return super().update_state(y_true, tf.cast(y_pred, self.dtype) >= self.threshold, sample_weight)
 
 

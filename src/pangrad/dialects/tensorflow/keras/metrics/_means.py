@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import losses
 from pangrad.dialects.tensorflow.keras._composites import is_ragged, stored_values
 from pangrad.dialects.tensorflow.keras._configs import Catalog, plain
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Effect, Identifier, Options
 from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.metrics._base import Mean, Metric, Sum  # noqa: F401 (older pickles look here)
@@ -21,11 +19,11 @@ CATALOG = Catalog("metrics", "metric function")
 class MeanMetricWrapper(Mean):
     """The running mean of `fn(y_true, y_pred)`, which is given the other keywords too."""
 
-    def __init__(self, fn: Any, name: str | None = None, dtype: AnyDType = None, **kwargs: Any) -> None:
+    def __init__(self, fn: Identifier, name: str | None = None, dtype: AnyDType = None, **kwargs: object) -> None:
         super().__init__(name, dtype)
         self._fn, self._options = CATALOG.get(fn), kwargs
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:  # type: ignore[override]
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:  # type: ignore[override]
         if is_ragged(y_pred):
             y_true, y_pred, sample_weight = map(stored_values, (y_true, y_pred, sample_weight))
             y_true, y_pred = (x[:, None] if y_pred.shape.rank == 1 else x for x in (y_true, y_pred))
@@ -36,7 +34,7 @@ class MeanMetricWrapper(Mean):
         values = tf.convert_to_tensor(tf.autograph.inner(self._fn)(*aligned(*pair), **self._options))
         return super().update_state(values, with_mask(sample_weight, mask_of(values), self.dtype))
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         function = {"fn": plain(self._fn)} if type(self) is MeanMetricWrapper else {}
         return {"name": self.name, "dtype": self.dtype, **function, **plain(self._options)}
 
@@ -266,7 +264,7 @@ class RootMeanSquaredError(Mean):
     def __init__(self, name: str = "root_mean_squared_error", dtype: AnyDType = None) -> None:
         super().__init__(name, dtype)
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:  # type: ignore[override]
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:  # type: ignore[override]
         errors = tf.math.squared_difference(*aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype)))
         return super().update_state(errors, sample_weight)
 
@@ -281,6 +279,6 @@ class MeanRelativeError(Mean):
         super().__init__(name, dtype)
         self.normalizer = tf.cast(normalizer, self.dtype)
 
-    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:  # type: ignore[override]
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Effect:  # type: ignore[override]
         errors = tf.abs(tf.subtract(*aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype))))
         return super().update_state(tf.math.divide_no_nan(*aligned(errors, self.normalizer)), sample_weight)

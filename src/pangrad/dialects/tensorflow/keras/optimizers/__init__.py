@@ -8,7 +8,7 @@ from typing import Any
 from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import serialized
-from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Options
 from pangrad.dialects.tensorflow.keras.optimizers import legacy, schedules
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
 from pangrad.dialects.tensorflow.keras.optimizers._rules import (
@@ -36,13 +36,13 @@ paths(__name__, {"experimental": "._rules"})
 
 
 @public
-def serialize(optimizer: Optimizer, use_legacy_format: bool = False) -> Any:
+def serialize(optimizer: Optimizer, use_legacy_format: bool = False) -> str | Options | None:
     """The config of an optimizer, with its class but without its state."""
     return serialized(optimizer, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Optimizer:
     """A new optimizer, from a config of either format."""
     if config["class_name"].removeprefix("Custom>").startswith("LossScaleOptimizer"):
         return LossScaleOptimizer.from_config(config["config"], custom_objects)
@@ -50,7 +50,7 @@ def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy
 
 
 @public
-def get(identifier: str | Config | Optimizer) -> Any:
+def get(identifier: str | Config | Optimizer) -> Optimizer:
     """The optimizer that a name or a config stands for. One that is ready is returned as it is."""
     if isinstance(identifier, str):
         identifier = {"class_name": identifier, "config": {}}

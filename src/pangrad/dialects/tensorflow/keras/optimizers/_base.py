@@ -6,34 +6,53 @@ import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, ClassVar, TypedDict
+from typing import TYPE_CHECKING, Any, ClassVar, NotRequired, Self, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Float, Int, ShapeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor
 from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
 from pangrad.dialects.tensorflow.keras import _sessions, initializers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, CustomObjects, Rate
+from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyDType,
+    AnyTensor,
+    Config,
+    CustomObjects,
+    Effect,
+    Identifier,
+    Options,
+    Rate,
+)
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from pangrad.core.tensor import BaseTensor
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.optim.rules import Rows
+
+Trained: TypeAlias = Variable | Iterable[Variable] | Callable[[], Iterable[Variable]]
+
 
 @op("ApplyGradients", result=lambda *_: None, stateful=True, gradient=False)
 def _update(
-    optimizer: Opaque, variables: Opaque, grads: InputList, indices: Opaque, steps_done: int, rate: float
+    optimizer: Opaque, variables: Opaque, grads: InputList, indices: Opaque, steps_done: Int, rate: Float
 ) -> None:
     """Where `indices` has rows for a variable, its gradient was sparse, and only those rows move."""
     before_write(variables)
     step, lr = steps_done + 1, rate / (1 + optimizer.decay * steps_done)
-    dense: dict[float, list[Any]] = {}
+    dense: dict[float, list[tuple[EagerTensor, ...]]] = {}
     for variable, grad, chosen in zip(variables, grads, indices, strict=True):
         row = _row(optimizer, variable, grad)
         if chosen is None:
@@ -47,22 +66,22 @@ def _update(
 
 
 @op("ApplyGradients", key="ApplyOneGradient", result=lambda *_: None, stateful=True, gradient=False)
-def _update_one(optimizer: Opaque, variable: Opaque, grad: Input, steps_done: int, rate: float) -> None:
+def _update_one(optimizer: Opaque, variable: Opaque, grad: Input, steps_done: Int, rate: Float) -> None:
     """The rule alone, without weight decay or averaging."""
     before_write((variable,))
     optimizer._rule([_row(optimizer, variable, grad)], steps_done + 1, lr=rate, shrink=0)
 
 
-def _row(optimizer: Optimizer, variable: Variable, grad: Tensor) -> tuple[Tensor, ...]:
+def _row(optimizer: Optimizer, variable: Variable, grad: EagerTensor) -> tuple[EagerTensor, ...]:
     return variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()]
 
 
 @op("AssignMovingAvg", key="AverageVariables", result=lambda *_: None, stateful=True, gradient=False)
-def _average_after(optimizer: Opaque, variables: Opaque, steps_done: int) -> None:
+def _average_after(optimizer: Opaque, variables: Opaque, steps_done: Int) -> None:
     _average(optimizer, variables, steps_done + 1)
 
 
-def _average(optimizer: Optimizer, variables: Sequence[Any], step: int) -> None:
+def _average(optimizer: Optimizer, variables: Sequence[Variable], step: int) -> None:
     if optimizer.use_ema:
         pairs = [(optimizer._averages[id(variable)]._tensor, variable._tensor) for variable in variables]
         for group in by_device(pairs):
@@ -71,18 +90,18 @@ def _average(optimizer: Optimizer, variables: Sequence[Any], step: int) -> None:
             optimizer.finalize_variable_values(variables)
 
 
-def _whole(grad: Any, variable: Any) -> Tensor:
+def _whole(grad: tf.Tensor | tf.IndexedSlices, variable: Variable) -> Tensor:
     if isinstance(grad, tf.IndexedSlices) and grad.dense_shape is None:
         grad = tf.IndexedSlices(grad.values, grad.indices, tf.shape(variable))
     return tf.convert_to_tensor(grad)
 
 
-def aggregated(grads_and_vars: Any, skip: bool) -> list[Any]:
+def aggregated(grads_and_vars: Iterable[tuple[AnyTensor, Variable]], skip: bool) -> list[tuple[AnyTensor, Variable]]:
     return list(grads_and_vars) if skip else combined(grads_and_vars)
 
 
 class _DenseTape(tf.GradientTape):
-    def _note_lookup(self, memory: Any, indices: Any, rows: Any) -> None:
+    def _note_lookup(self, memory: Tensor, indices: Tensor, rows: Tensor) -> None:
         pass
 
 
@@ -94,7 +113,22 @@ class OlderOptions(TypedDict, total=False):
     is_legacy_optimizer: bool
 
 
-def tape_for(optimizer: Any) -> Any:
+class Rates(TypedDict):
+    """What a rule is told for one step."""
+
+    lr: float
+    shrink: NotRequired[float]
+
+
+class LegacyOptions(OlderOptions, total=False):
+    """The keywords that all legacy optimizers take."""
+
+    clipnorm: float | None
+    clipvalue: float | None
+    global_clipnorm: float | None
+
+
+def tape_for(optimizer: object) -> tf.GradientTape:
     """Most optimizers treat IndexedSlices as the whole table that they stand for, so those would only be a detour."""
     optimizer = getattr(optimizer, "inner_optimizer", optimizer)
     if not isinstance(optimizer, Optimizer) or optimizer._skips_rows:
@@ -103,7 +137,7 @@ def tape_for(optimizer: Any) -> Any:
     return tf.GradientTape() if clips else _DenseTape()
 
 
-def on_values(function: Callable[[Any], Any], grad: Any) -> Any:
+def on_values(function: Callable[[Tensor], Tensor], grad: tf.Tensor | tf.IndexedSlices) -> tf.Tensor | tf.IndexedSlices:
     """IndexedSlices stay so, with an entry for each time that a row was looked up."""
     return grad.with_values(function(grad.values)) if isinstance(grad, tf.IndexedSlices) else function(grad)
 
@@ -114,7 +148,7 @@ class Hyperparameter:
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, optimizer: Any, owner: type | None = None) -> Any:
+    def __get__(self, optimizer: Optimizer | None, owner: type | None = None) -> Any:
         if optimizer is None:
             return self
         value = vars(optimizer)[self._name]
@@ -123,7 +157,7 @@ class Hyperparameter:
                 value = vars(optimizer)[self._name] = optimizer._new_variable(value, self._name, Settings.floatx)
         return value
 
-    def __set__(self, optimizer: Any, value: Any) -> None:
+    def __set__(self, optimizer: Optimizer, value: Rate | Variable) -> None:
         held = vars(optimizer).get(self._name)
         if optimizer._legacy and isinstance(held, tf.Variable) and isinstance(value, int | float):
             _sessions.batch_set_value([(held, value)])
@@ -176,17 +210,17 @@ class Optimizer(Configurable):
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
         self._old_spelling = lr if self._legacy else None
         self._learning_rate: Any = None
-        self._iterations: Any = None
-        self._variables: list[Any] = []
-        self._slots: dict[int, dict[str, Any]] = {}
-        self._averages: dict[int, Any] = {}
-        self._known: list[Any] = []  # keeps the variables alive, since their ids are keys
+        self._iterations: Variable | None = None
+        self._variables: list[Variable] = []
+        self._slots: dict[int, dict[str, Variable]] = {}
+        self._averages: dict[int, Variable] = {}
+        self._known: list[Variable] = []  # keeps the variables alive, since their ids are keys
         self._undecayed: set[int] = set()
         self._undecayed_names: Sequence[str] = ()
         self._index_dict: dict[int, int] = {}
         self._built = False
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Options) -> None:
         """The tables are keyed by the ids of the variables, which are others in a copy."""
         vars(self).update(state)
         if "_known" in state:
@@ -196,11 +230,11 @@ class Optimizer(Configurable):
             self._index_dict = {new_ids[old]: place for old, place in self._index_dict.items() if old in new_ids}
             self._undecayed = {new_ids[old] for old in self._undecayed if old in new_ids}
 
-    def _new_variable(self, value: Any, name: str, dtype: AnyDType) -> Any:
+    def _new_variable(self, value: TensorLike | Callable[[], Tensor], name: str, dtype: AnyDType) -> Variable:
         with tf.init_scope(), tf.name_scope(""):
             return _sessions.track(tf.Variable(value, False, name=name, dtype=dtype))
 
-    def _build_learning_rate(self, rate: Any) -> Any:
+    def _build_learning_rate(self, rate: Rate) -> Any:
         rate = rate if self._old_spelling is None else self._old_spelling
         if callable(rate) or tf.is_tensor(rate):
             return rate
@@ -208,13 +242,13 @@ class Optimizer(Configurable):
             return self._new_variable(float(rate), "learning_rate", Settings.floatx)
 
     @property
-    def iterations(self) -> Any:
-        if self._iterations is None:
-            self.iterations = self._new_variable(0, "iter" if self._legacy else "iteration", "int64")
-        return self._iterations
+    def iterations(self) -> Variable:
+        if (count := self._iterations) is None:
+            self.iterations = count = self._new_variable(0, "iter" if self._legacy else "iteration", "int64")
+        return count
 
     @iterations.setter
-    def iterations(self, variable: Any) -> None:
+    def iterations(self, variable: Variable) -> None:
         self._variables[: self._iterations is not None] = [variable]
         self._iterations = variable
 
@@ -225,7 +259,7 @@ class Optimizer(Configurable):
                 return tf.autograph.inner(rate)(tf.maximum(self.iterations - 1, 0) if of_last_step else self.iterations)
         return rate() if callable(rate) else rate
 
-    def _decayed_lr(self, dtype: AnyDType = "float32") -> Any:
+    def _decayed_lr(self, dtype: AnyDType = "float32") -> Tensor:
         return tf.cast(self._current_rate(), dtype) / (1 + self.decay * tf.cast(self.iterations, dtype))
 
     @property
@@ -235,7 +269,7 @@ class Optimizer(Configurable):
         return self._current_rate(of_last_step=not self._stepping)
 
     @learning_rate.setter
-    def learning_rate(self, rate: Any) -> None:
+    def learning_rate(self, rate: Rate) -> None:
         if not isinstance(self._learning_rate, tf.Variable) or callable(rate):
             self._old_spelling = None
             self._learning_rate = self._build_learning_rate(rate)
@@ -250,18 +284,18 @@ class Optimizer(Configurable):
         """The names of the slots with their first values. Those of one group alternate in the list of variables."""
         return []
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         raise NotImplementedError(f"{type(self).__name__} must implement `update_step`.")
 
-    def _rule_on_rows(self, row: Any, indices: Any, **arguments: Any) -> None:
-        rules.on_rows(self._rule, row, indices, **arguments)
+    def _rule_on_rows(self, row: Sequence[BaseTensor], indices: EagerTensor, step: int, lr: float) -> None:
+        rules.on_rows(self._rule, row, indices, step=step, lr=lr)
 
-    def _var_key(self, variable: Any) -> int:
+    def _var_key(self, variable: Variable) -> int:
         return id(variable)
 
     def add_variable(
-        self, shape: Any, dtype: AnyDType = None, initializer: Any = "zeros", name: str | None = None
-    ) -> Any:
+        self, shape: ShapeLike, dtype: AnyDType = None, initializer: Identifier = "zeros", name: str | None = None
+    ) -> Variable:
         """Make a variable that the optimizer keeps and saves."""
         dtype = tf.as_dtype(dtype or Settings.floatx)
         value = partial(initializers.get(initializer), tf.TensorShape(() if shape is None else shape), dtype=dtype)
@@ -270,21 +304,21 @@ class Optimizer(Configurable):
         return self._variables[-1]
 
     def add_variable_from_reference(
-        self, model_variable: Any, variable_name: str, shape: Any = None, initial_value: Any = None
-    ) -> Any:
+        self, model_variable: Variable, variable_name: str, shape: ShapeLike = None, initial_value: Any = None
+    ) -> Variable:
         owner, dtype = model_variable.name.removesuffix(":0"), model_variable.dtype
         name = f"{self.name}/{owner}/{variable_name}" if self._legacy else f"{self.name}/{variable_name}/{owner}"
         if initial_value is None or isinstance(initial_value, float):
             number, sizes = initial_value or 0.0, model_variable.shape if shape is None else shape
 
-            def initial_value() -> Any:
+            def initial_value() -> Tensor:
                 return tf.fill(sizes, tf.constant(number, dtype))
 
         with beside(model_variable):
             self._variables.append(self._new_variable(initial_value, name, dtype))
         return self._variables[-1]
 
-    def build(self, var_list: Sequence[Any]) -> None:
+    def build(self, var_list: Sequence[Variable]) -> None:
         self.iterations  # noqa: B018 (it comes first among the variables)
         fresh = [variable for variable in var_list if id(variable) not in self._slots]
         self._index_dict |= {id(variable): len(self._known) + place for place, variable in enumerate(fresh)}
@@ -302,26 +336,28 @@ class Optimizer(Configurable):
         for variable in fresh if self.use_ema else ():
             self._averages[id(variable)] = self.add_variable_from_reference(variable, "average", None, variable)
 
-    def get_slot(self, var: Any, slot_name: str) -> Any:
+    def get_slot(self, var: Variable, slot_name: str) -> Variable:
         return self._slots[id(var)][slot_name]
 
     def get_slot_names(self) -> list[str]:
         return [name for group in self._slot_groups() for name in group]
 
-    def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
+    def exclude_from_weight_decay(
+        self, var_list: Iterable[Variable] | None = None, var_names: Sequence[str] | None = None
+    ) -> None:
         self._undecayed, self._undecayed_names = set(map(id, var_list or ())), var_names or ()
 
-    def _decays(self, variable: Any) -> bool:
+    def _decays(self, variable: Variable) -> bool:
         if not self.weight_decay or id(variable) in self._undecayed:
             return False
         return not any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
 
-    def _clipped(self, grads: list[Any]) -> list[Any]:
-        def by_value(grads: list[Any]) -> list[Any]:
+    def _clipped(self, grads: list[tf.Tensor | tf.IndexedSlices]) -> list[tf.Tensor | tf.IndexedSlices]:
+        def by_value(grads: list[tf.Tensor | tf.IndexedSlices]) -> list[tf.Tensor | tf.IndexedSlices]:
             limit = self.clipvalue or 0.0
             return [on_values(lambda x: tf.clip_by_value(x, -limit, limit), x) for x in grads]
 
-        def by_norm(grads: list[Any]) -> list[Any]:
+        def by_norm(grads: list[tf.Tensor | tf.IndexedSlices]) -> list[tf.Tensor | tf.IndexedSlices]:
             if self.clipnorm:
                 return [on_values(lambda x: tf.clip_by_norm(x, self.clipnorm), x) for x in grads]
             return tf.clip_by_global_norm(grads, self.global_clipnorm or 0.0)[0]
@@ -331,16 +367,16 @@ class Optimizer(Configurable):
             grads = clip(grads)
         return grads
 
-    def _require_slots(self, pairs: Sequence[tuple[Any, Any]]) -> None:
+    def _require_slots(self, pairs: Sequence[tuple[AnyTensor, Variable]]) -> None:
         variables = [variable for grad, variable in pairs if grad is not None]
         if not all(id(variable) in self._slots for variable in variables):
             with BUILDING:
                 self.build(variables if self._legacy else [variable for _, variable in pairs])
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[tuple[AnyTensor, Any]], name: str | None = None,
+        self, grads_and_vars: Iterable[tuple[AnyTensor, Variable]], name: str | None = None,
         skip_gradients_aggregation: bool = False, *, experimental_aggregate_gradients: bool = True,
-    ) -> Any:  # fmt: skip
+    ) -> Effect:  # fmt: skip
         """Take one step, given pairs of a gradient and its variable."""
         given = aggregated(grads_and_vars, skip_gradients_aggregation or not experimental_aggregate_gradients)
         pairs = [pair for pair in given if pair[0] is not None]
@@ -355,7 +391,9 @@ class Optimizer(Configurable):
         if type(self).update_step is Optimizer.update_step:
             indices = [x.indices if self._skips_rows and isinstance(x, tf.IndexedSlices) else None for x in grads]
             whole = list(map(_whole, grads, variables))
-            done = [_update(self, tuple(variables), whole, indices, self.iterations, self._current_rate())]
+            done: list[Effect] = [
+                _update(self, tuple(variables), whole, indices, self.iterations, self._current_rate())
+            ]
         else:
             done = self._update_one_by_one(grads, variables)
         with tf.control_dependencies(done):
@@ -363,22 +401,24 @@ class Optimizer(Configurable):
             with tf.control_dependencies(limited):
                 return self.iterations.assign_add(1)
 
-    def _update_one_by_one(self, grads: list[Any], variables: list[Any]) -> list[Any]:
+    def _update_one_by_one(self, grads: list[tf.Tensor | tf.IndexedSlices], variables: list[Variable]) -> list[Effect]:
         """By the user's `update_step`, to which weight decay and averaging are added."""
         self._stepping = True
         try:
             for variable in filter(self._decays, variables):
-                variable.assign_sub(variable * self.weight_decay * tf.cast(self.learning_rate, variable.dtype))
+                variable.assign_sub(variable * (self.weight_decay or 0.0) * tf.cast(self.learning_rate, variable.dtype))
             done = [self.update_step(_whole(grad, x), x) for grad, x in zip(grads, variables, strict=True)]
             return [*done, _average_after(self, tuple(variables), self.iterations)] if self.use_ema else done
         finally:
             self._stepping = False
 
-    def update_step(self, gradient: Any, variable: Any) -> Any:
+    def update_step(self, gradient: tf.Tensor | tf.IndexedSlices, variable: Variable) -> Effect:
         """Move one variable. A subclass of a built-in optimizer may call this from its own."""
         return _update_one(self, variable, _whole(gradient, variable), self.iterations, self._current_rate())
 
-    def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
+    def compute_gradients(
+        self, loss: Tensor | Callable[[], Tensor], var_list: Trained, tape: tf.GradientTape | None = None
+    ) -> list[tuple[Gradient | None, Variable]]:
         if callable(loss):
             with (tape := tape or tape_for(self)):
                 tape.watch([] if callable(var_list) else var_list)
@@ -388,51 +428,57 @@ class Optimizer(Configurable):
         variables = tf.nest.flatten(var_list() if callable(var_list) else var_list)
         return list(zip(tape.gradient(loss, variables), variables, strict=True))
 
-    def minimize(self, loss: Any, var_list: Any, tape: Any = None, name: str | None = None) -> Any:
+    def minimize(
+        self,
+        loss: Tensor | Callable[[], Tensor],
+        var_list: Trained,
+        tape: tf.GradientTape | None = None,
+        name: str | None = None,
+    ) -> Effect:
         """Take one step. `loss` is a function, or a tensor that was computed under the `tape`."""
         return self.apply_gradients(self.compute_gradients(loss, var_list, tape))
 
-    def get_gradients(self, loss: Any, params: Any) -> list[Any]:
+    def get_gradients(self, loss: Operators, params: Sequence[Variable]) -> list[Gradient | None]:
         return list(tf.gradients(loss, params))
 
-    def get_updates(self, loss: Any, params: Any) -> list[Any]:
+    def get_updates(self, loss: Operators, params: Sequence[Variable]) -> list[Effect]:
         return [self.apply_gradients(zip(self.get_gradients(loss, params), params, strict=True))]
 
-    def finalize_variable_values(self, var_list: Any) -> None:
+    def finalize_variable_values(self, var_list: Iterable[Variable]) -> None:
         for variable in var_list:
             if id(variable) in self._averages:
                 variable.assign(self._averages[id(variable)])
 
     @property
-    def variables(self) -> Any:
+    def variables(self) -> _CallableList:
         if not self._legacy:
             self.iterations  # noqa: B018 (made on first use)
         return _CallableList(self._in_keras_order())
 
-    def _in_keras_order(self) -> list[Any]:
+    def _in_keras_order(self) -> list[Variable]:
         """`_variables` has the order of pangrad's older files. Keras has the averages straight after the count."""
         averages = set(map(id, self._averages.values()))
         return self._variables[:1] + sorted(self._variables[1:], key=lambda x: id(x) not in averages)
 
     weights = variables
 
-    def get_weights(self) -> list[Any]:
+    def get_weights(self) -> list[np.ndarray]:
         return _sessions.batch_get_value(self.variables)
 
-    def _completed(self, weights: list[Any]) -> list[Any]:
+    def _completed(self, weights: list[np.ndarray]) -> list[np.ndarray]:
         """Older Keras stored no count for some optimizers, and unused slots for Adam."""
         wanted = len(self.variables)
         if self._legacy and len(weights) == wanted - 1:
             return [np.zeros((), np.int64), *weights]
         return weights[:wanted] if self._legacy and len(weights) == wanted + len(self._known) else weights
 
-    def set_weights(self, weights: Any) -> None:
+    def set_weights(self, weights: Iterable[ArrayLike]) -> None:
         weights = self._completed([np.asarray(x) for x in weights])
         if [x.shape.sizes for x in self.variables] != [x.shape for x in weights]:
             raise ValueError(f"The {len(weights)} arrays don't fit the {len(self.variables)} variables of {self.name}.")
         _sessions.batch_set_value(zip(self.variables, weights, strict=True))
 
-    def _checkpoint_children(self) -> dict[str, Any]:
+    def _checkpoint_children(self) -> dict[str, object]:
         if self._legacy:
             children = {"iter": self.iterations, "learning_rate": self._learning_rate}
         else:
@@ -443,43 +489,43 @@ class Optimizer(Configurable):
             }
         return {name: child for name, child in children.items() if isinstance(child, tf.Variable | list)}
 
-    def _checkpoint_slots(self) -> list[tuple[str, Any, Any]]:
+    def _checkpoint_slots(self) -> list[tuple[str, Variable, Variable]]:
         known = self._known if self._legacy else []
         return [(name, variable, slot) for variable in known for name, slot in self._slots[id(variable)].items()]
 
-    def _serialize_hyperparameter(self, value: Any) -> Any:
+    def _serialize_hyperparameter(self, value: object) -> Any:
         if callable(value) and not isinstance(value, schedules.LearningRateSchedule):
             value = value()
         return plain(_sessions.batch_get_value([value])[0])
 
-    def _number(self, name: str) -> Any:
+    def _number(self, name: str) -> float:
         """The present value of a Hyperparameter."""
         value = vars(self)[name]
         return value if isinstance(value, int | float) else self._serialize_hyperparameter(value)
 
-    def _option(self, name: str) -> Any:
+    def _option(self, name: str) -> object:
         if isinstance(getattr(type(self), name, None), Hyperparameter):
             return self._number(name)
         return self._serialize_hyperparameter(self._learning_rate) if name == "learning_rate" else super()._option(name)
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         config = super().get_config()
         clipping = {name: getattr(self, name) for name in ("clipnorm", "global_clipnorm", "clipvalue")}
         if self._legacy:
             return config | {name: limit for name, limit in clipping.items() if limit} | {"decay": self.decay}
-        averaging: dict[str, Any] = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
+        averaging: Options = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
         averaging |= {"ema_overwrite_frequency": self.ema_overwrite_frequency}
         return config | clipping | averaging | {"weight_decay": self.weight_decay, "is_legacy_optimizer": False}
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
+    def from_config(cls, config: Config, custom_objects: CustomObjects = None) -> Self:
         if isinstance(rate := config.get("learning_rate"), Mapping):
             config = {**config, "learning_rate": schedules.deserialize(rate, custom_objects)}
         return cls(**config)
 
 
-class _CallableList(list):
+class _CallableList(list[Variable]):
     """`variables` is a property in 2.15 and a method before."""
 
-    def __call__(self) -> list[Any]:
+    def __call__(self) -> list[Variable]:
         return list(self)

@@ -5,16 +5,25 @@ from __future__ import annotations
 import inspect
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyDType,
+    Effect,
+    Rate,
     Shape,
 )
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.optimizers import _base, schedules
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
+ApplyState = dict[tuple[str, tf.DType], dict[str, tf.Tensor]]  # numbers such as the rate, by device and dtype
 
 
 class Optimizer(_base.Optimizer):
@@ -30,13 +39,13 @@ class Optimizer(_base.Optimizer):
         if "_resource_apply_dense" in vars(cls):
             cls.update_step = Optimizer._step_by_resource_method  # type: ignore[method-assign,assignment]
 
-    def _set_hyper(self, name: str, value: Any) -> None:
+    def _set_hyper(self, name: str, value: Rate) -> None:
         if name == "learning_rate":
             self.learning_rate = value
         else:
             setattr(self, name, value)
 
-    def _get_hyper(self, name: str, dtype: AnyDType = None) -> Any:
+    def _get_hyper(self, name: str, dtype: AnyDType = None) -> Tensor | schedules.LearningRateSchedule:
         value = getattr(self, name)
         if isinstance(value, schedules.LearningRateSchedule):
             return value
@@ -46,11 +55,11 @@ class Optimizer(_base.Optimizer):
     def _initial_decay(self) -> float:
         return float(self.decay)
 
-    def _serialize_hyperparameter(self, value: Any) -> Any:
+    def _serialize_hyperparameter(self, value: object) -> Any:
         """Programs give the name."""
         return super()._serialize_hyperparameter(getattr(self, value) if isinstance(value, str) else value)
 
-    def add_slot(self, var: Any, slot_name: str, initializer: Any = "zeros", shape: Shape = None) -> Any:
+    def add_slot(self, var: Variable, slot_name: str, initializer: Any = "zeros", shape: Shape = None) -> Variable:
         """Make a variable that goes with `var`, unless it has one of this name."""
         slots = self._slots[id(var)]
         if slot_name not in slots:
@@ -62,32 +71,32 @@ class Optimizer(_base.Optimizer):
     def get_slot_names(self) -> list[str]:
         return list(dict.fromkeys([*super().get_slot_names(), *itertools.chain(*self._slots.values())]))
 
-    def _create_slots(self, var_list: Sequence[Any]) -> None: ...
+    def _create_slots(self, var_list: Sequence[Variable]) -> None: ...
 
-    def build(self, var_list: Sequence[Any]) -> None:
+    def build(self, var_list: Sequence[Variable]) -> None:
         super().build(var_list)
         with tf.init_scope():
             self._create_slots(var_list)
 
-    def _create_all_weights(self, var_list: Sequence[Any]) -> None:
+    def _create_all_weights(self, var_list: Sequence[Variable]) -> None:
         self.build(var_list)
 
-    def _prepare_local(self, var_device: str, var_dtype: AnyDType, apply_state: dict[Any, Any]) -> None:
+    def _prepare_local(self, var_device: str, var_dtype: tf.DType, apply_state: ApplyState) -> None:
         if self._learning_rate is not None:
             apply_state[var_device, var_dtype]["lr_t"] = self._decayed_lr(var_dtype)
 
-    def _fallback_apply_state(self, var_device: str, var_dtype: AnyDType) -> dict[str, Any]:
-        state: dict[Any, Any] = {(var_device, var_dtype): {}}
+    def _fallback_apply_state(self, var_device: str, var_dtype: tf.DType) -> dict[str, Tensor]:
+        state: ApplyState = {(var_device, var_dtype): {}}
         self._prepare_local(var_device, var_dtype, state)
         return dict(state[var_device, var_dtype])
 
-    def _step_by_resource_method(self, gradient: Any, variable: Any) -> Any:
+    def _step_by_resource_method(self, gradient: Gradient, variable: Variable) -> Effect:
         if "apply_state" not in inspect.signature(self._resource_apply_dense).parameters:
             return self._resource_apply_dense(gradient, variable)
         key = variable.device, variable.dtype.base_dtype
         return self._resource_apply_dense(gradient, variable, apply_state={key: self._fallback_apply_state(*key)})
 
-    def _resource_apply_dense(self, grad: Any, var: Any, apply_state: dict[Any, Any] | None = None) -> Any:
+    def _resource_apply_dense(self, grad: Gradient, var: Variable, apply_state: ApplyState | None = None) -> Effect:
         """The built-in rule, at the rate in `apply_state`."""
         key = var.device, var.dtype.base_dtype
         rate = ((apply_state or {}).get(key) or self._fallback_apply_state(*key))["lr_t"]

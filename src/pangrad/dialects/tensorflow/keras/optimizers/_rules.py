@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.dialects.tensorflow.keras._kinds import Rate
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow.keras._kinds import Options, Rate
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
-from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, OlderOptions, Optimizer
+from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, OlderOptions, Optimizer, Rates
 from pangrad.optim import rare_rules, rules
+
+if TYPE_CHECKING:
+    from pangrad.core.tensor import BaseTensor
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.optim.rules import Rows
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop", "Adafactor"]
 
 Groups = list[dict[str, float]]
 
 
-def _is_used(momentum: Any) -> bool:
+def _is_used(momentum: object) -> bool:
     """Whether an optimizer has slots for it is settled when it is made."""
     return not isinstance(momentum, int | float) or momentum > 0
 
@@ -32,7 +39,7 @@ class _BuiltIn(Optimizer):
         self._skips_rows = self._legacy and self._skipped_rows_of_old
         self._learning_rate = self._build_learning_rate(learning_rate)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: Options) -> None:
         """The first release's pickles lack `_has_momentum`."""
         super().__setstate__({"_has_momentum": _is_used(state.get("momentum", 0))} | state)
 
@@ -65,12 +72,14 @@ class SGD(_BuiltIn):
     def _slot_groups(self) -> Groups:
         return [{"momentum": 0}] * self._has_momentum if self._legacy else [{"m": 0}]
 
-    def _rule(self, rows: Any, step: int, *, lr: float, **common: Any) -> None:  # type: ignore[override]
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         if not (self._has_momentum if self._legacy else self._number("momentum")):
-            return rules.sgd([row[:2] for row in rows], lr=lr, **common)
+            return rules.sgd([row[:2] for row in rows], **common)
         # Keras' velocity points downhill, and files hold it so.
-        options = {"momentum": self._number("momentum"), "nesterov": self.nesterov, "dampening": 1 + lr}
-        return rules.sgd(rows, lr=-1.0, **options, **common)
+        return rules.sgd(
+            rows, lr=-1.0, momentum=self._number("momentum"), nesterov=self.nesterov, dampening=1 + common["lr"],
+            shrink=common.get("shrink", 0),
+        )  # fmt: skip
 
 
 class _Moments(_BuiltIn):
@@ -82,7 +91,7 @@ class _Moments(_BuiltIn):
     def _slot_groups(self) -> Groups:
         return [{"m": 0, "v": 0}]
 
-    def _numbers(self) -> dict[str, Any]:
+    def _numbers(self) -> Options:
         return {"betas": (self._number("beta_1"), self._number("beta_2")), "eps": self.epsilon}
 
 
@@ -111,7 +120,7 @@ class Adam(_Moments):
     def _slot_groups(self) -> Groups:
         return super()._slot_groups() + [{"vhat": 0}] * self.amsgrad
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         rules.adam(rows, step=step, eps_before_debias=True, **self._numbers(), **common)
 
 
@@ -149,7 +158,7 @@ class Adamax(_Moments):
         )  # fmt: skip
         self._set_moments(beta_1, beta_2, epsilon)
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         rules.adamax(rows, step=step, eps_on="divisor", **self._numbers(), **common)
 
 
@@ -157,7 +166,7 @@ class Nadam(_Moments):
     """Adam with Nesterov's momentum."""
 
     _skipped_rows_of_old = True
-    _stored_product: Any = None  # the older form has it among its variables
+    _stored_product: Variable | None = None  # the older form has it among its variables
     _warming = 1.0
     _product = (0, 1.0)  # a step, and the product of the momenta up to it
 
@@ -176,27 +185,27 @@ class Nadam(_Moments):
         if self._legacy:  # it stores `schedule_decay` as `decay`, but never lowers its rate
             self._warming, self.decay = schedule_decay, 0.0
 
-    def build(self, var_list: Any) -> None:
+    def build(self, var_list: Sequence[Variable]) -> None:
         if self._legacy and self._stored_product is None:
             self._stored_product = self._new_variable(1.0, f"{self.name}/momentum_cache", Settings.floatx)
             self._variables = [self.iterations, self._stored_product]
         super().build(var_list)
 
-    def _completed(self, weights: list[Any]) -> list[Any]:
+    def _completed(self, weights: list[np.ndarray]) -> list[np.ndarray]:
         lacks_product = self._legacy and len(weights) == len(self.variables) - 1
         return [weights[0], np.ones((), np.float32), *weights[1:]] if lacks_product else weights
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return super().get_config() | ({"decay": self._warming} if self._legacy else {})
 
-    def _rule_on_rows(self, row: Any, indices: Any, **arguments: Any) -> None:
+    def _rule_on_rows(self, row: Sequence[BaseTensor], indices: EagerTensor, step: int, lr: float) -> None:
         """The slots of all rows decay."""
         with ops.no_grad():
             moved = ops.copy(row[0])
-            self._rule([(moved, *row[1:])], **arguments)
+            self._rule([(moved, *row[1:])], step, lr=lr)
             ops.setitem(row[0], indices, ops.take(moved, indices, axis=0))
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         reached, product = self._product if self._product[0] <= step else Nadam._product
         for each in range(reached + 1, step + 1):
             product *= rules.nadam_momentum(each, self._number("beta_1"), self._warming)
@@ -228,7 +237,7 @@ class Lion(_BuiltIn):
     def _slot_groups(self) -> Groups:
         return [{"momentum": 0}]
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         rare_rules.lion(rows, betas=(self._number("beta_1"), self._number("beta_2")), **common)
 
 
@@ -261,8 +270,8 @@ class RMSprop(_BuiltIn):
             if used
         ]
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        options: Any = {
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
+        options: Options = {
             "decay": self._number("rho"),
             "eps": self.epsilon,
             "momentum": self._number("momentum"),
@@ -291,7 +300,7 @@ class Adagrad(_BuiltIn):
     def _slot_groups(self) -> Groups:
         return [{"accumulator": self.initial_accumulator_value}]
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         rules.adagrad(rows, eps=self.epsilon, eps_inside_root=not self._legacy, **common)
 
 
@@ -319,7 +328,7 @@ class Adadelta(_BuiltIn):
             {"accum_grad": 0, "accum_var": 0} if self._legacy else {"accumulated_grad": 0, "accumulated_delta_var": 0}
         ]
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         rules.adadelta(rows, rho=self._number("rho"), eps=self.epsilon, **common)
 
 
@@ -342,7 +351,7 @@ class Adafactor(_BuiltIn):
         self.beta_2_decay, self.epsilon_1, self.epsilon_2 = beta_2_decay, epsilon_1, epsilon_2
         self.clip_threshold, self.relative_step = clip_threshold, relative_step
 
-    def build(self, var_list: Any) -> None:
+    def build(self, var_list: Sequence[Variable]) -> None:
         fresh = [variable for variable in var_list if id(variable) not in self._slots]
         super().build(var_list)
         for variable in fresh:
@@ -351,7 +360,7 @@ class Adafactor(_BuiltIn):
             for name, shape in (factors | {"v": sizes}).items():
                 self._slots[id(variable)][name] = self.add_variable_from_reference(variable, name, shape)
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         """Files have a place for the whole variance of a matrix too, which no step reads."""
         rare_rules.adafactor(
             [row[:4] for row in rows], step=step, decay_power=self.beta_2_decay, eps=(self.epsilon_1, self.epsilon_2),
@@ -384,12 +393,12 @@ class Ftrl(_BuiltIn):
     def _slot_groups(self) -> Groups:
         return [{"accumulator": self.initial_accumulator_value, "linear": 0}]
 
-    def _in_keras_order(self) -> list[Any]:
+    def _in_keras_order(self) -> list[Variable]:
         if not self._legacy:
             return super()._in_keras_order()
         return self._variables[:1] + [slot for slots in self._slots.values() for slot in slots.values()]
 
-    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+    def _rule(self, rows: Rows, step: int, **common: Unpack[Rates]) -> None:
         l1, l2 = self.l1_regularization_strength, self.l2_regularization_strength + self.beta / (2 * common["lr"])
         shrinkage = self.l2_shrinkage_regularization_strength
         rules.ftrl(rows, lr_power=self.learning_rate_power, l1=l1, l2=l2, l2_shrinkage=shrinkage, **common)

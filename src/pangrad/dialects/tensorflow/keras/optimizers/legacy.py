@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 from pangrad.dialects.tensorflow.keras._kinds import Rate
 from pangrad.dialects.tensorflow.keras.optimizers import _rules
 from pangrad.dialects.tensorflow.keras.optimizers._older import Optimizer
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras.optimizers._base import LegacyOptions
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "Optimizer", "RMSprop"]
 
@@ -16,7 +19,7 @@ class SGD(_rules.SGD, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.01, momentum: float = 0.0, nesterov: bool = False, name: str | None = "SGD",
-        **kwargs: Any,
+        **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, momentum, nesterov, name=name, **kwargs)
 
@@ -26,7 +29,7 @@ class RMSprop(_rules.RMSprop, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float | None = 1e-7,
-        centered: bool = False, name: str | None = "RMSprop", **kwargs: Any,
+        centered: bool = False, name: str | None = "RMSprop", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, rho, momentum, epsilon, centered, name=name, **kwargs)
 
@@ -36,7 +39,7 @@ class Adam(_rules.Adam, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
-        amsgrad: bool = False, name: str | None = "Adam", **kwargs: Any,
+        amsgrad: bool = False, name: str | None = "Adam", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, beta_1, beta_2, epsilon, amsgrad, name=name, **kwargs)
 
@@ -46,7 +49,7 @@ class Adamax(_rules.Adamax, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
-        name: str | None = "Adamax", **kwargs: Any,
+        name: str | None = "Adamax", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
 
@@ -56,7 +59,7 @@ class Nadam(_rules.Nadam, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
-        name: str | None = "Nadam", **kwargs: Any,
+        name: str | None = "Nadam", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
 
@@ -66,7 +69,7 @@ class Adagrad(_rules.Adagrad, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, initial_accumulator_value: float = 0.1, epsilon: float | None = 1e-7,
-        name: str | None = "Adagrad", **kwargs: Any,
+        name: str | None = "Adagrad", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, initial_accumulator_value, epsilon, name=name, **kwargs)
 
@@ -76,7 +79,7 @@ class Adadelta(_rules.Adadelta, Optimizer):
 
     def __init__(
         self, learning_rate: Rate = 0.001, rho: float = 0.95, epsilon: float | None = 1e-7,
-        name: str | None = "Adadelta", **kwargs: Any,
+        name: str | None = "Adadelta", **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, rho, epsilon, name=name, **kwargs)
 
@@ -87,7 +90,7 @@ class Ftrl(_rules.Ftrl, Optimizer):
     def __init__(
         self, learning_rate: Rate = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
         l1_regularization_strength: float = 0.0, l2_regularization_strength: float = 0.0, name: str | None = "Ftrl",
-        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, **kwargs: Any,
+        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, **kwargs: Unpack[LegacyOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, learning_rate_power, initial_accumulator_value, l1_regularization_strength,

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.tensorflow._framework.annotations import Float
 from pangrad.dialects.tensorflow._framework.op import Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, from_array
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier, Options
 from pangrad.optim import schedules as _shapes
 
 __all__ = [
@@ -23,14 +23,14 @@ _catalog = Catalog("optimizers.schedules", "learning rate schedule")
 
 
 @op("LearningRate", result=lambda *_: TensorSpec(()), gradient=False)
-def _rate_at(schedule: Opaque, step: float) -> Any:
+def _rate_at(schedule: Opaque, step: Float) -> Tensor:
     return from_array(np.float32(schedule._rate(step)))
 
 
 class LearningRateSchedule(Configurable):
     """The base of schedules. A subclass's `__call__(step)` gives the rate, and an optimizer takes it as one."""
 
-    def __call__(self, step: Any) -> Any:
+    def __call__(self, step: float | Operators) -> Tensor:
         return _rate_at(self, step)
 
     def _rate(self, step: float) -> float:
@@ -126,12 +126,14 @@ class CosineDecayRestarts(LearningRateSchedule):
 
 
 @public
-def serialize(learning_rate_schedule: object, use_legacy_format: bool = False) -> Any:
+def serialize(learning_rate_schedule: object, use_legacy_format: bool = False) -> str | Options | None:
     """The config or name from which `deserialize` makes this learning rate schedule again."""
     return serialized(learning_rate_schedule, use_legacy_format)
 
 
 @public(hints=("use_legacy_format",))
-def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+def deserialize(
+    config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False
+) -> LearningRateSchedule:
     """The learning rate schedule that a config of either format, or a name, stands for."""
     return _catalog.deserialize(config, custom_objects)

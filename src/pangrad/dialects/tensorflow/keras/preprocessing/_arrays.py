@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,13 +15,16 @@ from pangrad.dialects.tensorflow.keras._kinds import (
     Data,
 )
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data import Dataset
+
 
 @public
 def timeseries_dataset_from_array(
     data: AnyTensor, targets: AnyTensor, sequence_length: int, sequence_stride: int = 1, sampling_rate: int = 1,
     batch_size: int | None = 128, shuffle: bool = False, seed: int | None = None, start_index: int | None = None,
     end_index: int | None = None,
-) -> Any:  # fmt: skip
+) -> Dataset:  # fmt: skip
     """Batches of windows of a series. The one that starts at `data[i]` goes with `targets[i]`, if there are targets."""
     start, end = start_index or 0, len(data) if end_index is None else end_index
     if not 0 <= start < end <= len(data) or min(sampling_rate, sequence_stride, sequence_length) <= 0:
@@ -42,7 +45,7 @@ def timeseries_dataset_from_array(
     places = tf.data.Dataset.from_tensor_slices(starts)
     places = places.shuffle(8 * (batch_size or 128), seed) if shuffle else places
 
-    def windows(first: tf.Tensor) -> Any:
+    def windows(first: tf.Tensor) -> tf.Tensor | tuple[tf.Tensor, tf.Tensor]:
         inputs = tf.gather(series[0], first[..., None] + offsets)
         return inputs if targets is None else (inputs, tf.gather(series[1], first))
 
@@ -59,7 +62,7 @@ def _count(size: float | None, whole: int) -> int | None:
 def split_dataset(
     dataset: Data, left_size: float | None = None, right_size: float | None = None, shuffle: bool = False,
     seed: int | None = None,
-) -> tuple[Any, Any]:  # fmt: skip
+) -> tuple[Dataset, Dataset]:  # fmt: skip
     """The first and the last samples of a dataset, or of arrays, as two datasets. A size is a share or a count."""
     batch_size = getattr(dataset, "_batch_size", None)
     if isinstance(dataset, tf.data.Dataset):
@@ -76,7 +79,7 @@ def split_dataset(
     if shuffle:
         random.Random(seed).shuffle(order)
 
-    def part(rows: list[int]) -> Any:
+    def part(rows: list[int]) -> Dataset:
         made = tf.data.Dataset.from_tensor_slices(nest.map_structure(lambda x: x[rows], arrays))
         return made if batch_size is None else made.batch(batch_size)
 

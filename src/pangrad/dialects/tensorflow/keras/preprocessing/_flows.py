@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from pangrad.core.locks import fork_safe_lock
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
 from pangrad.dialects.tensorflow.keras._batches import Sequence
-from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, PathLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, Data, Options, PathLike
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1
 from pangrad.dialects.tensorflow.keras.preprocessing._folders import class_folders, files_under
 from pangrad.dialects.tensorflow.keras.preprocessing._pictures import img_to_array, load_img, save_img
@@ -23,6 +23,9 @@ from pangrad.dialects.tensorflow.keras.preprocessing._transforms import (
     apply_channel_shift,
 )
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 _ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff")
 _drawing = fork_safe_lock()  # so that no other batch draws between a seed and the draws that it is for
 
@@ -31,7 +34,7 @@ class Iterator(Sequence):
     """Endless with `next`, and one epoch by index. As in Keras, a `seed` sets NumPy's own before each batch."""
 
     def __init__(
-        self, n: int, batch_size: int, shuffle: bool, seed: int | None, load: Callable[[np.ndarray], Any] | None = None
+        self, n: int, batch_size: int, shuffle: bool, seed: int | None, load: Callable[[np.ndarray], Data] | None = None
     ) -> None:
         """`load` gives the batch of some rows. A subclass has `_get_batches_of_transformed_samples` in its place."""
         self.n = self.samples = n
@@ -40,7 +43,7 @@ class Iterator(Sequence):
         self.batch_index = self.total_batches_seen = 0
         self.index_array: Any = None
 
-    def _get_batches_of_transformed_samples(self, index_array: np.ndarray) -> Any:
+    def _get_batches_of_transformed_samples(self, index_array: np.ndarray) -> Data:
         raise NotImplementedError(f"{type(self).__name__} must implement `_get_batches_of_transformed_samples`.")
 
     def reset(self) -> None:
@@ -52,12 +55,12 @@ class Iterator(Sequence):
     def __len__(self) -> int:
         return -(-self.n // self.batch_size)
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> Data:
         if index >= len(self):
             raise ValueError(f"Asked to retrieve element {index}, but the Sequence has length {len(self)}")
         return self._batch(index, reorder=self.index_array is None)
 
-    def _batch(self, index: int, *, reorder: bool) -> Any:
+    def _batch(self, index: int, *, reorder: bool) -> Data:
         with _drawing:
             if self.seed is not None:
                 np.random.seed(self.seed + self.total_batches_seen)
@@ -66,10 +69,10 @@ class Iterator(Sequence):
                 self.on_epoch_end()
             return self._load(self.index_array[index * self.batch_size :][: self.batch_size])
 
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Self:
         return self
 
-    def __next__(self) -> Any:
+    def __next__(self) -> Data:
         with _drawing:
             index, self.batch_index = self.batch_index, (self.batch_index + 1) % max(len(self), 1)
             return self._batch(index, reorder=index == 0)
@@ -110,7 +113,9 @@ class _Copies(NamedTuple):
     ending: str
 
 
-def _targets(mode: str | None, labels: Any, count: int, dtype: Any) -> Callable[[np.ndarray, np.ndarray], Any] | None:
+def _targets(
+    mode: str | None, labels: Any, count: int, dtype: str | type
+) -> Callable[[np.ndarray, np.ndarray], Data] | None:
     """The function that gives the targets of some rows, from those and their pictures."""
 
     def hot(rows: np.ndarray, _: np.ndarray) -> np.ndarray:
@@ -128,7 +133,7 @@ def _targets(mode: str | None, labels: Any, count: int, dtype: Any) -> Callable[
     }[mode]  # fmt: skip
 
 
-def _classified(frame: Any, column: str, classes: Any, mode: str) -> tuple[Any, dict[str, int]]:
+def _classified(frame: Any, column: str, classes: list[str] | None, mode: str) -> tuple[Any, dict[str, int]]:
     """The rows that have one of the classes, with its number or a list of those in the column; and those numbers."""
     kinds = (str, list, tuple) if mode == "categorical" else (str,)
     if not all(isinstance(label, kinds) for label in frame[column]):
@@ -148,17 +153,18 @@ class ImageDataGenerator:
     """Batches of images with random changes, by `flow`, `flow_from_directory` or `flow_from_dataframe`."""
 
     zca_whitening, interpolation_order, data_format = False, 1, "channels_last"  # for older pickles
-    zca_whitening_matrix: Any = None
+    zca_whitening_matrix: np.ndarray | None = None
 
     def __init__(
         self, featurewise_center: bool = False, samplewise_center: bool = False,
         featurewise_std_normalization: bool = False, samplewise_std_normalization: bool = False,
         zca_whitening: bool = False, zca_epsilon: float = 1e-6, rotation_range: float = 0,
-        width_shift_range: float = 0.0, height_shift_range: float = 0.0, brightness_range: Any = None,
-        shear_range: float = 0.0, zoom_range: Any = 0.0, channel_shift_range: float = 0.0, fill_mode: str = "nearest",
-        cval: float = 0.0, horizontal_flip: bool = False, vertical_flip: bool = False, rescale: float | None = None,
-        preprocessing_function: Any = None, data_format: str | None = None, validation_split: float = 0.0,
-        interpolation_order: int = 1, dtype: str | type | None = None,
+        width_shift_range: float = 0.0, height_shift_range: float = 0.0,
+        brightness_range: tuple[float, float] | list[float] | None = None, shear_range: float = 0.0,
+        zoom_range: Any = 0.0, channel_shift_range: float = 0.0, fill_mode: str = "nearest", cval: float = 0.0,
+        horizontal_flip: bool = False, vertical_flip: bool = False, rescale: float | None = None,
+        preprocessing_function: Callable[[np.ndarray], np.ndarray] | None = None, data_format: str | None = None,
+        validation_split: float = 0.0, interpolation_order: int = 1, dtype: str | type | None = None,
     ) -> None:  # fmt: skip
         self.zca_whitening, self.zca_epsilon, self.interpolation_order = zca_whitening, zca_epsilon, interpolation_order
         self.data_format = data_format_of(data_format)
@@ -174,10 +180,10 @@ class ImageDataGenerator:
         self.horizontal_flip, self.vertical_flip = horizontal_flip, vertical_flip
         self.rescale, self.preprocessing_function = rescale, preprocessing_function
         self._split, self.dtype = validation_split, dtype or Settings.floatx
-        self.mean: Any = None
-        self.std: Any = None
+        self.mean: np.ndarray | None = None
+        self.std: np.ndarray | None = None
 
-    def fit(self, x: Any, augment: bool = False, rounds: int = 1, seed: int | None = None) -> None:
+    def fit(self, x: ArrayLike, augment: bool = False, rounds: int = 1, seed: int | None = None) -> None:
         x = np.asarray(x, self.dtype) * (self.rescale or 1)
         if seed is not None:
             np.random.seed(seed)
@@ -190,7 +196,7 @@ class ImageDataGenerator:
             directions, spreads, _ = np.linalg.svd((x - self.mean).reshape(len(x), -1).T, full_matrices=False)
             self.zca_whitening_matrix = directions * (len(x) ** 0.5 / (spreads + self.zca_epsilon)) @ directions.T
 
-    def standardize(self, x: Any) -> Any:
+    def standardize(self, x: np.ndarray) -> np.ndarray:
         x = (self.preprocessing_function(x) if self.preprocessing_function else x) * (self.rescale or 1)
         x = x - x.mean() if self.samplewise_center else x
         x = x / (x.std() + 1e-6) if self.samplewise_std_normalization else x
@@ -205,11 +211,11 @@ class ImageDataGenerator:
         """Those of a picture's rows, columns and channels."""
         return (0, 1, 2) if self.data_format == "channels_last" else (1, 2, 0)
 
-    def get_random_transform(self, img_shape: Any, seed: int | None = None) -> dict[str, Any]:
+    def get_random_transform(self, img_shape: tuple[int, ...], seed: int | None = None) -> Options:
         """The draws come in Keras' order, so that a seed gives the images that it gives there."""
         if seed is not None:
             np.random.seed(seed)
-        drawn: dict[str, Any] = {"theta": _within(self.rotation_range)}
+        drawn: Options = {"theta": _within(self.rotation_range)}
         drawn["tx"] = _shift(self.height_shift_range, img_shape[self._axes[0]])
         drawn["ty"] = _shift(self.width_shift_range, img_shape[self._axes[1]])
         drawn["shear"], (low, high) = _within(self.shear_range), self.zoom_range
@@ -221,7 +227,7 @@ class ImageDataGenerator:
             "brightness": None if self.brightness_range is None else np.random.uniform(*self.brightness_range)
         }
 
-    def apply_transform(self, x: Any, transform_parameters: Mapping[str, Any]) -> Any:
+    def apply_transform(self, x: np.ndarray, transform_parameters: Config) -> np.ndarray:
         """Change a picture by some of the values that `get_random_transform` gives."""
         given, (rows, columns, channels) = transform_parameters, self._axes
         affine = {name: given[name] for name in ("theta", "tx", "ty", "shear", "zx", "zy") if name in given}
@@ -235,10 +241,10 @@ class ImageDataGenerator:
         x = np.flip(x, rows) if given.get("flip_vertical") else x
         return x if given.get("brightness") is None else apply_brightness_shift(x, given["brightness"], is_release_1())
 
-    def random_transform(self, x: Any, seed: int | None = None) -> Any:
+    def random_transform(self, x: np.ndarray, seed: int | None = None) -> np.ndarray:
         return self.apply_transform(x, self.get_random_transform(x.shape, seed))
 
-    def _batch(self, pictures: Any, rows: np.ndarray, copies: _Copies) -> np.ndarray:
+    def _batch(self, pictures: Iterable[np.ndarray], rows: np.ndarray, copies: _Copies) -> np.ndarray:
         batch = np.array(
             [self.standardize(self.random_transform(np.array(x, self.dtype))) for x in pictures], self.dtype
         )
@@ -255,9 +261,9 @@ class ImageDataGenerator:
 
     @hints("ignore_class_split")  # Keras would refuse parts that lack a class
     def flow(
-        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: AnyTensor = None,
-        seed: int | None = None, save_to_dir: PathLike | None = None, save_prefix: str = "", save_format: str = "png",
-        ignore_class_split: bool = False, subset: str | None = None,
+        self, x: Data, y: ArrayLike | None = None, batch_size: int = 32, shuffle: bool = True,
+        sample_weight: AnyTensor = None, seed: int | None = None, save_to_dir: PathLike | None = None,
+        save_prefix: str = "", save_format: str = "png", ignore_class_split: bool = False, subset: str | None = None,
     ) -> Iterator:  # fmt: skip
         """Batches from an array of pictures, or from a pair of that and of other inputs, which stay as they are."""
         is_pair = isinstance(x, tuple | list) and len(x) == 2 and np.ndim(x[0]) == 4
@@ -270,7 +276,7 @@ class ImageDataGenerator:
             shapes = [each.shape for each in (pictures, *extras, *others)]
             raise ValueError(f"`flow` needs images of rank 4 and as many labels, but got {shapes}.")
 
-        def load(rows: np.ndarray) -> Any:
+        def load(rows: np.ndarray) -> Data:
             batch = self._batch(pictures[rows], rows, _Copies(save_to_dir, save_prefix, save_format))
             inputs = [batch, *(each[rows] for each in extras)] if extras else batch
             return (inputs, *(each[rows] for each in others)) if others else inputs
@@ -280,12 +286,13 @@ class ImageDataGenerator:
         return batches
 
     def _from_files(
-        self, kind: type[Iterator], paths: list[str], reading: dict[str, Any], targets: Any, weights: Any,
-        copies: _Copies, *order: Any,
+        self, kind: type[Iterator], paths: list[str], reading: Options,
+        targets: Callable[[np.ndarray, np.ndarray], Data] | None, weights: np.ndarray | None, copies: _Copies,
+        *order: Any,
     ) -> Iterator:  # fmt: skip
         """`reading` has the options of `load_img`; `order` is the batch's size, whether to shuffle, and the seed."""
 
-        def load(rows: np.ndarray) -> Any:
+        def load(rows: np.ndarray) -> Data:
             x = self._batch(
                 (img_to_array(load_img(paths[row], **reading), self.data_format) for row in rows), rows, copies
             )
@@ -298,10 +305,10 @@ class ImageDataGenerator:
         return batches
 
     def flow_from_directory(
-        self, directory: Any, target_size: Any = (256, 256), color_mode: str = "rgb", classes: Any = None,
-        class_mode: str | None = "categorical", batch_size: int = 32, shuffle: bool = True, seed: int | None = None,
-        save_to_dir: PathLike | None = None, save_prefix: str = "", save_format: str = "png",
-        follow_links: bool = False, subset: str | None = None, interpolation: str = "nearest",
+        self, directory: PathLike, target_size: tuple[int, int] = (256, 256), color_mode: str = "rgb",
+        classes: list[str] | None = None, class_mode: str | None = "categorical", batch_size: int = 32,
+        shuffle: bool = True, seed: int | None = None, save_to_dir: PathLike | None = None, save_prefix: str = "",
+        save_format: str = "png", follow_links: bool = False, subset: str | None = None, interpolation: str = "nearest",
         keep_aspect_ratio: bool = False,
     ) -> Iterator:  # fmt: skip
         """Batches from a folder with a subfolder for each class."""
@@ -323,16 +330,17 @@ class ImageDataGenerator:
 
     def flow_from_dataframe(
         self, dataframe: Any, directory: PathLike | None = None, x_col: str = "filename", y_col: Any = "class",
-        weight_col: str | None = None, target_size: Any = (256, 256), color_mode: str = "rgb", classes: Any = None,
-        class_mode: str | None = "categorical", batch_size: int = 32, shuffle: bool = True, seed: int | None = None,
-        save_to_dir: PathLike | None = None, save_prefix: str = "", save_format: str = "png", subset: str | None = None,
-        interpolation: str = "nearest", validate_filenames: bool = True,
+        weight_col: str | None = None, target_size: tuple[int, int] = (256, 256), color_mode: str = "rgb",
+        classes: list[str] | None = None, class_mode: str | None = "categorical", batch_size: int = 32,
+        shuffle: bool = True, seed: int | None = None, save_to_dir: PathLike | None = None, save_prefix: str = "",
+        save_format: str = "png", subset: str | None = None, interpolation: str = "nearest",
+        validate_filenames: bool = True,
     ) -> Iterator:  # fmt: skip
         """Batches from a pandas table, whose `x_col` names files and whose `y_col` has their classes or values."""
         modes = "categorical", "binary", "sparse", "input", "raw", "multi_output"
         mode = class_mode and one_of("raw" if class_mode == "other" else class_mode, "class_mode", *modes)
         frame = dataframe
-        numbers: dict[Any, int] = {}
+        numbers: dict[str, int] = {}
         if validate_filenames:
             valid = [
                 x.lower().endswith(_ENDINGS) and os.path.isfile(os.path.join(directory or "", x)) for x in frame[x_col]
@@ -360,7 +368,7 @@ class ImageDataGenerator:
         return batches
 
 
-def _reading(color_mode: str, size: Any, interpolation: str, keep_aspect_ratio: bool) -> dict[str, Any]:
+def _reading(color_mode: str, size: tuple[int, int], interpolation: str, keep_aspect_ratio: bool) -> Options:
     return {
         "color_mode": color_mode, "target_size": size, "interpolation": interpolation,
         "keep_aspect_ratio": keep_aspect_ratio,

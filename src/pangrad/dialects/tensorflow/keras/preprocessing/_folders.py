@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,12 +16,15 @@ from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import PathLike
 from pangrad.dialects.tensorflow.keras.layers._images import cropped_to_proportions
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data import Dataset
+
 
 def class_folders(directory: PathLike) -> list[str]:
     return sorted(entry.name for entry in os.scandir(directory) if entry.is_dir() and not entry.name.startswith("."))
 
 
-def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = False) -> list[str]:
+def files_under(folder: PathLike, endings: tuple[str, ...], follow_links: bool = False) -> list[str]:
     found = sorted(os.walk(folder, followlinks=follow_links))
     return [
         os.path.join(root, name) for root, _, names in found for name in sorted(names) if name.lower().endswith(endings)
@@ -29,9 +32,10 @@ def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = Fals
 
 
 def _dataset(
-    directory: PathLike, endings: tuple[str, ...], load: Callable[[Any], Any], labels: Any, label_mode: str | None,
-    class_names: list[str] | None, batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None,
-    validation_split: float | None = None, subset: str | None = None, batching: str = "even",
+    directory: PathLike, endings: tuple[str, ...], load: Callable[[Tensor], Tensor],
+    labels: str | Sequence[float] | np.ndarray | None, label_mode: str | None, class_names: list[str] | None,
+    batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None, validation_split: float | None = None,
+    subset: str | None = None, batching: str = "even",
 ) -> Any:  # fmt: skip
     if bool(validation_split) != bool(subset) or (validation_split and shuffle and seed is None):
         raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
@@ -65,7 +69,7 @@ def _dataset(
     order = np.random.RandomState(seed).permutation(len(paths)) if shuffle else np.arange(len(paths))
     cut = len(paths) - int((validation_split or 0) * len(paths))
 
-    def part(name: str | None) -> Any:
+    def part(name: str | None) -> Dataset:
         rows = order[cut:] if name == "validation" else order[:cut]
         if name:
             print(f"Using {len(rows)} files for {name}.")
@@ -84,10 +88,11 @@ def _dataset(
 
 @public(hints=("follow_links",))
 def image_dataset_from_directory(
-    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
-    color_mode: str = "rgb", batch_size: int | None = 32, image_size: tuple[int, int] = (256, 256),
-    shuffle: bool = True, seed: int | None = None, validation_split: float | None = None, subset: str | None = None,
-    interpolation: str = "bilinear", follow_links: bool = False, crop_to_aspect_ratio: bool = False,
+    directory: PathLike, labels: str | Sequence[float] | np.ndarray | None = "inferred", label_mode: str | None = "int",
+    class_names: list[str] | None = None, color_mode: str = "rgb", batch_size: int | None = 32,
+    image_size: tuple[int, int] = (256, 256), shuffle: bool = True, seed: int | None = None,
+    validation_split: float | None = None, subset: str | None = None, interpolation: str = "bilinear",
+    follow_links: bool = False, crop_to_aspect_ratio: bool = False,
 ) -> Any:  # fmt: skip
     """Batches of (images, labels) from a folder with a subfolder for each class. Pixels are floats from 0 to 255.
 
@@ -109,9 +114,10 @@ def image_dataset_from_directory(
 
 @public(hints=("follow_links",))
 def text_dataset_from_directory(
-    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
-    batch_size: int | None = 32, max_length: int | None = None, shuffle: bool = True, seed: int | None = None,
-    validation_split: float | None = None, subset: str | None = None, follow_links: bool = False,
+    directory: PathLike, labels: str | Sequence[float] | np.ndarray | None = "inferred", label_mode: str | None = "int",
+    class_names: list[str] | None = None, batch_size: int | None = 32, max_length: int | None = None,
+    shuffle: bool = True, seed: int | None = None, validation_split: float | None = None, subset: str | None = None,
+    follow_links: bool = False,
 ) -> Any:  # fmt: skip
     """Batches of (texts, labels) from the .txt files in a subfolder for each class, with the options for images."""
 
@@ -125,10 +131,10 @@ def text_dataset_from_directory(
 
 @public(hints=("follow_links",))
 def audio_dataset_from_directory(
-    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
-    batch_size: int | None = 32, sampling_rate: int | None = None, output_sequence_length: int | None = None,
-    ragged: bool = False, shuffle: bool = True, seed: int | None = None, validation_split: float | None = None,
-    subset: str | None = None, follow_links: bool = False,
+    directory: PathLike, labels: str | Sequence[float] | np.ndarray | None = "inferred", label_mode: str | None = "int",
+    class_names: list[str] | None = None, batch_size: int | None = 32, sampling_rate: int | None = None,
+    output_sequence_length: int | None = None, ragged: bool = False, shuffle: bool = True, seed: int | None = None,
+    validation_split: float | None = None, subset: str | None = None, follow_links: bool = False,
 ) -> Any:  # fmt: skip
     """Batches of (sounds, labels) from the .wav files in a subfolder for each class, with the options for images.
 
@@ -139,7 +145,7 @@ def audio_dataset_from_directory(
     if ragged and output_sequence_length is not None:
         raise ValueError("Sounds can't both be `ragged` and have an `output_sequence_length`.")
 
-    def load(path: Any) -> Any:
+    def load(path: Tensor) -> Tensor:
         return tf.audio.decode_wav(tf.io.read_file(path), desired_samples=output_sequence_length or -1)[0]
 
     choice, batching = (shuffle, seed, validation_split, subset), "ragged" if ragged else "padded"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import IO, TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -15,13 +15,16 @@ from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.layers._images import cropped_to_proportions
 from pangrad.vision import images
 
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
 _MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
 
 
 @public
 def load_img(
-    path: PathLike | Any, grayscale: bool = False, color_mode: str = "rgb", target_size: tuple[int, int] | None = None,
-    interpolation: str = "nearest", keep_aspect_ratio: bool = False,
+    path: PathLike | IO[bytes], grayscale: bool = False, color_mode: str = "rgb",
+    target_size: tuple[int, int] | None = None, interpolation: str = "nearest", keep_aspect_ratio: bool = False,
 ) -> Image.Image:  # fmt: skip
     """A picture's file as a PIL image, resized to `target_size` (height, width) if that is given."""
     with images.opened(path) as stored:
@@ -39,7 +42,9 @@ def load_img(
 
 
 @public
-def img_to_array(img: Any, data_format: str | None = None, dtype: str | type | None = None) -> np.ndarray:
+def img_to_array(
+    img: Image.Image | ArrayLike, data_format: str | None = None, dtype: str | type | None = None
+) -> np.ndarray:
     """A PIL image as an array with an axis of channels."""
     array = np.atleast_3d(np.array(img, dtype or Settings.floatx))
     return array if data_format_of(data_format) == "channels_last" else array.transpose(2, 0, 1)
@@ -47,7 +52,7 @@ def img_to_array(img: Any, data_format: str | None = None, dtype: str | type | N
 
 @public
 def array_to_img(
-    x: Any, data_format: str | None = None, scale: bool = True, dtype: str | type | None = None
+    x: ArrayLike, data_format: str | None = None, scale: bool = True, dtype: str | type | None = None
 ) -> Image.Image:
     """An array as a PIL image. With `scale`, its values are stretched to run from 0 to 255."""
     array = np.asarray(x, dtype or Settings.floatx)
@@ -61,7 +66,12 @@ def array_to_img(
 
 @public
 def save_img(
-    path: Any, x: Any, data_format: str | None = None, file_format: str | None = None, scale: bool = True, **kwargs: Any
+    path: PathLike | IO[bytes],
+    x: ArrayLike,
+    data_format: str | None = None,
+    file_format: str | None = None,
+    scale: bool = True,
+    **kwargs: object,
 ) -> None:
     """Write an array as a picture's file. Further keywords are for PIL's `save`."""
     image = array_to_img(x, data_format, scale)
@@ -71,7 +81,7 @@ def save_img(
 
 
 @public
-def smart_resize(x: AnyTensor, size: tuple[int, int], interpolation: str = "bilinear") -> Any:
+def smart_resize(x: AnyTensor, size: tuple[int, int], interpolation: str = "bilinear") -> np.ndarray | tf.Tensor:
     """Images cut to the proportions of `size`, and then resized to it. An array gives an array."""
     resized = tf.image.resize(cropped_to_proportions(tf.convert_to_tensor(x), *size), size, interpolation)
     return resized.numpy() if isinstance(x, np.ndarray) else resized

@@ -17,7 +17,7 @@ __all__ = ["pad_sequences", "TimeseriesGenerator", "make_sampling_table", "skipg
 @public
 def pad_sequences(
     sequences: Any, maxlen: int | None = None, dtype: AnyDType = "int32", padding: str = "pre", truncating: str = "pre",
-    value: Any = 0.0,
+    value: float | str | bytes = 0.0,
 ) -> np.ndarray:  # fmt: skip
     """Lists of several lengths as one array: each is padded with `value`, or cut, at its start or its end."""
     if not {padding, truncating} <= {"pre", "post"}:
@@ -37,8 +37,9 @@ class TimeseriesGenerator(Sequence):
     """Batches of windows of a series, each with the target that follows it."""
 
     def __init__(
-        self, data: Any, targets: Any, length: int, sampling_rate: int = 1, stride: int = 1, start_index: int = 0,
-        end_index: int | None = None, shuffle: bool = False, reverse: bool = False, batch_size: int = 128,
+        self, data: np.ndarray | list[float] | list[list[float]], targets: np.ndarray | list[float] | list[list[float]],
+        length: int, sampling_rate: int = 1, stride: int = 1, start_index: int = 0, end_index: int | None = None,
+        shuffle: bool = False, reverse: bool = False, batch_size: int = 128,
     ) -> None:  # fmt: skip
         self.data, self.targets, self.length, self.batch_size = (
             np.asarray(data),
@@ -54,7 +55,7 @@ class TimeseriesGenerator(Sequence):
     def __len__(self) -> int:
         return -(-len(self._ends) // self.batch_size)
 
-    def __getitem__(self, index: int) -> Any:
+    def __getitem__(self, index: int) -> tuple[np.ndarray, np.ndarray]:
         ends = (
             np.random.choice(self._ends, self.batch_size)
             if self.shuffle
@@ -72,9 +73,9 @@ def make_sampling_table(size: int, sampling_factor: float = 1e-5) -> np.ndarray:
 
 @public
 def skipgrams(
-    sequence: Any, vocabulary_size: int, window_size: int = 4, negative_samples: float = 1.0, shuffle: bool = True,
-    categorical: bool = False, sampling_table: Any = None, seed: int | None = None,
-) -> tuple[list[list[int]], list[Any]]:  # fmt: skip
+    sequence: list[int] | np.ndarray, vocabulary_size: int, window_size: int = 4, negative_samples: float = 1.0,
+    shuffle: bool = True, categorical: bool = False, sampling_table: np.ndarray | None = None, seed: int | None = None,
+) -> tuple[list[list[int]], list[int] | list[list[int]]]:  # fmt: skip
     """Pairs of words with their labels: 1 for those within a window of each other, and 0 for random ones."""
     pairs = [
         [word, sequence[other]]

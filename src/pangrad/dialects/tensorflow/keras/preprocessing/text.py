@@ -5,12 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import Options
 
 __all__ = ["text_to_word_sequence", "one_hot", "Tokenizer", "hashing_trick", "tokenizer_from_json"]
 
@@ -45,7 +47,9 @@ def hashing_trick(
     lower: bool = True, split: str = " ", analyzer: Callable[[str], list[str]] | None = None,
 ) -> list[int]:  # fmt: skip
     """`one_hot` with any hash. Unlike Python's own, "md5" gives the same numbers in every run."""
-    function: Any = _md5 if hash_function == "md5" else hash_function or hash
+    function = _md5 if isinstance(hash_function, str) else hash_function or hash
+    if isinstance(hash_function, str):
+        one_of(hash_function, "hash_function", "md5")
     words = analyzer(text) if analyzer else text_to_word_sequence(text, filters, lower, split)
     return [function(word) % (n - 1) + 1 for word in words]
 
@@ -70,14 +74,14 @@ class Tokenizer:
         self.word_index: dict[str, int] = {}
         self.index_word: dict[int, str] = {}
 
-    def _words(self, text: Any) -> list[str]:
+    def _words(self, text: str | list[str]) -> list[str]:
         if self.char_level or isinstance(text, list):
             return [word.lower() if self.lower else word for word in text]
         if self.analyzer is not None:
             return self.analyzer(text)
         return text_to_word_sequence(text, self.filters, self.lower, self.split)
 
-    def fit_on_texts(self, texts: Any) -> None:
+    def fit_on_texts(self, texts: Iterable[str | list[str]]) -> None:
         for words in map(self._words, texts):
             self.document_count += 1
             self.word_docs.update(set(words))
@@ -92,21 +96,21 @@ class Tokenizer:
     def _is_kept(self, number: int | None) -> bool:
         return number is not None and (not self.num_words or number < self.num_words)
 
-    def texts_to_sequences_generator(self, texts: Any) -> Iterator[list[Any]]:
+    def texts_to_sequences_generator(self, texts: Iterable[str | list[str]]) -> Iterator[list[int]]:
         unknown = self.word_index.get(self.oov_token)  # type: ignore[arg-type]
         for words in map(self._words, texts):
             numbers = (number if self._is_kept(number) else unknown for number in map(self.word_index.get, words))
             yield [number for number in numbers if number is not None]
 
-    def texts_to_sequences(self, texts: Any) -> list[list[int]]:
+    def texts_to_sequences(self, texts: Iterable[str | list[str]]) -> list[list[int]]:
         return list(self.texts_to_sequences_generator(texts))
 
-    def fit_on_sequences(self, sequences: Any) -> None:
+    def fit_on_sequences(self, sequences: Iterable[Iterable[int]]) -> None:
         for sequence in sequences:
             self.document_count += 1
             self.index_docs.update(set(sequence))
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return {name: getattr(self, name) for name in _OPTIONS} | {
             name: json.dumps(getattr(self, name)) for name in _TABLES
         }
@@ -115,20 +119,20 @@ class Tokenizer:
         """The text from which `tokenizer_from_json` makes it again."""
         return json.dumps({"class_name": type(self).__name__, "config": self.get_config()}, **kwargs)
 
-    def sequences_to_texts_generator(self, sequences: Any) -> Iterator[str]:
+    def sequences_to_texts_generator(self, sequences: Iterable[Iterable[int]]) -> Iterator[str]:
         return (self.sequences_to_texts([sequence])[0] for sequence in sequences)
 
-    def sequences_to_texts(self, sequences: Any) -> list[str]:
+    def sequences_to_texts(self, sequences: Iterable[Iterable[int]]) -> list[str]:
         rows = (
             [self.index_word.get(x, self.oov_token) if self._is_kept(x) else self.oov_token for x in row]
             for row in sequences
         )
         return [" ".join(word for word in row if word is not None) for row in rows]
 
-    def texts_to_matrix(self, texts: Any, mode: str = "binary") -> np.ndarray:
+    def texts_to_matrix(self, texts: Iterable[str | list[str]], mode: str = "binary") -> np.ndarray:
         return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
 
-    def sequences_to_matrix(self, sequences: Any, mode: str = "binary") -> np.ndarray:
+    def sequences_to_matrix(self, sequences: Sequence[Sequence[int]], mode: str = "binary") -> np.ndarray:
         if mode not in ("binary", "count", "freq", "tfidf") or not (self.num_words or self.word_index):
             raise ValueError(
                 f"A matrix needs `num_words` or fitted texts, and the mode binary, count, freq or tfidf; got {mode!r}."

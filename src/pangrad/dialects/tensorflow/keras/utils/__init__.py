@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import random
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,10 +23,13 @@ from pangrad.dialects.tensorflow.keras._configs import (
     register_keras_serializable,
     serialize_keras_object,
 )
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier, PathLike
 from pangrad.dialects.tensorflow.keras._network import get_source_inputs
 from pangrad.dialects.tensorflow.keras._progress import Progbar
 from pangrad.dialects.tensorflow.keras._state import Settings
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.keras.preprocessing._arrays import split_dataset, timeseries_dataset_from_array
@@ -55,7 +58,7 @@ paths(__name__, dict.fromkeys(["data_utils", "generic_utils", "layer_utils", "le
 
 
 @public
-def to_categorical(y: Any, num_classes: int | None = None, dtype: AnyDType = "float32") -> np.ndarray:
+def to_categorical(y: ArrayLike, num_classes: int | None = None, dtype: AnyDType = "float32") -> np.ndarray:
     """Class numbers as an array of one-hot rows."""
     labels = np.asarray(y).astype(int)
     labels = labels[..., 0] if labels.ndim > 1 and labels.shape[-1] == 1 else labels
@@ -65,21 +68,21 @@ def to_categorical(y: Any, num_classes: int | None = None, dtype: AnyDType = "fl
 
 
 @public
-def to_ordinal(y: Any, num_classes: int | None = None, dtype: AnyDType = "float32") -> np.ndarray:
+def to_ordinal(y: ArrayLike, num_classes: int | None = None, dtype: AnyDType = "float32") -> np.ndarray:
     """Class numbers as rows that start with that many ones, and have one place less than there are classes."""
     return (to_categorical(y, num_classes, int).cumsum(-1)[..., :-1] == 0).astype(dtype)
 
 
 @public
 def warmstart_embedding_matrix(
-    base_vocabulary: Any,
-    new_vocabulary: Any,
+    base_vocabulary: PathLike | ArrayLike,
+    new_vocabulary: PathLike | ArrayLike,
     base_embeddings: AnyTensor,
     new_embeddings_initializer: Identifier = "uniform",
 ) -> tf.Tensor:
     """A table for the new vocabulary, with the old rows of the terms that both have. Either may be a file."""
 
-    def terms(vocabulary: Any) -> list[Any]:
+    def terms(vocabulary: PathLike | ArrayLike) -> list[str]:
         if isinstance(vocabulary, str | os.PathLike):
             return Path(vocabulary).read_text("utf-8-sig").splitlines()
         return [x.decode() if isinstance(x, bytes) else x for x in np.asarray(vocabulary, object)]
@@ -112,7 +115,7 @@ def is_interactive_logging_enabled() -> bool:
 
 
 @public
-def normalize(x: Any, axis: int = -1, order: int = 2) -> np.ndarray:
+def normalize(x: ArrayLike, axis: int = -1, order: int = 2) -> np.ndarray:
     """An array scaled to a norm of 1 along `axis`."""
     norms = np.expand_dims(np.atleast_1d(np.linalg.norm(x, order, axis)), axis)
     return np.asarray(x / np.where(norms == 0, 1, norms))

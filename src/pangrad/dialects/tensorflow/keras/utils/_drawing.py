@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -23,6 +23,9 @@ from pangrad.dialects.tensorflow.keras.utils._layout import arranged
 from pangrad.formats.atomic import atomic_write
 from pangrad.train.pictures import can_draw
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.keras._models import Model
+
 _POINTS, _LETTER, _LINE = (
     9,
     0.0753,
@@ -36,22 +39,22 @@ class _Diagram:
 
     def __init__(self, expands: bool) -> None:
         self.expands = expands
-        self.boxes: list[tuple[Any, int]] = []  # each layer, and how deeply it is nested
+        self.boxes: list[tuple[Layer, int]] = []  # each layer, and how deeply it is nested
         self.edges: dict[tuple[int, int], None] = {}
 
-    def box(self, layer: Any, depth: int, sources: Iterable[int]) -> int:
+    def box(self, layer: Layer, depth: int, sources: Iterable[int]) -> int:
         self.edges |= dict.fromkeys((source, len(self.boxes)) for source in sources)
         self.boxes.append((layer, depth))
         return len(self.boxes) - 1
 
-    def call(self, layer: Any, depth: int, sources: list[int]) -> list[int]:
+    def call(self, layer: Layer, depth: int, sources: list[int]) -> list[int]:
         """The boxes that give the results of one call of a layer."""
         if self.expands and getattr(layer, "_network", None) is not None:
             return self.model(layer, depth + 1, sources)
         return [self.box(layer, depth, sources)]
 
-    def model(self, model: Any, depth: int, sources: list[int]) -> list[int]:
-        network, known = model._network, dict[int, int]()
+    def model(self, model: Layer, depth: int, sources: list[int]) -> list[int]:
+        network, known = getattr(model, "_network", None), dict[int, int]()
         if network is None:  # nothing says how its layers are wired
             return [self.box(model, depth, sources)]
         for place, x in enumerate(network.inputs):
@@ -62,7 +65,7 @@ class _Diagram:
             known |= {id(x): ends[min(place, len(ends) - 1)] for place, x in enumerate(outputs)}
         return [known[id(x)] for x in network.outputs]
 
-    def keep(self, layers: list[Any]) -> None:
+    def keep(self, layers: list[Layer]) -> None:
         wanted = {id(inner) for layer in layers for inner in layer._flatten_layers()}
         places = {
             old: new for new, old in enumerate(n for n, (layer, _) in enumerate(self.boxes) if id(layer) in wanted)
@@ -116,7 +119,7 @@ def _draw(diagram: _Diagram, labels: list[list[str]], path: str, rankdir: str, d
 
 @public
 def plot_model(
-    model: Any, to_file: PathLike = "model.png", show_shapes: bool = False, show_dtype: bool = False,
+    model: Model, to_file: PathLike = "model.png", show_shapes: bool = False, show_dtype: bool = False,
     show_layer_names: bool = True, rankdir: str = "TB", expand_nested: bool = False, dpi: int = 96,
     layer_range: Sequence[str] | None = None, show_layer_activations: bool = False, show_trainable: bool = False,
 ) -> Picture | None:  # fmt: skip
@@ -130,7 +133,7 @@ def plot_model(
         warnings.warn(f"{to_file} is not written: drawing needs `pip install 'pangrad[demo]'`.", stacklevel=2)
         return None
 
-    def label(layer: Any) -> list[str]:
+    def label(layer: Layer) -> list[str]:
         lines = [*[layer.name] * show_layer_names, type(layer).__name__]
         if isinstance(inner := getattr(layer, "layer", None), Layer):
             lines[-1] += f"({type(inner).__name__})"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow.keras._batches import permutation
+from pangrad.dialects.tensorflow.keras._kinds import Data
 
 
 class SequenceEnqueuer:
@@ -20,10 +21,10 @@ class SequenceEnqueuer:
         self.sequence, self._stopped = sequence, threading.Event()
         self._stopped.set()
 
-    def _batches(self) -> Iterable[Any]:
+    def _batches(self) -> Iterable[Data]:
         raise NotImplementedError
 
-    def _offer(self, item: tuple[Any, BaseException | None]) -> bool:
+    def _offer(self, item: tuple[Data, BaseException | None]) -> bool:
         while not self._stopped.is_set():
             with suppress(queue.Full):
                 self.queue.put(item, timeout=0.1)
@@ -42,7 +43,7 @@ class SequenceEnqueuer:
 
     @hints("workers")
     def start(self, workers: int = 1, max_queue_size: int = 10) -> None:
-        self.queue: queue.Queue[tuple[Any, BaseException | None]] = queue.Queue(max_queue_size)
+        self.queue: queue.Queue[tuple[Data, BaseException | None]] = queue.Queue(max_queue_size)
         self._stopped.clear()
         self._thread = threading.Thread(target=self._fill, daemon=True)
         self._thread.start()
@@ -52,7 +53,7 @@ class SequenceEnqueuer:
             self._stopped.set()
             self._thread.join(timeout)
 
-    def get(self) -> Iterator[Any]:
+    def get(self) -> Iterator[Data]:
         while self.is_running():
             try:
                 batch, error = self.queue.get(timeout=0.1)
@@ -69,11 +70,11 @@ class SequenceEnqueuer:
 class OrderedEnqueuer(SequenceEnqueuer):
     """Goes through a `Sequence` again and again."""
 
-    def __init__(self, sequence: Any, use_multiprocessing: bool = False, shuffle: bool = False) -> None:
+    def __init__(self, sequence: Sequence, use_multiprocessing: bool = False, shuffle: bool = False) -> None:
         super().__init__(sequence, use_multiprocessing)
         self.shuffle = shuffle
 
-    def _batches(self) -> Iterator[Any]:
+    def _batches(self) -> Iterable[Data]:
         while count := len(self.sequence):
             yield from (
                 self.sequence[index] for index in (permutation(count).tolist() if self.shuffle else range(count))
@@ -86,9 +87,9 @@ class GeneratorEnqueuer(SequenceEnqueuer):
 
     @hints("random_seed")  # for the processes
     def __init__(
-        self, generator: Iterator[Any], use_multiprocessing: bool = False, random_seed: int | None = None
+        self, generator: Iterator[Data], use_multiprocessing: bool = False, random_seed: int | None = None
     ) -> None:
         super().__init__(generator, use_multiprocessing)
 
-    def _batches(self) -> Iterable[Any]:
+    def _batches(self) -> Iterable[Data]:
         return self.sequence

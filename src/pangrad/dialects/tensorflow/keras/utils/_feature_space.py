@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
@@ -14,11 +14,19 @@ from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyDType,
     AnyTensor,
+    Config,
+    Options,
     PathLike,
+    Tensors,
 )
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._saving import save_model
 from pangrad.dialects.tensorflow.keras._state import unique_name
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data import Dataset
+    from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
+    from pangrad.dialects.tensorflow.keras.layers._learning import PreprocessingLayer
 
 
 @dataclass
@@ -37,7 +45,7 @@ class Cross(_configs.Configurable):
 class Feature(_configs.Configurable):
     """A column's type, the layer that prepares it, and whether its results are "int", "one_hot" or "float"."""
 
-    def __init__(self, dtype: AnyDType, preprocessor: Any, output_mode: str) -> None:
+    def __init__(self, dtype: AnyDType, preprocessor: Layer | Config, output_mode: str) -> None:
         self.dtype, self.preprocessor = dtype, _configs.layer_from(preprocessor)
         self.output_mode = one_of(output_mode, "output_mode", "int", "one_hot", "float")
 
@@ -56,7 +64,7 @@ def _category_count(layer: Any) -> int:
     return int(count)
 
 
-def _learns(layer: Any) -> bool:
+def _learns(layer: Layer) -> TypeGuard[PreprocessingLayer]:
     if isinstance(layer, layers.Normalization):
         return layer.get_config()["mean"] is None
     return bool(layer.num_bins) if isinstance(layer, layers.Discretization) else hasattr(layer, "adapt")
@@ -72,8 +80,9 @@ class FeatureSpace(Layer):
     """
 
     def __init__(
-        self, features: Mapping[str, Any], output_mode: str = "concat", crosses: Sequence[Any] | None = None,
-        crossing_dim: int = 32, hashing_dim: int = 32, num_discretization_bins: int = 32,
+        self, features: Mapping[str, str | Feature | Config], output_mode: str = "concat",
+        crosses: Sequence[Any] | None = None, crossing_dim: int = 32, hashing_dim: int = 32,
+        num_discretization_bins: int = 32,
     ) -> None:  # fmt: skip
         super().__init__()
         if not features:
@@ -92,10 +101,10 @@ class FeatureSpace(Layer):
         self._keep(_encoders={}, _encoded=None)
 
     _encoders: dict[tuple[str, int], Layer]
-    _encoded: Any
+    _encoded: Tensors
     _is_adapted = False
 
-    def _feature(self, name: str, kind: Any) -> Feature:
+    def _feature(self, name: str, kind: str | Feature | Config) -> Feature:
         if not isinstance(kind, str):
             return _configs.restored(kind, {"Feature": Feature}, None, "feature")
         makers: dict[str, Callable[..., Feature]] = {
@@ -162,7 +171,7 @@ class FeatureSpace(Layer):
     def string_hashed(cls, num_bins: int, output_mode: str = "one_hot", name: str | None = None) -> Feature:
         return Feature("string", layers.Hashing(num_bins, name=_name(name, "string_hashed")), output_mode)
 
-    def adapt(self, dataset: Any) -> None:
+    def adapt(self, dataset: Dataset) -> None:
         """Learn the vocabularies, bins and statistics from a dataset of dictionaries, without labels."""
         batches = dataset if nest.flatten(dataset.element_spec)[0].shape.rank else dataset.batch(32)
         for name, layer in self.preprocessors.items():
@@ -171,17 +180,17 @@ class FeatureSpace(Layer):
         self._keep(_is_adapted=True, _encoded=None)
         self.get_encoded_features()
 
-    def get_inputs(self) -> dict[str, Any]:
+    def get_inputs(self) -> dict[str, KerasTensor]:
         """A Keras input for each feature."""
         return self.inputs
 
-    def get_encoded_features(self) -> Any:
+    def get_encoded_features(self) -> Tensors:
         """What the Keras inputs become."""
         if self._encoded is None:
             self._keep(_encoded=self._merged(self.inputs), built=True)
         return self._encoded
 
-    def _merged(self, columns: Mapping[str, Any]) -> Any:
+    def _merged(self, columns: Mapping[str, AnyTensor]) -> Tensors:
         if not self._is_adapted and any(map(_learns, self.preprocessors.values())):
             raise ValueError("Call the FeatureSpace's `adapt` before you use it.")
         results = {name: self.preprocessors[name](columns[name]) for name in sorted(self.features)}
@@ -201,19 +210,19 @@ class FeatureSpace(Layer):
             raise ValueError(f"The features {whole} give no floats, and so need the `output_mode` 'dict'.")
         return tf.concat(list(results.values()), -1)
 
-    def __call__(self, data: Mapping[str, Any]) -> Any:
+    def __call__(self, data: Mapping[str, AnyTensor]) -> Tensors:
         columns = {name: tf.convert_to_tensor(data[name]) for name in self.features}
         merged = self._merged({name: x if x.shape.rank > 1 else tf.reshape(x, [-1, 1]) for name, x in columns.items()})
         is_one_sample = any(x.shape.rank == 0 for x in columns.values())
         return nest.map_structure(lambda x: x[0], merged) if is_one_sample else merged
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Options:
         return _configs.Configurable.get_config(self)
 
-    def get_build_config(self) -> dict[str, Any]:
+    def get_build_config(self) -> Options:
         return {name: layer.get_build_config() for name, layer in self.preprocessors.items()}
 
-    def build_from_config(self, config: dict[str, Any]) -> None:
+    def build_from_config(self, config: Config) -> None:
         for name, shapes in config.items():
             if shapes:
                 self.preprocessors[name].build_from_config(shapes)

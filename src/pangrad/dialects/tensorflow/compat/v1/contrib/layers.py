@@ -253,7 +253,7 @@ def batch_norm(
             outputs = layer(inputs[:, None, None], training=is_training)[:, 0, 0]
         else:
             outputs = layer(inputs, training=is_training)
-        if layer._tracks_when_frozen and center and scale:
+        if layer._tracks_when_frozen and layer.beta is not None and layer.gamma is not None:
             _put_first(layer.beta, layer.gamma)
         updates, pending[count:] = pending[count:], []
         for update in updates:

@@ -43,7 +43,7 @@ class Dense(keras.Dense, Layer):
 
     def call(self, inputs: TensorLike) -> Tensor:
         # Programs fetch the result by this name.
-        return self.activation(affine(inputs, self.kernel, self.bias, name="BiasAdd" if self.use_bias else None))
+        return self._activated(affine(inputs, self.kernel, self.bias, name="BiasAdd" if self.use_bias else None))
 
 
 # Each of these private classes gives its family a constructor, which calls that of the Keras layer after it.
