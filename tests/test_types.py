@@ -38,7 +38,7 @@ reveal_type(paddle.jit.to_static(paddle.nn.ReLU()))  # pangrad.dialects.paddle.n
 reveal_type(paddle.ones([2]).exp().sum(0))  # pangrad.dialects.paddle._tensor.Tensor
 paddle.ones([2]).no_such_method()  # attr-defined
 parametric_functions.affine(nnabla.Variable((1, 2)), 3, name="first")
-parametric_functions.affine(nnabla.Variable((1, 2)), "3")  # call-overload
+parametric_functions.affine(nnabla.Variable((1, 2)), "3")  # arg-type
 mindspore.no_such(x)  # attr-defined
 nnabla.no_such(x)  # attr-defined
 """

@@ -36,5 +36,15 @@ print("one mask", (by_weights(net, weights)(ones)[1] == kept[0]).all())
 net(ones)
 print("other inputs", by_weights(net, weights)(ones * 3)[0].max())
 
+shared = network().set_train()
+losses = [nn.WithLossCell(shared, loss_fn) for loss_fn in (nn.MSELoss(), nn.L1Loss())]
+batch, weights = (waves(4, 3), waves(4, 2)), ms.ParameterTuple(shared.trainable_params())
+for loss in losses:
+    loss.set_grad()
+    loss(*batch)
+print(
+    "two losses", [float(by_weights(loss, weights)(*batch)[1][0]) for loss in losses], shared[1].moving_mean.asnumpy()
+)
+
 kept, pull_back = ms.vjp(nn.Dropout(p=0.5).set_train(), ones)
 print("vjp", (pull_back(ones)[0] == kept).all())

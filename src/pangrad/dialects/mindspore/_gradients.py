@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
-from pangrad.core.errors import UnsupportedError
+from pangrad.core.errors import AutogradError, UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore._compiling import would_be_compiled
@@ -120,11 +120,12 @@ class _Pass:
 
 
 class _Ahead(_Pass):
-    """A cell's call that a gradient function may take over, if it is for the same inputs and nothing has changed."""
+    """A cell's call that a gradient function may take over, if it is for the same inputs and weights."""
 
     def __init__(self, cell: Function, args: Sequence[object], parameters: Sequence[Parameter]) -> None:
-        super().__init__(cell, args, {}, (), [x for x in parameters if x.requires_grad])
-        self._args, self._read = args, [*parameters, *trees.tensors_in(args)]
+        trained = [x for x in parameters if x.requires_grad]
+        super().__init__(cell, args, {}, (), trained)
+        self._args, self._read = args, [*trained, *trees.tensors_in(args)]
         self._versions = list(map(storages.version, self._read))
 
     def serves(self, args: Sequence[object], weights: Sequence[BaseTensor]) -> bool:
@@ -168,11 +169,10 @@ def differentiate(
     """What `function` returns, and the gradients of its summed outputs by the arguments and by the weights."""
     ahead = _ahead.pop(function, None) if isinstance(function, BaseModule) else None
     if ahead is not None and not (kwargs or positions or _nesting.depth) and ahead.serves(args, weights):
-        run: _Pass = ahead
-    else:
-        run = _Pass(function, args, kwargs, positions, weights)
-    by_inputs, by_weights = run.gradients(weights, has_aux, seeds)
-    return run.value, by_inputs, by_weights
+        with contextlib.suppress(AutogradError):  # a value on its tape has been overwritten since
+            return ahead.value, *ahead.gradients(weights, has_aux, seeds)
+    run = _Pass(function, args, kwargs, positions, weights)
+    return run.value, *run.gradients(weights, has_aux, seeds)
 
 
 def _integers(tree: Tree) -> bool:
