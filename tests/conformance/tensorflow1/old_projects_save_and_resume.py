@@ -87,3 +87,13 @@ with tf.Graph().as_default() as first:
 with tf.Graph().as_default() as second:
     tf.import_graph_def(first.as_graph_def(), name="")
 print(sess.run(tf.import_graph_def(second.as_graph_def(), {"x:0": tf.range(3.0)}, ["y:0"]))[0])
+
+with tf.Graph().as_default():
+    x = tf.placeholder(tf.float32, [1, 2, 2, 1], "x")
+    tf.summary.scalar("sum", tf.reduce_sum(x)), tf.summary.histogram("all", x), tf.summary.image("picture", x)
+    meta_graph = tf.train.export_meta_graph()
+print([node.op for node in meta_graph.graph_def.node if "Summary" in node.op])
+with tf.Session(graph=tf.Graph()) as resumed:
+    tf.train.import_meta_graph(meta_graph)
+    summary = tf.Summary.FromString(resumed.run(tf.summary.merge_all(), {"x:0": np.ones([1, 2, 2, 1])}))
+print([(value.tag, value.simple_value, value.histo.num, value.image.width) for value in summary.value])

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -99,7 +99,7 @@ class ClassLabelEncoder(TextEncoder):
     def encode(self, s: str) -> int:  # type: ignore[override]
         return self._labels.index(s)
 
-    def decode(self, ids: Any, strip_extraneous: bool = False) -> str:
+    def decode(self, ids: Iterable[int], strip_extraneous: bool = False) -> str:
         return self._labels[np.asarray(ids).item()]
 
     def _piece(self, number: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
@@ -18,6 +18,10 @@ from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow_datasets._builder import DatasetBuilder, DatasetInfo, Version
 from pangrad.dialects.tensorflow_datasets._catalog import CATALOG, DatasetNotFoundError
 from pangrad.dialects.tensorflow_datasets._splits import ReadInstruction, Split, SplitDict, SplitInfo
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.symbolic import Operation
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __version__ = "3.2.1"
 __all__ = ["Split", "as_numpy", "builder", "disable_progress_bar", "features", "list_builders", "load"]
@@ -43,8 +47,8 @@ def builder(name: str, **options: Any) -> DatasetBuilder:
 @public(hints=("try_gcs",))
 def load(
     name: str, split: Nested = None, data_dir: str | os.PathLike[str] | None = None, batch_size: int | None = None,
-    shuffle_files: bool = False, download: bool = True, as_supervised: bool = False, decoders: Any = None,
-    read_config: Any = None, with_info: bool = False, builder_kwargs: dict[str, Any] | None = None,
+    shuffle_files: bool = False, download: bool = True, as_supervised: bool = False, decoders: object = None,
+    read_config: object = None, with_info: bool = False, builder_kwargs: dict[str, Any] | None = None,
     download_and_prepare_kwargs: dict[str, Any] | None = None, as_dataset_kwargs: dict[str, Any] | None = None,
     try_gcs: bool = False,
 ) -> Any:  # fmt: skip
@@ -59,7 +63,7 @@ def load(
     source = builder(name, data_dir=data_dir, **builder_kwargs or {})
     if download:
         source.download_and_prepare()
-    options = {
+    options: dict[str, Any] = {
         "batch_size": batch_size,
         "shuffle_files": shuffle_files,
         "decoders": decoders,
@@ -74,7 +78,7 @@ def load(
 def as_numpy(dataset: Nested, graph: Graph | None = None) -> Nested:
     """The same structure, with an iterator of arrays for each dataset and an array for each tensor."""
 
-    def converted(value: Any) -> Any:
+    def converted(value: Dataset | Tensor) -> Any:
         if not isinstance(value, Dataset) and not tf.is_tensor(value):
             raise ValueError(f"Arguments to as_numpy must be tf.Tensors or tf.data.Datasets. Got: {type(value)}")
         if tf.executing_eagerly():
@@ -88,7 +92,7 @@ def as_numpy(dataset: Nested, graph: Graph | None = None) -> Nested:
     return nest.map_structure(converted, dataset)
 
 
-def _fetched(session: Session, start: Any, element: Any) -> Iterator[Any]:
+def _fetched(session: Session, start: Operation, element: Any) -> Iterator[Any]:
     # No `with`: between elements, the program's own session must stay the default.
     try:
         session.run(start)

@@ -66,7 +66,7 @@ class DatasetInfo:
 class DatasetBuilder:
     """Downloads a dataset, describes it as `info`, and reads it."""
 
-    def __init__(self, name: str, data_dir: Any = None, version: str | None = None) -> None:
+    def __init__(self, name: str, data_dir: str | os.PathLike[str] | None = None, version: str | None = None) -> None:
         if name not in CATALOG:
             raise DatasetNotFoundError(f"Dataset {name} not found. pangrad has {', '.join(sorted(CATALOG))}.")
         self.name, self._entry = name, CATALOG[name]
@@ -90,8 +90,8 @@ class DatasetBuilder:
 
     @hints("shuffle_files")
     def as_dataset(
-        self, split: Any = None, batch_size: int | None = None, shuffle_files: bool = False, decoders: Any = None,
-        read_config: Any = None, as_supervised: bool = False,
+        self, split: Any = None, batch_size: int | None = None, shuffle_files: bool = False, decoders: object = None,
+        read_config: object = None, as_supervised: bool = False,
     ) -> Any:  # fmt: skip
         """Each of these datasets is one file a split, so `shuffle_files` changes nothing."""
         if decoders or read_config is not None:

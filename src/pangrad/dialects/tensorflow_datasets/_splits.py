@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 _PART = re.compile(r"(\w+)(?:\[(?:(-?\d+)(%)?)?:(?:(-?\d+)(%)?)?\])?")
 
@@ -46,7 +45,7 @@ class SplitInfo:
 class SplitDict(dict[str, SplitInfo]):
     """It answers for parts of splits too."""
 
-    def __missing__(self, key: Any) -> SplitInfo:
+    def __missing__(self, key: str | ReadInstruction) -> SplitInfo:
         return SplitInfo(str(key), [len(rows) for _, rows in selection(key, self)])
 
     @property

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, SupportsInt
 
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.vision.images import load_image
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.dtypes import DType
 
 __all__ = ["ClassLabel", "FeaturesDict", "Image", "Text"]
 
@@ -57,7 +60,7 @@ class ClassLabel:
     def num_classes(self) -> int:
         return len(self.names)
 
-    def int2str(self, int_value: Any) -> str:
+    def int2str(self, int_value: SupportsInt) -> str:
         if not 0 <= int(int_value) < self.num_classes:
             raise ValueError(f"Invalid integer class label {int(int_value)}: there are {self.num_classes} classes.")
         return self.names[int(int_value)]
@@ -76,11 +79,11 @@ class FeaturesDict(dict[str, Any]):
     """The features of an example, by name."""
 
     @property
-    def shape(self) -> dict[str, Any]:
+    def shape(self) -> dict[str, tuple[int | None, ...]]:
         return {name: feature.shape for name, feature in self.items()}
 
     @property
-    def dtype(self) -> dict[str, Any]:
+    def dtype(self) -> dict[str, DType]:
         return {name: feature.dtype for name, feature in self.items()}
 
     def __repr__(self) -> str:

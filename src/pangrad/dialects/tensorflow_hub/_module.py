@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
 from pangrad.dialects.tensorflow.saved_model._loading import StoredGraph
 from pangrad.dialects.tensorflow_hub._loading import resolve
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import Message
 
 
 class Module:
@@ -41,7 +44,7 @@ class Module:
         """The type and shape of each output."""
         return dict(self._signature(signature).structured_outputs)
 
-    def _signature(self, key: str | None) -> Any:
+    def _signature(self, key: str | None) -> Message:
         if (key or "default") not in self._signatures:
             raise ValueError(f"The module has no signature {key or 'default'!r}, but {list(self._signatures)}.")
         return self._signatures[key or "default"]

@@ -179,7 +179,7 @@ def _decode_strings(content: bytes, count: int) -> tuple[np.ndarray, int]:
 
 
 def write_bundle(
-    prefix: Prefix, values: Mapping[str, Any], *, object_graph: Any = None, shard_bytes: int | None = None
+    prefix: Prefix, values: Mapping[str, object], *, object_graph: Any = None, shard_bytes: int | None = None
 ) -> None:
     """Save arrays, strings and `Partitioned` tensors, and perhaps a `TrackableObjectGraph`. The folder is made.
 
@@ -239,7 +239,7 @@ def _shard_count(prefix: str) -> int:
     return 0
 
 
-def _stored_arrays(values: Mapping[str, Any], entries: dict[bytes, Any]) -> Iterator[tuple[bytes, np.ndarray]]:
+def _stored_arrays(values: Mapping[str, object], entries: dict[bytes, Any]) -> Iterator[tuple[bytes, np.ndarray]]:
     """Each array to store, with its key. `entries` gets the type and shape of each, and of each partitioned whole."""
     for name, value in sorted(values.items(), key=lambda item: item[0]):
         if not name or name.startswith("\0"):

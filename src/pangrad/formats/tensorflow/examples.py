@@ -33,7 +33,7 @@ def decode_sequence_example(record: bytes, where: str = "A SequenceExample") -> 
     return _arrays(example.context), {name: list(map(_array, steps.feature)) for name, steps in sequences.items()}
 
 
-def encode_example(features: Mapping[str, Any]) -> bytes:
+def encode_example(features: Mapping[str, object]) -> bytes:
     """Each value is flattened. Equal features give equal bytes."""
     lists = {}
     for name, value in features.items():

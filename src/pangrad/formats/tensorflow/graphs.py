@@ -9,7 +9,7 @@ import shutil
 from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pangrad.core.errors import DataError
 from pangrad.formats.files import File, blaming, name_of, reading, writing
@@ -17,6 +17,9 @@ from pangrad.formats.folders import atomic_files
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import Bundle, write_bundle
 from pangrad.formats.tensorflow.tensors import shape_of, type_name
+
+if TYPE_CHECKING:
+    from pangrad.core.shapes import PartialShape
 
 __all__ = [
     "UNWRITTEN",
@@ -90,7 +93,7 @@ def _graph_file(folder: str | os.PathLike[str]) -> Path | None:
     return next(filter(Path.is_file, (Path(folder, f"saved_model.{form}") for form in ("pb", "pbtxt"))), None)
 
 
-def placeholder_shape(node: Any, graph_def: Any) -> Any:
+def placeholder_shape(node: Any, graph_def: Any) -> PartialShape | None:
     shape = shape_of(node.attr["shape"].shape) if "shape" in node.attr else None
     return None if shape == () and graph_def.versions.producer <= _LAST_WITHOUT_SCALARS else shape
 
@@ -158,7 +161,7 @@ def ends_of(graph_def: Any) -> tuple[dict[str, Any], list[str]]:
 def summary(meta_graph: Any) -> dict[str, Any]:
     """The signatures, with a type and a shape for each tensor, and the number of nodes with each op."""
 
-    def described(dtype: int, shape: Any) -> dict[str, Any]:
+    def described(dtype: int, shape: Any) -> dict[str, object]:
         return {"dtype": type_name(dtype).removeprefix("DT_").lower(), "shape": shape}
 
     graph_def, signatures = meta_graph.graph_def, {}
@@ -177,8 +180,8 @@ def summary(meta_graph: Any) -> dict[str, Any]:
 
 
 def write_saved_model(
-    folder: str | os.PathLike[str], meta_graphs: Collection[Any], variables: Mapping[str, Any], *, text: bool = False,
-    keras_metadata: Any = None, assets: Mapping[str, str] | None = None,
+    folder: str | os.PathLike[str], meta_graphs: Collection[Any], variables: Mapping[str, object], *,
+    text: bool = False, keras_metadata: Any = None, assets: Mapping[str, str] | None = None,
 ) -> None:  # fmt: skip
     """Replace the folder's model as one. Other files in it stay. `assets` has the paths of files to copy, by name."""
     model = protos.SavedModel(saved_model_schema_version=1, meta_graphs=meta_graphs)

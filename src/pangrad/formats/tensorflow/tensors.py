@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ml_dtypes  # noqa: F401  (gives NumPy the names bfloat16 and float8_*)
 import numpy as np
@@ -15,6 +15,9 @@ from pangrad.formats.files import blaming
 from pangrad.formats.messages import read_varints
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.data_schema import ENUMS
+
+if TYPE_CHECKING:
+    from pangrad.core.shapes import PartialShape
 
 __all__ = ["array_of", "dtype_of", "shape_of", "shape_proto", "stored_form", "tensor_proto", "type_name", "type_number"]
 
@@ -67,7 +70,7 @@ def type_number(dtype: np.dtype, where: str = "a tensor") -> int:
     return _NUMBER_BY_DTYPE[dtype]
 
 
-def shape_of(proto: Any) -> Any:
+def shape_of(proto: Any) -> PartialShape | None:
     """A tuple with None for each unknown size, or None if the rank is unknown."""
     return None if proto.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in proto.dim)
 
@@ -85,7 +88,7 @@ def shape_proto(shape: Sequence[int | None] | None) -> Any:
     return protos.TensorShapeProto(dim=[{"size": -1 if size is None else size} for size in shape])
 
 
-def stored_form(value: Any) -> np.ndarray:
+def stored_form(value: object) -> np.ndarray:
     """A row-major array in native byte order, with text as UTF-8 `bytes`."""
     array = np.asarray(value, object if isinstance(value, bytes | str) else None)  # "S" would drop trailing zeros
     if array.dtype.kind not in "OSU":
@@ -96,7 +99,7 @@ def stored_form(value: Any) -> np.ndarray:
     return np.array(items, object).reshape(array.shape)
 
 
-def tensor_proto(value: Any) -> Any:
+def tensor_proto(value: object) -> Any:
     array = stored_form(value)
     values = {"string_val": array.flat} if array.dtype == object else {"tensor_content": array.tobytes()}
     return protos.TensorProto(dtype=type_number(array.dtype), tensor_shape=shape_proto(array.shape), **values)

@@ -400,6 +400,7 @@ ELSEWHERE |= {
     "PlaceholderV2",
     "DecodeBmp",
 }
+ELSEWHERE |= {"ScalarSummary", "HistogramSummary", "ImageSummary", "MergeSummary"}  # in a recorded program of 1.x
 del SAMPLES["RefSwitch"]
 
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.tensor2tensor.data_generators import image_utils
 from pangrad.dialects.tensor2tensor.utils import registry
 from pangrad.vision import datasets
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensor2tensor._hparams import HParams
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = [
     "ImageCifar10", "ImageCifar10Plain", "ImageCifar10Tune", "ImageCifar100", "ImageCifar100Plain", "ImageCifar100Tune",
@@ -19,11 +23,13 @@ class _Cifar(image_utils.Image2ClassProblem):
     _held_out, _augmented = 2000, True
     _dataset: type[datasets.CIFAR10]
 
-    def generator(self, data_dir: str, tmp_dir: str, is_training: bool) -> Iterator[dict[str, Any]]:
+    def generator(
+        self, data_dir: str, tmp_dir: str, is_training: bool
+    ) -> Iterator[dict[str, list[bytes] | list[int] | list[str]]]:
         source = self._dataset(tmp_dir, is_training or self._held_out > 0, download=True)
         yield from image_utils.examples_of(source.data, source.targets, is_training, self._held_out)
 
-    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: Any) -> dict[str, Any]:
+    def preprocess_example(self, example: dict[str, Tensor], mode: str, hparams: HParams) -> dict[str, Tensor]:
         example["inputs"].set_shape([32, 32, 3])
         if self._augmented and mode == "train":
             example["inputs"] = image_utils.cifar_image_augmentation(example["inputs"])

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
@@ -17,6 +17,9 @@ from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.io._examples import Feature
 
 __all__ = ["Image2ClassProblem", "cifar_image_augmentation", "image_generator"]
 
@@ -46,17 +49,17 @@ class Image2ClassProblem(problem.Problem):
             self.dev_filepaths(data_dir, self.dev_shards, shuffled=False),
         )
 
-    def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
+    def example_reading_spec(self) -> tuple[dict[str, Feature], dict[str, Callable[..., Tensor]] | None]:
         fields = {_ENCODED: tf.FixedLenFeature((), tf.string), _LABEL: tf.FixedLenFeature((1,), tf.int64)}
         return fields, {
             "inputs": lambda parsed: tf.image.decode_png(parsed[_ENCODED], self.num_channels),
             "targets": lambda parsed: parsed[_LABEL],
         }
 
-    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: HParams) -> dict[str, Any]:
+    def preprocess_example(self, example: dict[str, Tensor], mode: str, hparams: HParams) -> dict[str, Tensor]:
         return example | {"inputs": tf.image.per_image_standardization(tf.to_float(example["inputs"]))}
 
-    def hparams(self, defaults: Any, model_hparams: HParams) -> None:
+    def hparams(self, defaults: HParams, model_hparams: HParams | None) -> None:
         defaults.modality = {"inputs": ModalityType.IMAGE, "targets": ModalityType.CLASS_LABEL}
         defaults.vocab_size = {"inputs": self.vocab_size, "targets": self.num_classes}
         defaults.batch_size_multiplier, defaults.loss_multiplier = (4, 3.0) if self.is_small else (256, 1.0)
@@ -67,7 +70,9 @@ class Image2ClassProblem(problem.Problem):
 
 
 @public
-def image_generator(images: Collection[np.ndarray], labels: Iterable[int]) -> Iterator[dict[str, Any]]:
+def image_generator(
+    images: Collection[np.ndarray], labels: Iterable[int]
+) -> Iterator[dict[str, list[bytes] | list[int] | list[str]]]:
     """An example for each 8-bit image, (height, width, channels)."""
     if not len(images):
         raise ValueError("Must provide some images for the generator.")
@@ -83,7 +88,9 @@ def image_generator(images: Collection[np.ndarray], labels: Iterable[int]) -> It
         }
 
 
-def examples_of(images: np.ndarray, labels: np.ndarray, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
+def examples_of(
+    images: np.ndarray, labels: np.ndarray, is_training: bool, held_out: int
+) -> Iterator[dict[str, list[bytes] | list[int] | list[str]]]:
     """All the examples or, if the last `held_out` are kept for tuning, those on one side of that line."""
     rows = slice(None) if not held_out else slice(-held_out) if is_training else slice(-held_out, None)
     return image_generator(images[rows], labels[rows])

@@ -7,7 +7,7 @@ import glob
 import os
 import random
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensor2tensor import _text_encoder as text_encoder
@@ -16,6 +16,11 @@ from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.data_generators.generator_utils import UNSHUFFLED_SUFFIX, shard_filepaths
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data._dataset import Dataset
+    from pangrad.dialects.tensorflow.estimator._config import RunConfig
+    from pangrad.dialects.tensorflow.io._examples import Feature
 
 __all__ = ["DatasetSplit", "Problem", "SpaceID"]
 
@@ -46,14 +51,14 @@ class Problem:
     def generate_data(self, data_dir: str, tmp_dir: str, task_id: int = -1) -> None:
         raise NotImplementedError(f"{type(self).__name__} must define `generate_data`.")
 
-    def hparams(self, defaults: Any, model_hparams: Any) -> None:
+    def hparams(self, defaults: HParams, model_hparams: HParams | None) -> None:
         """Sets `modality` and `vocab_size` in `defaults`."""
 
-    def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
+    def example_reading_spec(self) -> tuple[dict[str, Feature], dict[str, Callable[..., Tensor]] | None]:
         """The stored fields, and None or a function of the parsed fields for each feature."""
         return {"inputs": tf.VarLenFeature(tf.int64), "targets": tf.VarLenFeature(tf.int64)}, None
 
-    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: Any) -> dict[str, Any]:
+    def preprocess_example(self, example: dict[str, Tensor], mode: str, hparams: HParams) -> dict[str, Tensor]:
         return example
 
     def feature_encoders(self, data_dir: str) -> dict[str, text_encoder.TextEncoder]:
@@ -70,7 +75,7 @@ class Problem:
         """Longer examples are left out of training."""
         return model_hparams.max_length or model_hparams.batch_size
 
-    def get_hparams(self, model_hparams: Any = None) -> Any:
+    def get_hparams(self, model_hparams: HParams | None = None) -> HParams:
         if self._hparams is None:
             encoders = self.get_feature_encoders(getattr(model_hparams, "data_dir", None))
             defaults = HParams(
@@ -102,7 +107,7 @@ class Problem:
         name = f"{self.dataset_filename()}-{_SUFFIXES[mode]}{'' if shard is None else f'-{shard:05d}'}*"
         return os.path.join(glob.escape(data_dir), name)
 
-    def decode_example(self, serialized_example: Any) -> dict[str, Any]:
+    def decode_example(self, serialized_example: Tensor) -> dict[str, Tensor]:
         fields, decoders = self.example_reading_spec()
         parsed = tf.parse_single_example(serialized_example, fields)
         if decoders is not None:
@@ -112,10 +117,10 @@ class Problem:
     @hints("num_threads")
     def dataset(
         self, mode: str, data_dir: str, num_threads: int | None = None, output_buffer_size: int | None = None,
-        shuffle_files: bool | None = None, hparams: Any = None, preprocess: bool = True, dataset_split: Any = None,
-        shard: int | None = None, partition_id: int = 0, num_partitions: int = 1, shuffle_buffer_size: int = 1024,
-        max_records: int = -1,
-    ) -> Any:  # fmt: skip
+        shuffle_files: bool | None = None, hparams: HParams | None = None, preprocess: bool = True,
+        dataset_split: str | None = None, shard: int | None = None, partition_id: int = 0, num_partitions: int = 1,
+        shuffle_buffer_size: int = 1024, max_records: int = -1,
+    ) -> Dataset:  # fmt: skip
         """Single examples, shuffled in training."""
         hparams = hparams or common_hparams.basic_params1()
         common_hparams.refuse_variants(hparams)
@@ -132,15 +137,16 @@ class Problem:
         examples = records.map(functools.partial(self._example, mode=mode, hparams=hparams, preprocess=preprocess))
         return examples.prefetch(output_buffer_size) if output_buffer_size else examples
 
-    def _example(self, record: Any, mode: str, hparams: Any, preprocess: bool) -> dict[str, Any]:
+    def _example(self, record: Tensor, mode: str, hparams: HParams, preprocess: bool) -> dict[str, Tensor]:
         example = self.decode_example(record)
         return self.preprocess_example(example, mode, hparams) if preprocess else example
 
     @hints("params", "config")
     def input_fn(
-        self, mode: str, hparams: HParams, data_dir: str | None = None, params: Any = None, config: Any = None,
-        force_repeat: bool = False, prevent_repeat: bool = False, dataset_kwargs: Mapping[str, Any] | None = None,
-    ) -> Any:  # fmt: skip
+        self, mode: str, hparams: HParams, data_dir: str | None = None, params: Mapping[str, object] | None = None,
+        config: RunConfig | None = None, force_repeat: bool = False, prevent_repeat: bool = False,
+        dataset_kwargs: Mapping[str, Any] | None = None,
+    ) -> Dataset:  # fmt: skip
         """Padded batches of (features, targets), for an Estimator. Training repeats them without end."""
         examples = self.dataset(mode, data_dir or hparams.data_dir, hparams=hparams, **dataset_kwargs or {})
         if force_repeat or (mode == "train" and not prevent_repeat):
@@ -155,7 +161,7 @@ class Problem:
     def make_estimator_input_fn(
         self, mode: str, hparams: HParams, data_dir: str | None = None, force_repeat: bool = False,
         prevent_repeat: bool = False, dataset_kwargs: Mapping[str, Any] | None = None,
-    ) -> Callable[[], Any]:  # fmt: skip
+    ) -> Callable[[], Dataset]:  # fmt: skip
         return lambda: self.input_fn(mode, hparams, data_dir, None, None, force_repeat, prevent_repeat, dataset_kwargs)
 
 
@@ -163,7 +169,7 @@ def _length(example: Mapping[str, Tensor]) -> Tensor:
     return tf.reduce_max([tf.shape(x)[0] for x in example.values()])
 
 
-def _by_length(examples: Any, hparams: HParams, longest: int, drops_long: bool) -> Any:
+def _by_length(examples: Dataset, hparams: HParams, longest: int, drops_long: bool) -> Dataset:
     """Batches of examples of like lengths, with about `hparams.batch_size` symbols in each."""
     if drops_long or hparams.eval_drop_long_sequences:
         examples = examples.filter(lambda x: (_length(x) >= hparams.min_length) & (_length(x) <= longest))

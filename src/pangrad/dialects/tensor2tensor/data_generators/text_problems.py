@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
@@ -18,6 +18,10 @@ from pangrad.dialects.tensor2tensor.data_generators.problem import DatasetSplit,
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
+    from pangrad.dialects.tensorflow.io._examples import Feature
 
 __all__ = [
     "Text2ClassProblem", "Text2SelfProblem", "Text2TextProblem", "VocabType", "text2class_txt_iterator",
@@ -104,12 +108,12 @@ class Text2TextProblem(Problem):
         for split, names in files.items():
             generator_utils.write_shuffled(self.generate_encoded_samples(data_dir, tmp_dir, split), names)
 
-    def hparams(self, defaults: Any, model_hparams: HParams) -> None:
+    def hparams(self, defaults: HParams, model_hparams: HParams | None) -> None:
         defaults.vocab_size = {name: encoder.vocab_size for name, encoder in self._encoders.items()}
         defaults.modality, defaults.stop_at_eos = dict.fromkeys(self._encoders, ModalityType.SYMBOL), 1
         defaults.loss_multiplier = 2.0 if self.vocab_type == VocabType.CHARACTER else 1.0
 
-    def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
+    def example_reading_spec(self) -> tuple[dict[str, Feature], dict[str, Callable[..., Tensor]] | None]:
         fields, decoders = super().example_reading_spec()
         return {name: field for name, field in fields.items() if self.has_inputs or name != "inputs"}, decoders
 
@@ -139,11 +143,11 @@ class Text2ClassProblem(Text2TextProblem):
             "targets": text_encoder.ClassLabelEncoder(self.class_labels(data_dir))
         }
 
-    def hparams(self, defaults: Any, model_hparams: HParams) -> None:
+    def hparams(self, defaults: HParams, model_hparams: HParams | None) -> None:
         defaults.modality = {"inputs": ModalityType.SYMBOL, "targets": ModalityType.CLASS_LABEL}
         defaults.vocab_size = {"inputs": self._encoders["inputs"].vocab_size, "targets": self.num_classes}
 
-    def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
+    def example_reading_spec(self) -> tuple[dict[str, Feature], dict[str, Callable[..., Tensor]] | None]:
         return {"inputs": tf.VarLenFeature(tf.int64), "targets": tf.FixedLenFeature([1], tf.int64)}, None
 
 

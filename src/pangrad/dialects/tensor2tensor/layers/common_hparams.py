@@ -20,13 +20,13 @@ _ONLY: dict[str, Any] = {
 }  # fmt: skip
 
 
-def refuse_variants(hparams: HParams, only: dict[str, Any] = _ONLY) -> None:
+def refuse_variants(hparams: HParams, only: dict[str, object] = _ONLY) -> None:
     for name, value in only.items():
         if (given := getattr(hparams, name, value)) != value:
             raise UnsupportedError(f"pangrad's tensor2tensor needs hparams.{name} = {value!r}, but got {given!r}.")
 
 
-def changed(hparams: HParams, **values: Any) -> Any:
+def changed(hparams: HParams, **values: object) -> HParams:
     for name, value in values.items():
         hparams.del_hparam(name)
         hparams.add_hparam(name, value)

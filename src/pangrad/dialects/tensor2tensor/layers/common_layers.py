@@ -75,11 +75,11 @@ def layer_postprocess(layer_input: TensorLike, layer_output: TensorLike, hparams
     return _processed(layer_input, layer_output, hparams.layer_postprocess_sequence, hparams, "layer_postprocess")
 
 
-def _processed(residual: Any, x: Any, steps: str, hparams: Any, scope: str) -> Any:
+def _processed(residual: TensorLike | None, x: TensorLike, steps: str, hparams: HParams, scope: str) -> Any:
     with tf.variable_scope(None, scope):
         for step in "" if steps == "none" else steps:
             if step == "a" and residual is not None:
-                x += residual
+                x = tf.add(x, residual)
             elif step == "d":
                 x = dropped(x, hparams.layer_prepostprocess_dropout)
             elif step == "n" and hparams.norm_type in ("layer", "none"):
@@ -115,7 +115,7 @@ def pad_with_zeros(logits: TensorLike, labels: TensorLike) -> tuple[Tensor, Tens
     return pair[0], pair[1]
 
 
-def _lengthened(x: Any, axis: int, extra: Any) -> Any:
+def _lengthened(x: Tensor, axis: int, extra: Tensor) -> Tensor:
     padded = tf.pad(x, [[0, extra if other == axis else 0] for other in range(len(x.shape))])
     padded.set_shape([None if other == axis else size for other, size in enumerate(x.shape.as_list())])
     return padded

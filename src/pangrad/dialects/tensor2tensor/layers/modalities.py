@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_layers
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensor2tensor._hparams import HParams
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = ["ModalityType"]
 
@@ -21,7 +25,7 @@ class _Modality:
     kind: str
     weights = staticmethod(common_layers.weights_all)
 
-    def __init__(self, hparams: Any, vocab_size: int) -> None:
+    def __init__(self, hparams: HParams, vocab_size: int) -> None:
         self.hparams, self.vocab_size = hparams, vocab_size
         self.name = f"{self.kind}_modality_{vocab_size}_{hparams.hidden_size}"
 
@@ -29,7 +33,7 @@ class _Modality:
 class _Image(_Modality):
     kind = ModalityType.IMAGE
 
-    def bottom(self, x: Any, is_target: bool) -> Any:
+    def bottom(self, x: Tensor, is_target: bool) -> Tensor:
         if is_target:
             raise UnsupportedError("pangrad's T2TModel takes images as inputs, not as targets.")
         return tf.to_float(x)
@@ -38,12 +42,12 @@ class _Image(_Modality):
 class _ClassLabel(_Modality):
     kind = ModalityType.CLASS_LABEL
 
-    def bottom(self, x: Any, is_target: bool) -> Any:
+    def bottom(self, x: Tensor, is_target: bool) -> Tensor:
         if not is_target:
             raise UnsupportedError("pangrad's T2TModel takes class labels as targets, not as inputs.")
         return tf.zeros([common_layers.shape_list(x)[0], 1, 1, self.hparams.hidden_size])
 
-    def top(self, x: Any) -> Any:
+    def top(self, x: Tensor) -> Tensor:
         with tf.variable_scope(self.name):
             return tf.expand_dims(tf.layers.dense(tf.reduce_mean(x, [1, 2], keepdims=True), self.vocab_size), 3)
 
@@ -54,7 +58,7 @@ class _Symbol(_Modality):
     kind = ModalityType.SYMBOL
     weights = staticmethod(common_layers.weights_nonzero)
 
-    def bottom(self, x: Any, is_target: bool) -> Any:
+    def bottom(self, x: Tensor, is_target: bool) -> Tensor:
         hparams, depth = self.hparams, self.hparams.hidden_size
         shared = hparams.shared_embedding_and_softmax_weights or hparams.shared_embedding
         table = self._table("shared" if shared else "target_emb" if is_target else "input_emb", depth)
@@ -62,13 +66,13 @@ class _Symbol(_Modality):
         scale = depth**0.5 if hparams.multiply_embedding_mode == "sqrt_depth" else 1.0
         return tf.gather(table, symbols) * tf.expand_dims(self.weights(symbols) * scale, -1)
 
-    def top(self, x: Any) -> Any:
+    def top(self, x: Tensor) -> Tensor:
         *positions, depth = common_layers.shape_list(x)
         table = self._table("shared" if self.hparams.shared_embedding_and_softmax_weights else "softmax", depth)
         logits = tf.matmul(tf.reshape(x, [-1, depth]), table, transpose_b=True)
         return tf.reshape(logits, [*positions, 1, self.vocab_size])
 
-    def _table(self, scope: str, depth: int) -> Any:
+    def _table(self, scope: str, depth: int) -> Tensor:
         shards = self.hparams.symbol_modality_num_shards
         rows, longer = divmod(self.vocab_size, shards)
         with tf.variable_scope(scope, reuse=tf.AUTO_REUSE, initializer=tf.random_normal_initializer(0.0, depth**-0.5)):

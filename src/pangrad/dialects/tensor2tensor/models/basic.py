@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.kit import publish
 from pangrad.dialects.tensor2tensor._hparams import HParams
@@ -12,6 +12,9 @@ from pangrad.dialects.tensor2tensor.layers.common_layers import dropped
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
 from pangrad.dialects.tensorflow._framework.op import public
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
+
 __all__ = ["BasicFcRelu", "basic_fc_small"]
 
 
@@ -19,7 +22,7 @@ __all__ = ["BasicFcRelu", "basic_fc_small"]
 class BasicFcRelu(t2t_model.T2TModel):
     """Dense layers with ReLU and dropout."""
 
-    def body(self, features: dict[str, Any]) -> Any:
+    def body(self, features: dict[str, Tensor]) -> Tensor | tuple[Tensor, dict[str, Tensor]]:
         x = tf.layers.flatten(features["inputs"])
         for number in range(self.hparams.num_hidden_layers):
             x = tf.layers.dense(x, self.hparams.hidden_size, tf.nn.relu, name=f"layer_{number}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.kit import publish
 from pangrad.dialects.tensor2tensor._hparams import HParams
@@ -10,6 +10,9 @@ from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
 from pangrad.dialects.tensorflow._framework.op import public
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = [
     "Resnet", "resnet_18", "resnet_34", "resnet_50", "resnet_101", "resnet_base", "resnet_cifar_15", "resnet_cifar_32",
@@ -20,7 +23,7 @@ __all__ = [
 class Resnet(t2t_model.T2TModel):
     """A residual network for classifying pictures."""
 
-    def body(self, features: dict[str, Any]) -> Any:
+    def body(self, features: dict[str, Tensor]) -> Tensor | tuple[Tensor, dict[str, Tensor | float]]:
         """`use_nchw` changes neither the weights nor the result, so the layout is always NHWC."""
         hparams = self.hparams
         common_hparams.refuse_variants(hparams, {"use_td": False})
@@ -41,29 +44,29 @@ class Resnet(t2t_model.T2TModel):
                     x = self._bottleneck(x, filters, width, stride, first=not number, last=0 < number == blocks - 1)
         return self._classified(x, features) if hparams.is_cifar else x
 
-    def infer(self, features: dict[str, Any], *args: Any, **kwargs: Any) -> dict[str, Any]:
+    def infer(self, features: dict[str, Tensor], *args: Any, **kwargs: Any) -> dict[str, Any]:
         scores = tf.nn.log_softmax(super().infer(features, *args, **kwargs)["logits"][:, 0, 0, 0])
         return {"outputs": tf.argmax(scores, -1), "scores": tf.reduce_max(scores, -1)}
 
-    def _norm(self, x: Any, scale: float = 1.0) -> Any:
+    def _norm(self, x: Tensor, scale: float = 1.0) -> Tensor:
         start = tf.constant_initializer(scale)
         return tf.layers.batch_normalization(
             x, momentum=0.9, epsilon=1e-5, gamma_initializer=start, training=self.is_training
         )
 
-    def _residual(self, x: Any, filters: int, stride: int, first: bool) -> Any:
+    def _residual(self, x: Tensor, filters: int, stride: int, first: bool) -> Tensor:
         hidden = tf.nn.relu(self._norm(x))
         shortcut = self._norm(_conv(hidden, filters, 1, stride)) if first else x
         hidden = tf.nn.relu(self._norm(_conv(hidden, filters, 3, stride)))
         return _conv(hidden, filters, 3) + shortcut
 
-    def _bottleneck(self, x: Any, filters: int, width: int, stride: int, first: bool, last: bool) -> Any:
+    def _bottleneck(self, x: Tensor, filters: int, width: int, stride: int, first: bool, last: bool) -> Tensor:
         shortcut = self._norm(_conv(x, width, 1, stride)) if first else x
         hidden = tf.nn.relu(self._norm(_conv(x, filters, 1)))
         hidden = tf.nn.relu(self._norm(_conv(hidden, filters, 3, stride)))
         return tf.nn.relu(self._norm(_conv(hidden, width, 1), scale=0.0 if last else 1.0) + shortcut)
 
-    def _classified(self, x: Any, features: dict[str, Any]) -> Any:
+    def _classified(self, x: Tensor, features: dict[str, Tensor]) -> tuple[Tensor, dict[str, Tensor | float]]:
         """The CIFAR networks have their own top, with a loss that is not smoothed and is 0 outside training."""
         classes = self.problem_hparams.vocab_size["targets"]
         logits, loss = tf.layers.Dense(classes, name="logits")(tf.reduce_mean(x, [1, 2])), 0.0
@@ -72,7 +75,7 @@ class Resnet(t2t_model.T2TModel):
         return tf.reshape(logits, [-1, 1, 1, 1, classes]), {"training": loss}
 
 
-def _conv(x: Any, filters: int, size: int, stride: int = 1) -> Any:
+def _conv(x: Tensor, filters: int, size: int, stride: int = 1) -> Tensor:
     if stride > 1 and size > 1:  # SAME would pad according to the image's size
         x = tf.pad(x, [[0, 0], [size // 2] * 2, [size // 2] * 2, [0, 0]])
     padding, start = "same" if stride == 1 else "valid", tf.variance_scaling_initializer()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers
 from pangrad.dialects.tensor2tensor.layers.common_layers import dense, dropped, flatten4d3d, shape_list
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
 from pangrad.dialects.tensorflow._framework.op import public
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = [
     "Transformer", "transformer_base", "transformer_base_v1", "transformer_base_v2", "transformer_base_v3",
@@ -32,7 +36,7 @@ _ONLY = {
 class Transformer(t2t_model.T2TModel):
     """An encoder and a decoder of attention layers, or a decoder alone for a problem without inputs."""
 
-    def body(self, features: dict[str, Any]) -> Any:
+    def body(self, features: dict[str, Tensor]) -> Tensor | tuple[Tensor, dict[str, Tensor]]:
         hparams = self.hparams
         common_hparams.refuse_variants(hparams, _ONLY)
         memory = self._encoded(flatten4d3d(features["inputs"]), features) if self.has_input else None
@@ -42,7 +46,7 @@ class Transformer(t2t_model.T2TModel):
         x = self._stack("decoder", hparams.num_decoder_layers, x, future, memory)
         return tf.reshape(x, shape_list(features["targets"]))
 
-    def _encoded(self, x: Any, features: dict[str, Any]) -> tuple[Any, Any]:
+    def _encoded(self, x: Tensor, features: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The encoder's output, and what hides its padding from attention."""
         padding = tf.to_float(tf.equal(tf.reduce_sum(tf.abs(x), -1), 0.0))[:, None, None] * _HIDDEN
         if self.hparams.use_target_space_embedding and "target_space_id" in features:
@@ -51,7 +55,9 @@ class Transformer(t2t_model.T2TModel):
             x += tf.gather(tf.identity(spaces), tf.reshape(features["target_space_id"], [-1, 1]))
         return self._stack("encoder", self.hparams.num_encoder_layers, x, padding), padding
 
-    def _stack(self, name: str, layers: int, x: Any, bias: Any, memory: Any = None) -> Any:
+    def _stack(
+        self, name: str, layers: int, x: Tensor, bias: Tensor | None, memory: tuple[Tensor, ...] | None = None
+    ) -> Tensor:
         hparams = self.hparams
         x = dropped(x + _timing(*shape_list(x)[1:]), hparams.layer_prepostprocess_dropout)
         with tf.variable_scope(name):
@@ -63,21 +69,21 @@ class Transformer(t2t_model.T2TModel):
                     x = self._residual("ffn", self._feed_forward, x)
             return common_layers.layer_preprocess(x, hparams)
 
-    def _residual(self, name: str, layer: Any, x: Any, *args: Any) -> Any:
+    def _residual(self, name: str, layer: Callable[..., Tensor], x: Tensor, *args: Tensor | None) -> Tensor:
         with tf.variable_scope(name):
             change = layer(common_layers.layer_preprocess(x, self.hparams), *args)
             return common_layers.layer_postprocess(x, change, self.hparams)
 
-    def _feed_forward(self, x: Any) -> Any:
+    def _feed_forward(self, x: Tensor) -> Tensor:
         hidden = dense(x, self.hparams.filter_size, activation=tf.nn.relu, name="conv1")
         return dense(dropped(hidden, self.hparams.relu_dropout), self.hparams.hidden_size, name="conv2")
 
-    def _attention(self, x: Any, memory: Any, bias: Any) -> Any:
+    def _attention(self, x: Tensor, memory: Tensor | None, bias: Tensor | None) -> Tensor:
         hparams, memory = self.hparams, x if memory is None else memory
         key_depth = hparams.attention_key_channels or hparams.hidden_size
         value_depth = hparams.attention_value_channels or hparams.hidden_size
 
-        def heads(source: Any, depth: int, name: str) -> Any:
+        def heads(source: Tensor, depth: int, name: str) -> Tensor:
             if depth % hparams.num_heads:
                 raise ValueError(f"The depth of attention ({depth}) must be divisible by {hparams.num_heads} heads.")
             shape = [*shape_list(source)[:2], hparams.num_heads, depth // hparams.num_heads]
@@ -91,7 +97,7 @@ class Transformer(t2t_model.T2TModel):
             return dense(joined, hparams.hidden_size, use_bias=False, name="output_transform")
 
 
-def _timing(length: Any, depth: int) -> Any:
+def _timing(length: int | Tensor, depth: int) -> Tensor:
     """The sines, then the cosines, of each position at rates from 1 down to 1/10,000."""
     angles = tf.to_float(tf.range(length))[:, None] * np.geomspace(1, 1e-4, depth // 2, dtype=np.float32)
     return tf.pad(tf.concat([tf.sin(angles), tf.cos(angles)], 1), [[0, 0], [0, depth % 2]])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats import atomic
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.data._dataset import Dataset
+    from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 
 __all__ = ["decode_from_file", "decode_hparams"]
 
@@ -28,7 +32,7 @@ def decode_hparams(overrides: str = "") -> HParams:
     ).parse(overrides)  # fmt: skip
 
 
-def _batches(lines: Sequence[list[int]], size: int) -> Any:
+def _batches(lines: Sequence[list[int]], size: int) -> Dataset:
     rows = tf.data.Dataset.from_generator(lambda: lines, tf.int32, [None])
     return rows.padded_batch(size).map(lambda ids: {"inputs": ids[..., None, None]})
 
@@ -41,8 +45,8 @@ def _text(encoder: text_encoder.TextEncoder, ids: np.ndarray) -> str:
 
 @public
 def decode_from_file(
-    estimator: Any, filename: PathLike, hparams: HParams, decode_hp: HParams, decode_to_file: PathLike | None = None,
-    checkpoint_path: str | None = None,
+    estimator: Estimator, filename: PathLike, hparams: HParams, decode_hp: HParams,
+    decode_to_file: PathLike | None = None, checkpoint_path: str | None = None,
 ) -> None:  # fmt: skip
     """Write a line of outputs for each line of a file; with `return_beams`, those of all beams between tabs."""
     encoders, longest = hparams.problem_hparams.vocabulary, decode_hp.max_input_size

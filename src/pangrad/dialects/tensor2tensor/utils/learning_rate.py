@@ -23,7 +23,7 @@ def _exponential(step: Tensor, hparams: HParams) -> Tensor:
     ))  # fmt: skip
 
 
-def _now(rate: Any) -> Tensor:
+def _now(rate: Tensor | Callable[[], Tensor]) -> Tensor:
     return rate() if callable(rate) else rate
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -90,7 +89,7 @@ METRICS_FNS = {
 @public
 def create_eager_metrics(
     metric_names: Iterable[str], weights_fn: TensorFunction = weights_all
-) -> tuple[Callable[[Any, Any], None], Callable[[], dict[str, Any]]]:
+) -> tuple[Callable[[TensorLike, TensorLike], None], Callable[[], dict[str, float]]]:
     """A function that takes a batch of logits and labels, and one that gives the means so far."""
     scores = {name: METRICS_FNS[name] for name in metric_names}
     totals = {name: np.zeros(2) for name in scores}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor._hparams import HParams
@@ -13,10 +13,13 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
+
 __all__ = ["optimize"]
 
 
-def _optimizer(hparams: HParams, rate: Tensor) -> Any:
+def _optimizer(hparams: HParams, rate: Tensor) -> Optimizer:
     adam = hparams.optimizer_adam_beta1, hparams.optimizer_adam_beta2, hparams.optimizer_adam_epsilon
     match hparams.optimizer.lower():
         case "adam":

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.train import registry as native
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensor2tensor.data_generators.problem import Problem
 
 __all__ = [
     "default_name", "hparams", "list_hparams", "list_models", "list_problems", "model", "problem", "register_hparams",
@@ -19,7 +22,7 @@ _PACKAGE = __name__.removesuffix(".utils.registry")
 
 
 @public
-def default_name(class_or_fn: Callable[..., Any]) -> str:
+def default_name(class_or_fn: Callable[..., object]) -> str:
     """The snake_case of a class's or a function's name."""
     return re.sub(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z0-9])(?=[A-Z])", "_", class_or_fn.__name__).lower()
 
@@ -89,7 +92,7 @@ def list_hparams(prefix: str | None = None) -> list[str]:
 
 
 @public
-def problem(problem_name: str, **kwargs: Any) -> Any:
+def problem(problem_name: str, **kwargs: Any) -> Problem:
     """A new instance of the problem of this name."""
     return _PROBLEMS[problem_name](**kwargs)
 

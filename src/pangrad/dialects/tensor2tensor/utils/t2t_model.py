@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
@@ -15,6 +15,12 @@ from pangrad.dialects.tensor2tensor.utils.hparams_lib import copy_hparams
 from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._framework.annotations import InitializerLike
+    from pangrad.dialects.tensorflow._framework.tensor import Tensor
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec
+
 __all__ = ["T2TModel"]
 
 
@@ -23,7 +29,7 @@ class T2TModel(tf.Module):
 
     REGISTERED_NAME: str | None = None
 
-    def __init__(self, hparams: Any, mode: str = "train", problem_hparams: Any = None) -> None:
+    def __init__(self, hparams: HParams, mode: str = "train", problem_hparams: HParams | None = None) -> None:
         super().__init__(name=self.REGISTERED_NAME or registry.default_name(type(self)))
         common_hparams.refuse_variants(hparams)
         self._problem_hparams: Any = problem_hparams or getattr(hparams, "problem_hparams", None)
@@ -32,14 +38,14 @@ class T2TModel(tf.Module):
             self._original_hparams.shared_embedding_and_softmax_weights = False
         self.set_mode(mode)
         self._template = tf.make_template(self.name, self._forward)
-        self._weights: dict[str, Any] = {}  # where a Checkpoint finds them
+        self._weights: dict[str, Variable] = {}  # where a Checkpoint finds them
 
     @property
-    def hparams(self) -> Any:
+    def hparams(self) -> HParams:
         return self._hparams
 
     @property
-    def problem_hparams(self) -> Any:
+    def problem_hparams(self) -> HParams:
         return self._problem_hparams
 
     @property
@@ -57,7 +63,7 @@ class T2TModel(tf.Module):
             if name.endswith("dropout") or name == "label_smoothing":
                 setattr(self._hparams, name, 0.0)
 
-    def __call__(self, features: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def __call__(self, features: dict[str, Tensor]) -> tuple[Any, dict[str, Any]]:
         """The logits, and the losses by name."""
         result: tuple[Any, dict[str, Any]] = self._template(features)
         return result
@@ -71,14 +77,14 @@ class T2TModel(tf.Module):
         logits, losses = self.model_fn({name: tf.convert_to_tensor(x) for name, x in features.items()})
         return logits, {name: _mean(loss) for name, loss in sorted(losses.items())}
 
-    def _tracked(self, getter: Any, name: str, **options: Any) -> Any:
+    def _tracked(self, getter: Callable[..., Variable], name: str, **options: Any) -> Variable:
         variable = getter(name=name, **options)
         key = name.removeprefix(self._template.variable_scope.name + "/")
         if key not in self._weights:
             self._weights[key] = variable
         return variable
 
-    def model_fn(self, features: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def model_fn(self, features: dict[str, Tensor]) -> tuple[Any, dict[str, Any]]:
         embedded = self.bottom(features)
         with tf.variable_scope("body"):
             output = self.body(embedded)
@@ -90,7 +96,7 @@ class T2TModel(tf.Module):
         logits = self.top(output, features)
         return logits, losses | {"training": 0.0 if self._hparams.mode == "infer" else self.loss(logits, features)}
 
-    def bottom(self, features: dict[str, Any]) -> dict[str, Any]:
+    def bottom(self, features: dict[str, Tensor]) -> dict[str, Tensor]:
         embedded = dict(features)
         for name in sorted(self._problem_hparams.modality.keys() & features) if self._problem_hparams else ():
             modality = self._modality(name)
@@ -99,18 +105,18 @@ class T2TModel(tf.Module):
             embedded[f"{name}_raw"] = features[name]
         return embedded
 
-    def body(self, features: dict[str, Any]) -> Any:
+    def body(self, features: dict[str, Tensor]) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define `body`.")
 
     @hints("features")
-    def top(self, body_output: Any, features: dict[str, Any]) -> Any:
+    def top(self, body_output: Tensor, features: dict[str, Tensor]) -> Tensor:
         if not self._problem_hparams:
             return body_output
         modality = self._modality("targets")
         with tf.variable_scope(modality.name):
             return modality.top(body_output)
 
-    def loss(self, logits: TensorLike, features: dict[str, Any]) -> Any:
+    def loss(self, logits: TensorLike, features: dict[str, Tensor]) -> tuple[Tensor, Tensor]:
         """The summed loss, and the sum of the weights."""
         if not self._problem_hparams:
             return tf.constant(0.0), tf.constant(1.0)
@@ -122,7 +128,7 @@ class T2TModel(tf.Module):
 
     @hints("use_tpu")
     def infer(
-        self, features: dict[str, Any], decode_length: int = 50, beam_size: int = 1, top_beams: int = 1,
+        self, features: dict[str, Tensor], decode_length: int = 50, beam_size: int = 1, top_beams: int = 1,
         alpha: float = 0.0, use_tpu: bool = False,
     ) -> dict[str, Any]:  # fmt: skip
         """The likeliest class, or a sequence that is at most `decode_length` longer than the inputs."""
@@ -136,7 +142,7 @@ class T2TModel(tf.Module):
             raise UnsupportedError("pangrad decodes only problems that have inputs.")
         repeated = features | {"inputs": tf.repeat(inputs, beam_size, 0)}
 
-        def next_logits(ids: Any) -> Any:
+        def next_logits(ids: Tensor) -> Tensor:
             return self(repeated | {"targets": tf.pad(ids, [[0, 0], [0, 1]])[..., None, None]})[0][:, -1, 0, 0]
 
         if beam_size == 1:
@@ -150,8 +156,8 @@ class T2TModel(tf.Module):
     @hints("use_tpu")
     def make_estimator_model_fn(
         model_name: str, hparams: HParams, decode_hparams: HParams | None = None, use_tpu: bool = False
-    ) -> Callable[..., Any]:
-        def model_fn(features: dict[str, Any], labels: Any, mode: str) -> Any:
+    ) -> Callable[..., EstimatorSpec]:
+        def model_fn(features: dict[str, Tensor], labels: object, mode: str) -> EstimatorSpec:
             model = registry.model(model_name)(hparams, mode)
             if mode == tf.estimator.ModeKeys.PREDICT:
                 return model._predicting(features, decode_hparams or decoding.decode_hparams())
@@ -164,13 +170,13 @@ class T2TModel(tf.Module):
 
         return model_fn
 
-    def _predicting(self, features: dict[str, Any], settings: HParams) -> Any:
+    def _predicting(self, features: dict[str, Tensor], settings: HParams) -> EstimatorSpec:
         top_beams = settings.beam_size if settings.return_beams else 1
         found = self.infer(features, settings.extra_length, settings.beam_size, top_beams, settings.alpha)
         given = {"outputs": found["outputs"], "scores": found["scores"], "inputs": features["inputs"]}
         return tf.estimator.EstimatorSpec("infer", {name: x for name, x in given.items() if x is not None})
 
-    def _metrics(self, logits: Any, labels: Any) -> dict[str, Any]:
+    def _metrics(self, logits: Tensor, labels: Tensor) -> dict[str, tuple[Tensor, Tensor]]:
         problem, weights = self._hparams.problem, self._modality("targets").weights
         return {
             f"metrics-{problem.name}/targets/{name}": tf.metrics.mean(*METRICS_FNS[name](logits, labels, weights))
@@ -182,11 +188,11 @@ class T2TModel(tf.Module):
         return modalities.BY_TYPE[kind](self._hparams, self._problem_hparams.vocab_size[feature])
 
 
-def _mean(loss: Any) -> Any:
+def _mean(loss: Tensor | float | tuple[Tensor, Tensor]) -> Tensor | float:
     return loss[0] / tf.maximum(loss[1], 1.0) if isinstance(loss, tuple) else tf.reduce_mean(loss)
 
 
-def _initializer(hparams: Any) -> Any:
+def _initializer(hparams: HParams) -> InitializerLike:
     name, gain = hparams.initializer, hparams.initializer_gain
     match name:
         case None | "" | "xavier":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import random
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,11 @@ from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.estimator._config import RunConfig
+    from pangrad.dialects.tensorflow.estimator._estimator import Estimator
+    from pangrad.dialects.tensorflow.estimator._training import EvalSpec, TrainSpec
 
 __all__ = [
     "T2TExperiment", "add_problem_hparams", "create_estimator", "create_experiment", "create_hparams",
@@ -39,7 +44,7 @@ def create_run_config(
     keep_checkpoint_max: int = 20, keep_checkpoint_every_n_hours: float = 10000, num_gpus: int = 1,
     gpu_mem_fraction: float = 0.95, no_data_parallelism: bool = False, schedule: str = "continuous_train_and_eval",
     random_seed: int | None = None, log_step_count_steps: int = 100,
-) -> Any:  # fmt: skip
+) -> RunConfig:  # fmt: skip
     """An Estimator's RunConfig."""
     only_default("create_run_config", master=master or None, num_gpus=num_gpus if num_gpus > 1 else None)
     return tf.estimator.RunConfig(
@@ -50,9 +55,9 @@ def create_run_config(
 
 @public(hints=("schedule", "use_xla"))
 def create_estimator(
-    model_name: str, hparams: HParams, run_config: Any, schedule: str = "train_and_evaluate",
+    model_name: str, hparams: HParams, run_config: RunConfig, schedule: str = "train_and_evaluate",
     decode_hparams: HParams | None = None, use_tpu: bool = False, *, use_xla: bool = False,
-) -> Any:  # fmt: skip
+) -> Estimator:  # fmt: skip
     """An Estimator for the named model."""
     model_fn = T2TModel.make_estimator_model_fn(model_name, hparams, decode_hparams, use_tpu)
     return tf.estimator.Estimator(model_fn, config=run_config)
@@ -62,12 +67,12 @@ def create_estimator(
 class T2TExperiment:
     """An estimator with its inputs. Each method is a schedule."""
 
-    _estimator: Any
-    _train_spec: Any
-    _eval_spec: Any
+    _estimator: Estimator
+    _train_spec: TrainSpec
+    _eval_spec: EvalSpec
 
     @property
-    def estimator(self) -> Any:
+    def estimator(self) -> Estimator:
         return self._estimator
 
     def train(self, max_steps: int | None = None) -> None:
@@ -86,7 +91,7 @@ class T2TExperiment:
 
 @public(hints=("min_eval_frequency", "schedule"))
 def create_experiment(
-    run_config: Any, hparams: HParams, model_name: str, problem_name: str, data_dir: str, train_steps: int,
+    run_config: RunConfig, hparams: HParams, model_name: str, problem_name: str, data_dir: str, train_steps: int,
     eval_steps: int | None, min_eval_frequency: int = 2000, eval_throttle_seconds: float = 600,
     schedule: str = "train_and_evaluate", *, decode_hparams: HParams | None = None, eval_use_test_set: bool = False,
     use_xla: bool = False, additional_train_hooks: Iterable[SessionRunHook] = (),

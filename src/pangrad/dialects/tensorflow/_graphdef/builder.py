@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -54,44 +54,48 @@ class Wire:
         self.shape, self.held = other.shape, other.held
         return self
 
-    def _apply(self, kind: str, *operands: Any) -> Wire:
+    def _apply(self, kind: str, *operands: Given) -> Wire:
         result: Wire = self.step.block.builder.op(kind, *operands)
         return result
 
-    def __add__(self, other: Any) -> Wire:
+    def __add__(self, other: Given) -> Wire:
         return self._apply("AddV2", self, other)
 
-    def __sub__(self, other: Any) -> Wire:
+    def __sub__(self, other: Given) -> Wire:
         return self._apply("Sub", self, other)
 
-    def __rsub__(self, other: Any) -> Wire:
+    def __rsub__(self, other: Given) -> Wire:
         return self._apply("Sub", other, self)
 
-    def __mul__(self, other: Any) -> Wire:
+    def __mul__(self, other: Given) -> Wire:
         return self._apply("Mul", self, other)
 
-    def __truediv__(self, other: Any) -> Wire:
+    def __truediv__(self, other: Given) -> Wire:
         return self._apply("RealDiv", self, other)
 
-    def __floordiv__(self, other: Any) -> Wire:
+    def __floordiv__(self, other: Given) -> Wire:
         return self._apply("FloorDiv", self, other)
 
-    def __mod__(self, other: Any) -> Wire:
+    def __mod__(self, other: Given) -> Wire:
         return self._apply("FloorMod", self, other)
 
     def __neg__(self) -> Wire:
         return self._apply("Neg", self)
 
-    def __lt__(self, other: Any) -> Wire:
+    def __lt__(self, other: Given) -> Wire:
         return self._apply("Less", self, other)
 
-    def __ge__(self, other: Any) -> Wire:
+    def __ge__(self, other: Given) -> Wire:
         return self._apply("GreaterEqual", self, other)
 
-    def __and__(self, other: Any) -> Wire:
+    def __and__(self, other: Given) -> Wire:
         return self._apply("LogicalAnd", self, other)
 
     __radd__, __rmul__ = __add__, __mul__
+
+
+# What may stand for an input: a wire, a constant, or a list of both.
+Given: TypeAlias = "Wire | np.ndarray | np.generic | complex | str | bytes | Sequence[Given | None]"
 
 
 @dataclass(eq=False)
@@ -159,7 +163,7 @@ def _needs_64_bits(value: object) -> bool:
     return any(type(x) is int and not -(2**31) <= x < 2**31 for x in leaves(value))
 
 
-def is_known(value: Any) -> bool:
+def is_known(value: object) -> bool:
     return not any(isinstance(x, Wire) for x in leaves(value))
 
 
@@ -265,12 +269,12 @@ class Builder:
         result: Wire = self.op("Shape", x, out_type=dtypes.int32)
         return result
 
-    def size(self, x: Wire, axis: int) -> Any:
+    def size(self, x: Wire, axis: int) -> int | Wire:
         """A number if it is known, and else a wire."""
         size = None if x.shape is None else x.shape[axis]
         return self.subscript(self.op("Shape", x, out_type=dtypes.int32), axis) if size is None else size
 
-    def sizes(self, x: Wire) -> list[Any]:
+    def sizes(self, x: Wire) -> list[int | Wire]:
         return [self.size(x, axis) for axis in range(x.rank)]
 
     def subscript(self, x: Wire, *parts: Any) -> Wire:
@@ -279,7 +283,7 @@ class Builder:
         result: Wire = self.op("StridedSlice", x, *bounds, **masks)
         return result
 
-    def where(self, condition: Any, yes: Any, no: Any) -> Wire:
+    def where(self, condition: Given, yes: Given, no: Given) -> Wire:
         result: Wire = self.op("SelectV2", condition, yes, no)
         return result
 
@@ -292,10 +296,10 @@ class Builder:
         finally:
             self.block, self.controls = before
 
-    def after(self, *steps: Step) -> Any:
+    def after(self, *steps: Step) -> AbstractContextManager[Block]:
         return self.inside(self.block, [*self.controls, *steps])
 
-    def seed(self, **seeds: Any) -> Wire:
+    def seed(self, **seeds: int | None) -> Wire:
         """Two fresh numbers. They are drawn outside any branch or loop, so that its gradient can replay it."""
         block = self.block
         if block.outer is None:
@@ -305,14 +309,14 @@ class Builder:
             outer = self.seed(**seeds)
         return outer if block.turn is None else outer * [1, _STRIDE] + self.cast(block.turn, dtypes.int64)
 
-    def _function(self, title: str, like: Sequence[Wire], shapes: Sequence[Any]) -> Block:
+    def _function(self, title: str, like: Sequence[Wire], shapes: Sequence[PartialShape | None]) -> Block:
         block = Block(self, self.block, title)
         for x, shape in zip(like, shapes, strict=True):
             block.parameters.append(block.argument(x.dtype).like(x))
             block.parameters[-1].shape = shape
         return block
 
-    def finish(self, block: Block, results: Iterable[Any]) -> None:
+    def finish(self, block: Block, results: Iterable[Given]) -> None:
         block.results = [self.op("Identity", x := self.tensor(each)).like(x) for each in results]
 
     def _shared_captures(self, *blocks: Block) -> list[Wire]:
@@ -321,7 +325,9 @@ class Builder:
             block.captures = {x: block.local(x) for x in captured}
         return captured
 
-    def cond(self, condition: Any, yes: Callable[[], Sequence[Any]], no: Callable[[], Sequence[Any]]) -> list[Wire]:
+    def cond(
+        self, condition: Given, yes: Callable[[], Sequence[Given]], no: Callable[[], Sequence[Given]]
+    ) -> list[Wire]:
         blocks = self._function("cond_true", (), ()), self._function("cond_false", (), ())
         for block, branch in zip(blocks, (yes, no), strict=True):
             with self.inside(block):
@@ -335,7 +341,7 @@ class Builder:
         return list(results)
 
     def loop(
-        self, test: Callable[..., Any], body: Callable[..., Sequence[Any]], start: Sequence[Any],
+        self, test: Callable[..., Given], body: Callable[..., Sequence[Given]], start: Sequence[Given],
         shapes: Sequence[PartialShape | None] | None = None,
     ) -> list[Wire]:  # fmt: skip
         """Both functions take the number of the turn, and the state. Without `shapes`, that may change its own.

@@ -112,7 +112,7 @@ def _pulled_back(out: Builder, step: Step, grads: list[Wire | None], wanted: lis
     return found if isinstance(found, list) else [found]
 
 
-def pulled_back(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
+def pulled_back(function: Callable[[Any], Any], x: Tensor | list[Tensor], grad: Tensor | list[Tensor]) -> Any:
     """In the dialect's ops, the gradient by `x` from that of `function(x)`."""
     with GradientTape() as tape:
         tape.watch(x)
@@ -135,11 +135,11 @@ def _by_the_engine(out: Any, step: Step, grads: list[Wire | None], wanted: list[
     varying = [x for x in step.inputs if x.value is None or _is_smooth(x)]
     places = [place for place, grad in enumerate(grads) if grad is not None]
 
-    def gradients(*tensors: Any) -> Any:
+    def gradients(*tensors: Tensor) -> list[Tensor]:
         given = dict(zip(varying, tensors, strict=False))
         sources = [given[x] for x, want in zip(step.inputs, wanted, strict=True) if want]
 
-        def results(_: Sequence[Tensor]) -> list[Any]:
+        def results(_: Sequence[Tensor]) -> list[Tensor]:
             outputs = nest.flatten(
                 read(*(given[x] if x in given else constant(np.asarray(x.value)) for x in step.inputs))
             )

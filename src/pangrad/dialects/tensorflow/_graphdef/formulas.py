@@ -140,6 +140,6 @@ def written(out: Builder, roots: Sequence[Expr], inputs: Sequence[Wire]) -> list
     return [of(root) for root in roots]
 
 
-def element_count(out: Builder, x: Wire) -> Any:
+def element_count(out: Builder, x: Wire) -> int | Wire:
     known = x.shape is not None and None not in x.shape
     return math.prod(x.sizes) if known else out.op("Size", x, out_type=dtypes.int32)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import Message
+from pangrad.dialects.tensorflow._framework.annotations import Message, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef import version_1_graphs
 from pangrad.dialects.tensorflow._graphdef.frames import with_functional_loops
 from pangrad.dialects.tensorflow._graphdef.nodes import Library, attribute, lacking_error, note_shapes
@@ -21,6 +23,9 @@ from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import UNWRITTEN, placeholder_shape
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 
 class Importer:
     """`variables` has those that were made, by the names of their nodes. They are in no collection yet.
@@ -29,10 +34,10 @@ class Importer:
     """
 
     def __init__(
-        self, graph_def: Message, prefix: str, input_map: Mapping[str, Any], *, lenient: bool = False,
+        self, graph_def: Message, prefix: str, input_map: Mapping[str, Tensor], *, lenient: bool = False,
         source: str = "The imported graph",
     ) -> None:  # fmt: skip
-        self.variables: dict[str, Any] = {}
+        self.variables: dict[str, Variable] = {}
         names = {node.name for node in graph_def.node}
         if unknown := [name for name in input_map if producer(name) not in names]:
             raise ValueError(f"Attempted to map inputs that were not found in graph_def: {unknown}")
@@ -43,7 +48,7 @@ class Importer:
         self._graph, self._prefix, self._library = get_default_graph(), prefix, Library(graph_def, source)
         self._mapped = {tensor_name(name): x for name, x in input_map.items()}
         self._results: dict[str, list[Any]] = {}
-        self._operations: dict[str, Any] = {}
+        self._operations: dict[str, Operation] = {}
         self._failures: dict[str, str] = {}
         if not lenient and (lacks := self._library.lacking(ordered)):
             raise lacking_error(lacks, source)
@@ -111,7 +116,7 @@ class Importer:
             raise ValueError(f"it refers to the tensor {reference!r}, which the graph doesn't have.")
         return self._results[name][int(place)]
 
-    def _source(self, node: Message) -> Any:
+    def _source(self, node: Message) -> Tensor | Variable:
         dtype, name = attribute(node.attr["dtype"]), f"{self._prefix}{node.name}/"
         if node.op.startswith("Placeholder"):
             spec = tf.TensorSpec(placeholder_shape(node, self._graph_def), dtype)
@@ -126,7 +131,7 @@ class Importer:
         self.variables[node.name] = variable
         return variable
 
-    def _name(self, operation: Any, node: Message) -> None:
+    def _name(self, operation: Operation, node: Message) -> None:
         graph, before = self._graph, operation.name
         if graph._operations.get(before) is operation:
             del graph._operations[before]
@@ -136,7 +141,7 @@ class Importer:
             operation.type = node.op
 
 
-def importer_for(graph_def: Message, prefix: str, input_map: Mapping[str, Any], **options: Any) -> Any:
+def importer_for(graph_def: Message, prefix: str, input_map: Mapping[str, Tensor], **options: Any) -> Any:
     if version_1_graphs.is_version_1(graph_def.node):
         return version_1_graphs.Reader(graph_def.node, prefix, input_map)
     return Importer(graph_def, prefix, input_map, **options)
@@ -144,8 +149,8 @@ def importer_for(graph_def: Message, prefix: str, input_map: Mapping[str, Any], 
 
 @public(hints=("op_dict", "producer_op_list"))
 def import_graph_def(
-    graph_def: Any,
-    input_map: Mapping[str, Any] | None = None,
+    graph_def: Message,
+    input_map: Mapping[str, TensorLike] | None = None,
     return_elements: Sequence[str] | None = None,
     name: str | None = None,
     op_dict: None = None,

@@ -5,12 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Message
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._graphdef import ops, version_1_graphs  # noqa: F401  (`ops` fills the table)
 from pangrad.dialects.tensorflow._graphdef.ops.state import SOURCES
@@ -21,12 +23,17 @@ from pangrad.dialects.tensorflow._graphdef.table import OPS, attributes_taken, w
 from pangrad.formats.tensorflow.tensors import array_of, dtype_of, shape_of, type_name
 from pangrad.graph.deferred.abstract import NeedsValues
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given, Wire
+    from pangrad.dialects.tensorflow._graphdef.table import Rule
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+
 _HANDLES = {"DT_RESOURCE": tf.resource, "DT_VARIANT": tf.variant}
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)  # from a bad node
 _MOST_NAMED = 10
 
 
-def dtype_from(number: int) -> Any:
+def dtype_from(number: int) -> DType:
     return _HANDLES.get(type_name(number)) or tf.as_dtype(dtype_of(number))
 
 
@@ -63,7 +70,7 @@ def lacking_error(nodes: Mapping[str, str], where: str) -> UnsupportedError:
     return UnsupportedError(f"{where} needs ops that pangrad lacks: {', '.join(named[:_MOST_NAMED])}{more}.")
 
 
-def note_shapes(node: Message, outputs: Sequence[Any]) -> None:
+def note_shapes(node: Message, outputs: Sequence[object]) -> None:
     """Tell symbolic tensors what the file knows of their shapes."""
     shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
     for x, shape in zip(outputs, shapes, strict=False):
@@ -71,27 +78,27 @@ def note_shapes(node: Message, outputs: Sequence[Any]) -> None:
             x.set_shape(shape_of(shape))
 
 
-def _apply(node: Message, read: Callable[..., Any], *inputs: Any) -> Any:
+def _apply(node: Message, read: Rule, *inputs: object) -> Any:
     try:
         return read(*inputs)
     except NeedsValues:
         return _when_run(node, read, list(inputs))
 
 
-def _unknown_results(node: Message, *_: Any) -> list[Any]:
+def _unknown_results(node: Message, *_: object) -> list[TensorSpec]:
     results = signature_of(node.op).results(lambda key: attribute(node.attr[key]))
     types = (attribute(node.attr[x.type]) if x.type in node.attr else getattr(tf, x.type, tf.int32) for x, _ in results)
     return [tf.TensorSpec(None, dtype) for dtype in types]
 
 
 @op("StoredNode", hints=("node",), result=_unknown_results)
-def _when_run(node: Opaque, read: Opaque, inputs: InputList) -> list[Any]:
+def _when_run(node: Opaque, read: Opaque, inputs: InputList) -> list[object]:
     """A node whose outputs' ranks depend on its inputs' values, as that of a sum over computed axes does."""
     return outputs_of(read(*inputs))
 
 
 @writes("StoredNode")
-def _write_again(out: Any, node: Message, _: Any, inputs: list[Any]) -> Any:
+def _write_again(out: Writer, node: Message, _: object, inputs: list[Given]) -> list[Wire]:
     kinds = signature_of(node.op).attributes
     values = {key: attribute(node.attr[key]) for key in node.attr if key in kinds}
     values = {key: x.sizes if isinstance(x, tf.TensorShape) else x for key, x in values.items()}
@@ -107,7 +114,7 @@ class StoredFunction:
         pairs = enumerate(zip(function.signature.input_arg, results, strict=False))
         self.passed_on = {place for place, (argument, result) in pairs if argument.name == result}
 
-    def __call__(self, *inputs: Any) -> list[Any]:
+    def __call__(self, *inputs: object) -> list[Any]:
         return self._library.call(self._name, inputs)
 
 
@@ -117,8 +124,8 @@ class Library:
     def __init__(self, graph_def: Message, source: str = "The graph") -> None:
         self.functions = {function.signature.name: function for function in graph_def.library.function}
         self.source = source
-        self._shared: dict[str, Any] = {}  # tables, by their names
-        self._plans: dict[str, Callable[[Sequence[Any]], list[Any]]] = {}
+        self._shared: dict[str, object] = {}  # tables, by their names
+        self._plans: dict[str, Callable[[Sequence[object]], list[Any]]] = {}
 
     def lacking(self, nodes: Iterable[Message]) -> dict[str, str]:
         """Each op that pangrad lacks among the nodes and in the functions that they call, with a node that has it."""
@@ -140,7 +147,7 @@ class Library:
         except _MALFORMED as error:
             raise DataError(f"{self.source} is damaged at the node {node.name} ({node.op}): {error}") from error
 
-    def prepare(self, node: Message) -> Callable[..., Any]:
+    def prepare(self, node: Message) -> Rule:
         """The function from the node's inputs to its result."""
         if node.op in self.functions:
             return StoredFunction(self, node.op)
@@ -160,7 +167,7 @@ class Library:
                     return lambda: constant
         return functools.partial(_apply, node, functools.partial(function, **attributes))
 
-    def call(self, name: str, inputs: Sequence[Any]) -> list[Any]:
+    def call(self, name: str, inputs: Sequence[object]) -> list[Any]:
         if name not in self._plans:
             function = self.functions[name]
             parameters = [argument.name for argument in function.signature.input_arg]
@@ -209,7 +216,7 @@ class Plan:
             place += sum(length(each, lambda key: attribute(node.attr[key])) for each in before)
         return name, place
 
-    def run(self, inputs: Sequence[Any]) -> list[Any]:
+    def run(self, inputs: Sequence[object]) -> list[Any]:
         """The order of the steps stands for control inputs."""
         library, results = self._library, dict[str, Any]()
         if len(inputs) != len(self._given):

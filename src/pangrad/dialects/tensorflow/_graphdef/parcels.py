@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.graph import Graph
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._graphdef.builder import Unwritable, Wire
 
 _PASS_ON = ("Identity", "TensorListSetItem")
@@ -26,7 +28,7 @@ class Parcel:
 
 
 class Parcels:
-    def __init__(self, graph: Any) -> None:
+    def __init__(self, graph: Graph) -> None:
         self._parents: dict[int, int] = {}  # symbols that are forms of one value share a root
         found: list[tuple[Any, list[Any]]] = []
         for operation in graph.operations:
@@ -59,7 +61,7 @@ class Parcels:
         roots = {self._root(x.key) for x in symbols if x.dtype is dtypes.variant and hasattr(x, "key")}
         self._parents |= dict.fromkeys(roots - {min(roots, default=0)}, min(roots, default=0))
 
-    def fields(self, x: Any) -> list[dtypes.DType]:
+    def fields(self, x: SymbolicTensor) -> list[dtypes.DType]:
         fields = self._fields.get(self._root(x.key))
         if fields is None or dtypes.variant in fields:
             raise Unwritable("it holds a Python object, such as a dataset.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from pangrad.dialects.tensorflow._graphdef.ops import windows
 from pangrad.dialects.tensorflow._graphdef.ops.indexing import top_k
 from pangrad.dialects.tensorflow._graphdef.ops.layers import softmax
 from pangrad.export.portable.translation import Translation
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.table import Rule
 
 OPSET = 18
 _ALL = slice(None)
@@ -28,16 +31,16 @@ _SAME = (
 )  # fmt: skip
 
 
-def _plain(kind: str) -> Callable[..., Any]:
+def _plain(kind: str) -> Callable[..., Wire]:
     return lambda out, *inputs: out.op(kind, *inputs)
 
 
-def _reduction(kind: str) -> Callable[..., Any]:
+def _reduction(kind: str) -> Callable[..., Wire]:
     return lambda out, x, axes, keepdims: out.op(kind, x, out.tensor(axes, dtypes.int32), keep_dims=keepdims)
 
 
-def _place_of_extreme(kind: str) -> Callable[..., Any]:
-    def find(out: Builder, x: Wire, axis: int = 0, keepdims: int = 1) -> Any:
+def _place_of_extreme(kind: str) -> Callable[..., Wire]:
+    def find(out: Builder, x: Wire, axis: int = 0, keepdims: int = 1) -> Wire:
         places = out.op(kind, x, axis, output_type=dtypes.int64)
         return out.op("ExpandDims", places, axis) if keepdims else places
 
@@ -54,15 +57,20 @@ def _expand(out: Builder, x: Wire, sizes: Wire) -> Wire:
     return out.op("BroadcastTo", x, out.op("BroadcastArgs", out.shape(x), out.cast(sizes, dtypes.int32)))
 
 
-def _unsqueeze(out: Builder, x: Wire, axes: Any) -> Wire:
-    for axis in sorted(axes.value.tolist()):
+def _constant(axes: Wire) -> list[int]:
+    assert axes.value is not None, "the engine's axes are constants"
+    return list(map(int, axes.value))
+
+
+def _unsqueeze(out: Builder, x: Wire, axes: Wire) -> Wire:
+    for axis in sorted(_constant(axes)):
         x = out.op("ExpandDims", x, axis)
     return x
 
 
-def _slice(out: Builder, x: Wire, start: Wire, stop: Wire, axes: Any, step: Wire) -> Wire:
+def _slice(out: Builder, x: Wire, start: Wire, stop: Wire, axes: Wire, step: Wire) -> Wire:
     bounds = (out.subscript(each, 0) if each.value is None else each.value[0] for each in (start, stop, step))
-    return out.subscript(x, *[_ALL] * int(axes.value[0]), slice(*(out.tensor(each, dtypes.int64) for each in bounds)))
+    return out.subscript(x, *[_ALL] * _constant(axes)[0], slice(*(out.tensor(each, dtypes.int64) for each in bounds)))
 
 
 def _pad(out: Builder, x: Wire, widths: Wire, value: Wire) -> Wire:
@@ -80,7 +88,7 @@ def _scatter(out: Builder, x: Wire, places: Wire, values: Wire, reduction: str =
     return out.op(joined, x, rows)
 
 
-def _top_k(out: Builder, x: Wire, count: Wire, axis: int, largest: int) -> list[Any]:
+def _top_k(out: Builder, x: Wire, count: Wire, axis: int, largest: int) -> list[Wire | None]:
     order = out.op("Range", 0, out.op("Rank", x), 1)
     last = out.subscript(order, -1)
     swap = out.where(out.op("Equal", order, axis), last, out.where(out.op("Equal", order, last), axis, order))
@@ -108,13 +116,14 @@ def _batch_norm(out: Builder, x: Wire, gain: Wire, shift: Wire, mean: Wire, vari
     return (x - mean) * gain + shift
 
 
-def _window(rank: int, strides: Any, pads: Any, dilations: Any) -> windows.Window:
+def _window(rank: int, strides: Sequence[int], pads: Sequence[int], dilations: Sequence[int] | None) -> windows.Window:
     return windows.Window(False, strides, list(zip(pads[:rank], pads[rank:], strict=True)), dilations or [1] * rank)
 
 
 def _convolution(
-    out: Builder, x: Wire, weight: Wire, bias: Wire | None = None, *, group: int, pads: Any, kernel_shape: Any,
-    strides: Any, dilations: Any = None, output_padding: Any = None,
+    out: Builder, x: Wire, weight: Wire, bias: Wire | None = None, *, group: int, pads: Sequence[int],
+    kernel_shape: Sequence[int], strides: Sequence[int], dilations: Sequence[int] | None = None,
+    output_padding: Sequence[int] | None = None,
 ) -> Wire:  # fmt: skip
     rank, window = len(kernel_shape), _window(len(kernel_shape), strides, pads, dilations)
     kernel = out.op("Transpose", weight, [*range(2, rank + 2), 1, 0])
@@ -128,8 +137,11 @@ def _convolution(
     return y if bias is None else y + out.op("Reshape", bias, [-1, *[1] * rank])
 
 
-def _pooling(kind: str) -> Callable[..., Any]:
-    def pool(out: Builder, x: Wire, pads: Any, kernel_shape: Any, strides: Any, dilations: Any = None, **_: Any) -> Any:
+def _pooling(kind: str) -> Callable[..., Wire]:
+    def pool(
+        out: Builder, x: Wire, pads: Sequence[int], kernel_shape: Sequence[int], strides: Sequence[int],
+        dilations: Sequence[int] | None = None, **_: object,
+    ) -> Wire:  # fmt: skip
         if dilations:
             raise Unwritable("it pools with gaps in its window.")
         return windows.pool(out, kind, x, kernel_shape, _window(len(kernel_shape), strides, pads, None))
@@ -137,11 +149,11 @@ def _pooling(kind: str) -> Callable[..., Any]:
     return pool
 
 
-def _over_space(kind: str) -> Callable[..., Any]:
+def _over_space(kind: str) -> Callable[..., Wire]:
     return lambda out, x: out.op(kind, x, out.op("Range", 2, out.op("Rank", x), 1), keep_dims=True)
 
 
-_RULES: dict[str, Callable[..., Any]] = {
+_RULES: dict[str, Rule] = {
     **{kind: _plain(_RENAMED.get(kind, kind)) for kind in (*_SAME, *_RENAMED)},
     **{f"Reduce{kind}": _reduction(kind) for kind in ("Sum", "Mean", "Prod", "Max", "Min")},
     "ArgMax": _place_of_extreme("ArgMax"),

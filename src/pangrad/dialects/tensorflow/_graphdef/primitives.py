@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 import string
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,13 +27,16 @@ from pangrad.export.portable.sampling import FIX_IT, trace_at_several_sizes
 from pangrad.export.portable.translation import Translation, translate
 from pangrad.graph.tracing import trace
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+
 _EXAMPLE_SIZES = (4, 24)  # the second is for an op with windows
 _MOST_TIED = 5  # with more unknown sizes than this, only the usual ways of being equal are tried
 _LARGEST_TRIAL = 1024
 Axis = tuple[int, int]  # the place of an input, and one of its axes
 
 
-def traced_op(out: Any, declared: Op, arguments: Sequence[Any]) -> tuple[list[Wire], list[tuple[Any, Wire]]]:
+def traced_op(out: Writer, declared: Op, arguments: Sequence[object]) -> tuple[list[Wire], list[tuple[Variable, Wire]]]:
     """The results, and the new value of each variable that changes."""
     flat = leaves(list(arguments))
     if not all(is_known(arguments[place]) for place in declared.attributes):
@@ -48,7 +51,7 @@ def traced_op(out: Any, declared: Op, arguments: Sequence[Any]) -> tuple[list[Wi
     places = [place for place, x in enumerate(flat) if is_variable(x) or (isinstance(x, Wire) and _varies(x))]
     inputs = [out.wire(flat[place]) for place in places]
 
-    def function(*tensors: Any) -> list[Any]:
+    def function(*tensors: Tensor) -> list[Tensor]:
         given = [from_array(x.value) if isinstance(x, Wire) and not _varies(x) else x for x in flat]
         for place, x in zip(places, tensors, strict=True):
             given[place] = _stand_in(flat[place], x) if is_variable(flat[place]) else x
@@ -65,7 +68,7 @@ def traced_op(out: Any, declared: Op, arguments: Sequence[Any]) -> tuple[list[Wi
     return results[:count], [(variable, new) for variable, old, new in changes if new is not out.block.local(old)]
 
 
-def traced_function(out: Any, function: Callable[..., Any], inputs: Sequence[Wire], key: str) -> list[Wire]:
+def traced_function(out: Writer, function: Callable[..., Any], inputs: Sequence[Wire], key: str) -> list[Wire]:
     """`key` says all that the course of the function depends on."""
     if not inputs:
         try:
@@ -83,7 +86,7 @@ def _varies(x: Wire) -> bool:
     return x.value is None or x.dtype.is_floating
 
 
-def _described(x: Any) -> Any:
+def _described(x: object) -> object:
     if isinstance(x, Wire):
         return f"{x.dtype.name}{x.shape}" if _varies(x) else repr((x.shape, x.dtype.name, x.value.tobytes()))  # type: ignore[union-attr]
     return f"variable {x.dtype.name}{x.shape}" if is_variable(x) else x

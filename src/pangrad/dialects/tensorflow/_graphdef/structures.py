@@ -11,19 +11,21 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.shapes import TypeSpec
+from pangrad.dialects.tensorflow._framework.annotations import Message
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.nodes import dtype_from
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tensors import array_of, shape_of, shape_proto
 
 
-def components(x: Any) -> list[Any]:
+def components(x: Any) -> list[Tensor | TensorSpec]:
     """The tensors, or their specs, that a value or a spec stands for."""
     parts = tf.nest.flatten(x._template() if isinstance(x, TypeSpec) else x, expand_composites=True)
     return [each for each in parts if isinstance(each, tf.Tensor | tf.TensorSpec)]
 
 
-def _type_spec(spec: Any) -> dict[str, Any]:
+def _type_spec(spec: Any) -> dict[str, object]:
     is_ragged = isinstance(spec, tf.RaggedTensorSpec)
     state = (spec.shape, spec.dtype, *((spec.ragged_rank, spec.row_splits_dtype) if is_ragged else ()))
     return {
@@ -34,7 +36,7 @@ def _type_spec(spec: Any) -> dict[str, Any]:
     }
 
 
-def encoded(value: Any) -> dict[str, Any]:
+def encoded(value: Any) -> dict[str, object]:
     """The fields of a `StructuredValue`."""
     value = value.item() if isinstance(value, np.generic) else value
     if value is None:
@@ -61,7 +63,7 @@ def encoded(value: Any) -> dict[str, Any]:
     raise UnsupportedError(f"pangrad can't store a function that takes or gives a {type(value).__name__}.")
 
 
-def function_spec(signature: inspect.Signature, input_signature: Any) -> dict[str, Any]:
+def function_spec(signature: inspect.Signature, input_signature: Any) -> dict[str, object]:
     """The fields of a `FunctionSpec`."""
 
     def function() -> None: ...
@@ -71,7 +73,7 @@ def function_spec(signature: inspect.Signature, input_signature: Any) -> dict[st
     return {"fullargspec": encoded(spec), "input_signature": encoded(input_signature)}
 
 
-def decoded(proto: Any) -> Any:
+def decoded(proto: Message) -> Any:
     """The Python value of a `StructuredValue`."""
     kind = proto.WhichOneof("kind")
     if kind in (None, "none_value"):
@@ -100,7 +102,7 @@ def decoded(proto: Any) -> Any:
     return value
 
 
-def python_signature(function_spec: Any) -> inspect.Signature:
+def python_signature(function_spec: Message) -> inspect.Signature:
     spec, parameter = decoded(function_spec.fullargspec), inspect.Parameter
     names = spec.args[1:] if function_spec.is_method else spec.args
     defaults = dict(zip(reversed(names), reversed(spec.defaults or ()), strict=False)) | (spec.kwonlydefaults or {})

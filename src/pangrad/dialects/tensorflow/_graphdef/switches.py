@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.references import producer, tensor_name
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.table import Rule
 
 SWITCHES, MERGES = ("Switch", "RefSwitch"), ("Merge", "RefMerge")
 _HARMLESS = ("Const", "Identity", "Shape", *SWITCHES)  # even on blanks
@@ -42,7 +45,7 @@ class Paths:
             predicate = source.input[0]
         return conditions | {(tensor_name(predicate), reference.endswith(":1"))}
 
-    def apply(self, node: Message, read: Callable[..., Any], inputs: list[Any], value: Callable[[str], Any]) -> Any:
+    def apply(self, node: Message, read: Rule, inputs: list[object], value: Callable[[str], Any]) -> Any:
         """`read(*inputs)`, if the node's conditions hold. `value` gives a tensor by its name."""
         conditions = self._conditions.get(node.name)
         if node.op in MERGES and conditions is not None:
@@ -58,7 +61,7 @@ class Paths:
 class _Dead(list[Any]):
     """The outputs of a node that didn't run."""
 
-    def __getitem__(self, _: Any) -> Any:
+    def __getitem__(self, _: object) -> Any:
         return tf.constant(False)
 
 
@@ -67,7 +70,7 @@ def _hold(conditions: Conditions, value: Callable[[str], Any]) -> Tensor:
     return functools.reduce(tf.logical_and, terms) if terms else tf.constant(True)
 
 
-def _merged(chosen: Sequence[Any], inputs: Sequence[Any], place: int) -> list[Any]:
+def _merged(chosen: Sequence[Tensor], inputs: Sequence[Any], place: int) -> list[Any]:
     def taken() -> list[Any]:
         return [inputs[place], tf.constant(place)]
 
@@ -76,7 +79,7 @@ def _merged(chosen: Sequence[Any], inputs: Sequence[Any], place: int) -> list[An
     )
 
 
-def _guarded(holds: Tensor, read: Callable[..., Any], inputs: list[Any]) -> list[Any]:
+def _guarded(holds: Tensor, read: Rule, inputs: list[object]) -> list[Any]:
     made: list[Any] = []
 
     def live() -> list[Any]:

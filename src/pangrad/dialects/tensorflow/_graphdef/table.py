@@ -17,9 +17,12 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pangrad.dialects.tensorflow._framework.op import op_of
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire
 
 Rule = Callable[..., Any]
 R = TypeVar("R", bound=Rule)
@@ -86,10 +89,10 @@ def both(kind: str, function: Rule, inputs: int, /, **attributes: str) -> None:
     declared = op_of(function)
     assert declared is not None, function
 
-    def read(*given: Any, **settings: Any) -> Any:
+    def read(*given: object, **settings: object) -> Any:
         return function(*given, **{attributes[name]: value for name, value in settings.items()})
 
-    def write(out: Any, *values: Any) -> Any:
+    def write(out: Builder, *values: object) -> Wire | list[Wire]:
         others = set(range(inputs, len(values))) - {declared.places[name] for name in attributes.values()}
         if any(values[place] is not declared.defaults[place] for place in others):
             return NotImplemented

@@ -11,14 +11,17 @@ import importlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import DECLARED_OPS, Input, Op, Opaque, op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._graphdef.ops.state import lacking
 from pangrad.dialects.tensorflow._graphdef.version_1_names import upgraded
 from pangrad.dialects.tensorflow._ops import control_flow
@@ -32,15 +35,17 @@ _RECORD = "_pangrad"
 _FUNCTIONS = {x.__name__: x for x in (ops.conv, ops.conv_transpose, init.variance_scaling_, init.orthogonal_)}
 
 
-def is_version_1(nodes: Sequence[Any]) -> bool:
+def is_version_1(nodes: Sequence[Message]) -> bool:
     return any(_RECORD in node.attr for node in nodes[:1])
 
 
-def as_function(nodes: Sequence[Any], parameters: Sequence[str], results: Sequence[str]) -> Callable[..., list[Any]]:
+def as_function(
+    nodes: Sequence[Message], parameters: Sequence[str], results: Sequence[str]
+) -> Callable[..., list[Any]]:
     """A function of a SavedModel, which takes a list of tensors and variables."""
 
     @functools.partial(Function, autograph=False)
-    def rebuilt(inputs: Mapping[str, Any]) -> list[Any]:
+    def rebuilt(inputs: Mapping[str, Any]) -> list[Tensor]:
         with tf.name_scope("stored") as prefix:
             return list(map(Reader(nodes, prefix, inputs).element, results))
 
@@ -48,12 +53,12 @@ def as_function(nodes: Sequence[Any], parameters: Sequence[str], results: Sequen
 
 
 @op("StringMap")
-def _mapped_by_python(input: Input, function: Opaque, dtype: Any) -> Any:
+def _mapped_by_python(input: Input, function: Opaque, dtype: Any) -> NoReturn:
     raise UnsupportedError("A stored string op held a Python function, which was left out. Build the graph in code.")
 
 
 @op("StringSplit")
-def _split_by_python(texts: Input, function: Opaque) -> Any:
+def _split_by_python(texts: Input, function: Opaque) -> NoReturn:
     raise UnsupportedError("A stored string op held a Python function, which was left out. Build the graph in code.")
 
 
@@ -73,12 +78,12 @@ def op_named(key: str) -> Op:
 class Reader:
     """Adds the nodes to the default graph. `variables` has those that were made, which are in no collection yet."""
 
-    def __init__(self, nodes: Sequence[Any], prefix: str, input_map: Mapping[str, Any]) -> None:
+    def __init__(self, nodes: Sequence[Message], prefix: str, input_map: Mapping[str, Any]) -> None:
         self.variables: dict[str, Variable] = {}
         self._graph, self._prefix = get_default_graph(), prefix
         self._nodes = {node.name: node for node in nodes}
         self._tensors = {name if ":" in name else f"{name}:0": x for name, x in input_map.items()}
-        self._operations: dict[str, Any] = {}
+        self._operations: dict[str, Operation] = {}
         fed = [name for name, x in self._tensors.items() if not isinstance(x, Variable)]
         if unknown := [name for name in fed if name.partition(":")[0] not in self._nodes]:
             raise ValueError(f"Attempted to map inputs that were not found in graph_def: {unknown}")
@@ -95,7 +100,7 @@ class Reader:
             raise ValueError(f"Requested return element {name!r} not found in graph def")
         return found
 
-    def _record(self, node: Any) -> dict[str, Any]:
+    def _record(self, node: Message) -> dict[str, Any]:
         record: dict[str, Any] = json.loads(node.attr[_RECORD].s)
         if record["version"] != 1:
             raise DataError(
@@ -103,7 +108,7 @@ class Reader:
             )
         return record
 
-    def _decode(self, x: Any, node: Any) -> Any:
+    def _decode(self, x: Any, node: Message) -> Any:
         if not isinstance(x, dict):
             return [self._decode(item, node) for item in x] if isinstance(x, list) else x
         ((kind, content),) = x.items()
@@ -124,7 +129,7 @@ class Reader:
         }
         return readers[kind](content)
 
-    def _add(self, node: Any) -> None:
+    def _add(self, node: Message) -> None:
         graph, record, name = self._graph, self._record(node), self._prefix + node.name
         specs = [tf.TensorSpec(*output) for output in record["outputs"]]
         controls = [self._operations[each[1:]] for each in node.input if each.startswith("^")]
@@ -138,7 +143,7 @@ class Reader:
             x.set_shape(spec.shape)
             self._tensors.setdefault(f"{node.name}:{place}", x)
 
-    def _make(self, node: Any, record: dict[str, Any], specs: list[Any], name: str) -> None:
+    def _make(self, node: Message, record: dict[str, Any], specs: list[TensorSpec], name: str) -> None:
         kind, graph = record["kind"], self._graph
         if kind == "op":
             record = upgraded(record)
@@ -177,7 +182,7 @@ class Reader:
             reason = f"The node {node.name} held Python objects, so it wasn't stored. Feed it, or build it in code."
             lacking(specs, reason, name=name)
 
-    def _block(self, block: dict[str, Any], state: Sequence[Any], owner: Any) -> Any:
+    def _block(self, block: dict[str, Any], state: Sequence[Any], owner: Message) -> Any:
         """Build a branch, or a loop's test or body on its `state`."""
         for given, x in zip(block["given"], state, strict=True):
             self._tensors[given["tensor"]], self._operations[given["tensor"].partition(":")[0]] = x, x.op

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import entered
+from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import Op
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor
@@ -26,6 +27,11 @@ from pangrad.dialects.tensorflow._graphdef.serializing import Serializer
 from pangrad.dialects.tensorflow._graphdef.table import WRITERS
 from pangrad.formats.tensorflow.graphs import UNWRITTEN
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._runtime.function import Trace
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 
 class Writer(Builder):
     """A builder that knows the dialect's operations and variables.
@@ -34,12 +40,12 @@ class Writer(Builder):
     has, for each function, the variables and `assets` that it takes after its own arguments.
     """
 
-    def __init__(self, assets: Iterable[Any] = (), *, resources: bool = False) -> None:
+    def __init__(self, assets: Iterable[object] = (), *, resources: bool = False) -> None:
         super().__init__()
         self._resources = resources
         self.operation: Any = None  # the one that is being written
         self.formulas: dict[str, Any] = {}  # those that were found, by op and arguments
-        self.bound: dict[Block, list[Any]] = {}
+        self.bound: dict[Block, list[Variable | Tensor]] = {}
         self._assets = set(map(id, assets))
         self._root = self.graph
         self._outside: dict[tuple[Block, int], Wire] = {}  # variables and eager tensors, by their ids
@@ -49,7 +55,7 @@ class Writer(Builder):
         self._written_inside: set[int] = set()
         self._hoists_reads = False
 
-    def add_graph(self, graph: Any) -> None:
+    def add_graph(self, graph: Graph) -> None:
         """Every operation, under its name. One that can't be written becomes a placeholder that says why."""
         self._survey(graph)
         inner = [x for x in graph.operations if x.collector is not graph.collectors[0]]
@@ -66,7 +72,7 @@ class Writer(Builder):
                 step.name = None
         self.forget_order()
 
-    def add_function(self, trace: Any, inputs: Sequence[Any], title: str) -> Block:
+    def add_function(self, trace: Trace, inputs: Sequence[SymbolicTensor], title: str) -> Block:
         """The function of a trace, which takes its `inputs` in this order, and keeps that of its effects."""
         self._survey(trace.graph)
         block = self._root = Block(self, title=title)
@@ -85,7 +91,7 @@ class Writer(Builder):
             self._root = self.graph
         return block
 
-    def handle(self, variable: Any) -> Wire:
+    def handle(self, variable: Variable) -> Wire:
         """A variable's resource, or the reference to it."""
         key = self._root, id(variable)
         if key not in self._outside:
@@ -107,7 +113,7 @@ class Writer(Builder):
             self._outside[key] = handle
         return self._outside[key]
 
-    def read(self, variable: Any) -> Wire:
+    def read(self, variable: Variable) -> Wire:
         handle = self.handle(variable)
         if handle.held is None:
             return handle
@@ -117,7 +123,7 @@ class Writer(Builder):
         value.shape = variable.shape.sizes
         return value
 
-    def assign(self, variable: Any, value: Any, change: str = "") -> Wire:
+    def assign(self, variable: Variable, value: Given, change: str = "") -> Wire:
         """Set a variable, or `change` it by "Add" or "Sub". Gives its new value."""
         handle, value = self.handle(variable), self.tensor(value, variable.dtype)
         if handle.held is not None:
@@ -127,13 +133,13 @@ class Writer(Builder):
         result: Wire = self.op(f"Assign{change}", handle, value, **checked)
         return result
 
-    def assign_all(self, pairs: Sequence[tuple[Any, Wire]], results: Sequence[Wire] = ()) -> list[Wire]:
+    def assign_all(self, pairs: Sequence[tuple[Variable, Wire]], results: Sequence[Wire] = ()) -> list[Wire]:
         """No value changes before all the new ones, and the op's `results`, are computed."""
         first = [x.step for x in (*results, *(value for _, value in pairs))]
         with self.after(*(step for step in first if step.block is self.block and step.inputs)):
             return [self.assign(variable, value) for variable, value in pairs]
 
-    def wire(self, x: Any) -> Any:
+    def wire(self, x: object) -> Any:
         """What stands for a symbolic or eager tensor, or for the value of a variable. Anything else stays."""
         if isinstance(x, SymbolicTensor):
             if x.op.call is not None and x.op.call[0].key == "VariableV2":
@@ -151,12 +157,12 @@ class Writer(Builder):
                 self._outside[key] = self._bind(x, x.dtype) if is_asset else self.tensor(np.array(x._peek()), x.dtype)
         return self._outside[key]
 
-    def _bind(self, thing: Any, dtype: dtypes.DType) -> Wire:
+    def _bind(self, thing: Variable | Tensor, dtype: dtypes.DType) -> Wire:
         self.bound[self._root].append(thing)
         self._root.parameters.append(self._root.argument(dtype, "bound"))
         return self._root.parameters[-1]
 
-    def _survey(self, graph: Any) -> None:
+    def _survey(self, graph: Graph) -> None:
         self.parcels, self._keeps_order = Parcels(graph), graph.building_function
         self._members.clear()
         for operation in graph.operations:
@@ -185,7 +191,7 @@ class Writer(Builder):
     def _flat(self, symbols: Iterable[Any]) -> list[Wire]:
         return [x for value in map(self.wire, symbols) for x in (value if isinstance(value, Parcel) else [value])]
 
-    def _define(self, symbols: Iterable[Any], wires: Sequence[Wire]) -> None:
+    def _define(self, symbols: Iterable[SymbolicTensor], wires: Sequence[Wire]) -> None:
         remaining = iter(wires)
         for x in symbols:
             if x.dtype is dtypes.variant:
@@ -229,7 +235,7 @@ class Writer(Builder):
         if declared.key == "VariableV2":
             return self.handle(values[0])
 
-        def argument(place: int, x: Any) -> Any:
+        def argument(place: int, x: object) -> Any:
             if place in declared.attributes and isinstance(x, SymbolicTensor):
                 known = x.op.call[1][0]._peek() if x.op.call and x.op.call[0].key == "Const" else x.outline.values
                 if known is not None and None not in known:
@@ -242,7 +248,7 @@ class Writer(Builder):
 
     traced_op, traced_function = traced_op, traced_function
 
-    def through_primitives(self, declared: Op, arguments: Sequence[Any]) -> list[Wire]:
+    def through_primitives(self, declared: Op, arguments: Sequence[object]) -> list[Wire]:
         """Variables among the arguments that the op changes are assigned."""
         results, changes = self.traced_op(declared, arguments)
         assigned = self.assign_all(changes, results)
@@ -281,8 +287,9 @@ class Writer(Builder):
         return [self.op("TensorListStack", items, -1, element_dtype=dtype) for items, dtype in filled]
 
     def _gradients(
-        self, ys: Sequence[Tensor], sources: Any, seeds: Sequence[Tensor | None], fence: Sequence[Tensor]
-    ) -> list[Wire]:
+        self, ys: Sequence[Tensor], sources: Sequence[Tensor | Variable], seeds: Sequence[Tensor | None],
+        fence: Sequence[Tensor],
+    ) -> list[Wire]:  # fmt: skip
         """In a branch or loop, `ys` may be values from outside it, as those of a Jacobian are."""
         targets, home = self._flat(ys), self.block
         while home.outer is not None and all(y.step.block is not home for y in targets):
@@ -347,7 +354,7 @@ def _gathering(results: list[Wire]) -> tuple[Any, ...]:
     return ("IdentityN", results) if results else ("NoOp",)
 
 
-def _written_by(operation: Operation) -> list[Any]:
+def _written_by(operation: Operation) -> list[Variable]:
     if operation.call is None or not operation.call[0].stateful:
         return []
     declared, values = operation.call
@@ -355,7 +362,7 @@ def _written_by(operation: Operation) -> list[Any]:
     return list(filter(is_variable, leaves(held)))
 
 
-def as_graph_def(graph: Any) -> Message:
+def as_graph_def(graph: Graph) -> Message:
     writer = Writer()
     writer.add_graph(graph)
     return Serializer().add_graph(writer.graph)

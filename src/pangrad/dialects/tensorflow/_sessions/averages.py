@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Updated, Variable
 from pangrad.dialects.tensorflow._sessions import collections
 from pangrad.dialects.tensorflow._sessions.scopes import name_scope, stored_variable, variable_scope
@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._sessions.scopes import name_scope, stored_vari
 __all__ = ["ExponentialMovingAverage", "assign_moving_average"]
 
 
-def new_slot(primary: str, dtype: DTypeLike, start: Any, name: str) -> Variable:
+def new_slot(primary: str, dtype: DTypeLike, start: TensorLike | Callable[[], TensorLike], name: str) -> Variable:
     """A variable named after `primary`, such as `w/Adam_1`."""
     with variable_scope(None, f"{primary}/{name}", auxiliary_name_scope=False) as scope, name_scope(None):
         return Variable(start, trainable=False, name=scope.name, dtype=dtype)
@@ -41,7 +41,7 @@ def assign_moving_average(
         return variable.assign(biased.assign_sub((biased - value) * gain) / (1 - (1 - gain) ** count.assign_add(1)))
 
 
-def name_of(x: Any) -> str:
+def name_of(x: Variable | Tensor) -> str:
     return x._name if isinstance(x, Variable) else x.op.name
 
 
@@ -53,7 +53,7 @@ class ExponentialMovingAverage:
         name: str = "ExponentialMovingAverage",
     ) -> None:  # fmt: skip
         self._decay, self._num_updates, self._zero_debias, self.name = decay, num_updates, zero_debias, name
-        self._averages: dict[Any, Variable] = {}
+        self._averages: dict[Hashable, Variable] = {}
 
     def apply(self, var_list: Iterable[Input] | None = None) -> Operation | None:
         """Update the averages of these, or of all trainable variables. In a graph, an op that does so."""
@@ -74,7 +74,7 @@ class ExponentialMovingAverage:
             ]
             return tf.group(updates, name=scope)
 
-    def _start(self, x: Any) -> None:
+    def _start(self, x: Variable | Tensor) -> None:
         if not x.dtype.is_floating:
             raise TypeError(f"The variables must be half, float, or double: {x.name}")
         if isinstance(x, Variable):
@@ -92,7 +92,7 @@ class ExponentialMovingAverage:
         average = self.average(var)
         return f"{name_of(var)}/{self.name}" if average is None else name_of(average)
 
-    def variables_to_restore(self, moving_avg_variables: Any = None) -> dict[str, Any]:
+    def variables_to_restore(self, moving_avg_variables: list[Variable] | None = None) -> dict[str, Variable]:
         """Names for a Saver, such that each averaged variable gets its average."""
         if moving_avg_variables is None:
             moving_avg_variables = collections.trainable_variables() + collections.moving_average_variables()

@@ -55,13 +55,13 @@ def home_graph() -> Graph:
 
 
 @public
-def add_to_collection(name: str, value: Any) -> None:
+def add_to_collection(name: str, value: object) -> None:
     """Append a value to a named list of the default graph."""
     home_graph().add_to_collection(name, value)
 
 
 @public
-def add_to_collections(names: str | Iterable[str], value: Any) -> None:
+def add_to_collections(names: str | Iterable[str], value: object) -> None:
     """Append a value to each of several collections, once."""
     home_graph().add_to_collections(names, value)
 
@@ -132,7 +132,7 @@ def tables_initializer(name: str = "init_all_tables") -> Operation | None:
     return group(*get_collection(GraphKeys.TABLE_INITIALIZERS), name=name)
 
 
-def _has_value(variable: Any) -> bool:
+def _has_value(variable: Variable) -> bool:
     return variable._graph is None or id(variable) in context.session.state
 
 
@@ -143,7 +143,7 @@ def is_variable_initialized(variable: Opaque, name: str | None = None) -> Tensor
 
 
 @op("report_uninitialized_variables", result=lambda variables: TensorSpec([None], dtypes.string), stateful=True)
-def _uninitialized(variables: Opaque, name: str | None = None) -> Any:
+def _uninitialized(variables: Opaque, name: str | None = None) -> Tensor:
     return from_array(np.array([x._name for x in variables if not _has_value(x)], object), dtypes.string)
 
 

@@ -6,8 +6,7 @@ import itertools
 import logging as _logging
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Hashable, Iterator
 
 from pangrad.dialects.tensorflow._framework.op import public
 
@@ -27,7 +26,7 @@ if not _logger.handlers and not _logging.getLogger().handlers:
 debug, info, error, fatal, log = _logger.debug, _logger.info, _logger.error, _logger.critical, _logger.log
 warn = warning = _logger.warning
 vlog, set_verbosity, get_verbosity = log, _logger.setLevel, _logger.getEffectiveLevel
-_calls: defaultdict[Any, Iterator[int]] = defaultdict(itertools.count)
+_calls: defaultdict[Hashable, Iterator[int]] = defaultdict(itertools.count)
 
 
 def _earlier_calls() -> int:
@@ -36,20 +35,20 @@ def _earlier_calls() -> int:
 
 
 @public
-def log_if(level: int, msg: object, condition: bool, *args: Any) -> None:
+def log_if(level: int, msg: object, condition: bool, *args: object) -> None:
     """Log a message only if the condition holds."""
     if condition:
         log(level, msg, *args)
 
 
 @public
-def log_every_n(level: int, msg: object, n: int, *args: Any) -> None:
+def log_every_n(level: int, msg: object, n: int, *args: object) -> None:
     """Log a message the first time that the calling line is reached, and every `n`th time after that."""
     log_if(level, msg, _earlier_calls() % n == 0, *args)
 
 
 @public
-def log_first_n(level: int, msg: object, n: int, *args: Any) -> None:
+def log_first_n(level: int, msg: object, n: int, *args: object) -> None:
     """Log a message the first `n` times that the calling line is reached."""
     log_if(level, msg, _earlier_calls() < n, *args)
 

@@ -35,12 +35,12 @@ _SAVED_NAMES = "__saved_names"  # in the first release's, pairs of a key in the 
 _NOT_IMPORTED = (_SAVED_NAMES, "cond_context", "while_context", "queue_runners", "savers")  # they describe nodes
 
 
-def _write(path: Any, message: Any, as_text: bool) -> None:
+def _write(path: Any, message: Message, as_text: bool) -> None:
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     write_message(path, message, text=as_text)
 
 
-def read_meta_graph(path: str) -> Any:
+def read_meta_graph(path: str) -> Message:
     if not os.path.isfile(path):
         raise OSError(f"File {path} does not exist.")
     return read_message(path, protos.MetaGraphDef)
@@ -55,7 +55,7 @@ def write_graph(graph_or_graph_def: Graph | Message, logdir: PathLike, name: str
     return path
 
 
-def _variable_def(writer: Writer, variable: Any) -> bytes:
+def _variable_def(writer: Writer, variable: Variable) -> bytes:
     """Adds the step that reads the variable."""
     name, handle = node_name(variable._name), writer.handle(variable)
     writer.forget_order()
@@ -67,7 +67,7 @@ def _variable_def(writer: Writer, variable: Any) -> bytes:
     return bytes(stored.SerializeToString())
 
 
-def _store_collection(stored: Any, key: str, items: list[Any], variable_def: Callable[[Any], bytes]) -> None:
+def _store_collection(stored: Message, key: str, items: list[Any], variable_def: Callable[[Variable], bytes]) -> None:
     """One that holds other Python objects is left out."""
 
     def all_are(kinds: Any) -> bool:
@@ -110,7 +110,7 @@ def export_meta_graph(
     writer.add_graph(graph)
     described: dict[int, bytes] = {}
 
-    def variable_def(x: Any) -> bytes:
+    def variable_def(x: Variable) -> bytes:
         return described.get(id(x)) or described.setdefault(id(x), _variable_def(writer, x))
 
     for key in collection_list or graph.collections:
@@ -125,8 +125,8 @@ def export_meta_graph(
     return meta_graph
 
 
-def _restore_collections(meta_graph: Any, importer: Any) -> None:
-    def variable(content: bytes) -> Any:
+def _restore_collections(meta_graph: Message, importer: Any) -> None:
+    def variable(content: bytes) -> Variable:
         stored = protos.VariableDef.FromString(content)
         found = importer.variables[stored.variable_name.removesuffix(":0")]
         found.initializer, found._trainable = importer.element(stored.initializer_name), stored.trainable
@@ -157,7 +157,7 @@ def _restored_by(graph_def: Message, call: Message) -> dict[str, str]:
     return names
 
 
-def saved_names(meta_graph: Any) -> dict[str, str]:
+def saved_names(meta_graph: Message) -> dict[str, str]:
     """Each key of the checkpoint with its variable's node. TensorFlow has them as the inputs of its saving ops."""
     if _SAVED_NAMES in meta_graph.collection_def:
         texts = [text.decode() for text in meta_graph.collection_def[_SAVED_NAMES].bytes_list.value]

@@ -6,6 +6,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
@@ -84,8 +86,8 @@ class SavedModelBuilder:
         self._folder = os.fsdecode(export_dir)
         if os.path.isdir(self._folder) and os.listdir(self._folder):
             raise AssertionError(f"Export directory already exists, and isn't empty: {self._folder}")
-        self._meta_graphs: list[Any] = []
-        self._values: dict[str, Any] = {}
+        self._meta_graphs: list[Message] = []
+        self._values: dict[str, np.ndarray] = {}
         self._assets: dict[str, str] = {}
 
     @hints("clear_devices", "strip_default_attrs")

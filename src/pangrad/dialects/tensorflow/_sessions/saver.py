@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
-from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -33,10 +33,13 @@ from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_b
 from pangrad.formats.tensorflow.graphs import write_message
 from pangrad.formats.tensorflow.state import write_state as write_checkpoint_state
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1.train._monitored import MonitoredSession
+
 _READ_IN_PART: Any = ("meta graphs with lacking ops",)  # a collection of paths, never stored as its key is no string
 
 
-def _by_name(var_list: Any) -> dict[str, Variable | MutableHashTable]:
+def _by_name(var_list: Iterable[object] | Mapping[str, object]) -> dict[str, Variable | MutableHashTable]:
     named: dict[str, Variable | MutableHashTable] = {}
     for name, x in var_list.items() if isinstance(var_list, Mapping) else ((None, x) for x in var_list):
         if isinstance(x, SymbolicTensor) and x.op.call is not None and x.op.call[0].key == "VariableV2":
@@ -69,8 +72,10 @@ def _stored_value(reader: CheckpointReader, name: str, variable: Variable, resha
     return value
 
 
-def _state_of(session: Session | None) -> AbstractContextManager[None]:
-    return nullcontext() if session is None else session.graph.running(session)
+def _state_of(session: Session | MonitoredSession | None) -> AbstractContextManager[None]:
+    if session is None:
+        return nullcontext()
+    return session.graph.running(session if isinstance(session, Session) else session._tf_sess())
 
 
 class Saver:
@@ -88,7 +93,7 @@ class Saver:
     def __init__(
         self, var_list: Iterable[Variable] | Mapping[str, Variable] | None = None, reshape: bool = False,
         sharded: bool = False, max_to_keep: int | None = 5, keep_checkpoint_every_n_hours: float = 10000.0,
-        name: str | None = None, restore_sequentially: bool = False, saver_def: Any = None, builder: Any = None,
+        name: str | None = None, restore_sequentially: bool = False, saver_def: Message = None, builder: None = None,
         defer_build: bool = False, allow_empty: bool = False, write_version: int = 2, pad_step_number: bool = False,
         save_relative_paths: bool = False, filename: str | None = None,
     ) -> None:  # fmt: skip
@@ -105,7 +110,7 @@ class Saver:
         self._written: dict[str, float] = {}  # the prefixes that may yet be deleted, oldest first, with their times
         self._var_list: dict[str, Variable] = {}
         self._tables: dict[str, MutableHashTable] = {}
-        self._stored: tuple[Any, Message] | None = None  # the last meta graph, and how far its graph had grown
+        self._stored: tuple[object, Message] | None = None  # the last meta graph, and how far its graph had grown
         if not defer_build:
             self.build()
 
@@ -115,7 +120,7 @@ class Saver:
         self._var_list = {name: x for name, x in named.items() if isinstance(x, Variable)}
         self._tables = {name: x for name, x in named.items() if isinstance(x, MutableHashTable)}
 
-    def as_saver_def(self) -> Any:
+    def as_saver_def(self) -> Message:
         return self.saver_def
 
     @property
@@ -168,7 +173,7 @@ class Saver:
             remove_checkpoint(old, meta_graph_suffix=meta_graph_suffix)
         return prefix
 
-    def _write_meta_graph(self, graph: Any, path: str) -> None:
+    def _write_meta_graph(self, graph: Graph, path: str) -> None:
         """It is made anew only if the graph has grown. A file that was imported only in part stays."""
         extent = graph, len(graph.operations), [len(graph.get_collection_ref(key)) for key in graph.collections]
         try:
@@ -282,7 +287,7 @@ def start_from(variable: Variable, value: np.ndarray) -> None:
 
 
 @public
-def init_from_checkpoint(ckpt_dir_or_file: PathLike, assignment_map: Mapping[str, Any]) -> None:
+def init_from_checkpoint(ckpt_dir_or_file: PathLike, assignment_map: Mapping[str, str | Variable]) -> None:
     """Make variables start from a checkpoint's values when they are initialized.
 
     Each key is a name in the checkpoint, or a scope that ends in a slash; each value is the same of this graph.

@@ -13,11 +13,18 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, TypeAlias
 
 from pangrad.dialects.tensorflow._framework import dtypes, graph
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    InitializerLike,
+    Sizes,
+    TensorFunction,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collection, get_collection_ref
 
@@ -28,6 +35,7 @@ class _ReuseMode(enum.Enum):
 
 AUTO_REUSE = _ReuseMode.AUTO_REUSE  # share a variable if it exists, and make it if not
 Reuse: TypeAlias = bool | _ReuseMode
+Getter: TypeAlias = Callable[..., "Variable | Tensor"]  # takes the next getter, and the arguments of `get_variable`
 _STATE_KEY = "__variable_scopes"
 
 
@@ -36,8 +44,8 @@ class VariableScope:
 
     def __init__(
         self, reuse: Reuse = False, name: str = "", initializer: InitializerLike | None = None,
-        regularizer: TensorFunction | None = None, caching_device: Any = None, partitioner: Any = None,
-        custom_getter: Callable[..., Any] | None = None, name_scope: str = "", dtype: DTypeLike = dtypes.float32,
+        regularizer: TensorFunction | None = None, caching_device: object = None, partitioner: object = None,
+        custom_getter: Getter | None = None, name_scope: str = "", dtype: DTypeLike = dtypes.float32,
         use_resource: bool | None = None, constraint: TensorFunction | None = None,
     ) -> None:  # fmt: skip
         self.reuse, self.name, self.original_name_scope, self.dtype = reuse, name, name_scope, dtype
@@ -54,13 +62,13 @@ class VariableScope:
     def set_regularizer(self, regularizer: TensorFunction) -> None:
         self.regularizer = regularizer
 
-    def set_custom_getter(self, custom_getter: Callable[..., Any]) -> None:
+    def set_custom_getter(self, custom_getter: Getter) -> None:
         self.custom_getter = custom_getter
 
     def set_dtype(self, dtype: DTypeLike) -> None:
         self.dtype = dtype
 
-    def set_caching_device(self, caching_device: Any) -> None:
+    def set_caching_device(self, caching_device: object) -> None:
         self.caching_device = caching_device
 
     def set_partitioner(self, partitioner: object) -> None:
@@ -72,13 +80,13 @@ class VariableScope:
     def get_collection(self, name: str) -> list[Any]:
         return [x for x in get_collection_ref(name) if not self.name or x.name.startswith(self.name + "/")]
 
-    def trainable_variables(self) -> list[Any]:
+    def trainable_variables(self) -> list[Variable]:
         return self.get_collection(GraphKeys.TRAINABLE_VARIABLES)
 
-    def global_variables(self) -> list[Any]:
+    def global_variables(self) -> list[Variable]:
         return self.get_collection(GraphKeys.GLOBAL_VARIABLES)
 
-    def local_variables(self) -> list[Any]:
+    def local_variables(self) -> list[Variable]:
         return self.get_collection(GraphKeys.LOCAL_VARIABLES)
 
 
@@ -119,7 +127,7 @@ def get_variable_scope() -> VariableScope:
 
 
 @public(hints=("values",))
-def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> AbstractContextManager[str]:
+def name_scope(name: str | None, default_name: str | None = None, values: object = None) -> AbstractContextManager[str]:
     """A block whose ops have a prefix in their names: `name` or, if that is None, `default_name`."""
     return graph.name_scope((default_name or "") if name is None else name)
 
@@ -136,7 +144,7 @@ def _unused_name(state: _State, prefix: str) -> str:
     return name
 
 
-def _chained(inner: Any, outer: Any) -> Any:
+def _chained(inner: Getter, outer: Getter | None) -> Getter:
     if outer is None:
         return inner
     return lambda getter, *args, **kwargs: inner(functools.partial(outer, getter), *args, **kwargs)
@@ -145,11 +153,11 @@ def _chained(inner: Any, outer: Any) -> Any:
 @public(hints=("values", "caching_device", "partitioner", "use_resource"))
 @contextmanager
 def variable_scope(
-    name_or_scope: Scope | None, default_name: str | None = None, values: Any = None,
-    initializer: InitializerLike | None = None, regularizer: TensorFunction | None = None, caching_device: Any = None,
-    partitioner: Any = None, custom_getter: Callable[..., Any] | None = None, reuse: Reuse | None = None,
-    dtype: DTypeLike | None = None, use_resource: bool | None = None, constraint: TensorFunction | None = None,
-    auxiliary_name_scope: bool = True,
+    name_or_scope: Scope | None, default_name: str | None = None, values: object = None,
+    initializer: InitializerLike | None = None, regularizer: TensorFunction | None = None,
+    caching_device: object = None, partitioner: object = None, custom_getter: Getter | None = None,
+    reuse: Reuse | None = None, dtype: DTypeLike | None = None, use_resource: bool | None = None,
+    constraint: TensorFunction | None = None, auxiliary_name_scope: bool = True,
 ) -> Iterator[VariableScope]:  # fmt: skip
     """A block whose variables have a prefix in their names, and take its settings as their defaults.
 
@@ -221,7 +229,7 @@ def stored_variable(
     return variable
 
 
-def _shared(variable: Variable, shape: TensorShape, dtype: Any, reuse: Any) -> Variable:
+def _shared(variable: Variable, shape: TensorShape, dtype: DTypeLike | None, reuse: Reuse | None) -> Variable:
     name = variable._name
     if not reuse:
         raise ValueError(
@@ -235,7 +243,9 @@ def _shared(variable: Variable, shape: TensorShape, dtype: Any, reuse: Any) -> V
     return variable
 
 
-def _initial_value(name: str, shape: TensorShape, dtype: Any, initializer: Any, validate: bool) -> Callable[[], Any]:
+def _initial_value(
+    name: str, shape: TensorShape, dtype: DTypeLike | None, initializer: Any, validate: bool
+) -> Callable[[], TensorLike]:
     if not callable(initializer):
         if shape.rank is not None:
             raise ValueError("If initializer is a constant, do not specify shape.")

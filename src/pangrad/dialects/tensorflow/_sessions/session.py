@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import reduce
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_grap
 from pangrad.dialects.tensorflow._framework.op import StandIn, public
 from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Machine, only_on, placed, visible_gpus
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import Operators, ValueTensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, ValueTensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import Turns
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.dialects.tensorflow._runtime.variables import Variable
@@ -33,6 +33,11 @@ from pangrad.dialects.tensorflow.errors import CancelledError, DeadlineExceededE
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
 from pangrad.ops.autograd import with_grad_mode
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1._config import ConfigProto, RunMetadata, RunOptions
+
+Feeds: TypeAlias = Mapping[Any, object]  # by tensors, their names, or tuples of them: a Mapping's keys can't vary
 
 _MOST_PLANS = 256
 _HOST_MEMORY_LIMIT = 1 << 28  # what TensorFlow reports for any CPU
@@ -42,41 +47,42 @@ _NOTHING = nullcontext()
 class SparseTensorValue(NamedTuple):
     """What a session gives for a sparse tensor, and takes as its feed."""
 
-    indices: Any
-    values: Any
-    dense_shape: Any
+    indices: np.ndarray
+    values: np.ndarray
+    dense_shape: np.ndarray
 
 
 class IndexedSlicesValue(NamedTuple):
     """What a session gives for a sparse gradient."""
 
-    values: Any
-    indices: Any
-    dense_shape: Any
+    values: np.ndarray
+    indices: np.ndarray
+    dense_shape: np.ndarray
 
 
 class RaggedTensorValue:
     """What a session gives for a ragged tensor, and takes as its feed."""
 
-    def __init__(self, values: Any, row_splits: np.ndarray) -> None:
-        self.values, self.row_splits, self.dtype = values, row_splits, values.dtype
-        nested = isinstance(values, RaggedTensorValue)
-        self.flat_values = values.flat_values if nested else values
-        self.nested_row_splits: tuple[np.ndarray, ...] = (row_splits, *(values.nested_row_splits if nested else ()))
-        self.ragged_rank, self.shape = len(self.nested_row_splits), (len(row_splits) - 1, None, *values.shape[1:])
+    def __init__(self, values: np.ndarray | RaggedTensorValue, row_splits: np.ndarray) -> None:
+        self.values, self.row_splits = values, row_splits
+        self.flat_values: np.ndarray = values.flat_values if isinstance(values, RaggedTensorValue) else values
+        inner = values.nested_row_splits if isinstance(values, RaggedTensorValue) else ()
+        self.nested_row_splits: tuple[np.ndarray, ...] = (row_splits, *inner)
+        self.shape: tuple[int | None, ...] = (len(row_splits) - 1, None, *values.shape[1:])
+        self.dtype, self.ragged_rank = self.flat_values.dtype, len(self.nested_row_splits)
 
     def to_list(self) -> list[Any]:
         items = self.values.to_list() if isinstance(self.values, RaggedTensorValue) else self.values.tolist()
         return [items[start:stop] for start, stop in pairwise(self.row_splits)]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.flat_values, *self.nested_row_splits))
 
     def __repr__(self) -> str:
         return f"<tf.RaggedTensorValue {self.to_list()}>"
 
 
-def fetched_value(composite: Any, components: Sequence[Any]) -> Any:
+def fetched_value(composite: object, components: Sequence[Any]) -> Any:
     """What stands for a sparse or ragged tensor, or a sparse gradient, given the values of its components."""
     if isinstance(composite, IndexedSlices):
         return IndexedSlicesValue(*components)
@@ -98,7 +104,7 @@ class DeviceAttributes(NamedTuple):
         return self.memory_limit
 
 
-def described_devices(config: Any, prefix: str = "") -> list[DeviceAttributes]:
+def described_devices(config: ConfigProto | None, prefix: str = "") -> list[DeviceAttributes]:
     found = [DeviceAttributes(prefix + str(HOST), "CPU", _HOST_MEMORY_LIMIT, "")]
     for index, number in enumerate(visible_gpus(config)):
         gpu = accelerator(as_device(f"cuda:{number}"))
@@ -110,7 +116,7 @@ def described_devices(config: Any, prefix: str = "") -> list[DeviceAttributes]:
 class _Plan:
     """What runs for one choice of fetches and feeds."""
 
-    def __init__(self, graph: Graph, wanted: Sequence[Any], given: Sequence[int]) -> None:
+    def __init__(self, graph: Graph, wanted: Sequence[SymbolicTensor], given: Sequence[int]) -> None:
         self.schedule = Schedule(wanted, given)
         outermost = {node for node in graph.collectors[0].nodes if node.takes_gradients}
         # Left in the count, gradients that this run doesn't take would make each update copy its variables.
@@ -118,7 +124,7 @@ class _Plan:
         self.graph_gradients = graph.gradient_count
         self._keys = [x.key for x in wanted]
 
-    def run(self, values: dict[int, Any]) -> dict[int, Any]:
+    def run(self, values: dict[int, Tensor]) -> dict[int, Any]:
         self.schedule.run(values)
         kept = {key: values[key] for key in self._keys}
         values.clear()  # so that only what is fetched has to be stored
@@ -139,13 +145,13 @@ class Session:
     `state` has a tensor under the `id` of each initialized variable, and whatever iterators and queues keep.
     """
 
-    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+    def __init__(self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None) -> None:
         if target:
             raise UnsupportedError(f"pangrad runs sessions in this process only, not at {target!r}.")
         self.graph, self.sess_str, self._config = graph or get_default_graph(), target, config
         self.state: dict[Any, Any] = {}
         self._closed = False
-        self._plans: dict[Any, _Plan] = {}
+        self._plans: dict[tuple[tuple[int, ...], tuple[int, ...]], _Plan] = {}
         self._scopes: list[ExitStack] = []
         self.turns = Turns()
         self._timeout_in_ms, self._deadline = getattr(config, "operation_timeout_in_ms", 0), _Deadline()
@@ -192,14 +198,15 @@ class Session:
         if time.monotonic() > self._deadline.at:
             raise DeadlineExceededError("Timed out waiting for a queue.")
 
-    def make_callable(self, fetches: Nested, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
+    def make_callable(self, fetches: Nested, feed_list: Sequence[Hashable] | None = None) -> Callable[..., Any]:
         """A function that runs `fetches`, with its arguments fed to `feed_list`."""
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
 
     @hints("run_metadata")
     def run(
-        self, fetches: Nested, feed_dict: Mapping[Any, Any] | None = None, options: Any = None, run_metadata: Any = None
-    ) -> Nested:
+        self, fetches: Nested, feed_dict: Feeds | None = None, options: RunOptions | None = None,
+        run_metadata: RunMetadata | None = None,
+    ) -> Nested:  # fmt: skip
         """Compute `fetches`, which are tensors, ops or their names, nested in any way. Tensors come back as arrays.
 
         `feed_dict` gives values to placeholders, or to any other tensors.
@@ -209,10 +216,10 @@ class Session:
         if not self.graph.operations:
             mend = " Call tf.compat.v1.disable_eager_execution() first, or use `pangrad run --tf1`." * Behavior.eager
             raise RuntimeError(f"The Session graph is empty. Add operations to the graph before calling run().{mend}")
-        flat: list[Any] = []
+        flat: list[SymbolicTensor | Operation | Variable] = []
         rebuild = self._gather(fetches, flat)
-        values: dict[int, Any] = {}
-        fed_variables: dict[int, Any] = {}
+        values: dict[int, Tensor] = {}
+        fed_variables: dict[int, Tensor] = {}
         for key, value in (feed_dict or {}).items():
             self._feed(key, value, values, fed_variables)
         if timeout_in_ms := (options and options.timeout_in_ms) or self._timeout_in_ms:
@@ -223,15 +230,18 @@ class Session:
             if timeout_in_ms:
                 self._deadline.at = _Deadline.at
 
-    def _arrays(self, fetches: Sequence[Any], values: dict[int, Any], fed_variables: dict[int, Any]) -> list[Any]:
+    def _arrays(
+        self, fetches: Sequence[SymbolicTensor | Operation | Variable], values: dict[int, Tensor],
+        fed_variables: dict[int, Tensor],
+    ) -> list[Any]:  # fmt: skip
         with self._replacing(fed_variables) if fed_variables else _NOTHING:
             return [None if x is None else x.numpy() for x in self._tensors(fetches, values)]
 
-    def tensors(self, fetches: Sequence[Any]) -> list[Any]:
+    def tensors(self, fetches: Sequence[SymbolicTensor | Operation | Variable]) -> list[Any]:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
         return self.turns.take(self._tensors, fetches, {})
 
-    def _tensors(self, fetches: Sequence[Any], values: dict[int, Any], taping: bool = False) -> list[Any]:
+    def _tensors(self, fetches: Sequence[Any], values: dict[int, Tensor], taping: bool = False) -> list[Any]:
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
         with self.graph.running(self), only_on(None) if context.device else _NOTHING:
             if Machine.may_have_gpu:
@@ -244,7 +254,7 @@ class Session:
                 None if type(x) is Operation else x._tensor if isinstance(x, Variable) else kept[x.key] for x in fetches
             ]
 
-    def _plan(self, wanted: list[Any], given: tuple[int, ...]) -> _Plan:
+    def _plan(self, wanted: list[SymbolicTensor], given: tuple[int, ...]) -> _Plan:
         key = (tuple([x.key for x in wanted]), given)
         plan = self._plans.get(key)
         if plan is None or plan.graph_gradients != self.graph.gradient_count:
@@ -257,7 +267,7 @@ class Session:
         return plan
 
     @contextmanager
-    def _replacing(self, tensors: dict[int, Any]) -> Iterator[None]:
+    def _replacing(self, tensors: dict[int, Tensor]) -> Iterator[None]:
         before = {key: self.state[key] for key in tensors if key in self.state}
         self.state.update(tensors)
         was_exclusive, self.turns.is_exclusive = self.turns.is_exclusive, True
@@ -269,7 +279,7 @@ class Session:
                 del self.state[key]
             self.state.update(before)
 
-    def _element(self, x: Any, role: str) -> Any:
+    def _element(self, x: object, role: str) -> SymbolicTensor | Operation | Variable:
         if isinstance(x, str | bytes):
             name = x if isinstance(x, str) else x.decode()
             try:
@@ -285,7 +295,9 @@ class Session:
             raise ValueError(f"{role} {x!r} is not an element of this session's graph.")
         return x
 
-    def _gather(self, fetches: Any, flat: list[Any]) -> Callable[[Iterator[Any]], Any]:
+    def _gather(
+        self, fetches: object, flat: list[SymbolicTensor | Operation | Variable]
+    ) -> Callable[[Iterator[Any]], Any]:
         """Add the fetches to `flat`, and give the function that nests their results likewise."""
         if isinstance(fetches, list | tuple | Mapping):
             items = fetches.values() if isinstance(fetches, Mapping) else fetches
@@ -299,7 +311,7 @@ class Session:
         flat.append(self._element(fetches, "Fetch argument"))
         return next
 
-    def _feed(self, key: Any, value: Any, values: dict[int, Any], variables: dict[int, Any]) -> None:
+    def _feed(self, key: object, value: Any, values: dict[int, Tensor], variables: dict[int, Tensor]) -> None:
         if isinstance(key, tuple | nest.Composite):
             parts = key._components() if isinstance(key, nest.Composite) else key
             for part, part_value in zip(parts, nest.children(value) if nest.is_nested(value) else value, strict=True):
@@ -318,7 +330,7 @@ class Session:
             values[x.key] = tensor
 
 
-def _fed_tensor(x: Any, value: Any) -> Any:
+def _fed_tensor(x: SymbolicTensor | Variable, value: Any) -> Tensor:
     dtype = x.dtype
     if type(value) is not np.ndarray or value.dtype.kind in "OSU":
         if isinstance(value, Operators) and not isinstance(value, ValueTensor):
@@ -332,14 +344,14 @@ def _fed_tensor(x: Any, value: Any) -> Any:
     return from_array(value, dtype)
 
 
-def _like(fetches: Any, results: list[Any]) -> Any:
+def _like(fetches: Any, results: list[object]) -> object:
     return trees.like(fetches, dict(zip(fetches, results, strict=True)) if isinstance(fetches, Mapping) else results)
 
 
 class InteractiveSession(Session):
     """The default session from when it is made until it is closed."""
 
-    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+    def __init__(self, target: str = "", graph: Graph | None = None, config: ConfigProto | None = None) -> None:
         super().__init__(target, graph, config)
         self._as_default = ExitStack()
         self._as_default.enter_context(self.as_default())

@@ -6,10 +6,12 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike, TensorFunction
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
@@ -22,6 +24,10 @@ from pangrad.dialects.tensorflow.estimator._heads import (
 )
 from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys, WarmStart
 from pangrad.dialects.tensorflow.keras.optimizers import legacy
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
+    from pangrad.dialects.tensorflow.feature_column._dense import Column, NumericColumn
 
 # By name, the optimizer that 1.x makes and the one that 2.x does.
 _OPTIMIZERS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
@@ -39,27 +45,27 @@ class _Part:
     """`rate` is for an optimizer that is given by name. None leaves that its own."""
 
     scope: str
-    logits: Callable[[Any, int, bool], Any]
-    optimizer: Any
+    logits: Callable[[Nested, int, bool], Tensor]
+    optimizer: OptimizerLike
     rate: float | None
 
 
-def _linear_part(columns: Any, optimizer: Any, combiner: str, highest_rate: float) -> _Part:
+def _linear_part(columns: Iterable[Column], optimizer: OptimizerLike, combiner: str, highest_rate: float) -> _Part:
     columns = list(columns)
 
-    def logits(features: Any, units: int, _training: bool) -> Any:
+    def logits(features: Nested, units: int, _training: bool) -> Tensor:
         return v1.feature_column.linear_model(features, columns, units, combiner)
 
     return _Part("linear", logits, optimizer, min(highest_rate, 1 / math.sqrt(len(columns) or 1)))
 
 
 def _deep_part(
-    columns: Any, hidden_units: Sequence[int], optimizer: Any, activation: Any, dropout: Any, batch_norm: bool,
-    rate: float | None,
+    columns: Iterable[Column], hidden_units: Sequence[int], optimizer: OptimizerLike, activation: TensorFunction | None,
+    dropout: float | None, batch_norm: bool, rate: float | None,
 ) -> _Part:  # fmt: skip
     columns = list(columns)
 
-    def logits(features: Any, units: int, training: bool) -> Any:
+    def logits(features: Nested, units: int, training: bool) -> Tensor:
         with v1.variable_scope("input_from_feature_columns"):
             x = v1.feature_column.input_layer(features, columns)
         for place, width in enumerate(hidden_units):
@@ -75,8 +81,8 @@ def _deep_part(
 
 
 def _both_parts(
-    deep_columns: Any, layers: tuple[Any, Any, Any, Any, bool], linear_columns: Any, linear_optimizer: Any,
-    combiner: str,
+    deep_columns: Iterable[Column] | None, layers: tuple[Any, Any, Any, Any, bool],
+    linear_columns: Iterable[Column] | None, linear_optimizer: OptimizerLike, combiner: str,
 ) -> list[_Part]:  # fmt: skip
     if deep_columns and not layers[0]:
         raise ValueError("dnn_hidden_units must be defined when dnn_feature_columns is specified.")
@@ -84,8 +90,8 @@ def _both_parts(
     return deep + ([_linear_part(linear_columns, linear_optimizer, combiner, 0.005)] if linear_columns else [])
 
 
-def _baseline_part(optimizer: Any) -> _Part:
-    def logits(features: Any, units: int, _training: bool) -> Any:
+def _baseline_part(optimizer: OptimizerLike) -> _Part:
+    def logits(features: Nested, units: int, _training: bool) -> Tensor:
         bias = v1.get_variable("bias", [units], initializer=tf.zeros_initializer())
         first = tf.nest.flatten(features)[0]
         size = first.dense_shape[0] if isinstance(first, tf.SparseTensor) else tf.shape(first)[0]
@@ -112,14 +118,14 @@ class _Canned(Estimator):
         return given or ("sum" if self._release == 1 else "sum_over_batch_size")
 
     def _classifying(
-        self, count: int, weights: str | Any, vocabulary: Sequence[str] | None, reduction: str | None
+        self, count: int, weights: str | NumericColumn | None, vocabulary: Sequence[str] | None, reduction: str | None
     ) -> Head:
         kind: Any = BinaryClassHead if count == 2 else functools.partial(MultiClassHead, count)
         head = kind(weights, label_vocabulary=vocabulary, loss_reduction=self._reduction(reduction))
         head.interpolates = self._release == 2
         return head
 
-    def _spec(self, features: Any, labels: Any, mode: str) -> EstimatorSpec:
+    def _spec(self, features: Nested, labels: Nested, mode: str) -> EstimatorSpec:
         if not isinstance(features, dict):
             raise ValueError(f"features should be a dictionary of `Tensor`s. Given type: {type(features)}")
         head, shares = self._head, []
@@ -132,14 +138,14 @@ class _Canned(Estimator):
             self._name_for_hooks(spec.loss, *head.weighed(labels, logits, features)[1:])
         return spec
 
-    def _name_for_hooks(self, loss: Any, losses: Any, weights: Any) -> None:
+    def _name_for_hooks(self, loss: Tensor, losses: Tensor, weights: Tensor | None) -> None:
         """Programs log these two tensors by the names that TensorFlow 1 gives them."""
         scope = f"{self._parts[0].scope}/head" if len(self._parts) == 1 else "head"
         weights = tf.ones_like(losses) * (1.0 if weights is None else weights)
         tf.identity(loss, f"{scope}/weighted_loss/Sum")
         tf.identity(tf.reduce_sum(losses * weights) / tf.reduce_sum(weights), f"{scope}/truediv")
 
-    def _train_op(self, loss: Any) -> Any:
+    def _train_op(self, loss: Tensor) -> Operation:
         variables = [v1.trainable_variables(f"{part.scope}/") for part in self._parts]
         grads = tf.nest.pack_sequence_as(variables, tf.gradients(loss, tf.nest.flatten(variables)))
         updates = [
@@ -149,7 +155,7 @@ class _Canned(Estimator):
         with tf.control_dependencies([*updates, *v1.get_collection(v1.GraphKeys.UPDATE_OPS)]):
             return v1.train.get_global_step().assign_add(1).op
 
-    def _optimizer(self, part: _Part) -> Any:
+    def _optimizer(self, part: _Part) -> Optimizer:
         given = part.optimizer
         if not isinstance(given, str):
             given = given if hasattr(given, "apply_gradients") else given()
@@ -169,8 +175,8 @@ class LinearClassifier(_Canned):
     """Classifies by a weighted sum of feature columns."""
 
     def __init__(
-        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, n_classes: int = 2,
-        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        self, feature_columns: Iterable[Column], model_dir: PathLike | None = None, n_classes: int = 2,
+        weight_column: str | NumericColumn | None = None, label_vocabulary: Sequence[str] | None = None,
         optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, warm_start_from: WarmStart | None = None,
         loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
@@ -183,9 +189,10 @@ class LinearRegressor(_Canned):
     """Predicts numbers by a weighted sum of feature columns."""
 
     def __init__(
-        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, label_dimension: int = 1,
-        weight_column: str | Any | None = None, optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None,
-        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, sparse_combiner: str = "sum",
+        self, feature_columns: Iterable[Column], model_dir: PathLike | None = None, label_dimension: int = 1,
+        weight_column: str | NumericColumn | None = None, optimizer: OptimizerLike = "Ftrl",
+        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
+        sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
         head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
@@ -200,11 +207,11 @@ class DNNClassifier(_Canned):
     """
 
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
-        n_classes: int = 2, weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
-        optimizer: OptimizerLike = "Adagrad", activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
-        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
-        batch_norm: bool = False,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Column], model_dir: PathLike | None = None,
+        n_classes: int = 2, weight_column: str | NumericColumn | None = None,
+        label_vocabulary: Sequence[str] | None = None, optimizer: OptimizerLike = "Adagrad",
+        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None, config: RunConfig | None = None,
+        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
         layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
         parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
@@ -216,10 +223,11 @@ class DNNRegressor(_Canned):
     """Predicts numbers by dense layers of the sizes `hidden_units`."""
 
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
-        label_dimension: int = 1, weight_column: str | Any | None = None, optimizer: OptimizerLike = "Adagrad",
-        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None, config: RunConfig | None = None,
-        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Column], model_dir: PathLike | None = None,
+        label_dimension: int = 1, weight_column: str | NumericColumn | None = None,
+        optimizer: OptimizerLike = "Adagrad", activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
+        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
+        batch_norm: bool = False,
     ) -> None:  # fmt: skip
         layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
         parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
@@ -231,7 +239,7 @@ class BaselineClassifier(_Canned):
     """Classifies without looking at the features, as a baseline for other models."""
 
     def __init__(
-        self, model_dir: PathLike | None = None, n_classes: int = 2, weight_column: str | Any | None = None,
+        self, model_dir: PathLike | None = None, n_classes: int = 2, weight_column: str | NumericColumn | None = None,
         label_vocabulary: Sequence[str] | None = None, optimizer: OptimizerLike = "Ftrl",
         config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
@@ -244,8 +252,9 @@ class BaselineRegressor(_Canned):
     """Predicts numbers without looking at the features, as a baseline for other models."""
 
     def __init__(
-        self, model_dir: PathLike | None = None, label_dimension: int = 1, weight_column: str | Any | None = None,
-        optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, loss_reduction: str | None = None,
+        self, model_dir: PathLike | None = None, label_dimension: int = 1,
+        weight_column: str | NumericColumn | None = None, optimizer: OptimizerLike = "Ftrl",
+        config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
         parts = [_baseline_part(optimizer)]
         head = RegressionHead(label_dimension, weight_column, self._reduction(loss_reduction))
@@ -256,11 +265,11 @@ class DNNLinearCombinedClassifier(_Canned):
     """Classifies by the sum of a linear model and a deep one."""
 
     def __init__(
-        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
-        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Column] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Column] | None = None,
         dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
         dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, n_classes: int = 2,
-        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        weight_column: str | NumericColumn | None = None, label_vocabulary: Sequence[str] | None = None,
         config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
         batch_norm: bool = False, linear_sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
@@ -276,11 +285,11 @@ class DNNLinearCombinedRegressor(_Canned):
     """Predicts numbers by the sum of a linear model and a deep one."""
 
     def __init__(
-        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
-        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Column] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Column] | None = None,
         dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
         dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, label_dimension: int = 1,
-        weight_column: str | Any | None = None, config: RunConfig | None = None,
+        weight_column: str | NumericColumn | None = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
         linear_sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
@@ -306,7 +315,7 @@ class LinearEstimator(_Canned):
     """A weighted sum of feature columns, under any head."""
 
     def __init__(
-        self, head: Head, feature_columns: Iterable[Any], model_dir: PathLike | None = None,
+        self, head: Head, feature_columns: Iterable[Column], model_dir: PathLike | None = None,
         optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, sparse_combiner: str = "sum",
         warm_start_from: WarmStart | None = None,
     ) -> None:  # fmt: skip
@@ -318,7 +327,7 @@ class DNNEstimator(_Canned):
     """Dense layers of the sizes `hidden_units`, under any head."""
 
     def __init__(
-        self, head: Head, hidden_units: Sequence[int], feature_columns: Iterable[Any],
+        self, head: Head, hidden_units: Sequence[int], feature_columns: Iterable[Column],
         model_dir: PathLike | None = None, optimizer: OptimizerLike = "Adagrad",
         activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, batch_norm: bool = False,
@@ -333,8 +342,8 @@ class DNNLinearCombinedEstimator(_Canned):
     """The sum of a linear model and a deep one, under any head."""
 
     def __init__(
-        self, head: Head, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
-        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        self, head: Head, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Column] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Column] | None = None,
         dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
         dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None,
         config: RunConfig | None = None, batch_norm: bool = False, linear_sparse_combiner: str = "sum",

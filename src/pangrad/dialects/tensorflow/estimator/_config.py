@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from pangrad import distributed
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1._config import ConfigProto
+    from pangrad.dialects.tensorflow.distribute import Strategy
 
 _UNSET: Any = object()
 
@@ -23,16 +29,16 @@ class RunConfig:
     save_summary_steps: int | None = 100
     save_checkpoints_steps: Any = _UNSET
     save_checkpoints_secs: Any = _UNSET
-    session_config: Any = None
+    session_config: ConfigProto | None = None
     keep_checkpoint_max: int | None = 5
     keep_checkpoint_every_n_hours: float = 10000
     log_step_count_steps: int | None = 100
-    train_distribute: Any = None
-    device_fn: Any = None
-    protocol: Any = None
-    eval_distribute: Any = None
-    experimental_distribute: Any = None
-    experimental_max_worker_delay_secs: Any = None
+    train_distribute: Strategy | None = None
+    device_fn: Callable[[Operation], str] | None = None
+    protocol: str | None = None
+    eval_distribute: Strategy | None = None
+    experimental_distribute: object = None
+    experimental_max_worker_delay_secs: float | None = None
     session_creation_timeout_secs: float = 7200
     checkpoint_save_graph_def: bool = True
 

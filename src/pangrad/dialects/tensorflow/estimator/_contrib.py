@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat import v1
@@ -21,6 +22,10 @@ from pangrad.dialects.tensorflow.estimator._stopping import (
     stop_if_no_decrease_hook,
     stop_if_no_increase_hook,
 )
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.dialects.tensorflow.estimator._config import RunConfig
 
 __all__ = [
     "add_metrics", "binary_classification_head", "clip_gradients_by_norm", "forward_features",
@@ -60,8 +65,9 @@ class clip_gradients_by_norm(v1.train.Optimizer):
         )
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None
-    ) -> Any:
+        self, grads_and_vars: Iterable[tuple[Gradient, Variable]], global_step: Variable | None = None,
+        name: str | None = None,
+    ) -> Operation | Any:  # fmt: skip
         grads, variables = zip(*grads_and_vars, strict=True)
         clipped = zip(tf.clip_by_global_norm(grads, self._limit)[0], variables, strict=True)
         return self._optimizer.apply_gradients(list(clipped), global_step, name)
@@ -71,7 +77,7 @@ class clip_gradients_by_norm(v1.train.Optimizer):
 def forward_features(estimator: Estimator, keys: str | Sequence[str] | None = None) -> Estimator:
     """An estimator like this one, whose predictions also hold these features; by default, all."""
 
-    def model_fn(features: Mapping[str, Tensor], labels: Nested, mode: str, config: Any) -> EstimatorSpec:
+    def model_fn(features: Mapping[str, Tensor], labels: Nested, mode: str, config: RunConfig) -> EstimatorSpec:
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.PREDICT:
             return spec

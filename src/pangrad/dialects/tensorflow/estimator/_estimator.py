@@ -10,16 +10,18 @@ import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, PathLike, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, Nested, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.context import setting
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
@@ -36,22 +38,29 @@ from pangrad.dialects.tensorflow.estimator._specs import (
 from pangrad.formats import events
 from pangrad.train.loop import Callback, Loop
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+    from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener
+    from pangrad.dialects.tensorflow.compat.v1.train._monitored import MonitoredSession
+    from pangrad.dialects.tensorflow.train._coordinator import Coordinator
+    from pangrad.distributed.groups import Group
+
 _MODEL_ARGUMENTS = {"features", "labels", "mode", "params", "config"}
 
 
-def _parameters(function: Callable[..., Any]) -> list[str]:
+def _parameters(function: Callable[..., object]) -> list[str]:
     bound = function.keywords if isinstance(function, functools.partial) else {}
     parameters = inspect.signature(function).parameters.values()
     return [x.name for x in parameters if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD) and x.name not in bound]
 
 
-def call_with(function: Callable[..., Any], **offered: Any) -> Any:
+def call_with(function: Callable[..., Any], **offered: object) -> Any:
     """Pass those of the arguments that the function takes."""
     return function(**{name: offered[name] for name in _parameters(function) if name in offered})
 
 
 class _UntilStopped(Callback):
-    def __init__(self, session: Any, ranks: distributed.Group) -> None:
+    def __init__(self, session: MonitoredSession, ranks: distributed.Group) -> None:
         self._session, self._ranks = session, ranks
 
     def on_step_end(self, loop: Loop) -> None:
@@ -61,7 +70,9 @@ class _UntilStopped(Callback):
     on_run_begin = on_step_end
 
 
-def _run_steps(session: Any, fetches: Any, steps: int | None = None, ranks: Any = None) -> None:
+def _run_steps(
+    session: MonitoredSession, fetches: Operation | Tensor, steps: int | None = None, ranks: Group | None = None
+) -> None:
     """The graph reads its own input, whose end is an OutOfRangeError that closes the session."""
     with session:
         stopper = _UntilStopped(session, ranks or distributed.Group())
@@ -78,7 +89,7 @@ class _StartInput(v1.train.SessionRunHook):
     def __init__(self, initializer: InitializerLike) -> None:
         self._initializer = initializer
 
-    def after_create_session(self, session: Any, coord: Any) -> None:
+    def after_create_session(self, session: Session, coord: Coordinator) -> None:
         session.run(self._initializer)
 
 
@@ -112,8 +123,8 @@ class Estimator:
     """
 
     def __init__(
-        self, model_fn: Callable[..., Any], model_dir: PathLike | None = None, config: RunConfig | None = None,
-        params: Any = None, warm_start_from: WarmStart | None = None,
+        self, model_fn: Callable[..., EstimatorSpec], model_dir: PathLike | None = None,
+        config: RunConfig | None = None, params: Any = None, warm_start_from: WarmStart | None = None,
     ) -> None:  # fmt: skip
         if model_fn is None:
             raise ValueError("model_fn must be provided to Estimator.")
@@ -133,8 +144,9 @@ class Estimator:
             v1.logging.warning("Using temporary folder as model directory: %s", folder)
         self._model_fn, self._config = model_fn, config.replace(model_dir=folder)
         self._params: Any = copy.deepcopy({} if params is None else params)
-        is_path = isinstance(warm_start_from, str | bytes | os.PathLike)
-        self._warm_start_settings: Any = WarmStartSettings(warm_start_from) if is_path else warm_start_from
+        if isinstance(warm_start_from, str | bytes | os.PathLike):
+            warm_start_from = WarmStartSettings(warm_start_from)
+        self._warm_start_settings = warm_start_from
 
     @property
     def model_dir(self) -> str:
@@ -162,7 +174,7 @@ class Estimator:
     def get_variable_names(self) -> list[str]:
         return [name for name, _ in tf.train.list_variables(self._required_checkpoint())]
 
-    def get_variable_value(self, name: str) -> Any:
+    def get_variable_value(self, name: str) -> np.ndarray | np.generic:
         """A variable's value in the latest checkpoint."""
         return tf.train.load_variable(self._required_checkpoint(), name)
 
@@ -171,7 +183,7 @@ class Estimator:
             raise ValueError(f"Could not find trained model in model_dir: {self.model_dir}.")
         return path
 
-    def _call_model_fn(self, features: Any, labels: Any, mode: str, config: RunConfig) -> EstimatorSpec:
+    def _call_model_fn(self, features: Nested, labels: Nested, mode: str, config: RunConfig) -> EstimatorSpec:
         if labels is not None and "labels" not in _parameters(self._model_fn):
             raise ValueError("model_fn does not take labels, but input_fn returns labels.")
         given = {"features": features, "labels": labels, "params": self._params_in(mode), "config": config}
@@ -187,7 +199,7 @@ class Estimator:
         return returned
 
     @contextmanager
-    def _built(self, input_fn: Callable[..., Any], mode: str) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
+    def _built(self, input_fn: Callable[..., object], mode: str) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
         """Inside a new graph, the spec and the hooks that its input needs."""
         mirrored = mode == ModeKeys.TRAIN and distributed.size() > 1
         with tf.Graph().as_default():
@@ -211,8 +223,8 @@ class Estimator:
             v1.train.warm_start(*self._warm_start_settings)
 
     def train(
-        self, input_fn: Callable[..., Any], hooks: Iterable[SessionRunHook] | None = None, steps: int | None = None,
-        max_steps: int | None = None, saving_listeners: Iterable[Any] | None = None,
+        self, input_fn: Callable[..., object], hooks: Iterable[SessionRunHook] | None = None, steps: int | None = None,
+        max_steps: int | None = None, saving_listeners: Iterable[CheckpointSaverListener] | None = None,
     ) -> Self:  # fmt: skip
         """Go on from the latest checkpoint: for `steps` more, up to the step `max_steps`, or to the input's end."""
         replicas.require_cluster()
@@ -258,7 +270,9 @@ class Estimator:
     def _saved_step(self) -> int:
         return int(self.get_variable_value("global_step")) if self.latest_checkpoint() else 0
 
-    def _saving(self, spec: EstimatorSpec, hooks: list[Any], listeners: Any) -> list[Any]:
+    def _saving(
+        self, spec: EstimatorSpec, hooks: list[SessionRunHook], listeners: Iterable[CheckpointSaverListener] | None
+    ) -> list[SessionRunHook]:
         """The chief's hooks, with one that saves checkpoints unless the user has one."""
         config, chief = self._config, list(spec.training_chief_hooks)
         if spec.scaffold.saver is None and not v1.get_collection(v1.GraphKeys.SAVERS):
@@ -280,7 +294,9 @@ class Estimator:
             saving[0]._listeners += [each for each in listeners if each not in saving[0]._listeners]
         return chief
 
-    def _restored_session(self, spec: EstimatorSpec, checkpoint_path: Any, hooks: list[Any]) -> Any:
+    def _restored_session(
+        self, spec: EstimatorSpec, checkpoint_path: str | None, hooks: list[SessionRunHook]
+    ) -> MonitoredSession:
         checkpoint_path = checkpoint_path or self.latest_checkpoint()
         if checkpoint_path is None:
             v1.logging.warning("Could not find trained model in model_dir: %s, running initialization.", self.model_dir)
@@ -291,7 +307,7 @@ class Estimator:
         return v1.train.MonitoredSession(creator, hooks)
 
     def evaluate(
-        self, input_fn: Callable[..., Any], steps: int | None = None, hooks: Iterable[SessionRunHook] | None = None,
+        self, input_fn: Callable[..., object], steps: int | None = None, hooks: Iterable[SessionRunHook] | None = None,
         checkpoint_path: str | None = None, name: str | None = None,
     ) -> dict[str, Any]:  # fmt: skip
         """The mean loss and the model's metrics over the input, or over `steps` batches of it."""
@@ -310,7 +326,7 @@ class Estimator:
         return final.final_ops_values
 
     def predict(
-        self, input_fn: Callable[..., Any], predict_keys: Collection[str] | None = None,
+        self, input_fn: Callable[..., object], predict_keys: Collection[str] | None = None,
         hooks: Iterable[SessionRunHook] | None = None, checkpoint_path: str | None = None,
         yield_single_examples: bool = True,
     ) -> Iterator[Any]:  # fmt: skip
@@ -359,7 +375,7 @@ def _report(results: Mapping[str, Any], folder: str) -> None:
 def add_metrics(estimator: Estimator, metric_fn: Callable[..., Any]) -> Estimator:
     """An estimator like this one, whose evaluations also have the metrics that `metric_fn` gives."""
 
-    def model_fn(features: Any, labels: TensorLike, mode: str, config: RunConfig) -> EstimatorSpec:
+    def model_fn(features: Nested, labels: TensorLike, mode: str, config: RunConfig) -> EstimatorSpec:
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.EVAL:
             return spec

@@ -9,21 +9,32 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import export
 from pangrad.dialects.tensorflow.estimator._specs import ModeKeys
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.estimator._estimator import Estimator
+    from pangrad.dialects.tensorflow.estimator.export import ServingInputReceiver
 
-def _named(tensors: Any, default_name: str) -> Mapping[str, Any]:
+_Results: TypeAlias = "Mapping[str, float | np.number]"  # of an evaluation, by metric
+
+
+def _named(tensors: Tensor | Mapping[str, Tensor], default_name: str) -> Mapping[str, Tensor]:
     return tensors if isinstance(tensors, Mapping) else {default_name: tensors}
 
 
-def _signature(output: Any, inputs: Mapping[str, Any]) -> Any:
+def _signature(
+    output: export.PredictOutput | export.RegressionOutput | export.ClassificationOutput, inputs: Mapping[str, Tensor]
+) -> Message:
     """None for a classification or a regression, unless the model takes just a tensor of serialized examples."""
     if isinstance(output, export.PredictOutput):
         return v1.saved_model.predict_signature_def(inputs, _named(output.outputs, "output"))
@@ -35,14 +46,15 @@ def _signature(output: Any, inputs: Mapping[str, Any]) -> Any:
     return v1.saved_model.classification_signature_def(examples, output.classes, output.scores)
 
 
-def _versions(base: Any) -> list[Path]:
+def _versions(base: str) -> list[Path]:
     return sorted((path for path in Path(base).glob("*") if path.name.isdigit()), key=lambda path: int(path.name))
 
 
 @hints("strip_default_attrs")
 def export_saved_model(
-    estimator: Any, export_dir_base: PathLike, serving_input_receiver_fn: Callable[[], Any], assets_extra: Any = None,
-    as_text: bool = False, checkpoint_path: Any = None, strip_default_attrs: bool = True,
+    estimator: Estimator, export_dir_base: PathLike, serving_input_receiver_fn: Callable[[], ServingInputReceiver],
+    assets_extra: Mapping[str, str] | None = None, as_text: bool = False, checkpoint_path: str | None = None,
+    strip_default_attrs: bool = True,
 ) -> bytes:  # fmt: skip
     """Write a checkpoint with the graph for prediction, as a SavedModel in a new numbered folder."""
     checkpoint_path, base = checkpoint_path or estimator._required_checkpoint(), os.fsdecode(export_dir_base)
@@ -88,24 +100,27 @@ class LatestExporter(Exporter):
     """Exports after each evaluation, and keeps the latest `exports_to_keep`."""
 
     def __init__(
-        self, name: str, serving_input_receiver_fn: Callable[..., Any], assets_extra: Any = None, as_text: bool = False,
-        exports_to_keep: int | None = 5,
+        self, name: str, serving_input_receiver_fn: Callable[[], ServingInputReceiver],
+        assets_extra: Mapping[str, str] | None = None, as_text: bool = False, exports_to_keep: int | None = 5,
     ) -> None:  # fmt: skip
         if exports_to_keep is not None and exports_to_keep <= 0:
             raise ValueError("`exports_to_keep`, if provided, must be a positive number")
         self.name, self._arguments = name, (serving_input_receiver_fn, assets_extra, as_text)
         self._kept = exports_to_keep
 
-    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+    def _wants(self, eval_result: _Results, is_the_final_export: bool) -> bool:
         return True
 
     def export(
-        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
-    ) -> bytes | None:
+        self, estimator: Estimator, export_path: PathLike, checkpoint_path: str | None, eval_result: _Results,
+        is_the_final_export: bool,
+    ) -> bytes | None:  # fmt: skip
         if not self._wants(eval_result, is_the_final_export):
             return None
         folder = export_saved_model(estimator, export_path, *self._arguments, checkpoint_path)
-        for old in itertools.islice(reversed(_versions(export_path)), self._kept, None) if self._kept else ():
+        for old in (
+            itertools.islice(reversed(_versions(os.fsdecode(export_path))), self._kept, None) if self._kept else ()
+        ):
             shutil.rmtree(old)
         return folder
 
@@ -114,15 +129,16 @@ class FinalExporter(LatestExporter):
     """Exports once, after the last evaluation."""
 
     def __init__(
-        self, name: str, serving_input_receiver_fn: Callable[..., Any], assets_extra: Any = None, as_text: bool = False
-    ) -> None:
+        self, name: str, serving_input_receiver_fn: Callable[[], ServingInputReceiver],
+        assets_extra: Mapping[str, str] | None = None, as_text: bool = False,
+    ) -> None:  # fmt: skip
         super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, None)
 
-    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+    def _wants(self, eval_result: _Results, is_the_final_export: bool) -> bool:
         return is_the_final_export
 
 
-def _has_less_loss(best_eval_result: Mapping[str, Any], current_eval_result: Mapping[str, Any]) -> bool:
+def _has_less_loss(best_eval_result: _Results, current_eval_result: _Results) -> bool:
     return bool(current_eval_result["loss"] < best_eval_result["loss"])
 
 
@@ -132,21 +148,22 @@ class BestExporter(LatestExporter):
     def __init__(
         self, name: str = "best_exporter", serving_input_receiver_fn: Any = None,
         event_file_pattern: str | None = "eval/*.tfevents.*", compare_fn: Callable[..., bool] = _has_less_loss,
-        assets_extra: Any = None, as_text: bool = False, exports_to_keep: int | None = 5,
+        assets_extra: Mapping[str, str] | None = None, as_text: bool = False, exports_to_keep: int | None = 5,
     ) -> None:  # fmt: skip
         super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, exports_to_keep)
         self._pattern, self._is_better = event_file_pattern, compare_fn
-        self._best: Mapping[str, Any] | None = None
+        self._best: _Results | None = None
 
-    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+    def _wants(self, eval_result: _Results, is_the_final_export: bool) -> bool:
         if self._best is not None and not self._is_better(best_eval_result=self._best, current_eval_result=eval_result):
             return False
         self._best = eval_result
         return True
 
     def export(
-        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
-    ) -> bytes | None:
+        self, estimator: Estimator, export_path: PathLike, checkpoint_path: str | None, eval_result: _Results,
+        is_the_final_export: bool,
+    ) -> bytes | None:  # fmt: skip
         if self._best is None and self._pattern:
             earlier: dict[int, dict[str, float]] = defaultdict(dict)
             for file in Path(estimator.model_dir).glob(self._pattern):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.saver import start_from
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
@@ -18,6 +20,10 @@ from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMe
 from pangrad.dialects.tensorflow.keras._configs import custom_object_scope
 from pangrad.dialects.tensorflow.keras._loading import load_model
 from pangrad.dialects.tensorflow.keras.models import clone_model
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.estimator._config import RunConfig
+    from pangrad.dialects.tensorflow.keras._models import Model
 
 __all__ = ["model_to_estimator"]
 
@@ -29,8 +35,9 @@ def _fresh(metrics: Any) -> Any:
 
 class _ModelFunction:
     def __init__(
-        self, model: Any, custom_objects: Any, metric_names: Mapping[str, str], exports: Mapping[str, Any]
-    ) -> None:
+        self, model: Any, custom_objects: Mapping[str, object] | None, metric_names: Mapping[str, str],
+        exports: Mapping[str, Any],
+    ) -> None:  # fmt: skip
         self._model, self._metric_names, self._exports = model, metric_names, exports
         layers = model._flatten_layers()
         self._classes = {type(layer).__name__: type(layer) for layer in layers} | dict(custom_objects or {})
@@ -38,7 +45,7 @@ class _ModelFunction:
         self._values = [_sessions.batch_get_value(layer._parts()[0]) for layer in layers]
         self._optimizer = model.optimizer.get_config() if hasattr(model.optimizer, "get_config") else None
 
-    def _inputs(self, features: Any) -> Any:
+    def _inputs(self, features: Nested) -> Tensor:
         names = getattr(self._model, "input_names", None)
         if not names or not isinstance(features, Mapping):
             return features
@@ -46,13 +53,13 @@ class _ModelFunction:
             raise KeyError(f"The features {sorted(features)} lack {missing}, which the Keras model has as inputs.")
         return tf.nest.pack_sequence_as(self._model._network.nested_inputs, [features[name] for name in names])
 
-    def _start_like_the_model(self, clone: Any) -> None:
+    def _start_like_the_model(self, clone: Model) -> None:
         if any(self._values):
             for layer, values in zip(clone._flatten_layers(), self._values, strict=True):
                 for variable, value in zip(layer._parts()[0], values, strict=True):
                     start_from(variable, value)
 
-    def __call__(self, features: Any, labels: TensorLike, mode: str) -> EstimatorSpec:
+    def __call__(self, features: Nested, labels: TensorLike, mode: str) -> EstimatorSpec:
         weights = None
         if isinstance(features, Mapping) and features.keys() == {"features", "sample_weights"}:
             features, weights = features["features"], features["sample_weights"]
@@ -80,7 +87,7 @@ class _ModelFunction:
         metrics = {self._metric_names.get(metric.name, metric.name): metric for metric in measured.metrics}
         return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
 
-    def _train_op(self, model: Any, loss: Any) -> Any:
+    def _train_op(self, model: Model, loss: Tensor) -> Operation:
         optimizer, step = self._model.optimizer, v1.train.get_global_step()
         if self._optimizer is None:
             return tf.group(optimizer.minimize(loss, step, model.trainable_weights), model.updates)
@@ -92,9 +99,10 @@ class _ModelFunction:
 
 @public
 def model_to_estimator(
-    keras_model: Any = None, keras_model_path: Any = None, custom_objects: Any = None,
-    model_dir: PathLike | None = None, config: Any = None, checkpoint_format: str | None = None,
-    metric_names_map: Any = None, export_outputs: Any = None,
+    keras_model: Model | None = None, keras_model_path: PathLike | None = None,
+    custom_objects: Mapping[str, object] | None = None, model_dir: PathLike | None = None,
+    config: RunConfig | None = None, checkpoint_format: str | None = None,
+    metric_names_map: Mapping[str, str] | None = None, export_outputs: Any = None,
 ) -> Estimator:  # fmt: skip
     """An estimator that trains a copy of a compiled Keras model, from the weights that it has now."""
     if (keras_model is None) == (keras_model_path is None):

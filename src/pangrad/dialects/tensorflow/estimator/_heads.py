@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorFunction, TensorLike
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys
@@ -49,7 +50,7 @@ class Head:
     def create_estimator_spec(
         self, features: Nested, mode: str, logits: Nested, labels: Nested = None, optimizer: Any = None,
         trainable_variables: Sequence[Variable] | None = None, train_op_fn: Callable[[Tensor], Any] | None = None,
-        update_ops: Sequence[Any] | None = None, regularization_losses: Sequence[Tensor] | None = None,
+        update_ops: Sequence[Operation | Tensor] | None = None, regularization_losses: Sequence[Tensor] | None = None,
     ) -> EstimatorSpec:  # fmt: skip
         """What a `model_fn` gives for these logits. Training needs an `optimizer` or a `train_op_fn`."""
         predictions = self.predictions(logits)
@@ -393,7 +394,7 @@ class MultiHead(Head):
         return _chosen(found, keys)
 
     def loss(
-        self, labels: Mapping[Any, Any], logits: Nested, features: Nested = None, mode: str | None = None,
+        self, labels: Mapping[Nested, Nested], logits: Nested, features: Nested = None, mode: str | None = None,
         regularization_losses: Sequence[Tensor] | None = None,
     ) -> Tensor:  # fmt: skip
         losses = [head.loss(labels[head.name], own, features, mode) for head, own in self._shares(logits)]

@@ -50,7 +50,7 @@ def _as_arrays(values: Any) -> Any:
 @public(hints=("queue_capacity", "num_threads", "target_column"))
 def pandas_input_fn(
     x: Any, y: Any = None, batch_size: int = 128, num_epochs: int | None = 1, shuffle: bool | None = None,
-    queue_capacity: int = 1000, num_threads: int = 1, target_column: Any = "target",
+    queue_capacity: int = 1000, num_threads: int = 1, target_column: str | tuple[str, ...] = "target",
 ) -> Callable[[], Any]:  # fmt: skip
     """An `input_fn` over the columns of a data frame."""
     if y is not None and not np.array_equal(x.index, y.index):

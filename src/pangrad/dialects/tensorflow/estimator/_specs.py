@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
@@ -12,6 +12,9 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 
 class ModeKeys:
     """The modes in which a `model_fn` is called."""
@@ -19,7 +22,7 @@ class ModeKeys:
     TRAIN, EVAL, PREDICT = "train", "eval", "infer"
 
 
-def checked_hooks(hooks: Iterable[Any] | None) -> tuple[Any, ...]:
+def checked_hooks(hooks: Iterable[SessionRunHook] | None) -> tuple[SessionRunHook, ...]:
     hooks = tuple(hooks or ())
     for hook in hooks:
         if not isinstance(hook, v1.train.SessionRunHook):
@@ -48,7 +51,7 @@ class EstimatorSpec(_SpecFields):
     """What a `model_fn` gives: `loss` and `train_op` for training, `loss` for evaluation, or `predictions`."""
 
     def __new__(
-        cls, mode: str, predictions: Nested = None, loss: Tensor | Any = None,
+        cls, mode: str, predictions: Nested = None, loss: Tensor | Tensor | None = None,
         train_op: Operation | Tensor | None = None, eval_metric_ops: Mapping[str, Any] | None = None,
         export_outputs: Mapping[str, Any] | None = None, training_chief_hooks: Iterable[SessionRunHook] | None = None,
         training_hooks: Iterable[SessionRunHook] | None = None, scaffold: v1.train.Scaffold | None = None,
@@ -85,10 +88,10 @@ class EstimatorSpec(_SpecFields):
 class WarmStartSettings(NamedTuple):
     """The checkpoint from which an estimator's variables start, and which of them do."""
 
-    ckpt_to_initialize_from: Any
-    vars_to_warm_start: Any = ".*"
-    var_name_to_vocab_info: Any = None
-    var_name_to_prev_var_name: Any = None
+    ckpt_to_initialize_from: PathLike
+    vars_to_warm_start: str | Iterable[str | Variable] | None = ".*"
+    var_name_to_vocab_info: Mapping[str, object] | None = None
+    var_name_to_prev_var_name: Mapping[str, str] | None = None
 
 
 WarmStart: TypeAlias = WarmStartSettings | PathLike

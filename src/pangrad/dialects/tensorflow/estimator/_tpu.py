@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
@@ -16,6 +16,9 @@ from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 from pangrad.dialects.tensorflow.estimator import _config
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys, WarmStart
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunContext
 
 __all__ = ["CrossShardOptimizer", "InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]
 
@@ -69,7 +72,7 @@ class _RunAlong(SessionRunHook):
     def __init__(self, fetches: Nested) -> None:
         self._fetches = fetches
 
-    def before_run(self, run_context: Any) -> v1.train.SessionRunArgs:
+    def before_run(self, run_context: SessionRunContext) -> v1.train.SessionRunArgs:
         return v1.train.SessionRunArgs(self._fetches)
 
 
@@ -109,8 +112,8 @@ class TPUEstimator(Estimator):
 
     @hints("use_tpu", "batch_axis", "eval_on_tpu", "export_to_tpu", "export_to_cpu", "export_saved_model_api_version")
     def __init__(
-        self, model_fn: Callable[..., Any], model_dir: PathLike | None = None, config: RunConfig | None = None,
-        params: Any = None, use_tpu: bool = True, train_batch_size: int | None = None,
+        self, model_fn: Callable[..., EstimatorSpec], model_dir: PathLike | None = None,
+        config: RunConfig | None = None, params: Any = None, use_tpu: bool = True, train_batch_size: int | None = None,
         eval_batch_size: int | None = None, predict_batch_size: int | None = None, batch_axis: Nested = None,
         eval_on_tpu: bool = True, export_to_tpu: bool = True, export_to_cpu: bool = True,
         warm_start_from: WarmStart | None = None, embedding_config_spec: None = None,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import distributed
 from pangrad.dialects.tensorflow._framework.op import public
@@ -13,8 +13,12 @@ from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverLi
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 from pangrad.dialects.tensorflow.estimator._specs import checked_hooks
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+    from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 
-def _check(spec: Any, count_name: str) -> None:
+
+def _check(spec: TrainSpec | EvalSpec, count_name: str) -> None:
     if not callable(spec.input_fn):
         raise TypeError(f"`input_fn` must be callable, given: {spec.input_fn!r:.200}")
     if (count := getattr(spec, count_name)) is not None and count <= 0:
@@ -26,10 +30,10 @@ def _check(spec: Any, count_name: str) -> None:
 class TrainSpec:
     """The input, the last step and the hooks for the training in `train_and_evaluate`."""
 
-    input_fn: Callable[..., Any]
+    input_fn: Callable[..., object]
     max_steps: int | None = None
-    hooks: Any = None
-    saving_listeners: Any = None
+    hooks: Iterable[SessionRunHook] | None = None
+    saving_listeners: Iterable[CheckpointSaverListener] | None = None
 
     def __post_init__(self) -> None:
         _check(self, "max_steps")
@@ -42,10 +46,10 @@ class EvalSpec:
     `start_delay_secs` is for an evaluator of its own, which a local run doesn't have.
     """
 
-    input_fn: Callable[..., Any]
+    input_fn: Callable[..., object]
     steps: int | None = 100
     name: str | None = None
-    hooks: Any = None
+    hooks: Iterable[SessionRunHook] | None = None
     exporters: Any = None
     start_delay_secs: float = 120
     throttle_secs: float = 600
@@ -62,12 +66,12 @@ class _Evaluator(CheckpointSaverListener):
         self._timer, self._started = SecondOrStepTimer(every_secs=spec.throttle_secs), False
         self.results: tuple[Any, Any] = None, None
 
-    def after_save(self, session: Any, global_step_value: int) -> None:
+    def after_save(self, session: Session, global_step_value: int) -> None:
         if self._started and self._timer.should_trigger_for_step(global_step_value):
             self._evaluate(global_step_value)
         self._started = True  # the first checkpoint is from before any training
 
-    def end(self, session: Any, global_step_value: int) -> None:
+    def end(self, session: Session, global_step_value: int) -> None:
         if global_step_value != self._timer.last_triggered_step():
             self._evaluate(global_step_value)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints, paths
@@ -12,6 +12,9 @@ from pangrad.dialects.tensorflow.estimator import _canned
 from pangrad.dialects.tensorflow.estimator._canned import OptimizerLike
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._specs import WarmStart
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.feature_column._dense import Column, NumericColumn
 
 __all__ = [
     "BaselineClassifier", "BaselineEstimator", "BaselineRegressor", "DNNClassifier", "DNNEstimator",
@@ -30,8 +33,8 @@ class LinearClassifier(_canned.LinearClassifier):
 
     @hints("partitioner")
     def __init__(
-        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, n_classes: int = 2,
-        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        self, feature_columns: Iterable[Column], model_dir: PathLike | None = None, n_classes: int = 2,
+        weight_column: str | NumericColumn | None = None, label_vocabulary: Sequence[str] | None = None,
         optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, partitioner: object = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
@@ -48,10 +51,10 @@ class LinearRegressor(_canned.LinearRegressor):
 
     @hints("partitioner")
     def __init__(
-        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, label_dimension: int = 1,
-        weight_column: str | Any | None = None, optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None,
-        partitioner: object = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
-        sparse_combiner: str = "sum",
+        self, feature_columns: Iterable[Column], model_dir: PathLike | None = None, label_dimension: int = 1,
+        weight_column: str | NumericColumn | None = None, optimizer: OptimizerLike = "Ftrl",
+        config: RunConfig | None = None, partitioner: object = None, warm_start_from: WarmStart | None = None,
+        loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         super().__init__(
             feature_columns, model_dir, label_dimension, weight_column, optimizer, config, warm_start_from,
@@ -66,9 +69,10 @@ class DNNClassifier(_canned.DNNClassifier):
 
     @hints("input_layer_partitioner")
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
-        n_classes: int = 2, weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
-        optimizer: OptimizerLike = "Adagrad", activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Column], model_dir: PathLike | None = None,
+        n_classes: int = 2, weight_column: str | NumericColumn | None = None,
+        label_vocabulary: Sequence[str] | None = None, optimizer: OptimizerLike = "Adagrad",
+        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
         input_layer_partitioner: object = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
@@ -85,9 +89,9 @@ class DNNRegressor(_canned.DNNRegressor):
 
     @hints("input_layer_partitioner")
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
-        label_dimension: int = 1, weight_column: str | Any | None = None, optimizer: OptimizerLike = "Adagrad",
-        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Column], model_dir: PathLike | None = None,
+        label_dimension: int = 1, weight_column: str | NumericColumn | None = None,
+        optimizer: OptimizerLike = "Adagrad", activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
         input_layer_partitioner: object = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
@@ -116,11 +120,11 @@ class DNNLinearCombinedClassifier(_canned.DNNLinearCombinedClassifier):
 
     @hints("input_layer_partitioner")
     def __init__(
-        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
-        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Column] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Column] | None = None,
         dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
         dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, n_classes: int = 2,
-        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        weight_column: str | NumericColumn | None = None, label_vocabulary: Sequence[str] | None = None,
         input_layer_partitioner: object = None, config: RunConfig | None = None,
         warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
         linear_sparse_combiner: str = "sum",
@@ -139,13 +143,13 @@ class DNNLinearCombinedRegressor(_canned.DNNLinearCombinedRegressor):
 
     @hints("input_layer_partitioner")
     def __init__(
-        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
-        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Column] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Column] | None = None,
         dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
         dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, label_dimension: int = 1,
-        weight_column: str | Any | None = None, input_layer_partitioner: object = None, config: RunConfig | None = None,
-        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
-        linear_sparse_combiner: str = "sum",
+        weight_column: str | NumericColumn | None = None, input_layer_partitioner: object = None,
+        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
+        batch_norm: bool = False, linear_sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         super().__init__(
             model_dir, linear_feature_columns, linear_optimizer, dnn_feature_columns, dnn_optimizer, dnn_hidden_units,

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Nested
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.io._examples import Feature
 
 __all__ = [
     "ClassificationOutput", "PredictOutput", "RegressionOutput", "ServingInputReceiver", "TensorServingInputReceiver",
@@ -19,28 +23,28 @@ __all__ = [
 class PredictOutput(NamedTuple):
     """Any tensors, as what a served model gives."""
 
-    outputs: Any
+    outputs: Tensor | Mapping[str, Tensor]
 
 
 class RegressionOutput(NamedTuple):
     """A number for each example, as what a served model gives."""
 
-    value: Any
+    value: Tensor
 
 
 class ClassificationOutput(NamedTuple):
     """Scores and the names of classes, as what a served model gives."""
 
-    scores: Any = None
-    classes: Any = None
+    scores: Tensor | None = None
+    classes: Tensor | None = None
 
 
 class ServingInputReceiver(NamedTuple):
     """The placeholders of a served model, and the features that are made of them."""
 
-    features: Any
-    receiver_tensors: Any
-    receiver_tensors_alternatives: Any = None
+    features: Nested
+    receiver_tensors: Tensor | Mapping[str, Tensor]
+    receiver_tensors_alternatives: Mapping[str, Tensor | Mapping[str, Tensor]] | None = None
 
 
 class TensorServingInputReceiver(ServingInputReceiver):
@@ -62,7 +66,7 @@ def build_raw_serving_input_receiver_fn(
 
 @public
 def build_parsing_serving_input_receiver_fn(
-    feature_spec: Mapping[str, Any], default_batch_size: int | None = None
+    feature_spec: Mapping[str, Feature], default_batch_size: int | None = None
 ) -> Callable[[], ServingInputReceiver]:
     """A receiver function for a model that is fed `tf.train.Example` records."""
 

@@ -8,7 +8,7 @@ import itertools
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,14 @@ from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow._ops.hashing import cross_hash, fingerprint
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.io._examples import Feature
+    from pangrad.dialects.tensorflow.sparse import SparseTensor
+
 EMPTY = -1
 
 
-def rows_of(features: Mapping[str, Any], key: str) -> Any:
+def rows_of(features: Mapping[str, TensorLike], key: str) -> Tensor:
     """The feature as a dense matrix."""
     if key not in features:
         raise ValueError(f"Feature {key} is not in features dictionary, which has {sorted(features)}.")
@@ -37,7 +41,7 @@ def rows_of(features: Mapping[str, Any], key: str) -> Any:
     return x if x.shape.rank == 2 else tf.reshape(x, [tf.shape(x)[0], x.shape[1:].num_elements() or -1])
 
 
-def _listed(features: Mapping[str, Any], key: str) -> Any:
+def _listed(features: Mapping[str, TensorLike], key: str) -> Tensor | None:
     """Where a sparse feature has values, all of which count. None for a dense one, in which "" and -1 are gaps."""
     x = features[key]
     if not isinstance(x, tf.SparseTensor):
@@ -55,13 +59,13 @@ def _looked_up(values: Input, id_of: Opaque, listed: Input = None) -> Tensor:
 
 
 class IdWeightPair(NamedTuple):
-    id_tensor: Any
-    weight_tensor: Any
+    id_tensor: SparseTensor
+    weight_tensor: SparseTensor | None
 
 
 class CategoricalColumn:
     key: Any
-    dtype: Any
+    dtype: tf.DType
     num_buckets: Any
 
     @property
@@ -69,7 +73,7 @@ class CategoricalColumn:
         return self.key
 
     @property
-    def parse_example_spec(self) -> dict[str, Any]:
+    def parse_example_spec(self) -> dict[str, Feature]:
         return {self.key: tf.io.VarLenFeature(self.dtype)}
 
     def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
@@ -78,17 +82,17 @@ class CategoricalColumn:
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
         return _looked_up(values, self._id_of, _listed(features, self.key))
 
-    def present(self, features: Mapping[str, TensorLike], ids: Input) -> Any:
+    def present(self, features: Mapping[str, TensorLike], ids: Input) -> Tensor | None:
         """Where `ids` stands for a value, even for one that is out of the vocabulary."""
         return ids >= 0
 
-    def weights(self, features: Mapping[str, TensorLike], ids: Input) -> Any:
+    def weights(self, features: Mapping[str, TensorLike], ids: Input) -> Tensor:
         return tf.cast(ids >= 0, tf.float32)
 
     def _id_of(self, value: Any) -> int:
         raise NotImplementedError
 
-    def _get_sparse_tensors(self, features: Any) -> IdWeightPair:
+    def _get_sparse_tensors(self, features: Mapping[str, TensorLike]) -> IdWeightPair:
         ids = self.ids(features)
         places = tf.where(ids >= 0)
         sparse = tf.SparseTensor(places, tf.gather_nd(ids, places), tf.shape(ids, tf.int64))
@@ -97,7 +101,7 @@ class CategoricalColumn:
         return IdWeightPair(sparse, weights)
 
 
-def _require_positive(count: Any, what: str, key: Any) -> None:
+def _require_positive(count: int | None, what: str, key: object) -> None:
     if count is None or count < 1:
         raise ValueError(f"{what} must be at least 1, not {count}, for the column {key}.")
 
@@ -134,7 +138,7 @@ def categorical_column_with_identity(
 class HashedCategoricalColumn(CategoricalColumn):
     key: str
     hash_bucket_size: int
-    dtype: Any = tf.string
+    dtype: tf.DType = tf.string
 
     def __post_init__(self) -> None:
         _require_positive(self.hash_bucket_size, "hash_bucket_size", self.key)
@@ -152,14 +156,14 @@ def categorical_column_with_hash_bucket(
     key: str, hash_bucket_size: int, dtype: DTypeLike = tf.string
 ) -> HashedCategoricalColumn:
     """A column whose ids are the hashes of strings or integers, modulo `hash_bucket_size`."""
-    return HashedCategoricalColumn(key, hash_bucket_size, dtype)
+    return HashedCategoricalColumn(key, hash_bucket_size, tf.as_dtype(dtype))
 
 
 @dataclasses.dataclass(frozen=True)
 class VocabularyListCategoricalColumn(CategoricalColumn):
     key: str
-    vocabulary_list: tuple[Any, ...]
-    dtype: Any
+    vocabulary_list: tuple[str | bytes | int, ...]
+    dtype: tf.DType
     default_value: int
     num_oov_buckets: int
 
@@ -168,11 +172,11 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
         return len(self.vocabulary_list) + self.num_oov_buckets
 
     @functools.cached_property
-    def _places(self) -> dict[Any, int]:
+    def _places(self) -> dict[object, int]:
         words = map(as_bytes if self.dtype is tf.string else int, self.vocabulary_list)
         return {word: place for place, word in enumerate(words)}
 
-    def present(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
+    def present(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Tensor | None:
         return _looked_up(rows_of(features, self.key), lambda _: 0, _listed(features, self.key)) >= 0
 
     def _id_of(self, value: Any) -> int:
@@ -195,7 +199,7 @@ def categorical_column_with_vocabulary_list(
     found = tf.string if isinstance(words[0], str | bytes) else tf.as_dtype(np.array(words).dtype)
     if found is not tf.string and not found.is_integer:
         raise ValueError(f"The vocabulary of the column {key} must be strings or integers, not {found.name}.")
-    return VocabularyListCategoricalColumn(key, words, dtype or found, default_value, num_oov_buckets)
+    return VocabularyListCategoricalColumn(key, words, tf.as_dtype(dtype or found), default_value, num_oov_buckets)
 
 
 @public
@@ -220,26 +224,26 @@ def categorical_column_with_vocabulary_file(
 
 @dataclasses.dataclass(frozen=True)
 class WeightedCategoricalColumn(CategoricalColumn):
-    categorical_column: Any
+    categorical_column: CategoricalColumn
     weight_feature_key: str
-    dtype: Any = tf.float32
+    dtype: tf.DType = tf.float32
 
     @property
     def name(self) -> str:
         return f"{self.categorical_column.name}_weighted_by_{self.weight_feature_key}"
 
     @property
-    def num_buckets(self) -> Any:
+    def num_buckets(self) -> int:
         return self.categorical_column.num_buckets
 
     @property
-    def parse_example_spec(self) -> dict[str, Any]:
+    def parse_example_spec(self) -> dict[str, Feature]:
         return {**self.categorical_column.parse_example_spec, self.weight_feature_key: tf.io.VarLenFeature(self.dtype)}
 
     def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
         return self.categorical_column.ids(features)
 
-    def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
+    def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Tensor:
         return super().weights(features, ids) * tf.cast(rows_of(features, self.weight_feature_key), tf.float32)
 
 
@@ -248,7 +252,7 @@ def weighted_categorical_column(
     categorical_column: CategoricalColumn, weight_feature_key: str, dtype: DTypeLike = tf.float32
 ) -> WeightedCategoricalColumn:
     """A categorical column whose values have weights, which another feature holds."""
-    return WeightedCategoricalColumn(categorical_column, weight_feature_key, dtype)
+    return WeightedCategoricalColumn(categorical_column, weight_feature_key, tf.as_dtype(dtype))
 
 
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
@@ -266,7 +270,7 @@ def _crossed(parts: InputList, sparse_count: int, id_of: Opaque, present: InputL
 
 @dataclasses.dataclass(frozen=True)
 class CrossedColumn(CategoricalColumn):
-    keys: tuple[Any, ...]
+    keys: tuple[str | CategoricalColumn, ...]
     hash_bucket_size: int
     hash_key: int | None
 
@@ -279,18 +283,18 @@ class CrossedColumn(CategoricalColumn):
         return self.hash_bucket_size
 
     @property
-    def parse_example_spec(self) -> dict[str, Any]:
+    def parse_example_spec(self) -> dict[str, Feature]:
         specs = [{x: tf.io.VarLenFeature(tf.string)} if isinstance(x, str) else x.parse_example_spec for x in self.keys]
         return {key: spec for each in specs for key, spec in each.items()}
 
-    def _leaves(self) -> list[Any]:
+    def _leaves(self) -> list[str | CategoricalColumn]:
         return [leaf for key in self.keys for leaf in (key._leaves() if isinstance(key, CrossedColumn) else [key])]
 
     def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
-        def is_dense(key: Any) -> bool:
+        def is_dense(key: str | CategoricalColumn) -> bool:
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 
-        def present(key: Any, part: Any) -> Any:
+        def present(key: str | CategoricalColumn, part: Tensor) -> Tensor | None:
             return _listed(features, key) if isinstance(key, str) else key.present(features, part)
 
         keys = sorted(self._leaves(), key=is_dense)  # the order in which TensorFlow hashes them

@@ -9,7 +9,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
@@ -26,10 +26,15 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import load_variable
 from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn, rows_of
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.io._examples import Feature
+
 
 def combined(
-    table: Any, categories: Any, features: Mapping[str, TensorLike], combiner: str, max_norm: float | None = None
-) -> Any:
+    table: Variable, categories: CategoricalColumn, features: Mapping[str, TensorLike], combiner: str,
+    max_norm: float | None = None,
+) -> Tensor:  # fmt: skip
     """For each example, the weighted sum or mean of the table's rows for its ids."""
     if combiner not in ("sum", "mean", "sqrtn"):
         raise ValueError(f"combiner must be one of 'mean', 'sqrtn' or 'sum', not {combiner!r}.")
@@ -54,9 +59,9 @@ def combined(
 class NumericColumn:
     key: str
     shape: tuple[int, ...]
-    default_value: Any
-    dtype: Any
-    normalizer_fn: Any
+    default_value: TensorLike | None
+    dtype: DTypeLike
+    normalizer_fn: Callable[[Tensor], Tensor] | None
 
     @property
     def name(self) -> str:
@@ -67,11 +72,11 @@ class NumericColumn:
         return math.prod(self.shape)
 
     @property
-    def parse_example_spec(self) -> dict[str, Any]:
+    def parse_example_spec(self) -> dict[str, Feature]:
         return {self.key: tf.io.FixedLenFeature(self.shape, self.dtype, self.default_value)}
 
     @hints("variable_for")
-    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Callable[..., Variable] | None) -> Tensor:
         if isinstance(features.get(self.key), tf.SparseTensor):
             raise ValueError(f"A numerical column needs a Tensor, but the feature {self.key} is a SparseTensor.")
         x = rows_of(features, self.key)
@@ -82,8 +87,8 @@ class NumericColumn:
 
 @public
 def numeric_column(
-    key: str, shape: Ints = (1,), default_value: Any = None, dtype: DTypeLike = tf.float32,
-    normalizer_fn: Callable[..., Any] | None = None,
+    key: str, shape: Ints = (1,), default_value: TensorLike | None = None, dtype: DTypeLike = tf.float32,
+    normalizer_fn: Callable[[Tensor], Tensor] | None = None,
 ) -> NumericColumn:  # fmt: skip
     """A column of the numbers in the feature `key`, after `normalizer_fn`."""
     if not isinstance(key, str):
@@ -112,7 +117,7 @@ class BucketizedColumn(CategoricalColumn):
     num_buckets = width
 
     @property
-    def parse_example_spec(self) -> dict[str, Any]:
+    def parse_example_spec(self) -> dict[str, Feature]:
         return self.source_column.parse_example_spec
 
     def ids(self, features: Mapping[str, TensorLike]) -> Tensor:
@@ -121,7 +126,7 @@ class BucketizedColumn(CategoricalColumn):
         offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)
         return tf.reduce_sum(tf.cast(passed, tf.int64), 2) + offsets
 
-    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Callable[..., Variable]) -> Tensor:
         return IndicatorColumn(self).dense(features, variable_for)
 
 
@@ -137,31 +142,31 @@ def bucketized_column(source_column: NumericColumn, boundaries: Iterable[float])
 
 
 class _OfCategories:
-    categorical_column: Any
+    categorical_column: CategoricalColumn
 
     def __post_init__(self) -> None:
         if not isinstance(self.categorical_column, CategoricalColumn):
             raise ValueError(f"Input must be a CategoricalColumn. Given: {self.categorical_column}")
 
     @property
-    def parse_example_spec(self) -> Any:
+    def parse_example_spec(self) -> dict[str, Feature]:
         return self.categorical_column.parse_example_spec
 
 
 @dataclasses.dataclass(frozen=True)
 class IndicatorColumn(_OfCategories):
-    categorical_column: Any
+    categorical_column: CategoricalColumn
 
     @property
     def name(self) -> str:
         return f"{self.categorical_column.name}_indicator"
 
     @property
-    def width(self) -> Any:
+    def width(self) -> int:
         return self.categorical_column.num_buckets
 
     @hints("variable_for")
-    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Callable[..., Variable]) -> Tensor:
         ids = self.categorical_column.ids(features)
         return tf.reduce_sum(
             tf.one_hot(ids, self.width) * self.categorical_column.weights(features, ids)[:, :, None], 1
@@ -170,11 +175,11 @@ class IndicatorColumn(_OfCategories):
 
 @dataclasses.dataclass(frozen=True)
 class EmbeddingColumn(_OfCategories):
-    categorical_column: Any
+    categorical_column: CategoricalColumn
     dimension: int
     combiner: str = "mean"
-    initializer: Any = None
-    ckpt_to_load_from: Any = None
+    initializer: InitializerLike | None = None
+    ckpt_to_load_from: PathLike | None = None
     tensor_name_in_ckpt: str | None = None
     max_norm: float | None = None
     trainable: bool = True
@@ -192,7 +197,7 @@ class EmbeddingColumn(_OfCategories):
     def _small_values(self, shape: Sizes, dtype: DTypeLike = tf.float32) -> Tensor:
         return tf.random.truncated_normal(shape, stddev=1 / math.sqrt(self.dimension), dtype=dtype)
 
-    def table(self, variable_for: Any) -> Any:
+    def table(self, variable_for: Callable[..., Variable]) -> Variable:
         initializer = self.initializer
         if self.ckpt_to_load_from is not None:
             stored = load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt or "")
@@ -202,7 +207,7 @@ class EmbeddingColumn(_OfCategories):
         shape = [self.categorical_column.num_buckets, self.dimension]
         return variable_for(self.shared_name or self.name, "embedding_weights", shape, initializer, self.trainable)
 
-    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Callable[..., Variable]) -> Tensor:
         return combined(self.table(variable_for), self.categorical_column, features, self.combiner, self.max_norm)
 
 
@@ -242,7 +247,10 @@ def shared_embeddings(
     return [EmbeddingColumn(each, dimension, combiner, initializer, *options) for each in categorical_columns]
 
 
-def by_name(feature_columns: Any) -> list[Any]:
+Column: TypeAlias = NumericColumn | CategoricalColumn | IndicatorColumn | EmbeddingColumn
+
+
+def by_name(feature_columns: Iterable[Column]) -> list[Column]:
     if isinstance(feature_columns, dict):
         raise ValueError("Expected feature_columns to be iterable, found dict.")
     columns = list(feature_columns) if isinstance(feature_columns, Iterable) else [feature_columns]
@@ -254,7 +262,7 @@ def by_name(feature_columns: Any) -> list[Any]:
     return sorted(columns, key=lambda each: each.name)
 
 
-def dense_by_name(feature_columns: Any) -> list[Any]:
+def dense_by_name(feature_columns: Iterable[Column]) -> list[Any]:
     columns = by_name(feature_columns)
     if sparse := [each.name for each in columns if not hasattr(each, "dense")]:
         raise ValueError(f"Wrap the categorical columns {sparse} with an embedding_column or indicator_column.")
@@ -262,6 +270,6 @@ def dense_by_name(feature_columns: Any) -> list[Any]:
 
 
 @public
-def make_parse_example_spec(feature_columns: Iterable[Any]) -> dict[str, Any]:
+def make_parse_example_spec(feature_columns: Iterable[Column]) -> dict[str, Feature]:
     """The features that `tf.io.parse_example` must read for these columns."""
     return {key: spec for each in feature_columns for key, spec in each.parse_example_spec.items()}

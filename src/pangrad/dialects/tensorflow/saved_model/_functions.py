@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.recording import recorded
-from pangrad.dialects.tensorflow._framework.shapes import TypeSpec
+from pangrad.dialects.tensorflow._framework.annotations import Message, Nested
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.nodes import Library
 from pangrad.dialects.tensorflow._graphdef.structures import components, decoded, python_signature
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
-def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
+
+def fits(wanted: Any, given: Any, tensors: list[Tensor]) -> bool:
     """Whether `given` is like `wanted`. What it has in place of specs is added to `tensors`."""
     if isinstance(wanted, tf.TensorSpec):
         try:
@@ -35,32 +40,32 @@ def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
 
 class StoredTrace:
     def __init__(
-        self, library: Library, name: str, proto: Any, objects: Callable[[int], Any], captured: Callable[[int], Any]
+        self, library: Library, name: str, proto: Message, objects: Callable[[int], Any], captured: Callable[[int], Any]
     ) -> None:
         """`objects` gives an object by its number, and `captured` what stands for it among a function's inputs."""
         self._library, self._name, self._proto, self._objects, self._captured = library, name, proto, objects, captured
 
     @property
-    def structured_input_signature(self) -> Any:
+    def structured_input_signature(self) -> Nested:
         return decoded(self._proto.canonicalized_input_signature)
 
     @property
-    def structured_outputs(self) -> Any:
+    def structured_outputs(self) -> Nested:
         return decoded(self._proto.output_signature)
 
     @property
-    def variables(self) -> tuple[Any, ...]:
+    def variables(self) -> tuple[Variable, ...]:
         return tuple(x for x in map(self._objects, self._proto.bound_inputs) if isinstance(x, tf.Variable))
 
     @property
-    def trainable_variables(self) -> tuple[Any, ...]:
+    def trainable_variables(self) -> tuple[Variable, ...]:
         return tuple(variable for variable in self.variables if variable.trainable)
 
-    def results(self, tensors: Sequence[Any]) -> list[Any]:
+    def results(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         arguments = [*tensors, *map(self._captured, self._proto.bound_inputs)]
         return list(recorded(self._library.call, self._name, arguments))
 
-    def run(self, tensors: Sequence[Any]) -> Any:
+    def run(self, tensors: Sequence[Tensor]) -> Any:
         results = iter(self.results(tensors))
         outputs = tf.nest.map_structure(
             lambda x: x._template() if isinstance(x, TypeSpec) else x, self.structured_outputs
@@ -72,8 +77,8 @@ class StoredTrace:
         )
 
 
-def _traceable(function: Callable[..., Any], signature: inspect.Signature) -> Function:
-    def stored(*args: Any, **kwargs: Any) -> Any:
+def _traceable(function: Callable[..., object], signature: inspect.Signature) -> Function:
+    def stored(*args: object, **kwargs: object) -> object:
         return function(*args, **kwargs)
 
     vars(stored)["__signature__"] = signature
@@ -83,10 +88,10 @@ def _traceable(function: Callable[..., Any], signature: inspect.Signature) -> Fu
 class StoredFunction:
     """A tf.function that has only the traces with which it was saved."""
 
-    def __init__(self, traces: Sequence[StoredTrace], function_spec: Any) -> None:
+    def __init__(self, traces: Sequence[StoredTrace], function_spec: Message) -> None:
         self.concrete_functions, self._function_spec = list(traces), function_spec
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         signature = python_signature(self._function_spec)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
@@ -115,20 +120,23 @@ class StoredFunction:
         return function
 
 
-def _described(x: Any) -> Any:
+def _described(x: Any) -> object:
     return tf.TensorSpec(x.shape, x.dtype) if hasattr(x, "shape") else x
 
 
 class Signature:
     """A function of named tensors, such as `serving_default`."""
 
-    def __init__(self, specs: Mapping[str, Any], run: Callable[[list[Any]], Any], outputs: Any, variables: Any) -> None:
+    def __init__(
+        self, specs: Mapping[str, TensorSpec], run: Callable[[list[Any]], Any], outputs: object,
+        variables: Iterable[Variable],
+    ) -> None:  # fmt: skip
         self._specs, self._run = specs, run
         self.structured_input_signature, self.structured_outputs = ((), dict(specs)), outputs
         self.variables = tuple(variables)
         self.trainable_variables = tuple(variable for variable in variables if variable.trainable)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         given, tensors = dict(zip(self._specs, args, strict=False)) | kwargs, list[Any]()
         if len(args) + len(kwargs) != len(self._specs) or given.keys() != self._specs.keys():
             raise TypeError(f"This signature takes the tensors {list(self._specs)}, but got {list(given)}.")

@@ -5,13 +5,15 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.recording import recorded
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.frames import with_functional_loops
 from pangrad.dialects.tensorflow._graphdef.nodes import Library, Plan, attribute, dtype_from
 from pangrad.dialects.tensorflow._graphdef.references import producer
@@ -27,6 +29,10 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import asset_paths, read_saved_model
 from pangrad.formats.tensorflow.tensors import shape_of
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+
 _VARIABLES = ("VariableV2", "Variable", "VarHandleOp")
 _CONTAINERS = {
     "trackable_list_wrapper": list,
@@ -39,19 +45,19 @@ _CONTAINERS = {
 class LoadedObject:
     """Has what the saved object held, as attributes."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         if "__call__" not in vars(self):
             raise TypeError("This object was saved without a `__call__` that is a tf.function.")
         return vars(self)["__call__"](*args, **kwargs)
 
-    def _checkpoint_children(self) -> dict[str, Any]:
+    def _checkpoint_children(self) -> dict[str, object]:
         return vars(self)
 
 
 class _Objects:
     """The objects of a model that 2.x saved, by the numbers of their nodes."""
 
-    def __init__(self, folder: str, meta_graph: Any, reader: Any) -> None:
+    def __init__(self, folder: str, meta_graph: Message, reader: Any) -> None:
         self._folder, self._meta_graph, self._reader = folder, meta_graph, reader
         self._graph, self._library = (
             meta_graph.object_graph_def,
@@ -74,7 +80,7 @@ class _Objects:
             self._made[number] = self._make(number, self._graph.nodes[number])
         return self._made[number]
 
-    def _captured(self, number: int) -> Any:
+    def _captured(self, number: int) -> Tensor | Variable:
         x = self[number]
         if self._graph.nodes[number].WhichOneof("kind") == "resource":
             return self._resource(number)
@@ -93,7 +99,7 @@ class _Objects:
     def _trace(self, name: str) -> StoredTrace:
         return StoredTrace(self._library, name, self._graph.concrete_functions[name], self.__getitem__, self._captured)
 
-    def _make(self, number: int, node: Any) -> Any:
+    def _make(self, number: int, node: Message) -> Any:
         match node.WhichOneof("kind"):
             case "variable":
                 value = self._reader.get_tensor(self._stored.nodes[number].attributes[0].checkpoint_key)
@@ -119,18 +125,18 @@ class _Objects:
         return _CONTAINERS.get(node.user_object.identifier, LoadedObject)()
 
 
-def _is_spec(x: Any) -> bool:
+def _is_spec(x: object) -> bool:
     return isinstance(x, tf.TensorSpec)
 
 
-def _specs(infos: Any) -> dict[str, Any]:
+def _specs(infos: Any) -> dict[str, TensorSpec]:
     return {
         key: tf.TensorSpec(shape_of(infos[key].tensor_shape), dtype_from(infos[key].dtype), key)
         for key in sorted(infos)
     }
 
 
-def _listed(meta_graph: Any, collection: str) -> set[str]:
+def _listed(meta_graph: Message, collection: str) -> set[str]:
     stored = meta_graph.collection_def[collection].bytes_list.value
     return {producer(protos.VariableDef.FromString(each).variable_name) for each in stored}
 
@@ -148,7 +154,7 @@ class StoredGraph:
         keys = {name: name for name in reader.bundle} if reader else {}
         keys |= {name: key for key, name in saved_names(meta_graph).items() if key in keys}
 
-        def variable(node: Any) -> tf.Variable:
+        def variable(node: Message) -> tf.Variable:
             shape, dtype = attribute(node.attr["shape"]), attribute(node.attr["dtype"])
             value = reader.get_tensor(keys[node.name]) if reader and node.name in keys else tf.zeros(shape, dtype)
             return tf.Variable(value, node.name in learning, name=node.name, dtype=dtype)
@@ -157,10 +163,10 @@ class StoredGraph:
         self.variables = {node.name: variable(node) for node in nodes if node.name in keys or node.name in local}
         self._given = self.variables | {name: tf.constant(path) for name, path in asset_paths(meta_graph, folder)}
 
-    def function(self, fed: Sequence[str], wanted: Sequence[str]) -> Callable[[Sequence[Any]], list[Any]]:
+    def function(self, fed: Sequence[str], wanted: Sequence[str]) -> Callable[[Sequence[Tensor]], list[Tensor]]:
         plan = functools.cache(lambda: Plan(self._library, self._nodes.node, [*fed, *self._given], wanted))
 
-        def run(tensors: Sequence[Any]) -> list[Any]:
+        def run(tensors: Sequence[Tensor]) -> list[Tensor]:
             if not self._initialized:
                 self._initialized, names = True, saved_models.initializers_of(self._meta_graph)
                 with tf.init_scope():
@@ -172,7 +178,7 @@ class StoredGraph:
     def signatures(self) -> dict[str, Signature]:
         return {key: self._signature(x) for key, x in sorted(self._meta_graph.signature_def.items()) if key[:2] != "__"}
 
-    def _signature(self, signature: Any) -> Signature:
+    def _signature(self, signature: Message) -> Signature:
         inputs, outputs = _specs(signature.inputs), _specs(signature.outputs)
         run = self.function(
             [signature.inputs[key].name for key in inputs], [signature.outputs[key].name for key in outputs]
@@ -181,7 +187,7 @@ class StoredGraph:
             inputs, lambda tensors: dict(zip(outputs, run(tensors), strict=True)), outputs, self.variables.values()
         )
 
-    def prune(self, feeds: Any, fetches: Any) -> Callable[..., Any]:
+    def prune(self, feeds: Feeds, fetches: Any) -> Callable[..., Any]:
         """A function from the tensors with the names in `feeds` to those in `fetches`, which may be nested."""
         run = self.function(tf.nest.flatten(feeds), tf.nest.flatten(fetches))
         return lambda *args: tf.nest.pack_sequence_as(
@@ -195,12 +201,12 @@ def _from_graph(folder: str, tags: Collection[str]) -> LoadedObject:
     return root
 
 
-def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
+def _from_own_graph(folder: str, meta_graph: Message) -> LoadedObject:
     """A session's graph that the first release stored runs in a session again."""
     session, root = Session(graph=tf.Graph()), LoadedObject()
     saved_models.load(session, meta_graph.meta_info_def.tags, folder)
 
-    def run(signature: Any, tensors: Sequence[Any]) -> dict[str, Any]:
+    def run(signature: Message, tensors: Sequence[Tensor]) -> dict[str, Any]:
         if not tf.executing_eagerly():
             raise UnsupportedError(f"The signatures of {folder} run in a session: they can't be traced or saved again.")
         feeds = {signature.inputs[key].name: x for key, x in zip(sorted(signature.inputs), tensors, strict=True)}

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
@@ -20,7 +19,7 @@ class Asset:
         with init_scope():
             self.asset_path = path if isinstance(path, Tensor) else constant(os.fsdecode(path))
 
-    def _checkpoint_children(self) -> dict[str, Any]:
+    def _checkpoint_children(self) -> dict[str, object]:
         return {}
 
 

@@ -8,12 +8,14 @@ import os
 import warnings
 import weakref
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
+from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.shapes import Shaped
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Block
 from pangrad.dialects.tensorflow._graphdef.savers import add_saver
@@ -33,8 +35,14 @@ from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY
 from pangrad.formats.tensorflow.graphs import asset_name, write_saved_model
 from pangrad.formats.tensorflow.tensors import shape_proto
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Wire
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 SERVING, DEFAULT_SERVING_SIGNATURE_DEF_KEY = "serve", "serving_default"
-DISPENSABLE: weakref.WeakSet[Any] = weakref.WeakSet()  # traces that a model is saved without, if they can't be written
+DISPENSABLE: weakref.WeakSet[object] = (
+    weakref.WeakSet()
+)  # traces that a model is saved without, if they can't be written
 _FUNCTIONS = Function | ConcreteFunction | StoredFunction | Signature
 
 
@@ -48,14 +56,14 @@ def _inputs(trace: ConcreteFunction) -> list[Any]:
     """Its placeholders in the order of its arguments, and not of their names."""
     remaining = iter(trace.inputs)
 
-    def placeholders(x: Any) -> list[Tensor]:
+    def placeholders(x: object) -> list[Tensor]:
         return list(itertools.islice(remaining, len(components(x))))
 
     bound = inspect.BoundArguments(trace._signature, tf.nest.map_structure(placeholders, trace._specs))
     return list(tf.nest.flatten((bound.args, bound.kwargs)))
 
 
-def functions_of(holder: Any) -> dict[str, Any]:
+def functions_of(holder: object) -> dict[str, Any]:
     if isinstance(holder, Mapping | list):
         named = holder.items() if isinstance(holder, Mapping) else enumerate(holder)
         return {str(name): x for name, x in named if isinstance(x, _FUNCTIONS)}
@@ -80,7 +88,7 @@ def _as_signature(function: Any) -> ConcreteFunction:
                 name = next(name for name in names if name not in specs)
                 specs[name] = tf.TensorSpec(spec.shape, spec.dtype, name)
 
-    def signature(**tensors: Any) -> Any:
+    def signature(**tensors: Tensor) -> dict[str, Tensor]:
         given = map(tensors.get, specs)
         args, kwargs = tf.nest.map_structure(
             lambda x: next(given) if isinstance(x, tf.TensorSpec) else x, trace.structured_input_signature
@@ -96,7 +104,7 @@ def _as_signature(function: Any) -> ConcreteFunction:
     return Function(signature, autograph=False).get_concrete_function(**dict(sorted(specs.items())))
 
 
-def _default_signatures(root: Any) -> Mapping[str, Any]:
+def _default_signatures(root: object) -> Mapping[str, object]:
     """Those that it was loaded with, or else its only function that says what it takes."""
     if isinstance(root, LoadedObject) and "signatures" in vars(root):
         return dict(vars(root)["signatures"])
@@ -119,7 +127,7 @@ class Export:
     With `adopts_strays`, a variable that a function uses is saved even if no object holds it.
     """
 
-    def __init__(self, root: Any, signatures: Any = None, *, adopts_strays: bool = False) -> None:
+    def __init__(self, root: object, signatures: Any = None, *, adopts_strays: bool = False) -> None:
         if signatures is None:
             signatures = _default_signatures(root)
         elif not isinstance(signatures, Mapping):
@@ -127,7 +135,7 @@ class Export:
         self._root, self._added = root, dict[int, dict[str, Any]]()
         self._signatures = {key: _as_signature(function) for key, function in signatures.items()}
         self._names = Names()
-        self._strays: list[Any] = []
+        self._strays: list[Variable | Tensor] = []
         self._left_out: list[str] = []
         self._blocks: dict[int, Block] = {}  # by the ids of traces
         assets = [x for x in ObjectGraph(root).objects if isinstance(x, Asset)]
@@ -151,7 +159,7 @@ class Export:
                 f"The SavedModel lacks {len(self._left_out)} of its lesser functions. {self._left_out[0]}", stacklevel=3
             )
 
-    def added_children(self, holder: Any) -> dict[str, Any]:
+    def added_children(self, holder: object) -> dict[str, object]:
         """What an object holds in a SavedModel, beyond what a checkpoint follows."""
         lists = (
             {name: x for name, x in vars(holder).items() if isinstance(x, list)}
@@ -160,14 +168,14 @@ class Export:
         )
         return lists | functions_of(holder)
 
-    def kind_of(self, holder: Any) -> str:
+    def kind_of(self, holder: object) -> str:
         """What TensorFlow is to revive an object as."""
         if holder is self._signatures or slots_of(holder):
             return "signature_map" if holder is self._signatures else "optimizer"
         kind = "dict" if isinstance(holder, Mapping) else "list" if isinstance(holder, list | tuple) else None
         return f"trackable_{kind}_wrapper" if kind else "_generic_user_object"
 
-    def _children(self, holder: Any) -> dict[str, Any]:
+    def _children(self, holder: object) -> dict[str, object]:
         if isinstance(holder, _FUNCTIONS):
             return {}
         if id(holder) not in self._added:
@@ -178,7 +186,7 @@ class Export:
             children |= {"signatures": self._signatures} | ({"_other_variables": self._strays} if self._strays else {})
         return children
 
-    def _written(self, holder: Any, child: Any) -> Any:
+    def _written(self, holder: object, child: object) -> Any:
         """Write a function's traces. One that a part of a loaded model has may need ops that pangrad lacks."""
         if not isinstance(child, _FUNCTIONS):
             return child
@@ -226,7 +234,7 @@ class Export:
         meta_graph.graph_def.CopyFrom(serializer.add_graph(out.graph))
         write_saved_model(folder, [meta_graph], values, keras_metadata=keras_metadata, assets=assets)
 
-    def _served(self, key: str, trace: ConcreteFunction, paths: Mapping[int, Any]) -> Message:
+    def _served(self, key: str, trace: ConcreteFunction, paths: Mapping[int, Wire]) -> Message:
         """Add the placeholders and the call that a server runs, and give their signature."""
         out, block, specs = self._out, self._blocks[id(trace)], trace.structured_input_signature[1]
         out.forget_order()
@@ -234,7 +242,7 @@ class Export:
             name: out.op("Placeholder", dtype=specs[name].dtype, shape=specs[name].shape.sizes)
             for name in sorted(specs)
         }
-        bound = [paths[id(x)] if id(x) in paths else out.handle(x) for x in out.bound[block]]
+        bound = [out.handle(x) if is_variable(x) else paths[id(x)] for x in out.bound[block]]
         call = out.step(
             "StatefulPartitionedCall", [*inputs.values(), *bound], f=block, Tout=[x.dtype for x in block.results]
         )
@@ -260,7 +268,7 @@ class Export:
         )
         return name
 
-    def _described(self, holder: Any, serializer: Serializer, meta_graph: Message) -> dict[str, Any]:
+    def _described(self, holder: object, serializer: Serializer, meta_graph: Message) -> dict[str, object]:
         if isinstance(holder, tf.Variable):
             spec = {"dtype": holder.dtype.as_datatype_enum, "shape": shape_proto(holder.shape.sizes)}
             return {"variable": {**spec, "trainable": holder.trainable, "name": node_name(holder._name)}}
@@ -281,7 +289,7 @@ class Export:
         return {"user_object": {"identifier": self.kind_of(holder), "version": {"producer": 1, "min_consumer": 1}}}
 
 
-def _tensor_info(name: str, x: Any) -> Message:
+def _tensor_info(name: str, x: Shaped) -> Message:
     return protos.TensorInfo(name=name, dtype=x.dtype.as_datatype_enum, tensor_shape=shape_proto(x.shape.sizes))
 
 

@@ -6,7 +6,7 @@ import dataclasses
 import os
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -21,6 +21,9 @@ from pangrad.dialects.tensorflow.train._restoring import NothingToRestore, Resto
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among
 from pangrad.formats.tensorflow.state import write_state
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
 
 
 @dataclasses.dataclass
@@ -47,7 +50,7 @@ class Checkpoint:
     A variable that is made after `restore` gets its value then.
     """
 
-    def __init__(self, root: Any = None, **kwargs: Any) -> None:
+    def __init__(self, root: object = None, **kwargs: object) -> None:
         vars(self).update(_root=root, _save_counter=None)
         for name, value in [*([] if root is None else [("root", root)]), *sorted(kwargs.items())]:
             if not is_trackable(value) and not isinstance(value, list | dict):
@@ -61,26 +64,28 @@ class Checkpoint:
     _root: Any
     _save_counter: Any
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, value)
         resume_restorations()
 
-    def _checkpoint_children(self) -> dict[str, Any]:
+    def _checkpoint_children(self) -> dict[str, object]:
         own = {name: value for name, value in vars(self).items() if name not in ("_root", "_save_counter")}
         return children_of(self._root) | own | {"save_counter": self._save_counter}
 
-    def _checkpoint_slots(self) -> list[tuple[str, Any, Any]]:
+    def _checkpoint_slots(self) -> list[tuple[str, Variable, Variable]]:
         return slots_of(self._root)
 
     @property
-    def save_counter(self) -> Any:
+    def save_counter(self) -> Variable:
         if self._save_counter is None:
             with init_scope():
                 self._save_counter = Variable(0, trainable=False, name="save_counter", dtype=dtypes.int64)
         return self._save_counter
 
     @hints("options")
-    def write(self, file_prefix: PathLike, session: Any = None, options: CheckpointOptions | None = None) -> str:
+    def write(
+        self, file_prefix: PathLike, session: Session | None = None, options: CheckpointOptions | None = None
+    ) -> str:
         """Neither numbers the checkpoint nor notes it in the file `checkpoint`."""
         prefix = os.fsdecode(file_prefix)
         if inside_function():
@@ -90,7 +95,7 @@ class Checkpoint:
             write_objects(self, prefix, None if isinstance(session, CheckpointOptions) else session)
         return prefix
 
-    def _count_save(self, session: Any = None) -> int:
+    def _count_save(self, session: Session | None = None) -> int:
         if inside_function():
             raise NotImplementedError("`save` can't be called inside a tf.function. Call it outside, or use `write`.")
         counter = self.save_counter
@@ -101,7 +106,9 @@ class Checkpoint:
         return count
 
     @hints("options")
-    def save(self, file_prefix: PathLike, session: Any = None, options: CheckpointOptions | None = None) -> str:
+    def save(
+        self, file_prefix: PathLike, session: Session | None = None, options: CheckpointOptions | None = None
+    ) -> str:
         """Write a checkpoint with the next number, note it in the file `checkpoint`, and give its prefix."""
         session = None if isinstance(session, CheckpointOptions) else session
         prefix = self.write(f"{os.fsdecode(file_prefix)}-{self._count_save(session)}", session)
@@ -143,7 +150,7 @@ class CheckpointManager:
         checkpoint_name: str = "ckpt",
         step_counter: Variable | Any = None,
         checkpoint_interval: int | None = None,
-        init_fn: Callable[[], Any] | None = None,
+        init_fn: Callable[[], object] | None = None,
     ) -> None:
         if max_to_keep is not None and max_to_keep <= 0:
             raise ValueError(f"Expected a positive integer or `None` for `max_to_keep`, got {max_to_keep}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,7 +13,7 @@ from pangrad.dialects.tensorflow.errors import OutOfRangeError
 class Coordinator:
     """Tells a program's threads to stop, and carries the first error among them to `join`."""
 
-    def __init__(self, clean_stop_exception_types: Any = None) -> None:
+    def __init__(self, clean_stop_exception_types: tuple[type[BaseException], ...] | None = None) -> None:
         self._clean = tuple(clean_stop_exception_types or [OutOfRangeError])
         self._stop, self._threads = threading.Event(), list[threading.Thread]()
         self._error: BaseException | None = None
@@ -41,7 +41,10 @@ class Coordinator:
         if self._error is not None:
             raise self._error
 
-    def join(self, threads: Any = None, stop_grace_period_secs: float = 120, ignore_live_threads: bool = False) -> None:
+    def join(
+        self, threads: Iterable[threading.Thread] | None = None, stop_grace_period_secs: float = 120,
+        ignore_live_threads: bool = False,
+    ) -> None:  # fmt: skip
         threads = [*self._threads, *(threads or ())]
         while any(thread.is_alive() for thread in threads) and not self.wait_for_stop(0.1):
             pass

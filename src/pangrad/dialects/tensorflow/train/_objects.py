@@ -8,7 +8,7 @@ table has `_checkpoint_arrays()` and `_restore_arrays(arrays)`.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,22 +20,25 @@ from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetItera
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, write_bundle
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
 VALUE, POSITION, CHOICES, TABLE = "VARIABLE_VALUE", "ELEMENTS_TAKEN", "RANDOM_CHOICES", "table"
 
 
-def has_state(value: Any) -> bool:
+def has_state(value: object) -> bool:
     return isinstance(value, Variable | DatasetIterator) or is_table(value)
 
 
-def is_table(value: Any) -> bool:
+def is_table(value: object) -> bool:
     return hasattr(type(value), "_checkpoint_arrays")
 
 
-def is_trackable(value: Any) -> bool:
+def is_trackable(value: object) -> bool:
     return any(has_state(x) or isinstance(x, Module) or hasattr(type(x), "_checkpoint_children") for x in leaves(value))
 
 
-def children_of(holder: Any) -> dict[str, Any]:
+def children_of(holder: object) -> dict[str, object]:
     named: Mapping[Any, Any] = {}
     if hasattr(holder, "_checkpoint_children"):
         named = holder._checkpoint_children()
@@ -52,7 +55,7 @@ def children_of(holder: Any) -> dict[str, Any]:
     return children
 
 
-def slots_of(holder: Any) -> list[tuple[str, Any, Any]]:
+def slots_of(holder: object) -> list[tuple[str, Variable, Variable]]:
     return list(holder._checkpoint_slots()) if hasattr(holder, "_checkpoint_slots") else []
 
 
@@ -63,7 +66,7 @@ def _escaped(name: str) -> str:
 class ObjectGraph:
     """Everything that `root` reaches, breadth first and then the slots, each under the first path that leads to it."""
 
-    def __init__(self, root: Any, children: Callable[[Any], Mapping[str, Any]] = children_of) -> None:
+    def __init__(self, root: object, children: Callable[[object], Mapping[str, object]] = children_of) -> None:
         self.objects: list[Any] = []
         self.paths: list[str] = []
         self.proto = protos.TrackableObjectGraph()
@@ -81,7 +84,7 @@ class ObjectGraph:
                         original_variable_node_id=primary, slot_name=name, slot_variable_node_id=self._place(slot, path)
                     )
 
-    def _place(self, value: Any, path: str) -> int:
+    def _place(self, value: object, path: str) -> int:
         if id(value) not in self._places:
             self._places[id(value)] = len(self.objects)
             self.objects.append(value)
@@ -93,15 +96,15 @@ class ObjectGraph:
         return ((path, x) for path, x in zip(self.paths, self.objects, strict=True) if isinstance(x, Variable))
 
 
-def value_of(variable: Variable, session: Any = None) -> Any:
+def value_of(variable: Variable, session: Session | None = None) -> np.ndarray | np.generic:
     if variable._graph is None or (session is None and context.session is not None):
         return variable._tensor.numpy()
     return (session or default_session()).run(variable)
 
 
-def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
+def stored_values(graph: ObjectGraph, session: Session | None = None) -> dict[str, object]:
     """What a checkpoint of the objects holds, by key."""
-    values: dict[str, Any] = {}
+    values: dict[str, object] = {}
     for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
         if isinstance(holder, Variable):
             full_name, state = holder._name, {VALUE: value_of(holder, session)}
@@ -121,19 +124,19 @@ def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
     return values | {OBJECT_GRAPH_KEY: graph.proto.SerializeToString()}
 
 
-def write_objects(root: Any, prefix: str, session: Any = None) -> None:
+def write_objects(root: object, prefix: str, session: Session | None = None) -> None:
     write_bundle(prefix, stored_values(ObjectGraph(root), session))
 
 
 class TrackableView:
     """The objects that a checkpoint of `root` would follow."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: object) -> None:
         self.root = root
 
     @classmethod
-    def children(cls, obj: Any) -> dict[str, Any]:
+    def children(cls, obj: object) -> dict[str, object]:
         return children_of(obj)
 
-    def descendants(self) -> list[Any]:
+    def descendants(self) -> list[object]:
         return ObjectGraph(self.root).objects

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from pangrad.dialects.tensorflow.train._objects import (
     slots_of,
 )
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+
 _serials = itertools.count()
 _ITERATOR_STATE = "ITERATOR"
 _ADAPT_COUNTS = "token_counts/.ATTRIBUTES/table"  # a lookup layer's tally, which is empty once `adapt` has ended
@@ -35,7 +38,7 @@ _ADAPT_COUNTS = "token_counts/.ATTRIBUTES/table"  # a lookup layer's tally, whic
 class NothingToRestore:
     """The status of `restore(None)`."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: object) -> None:
         self._root = root
 
     def assert_consumed(self) -> Self:
@@ -44,11 +47,11 @@ class NothingToRestore:
     assert_existing_objects_matched = assert_nontrivial_match = assert_consumed
 
     @hints("session")
-    def run_restore_ops(self, session: Any = None) -> None:
+    def run_restore_ops(self, session: Session | None = None) -> None:
         """Fails, as `assert_consumed` does."""
         self.assert_consumed()
 
-    def initialize_or_restore(self, session: Any = None) -> None:
+    def initialize_or_restore(self, session: Session | None = None) -> None:
         _initialize([variable for _, variable in ObjectGraph(self._root).variables()], session)
 
     def expect_partial(self) -> Self:
@@ -59,7 +62,7 @@ def _choices_key(position_key: str) -> str:
     return position_key.removesuffix(POSITION) + CHOICES
 
 
-def _initialize(variables: list[Variable], session: Any) -> None:
+def _initialize(variables: list[Variable], session: Session | None) -> None:
     if initializers := [variable.initializer for variable in variables if variable._graph is not None]:
         (session or default_session()).run(initializers)
 
@@ -67,13 +70,13 @@ def _initialize(variables: list[Variable], session: Any) -> None:
 class Restoration:
     """Every value is read and verified first, so a damaged file changes nothing, and the files may then be deleted."""
 
-    def __init__(self, root: Any, reader: CheckpointReader, graph: Message) -> None:
+    def __init__(self, root: object, reader: CheckpointReader, graph: Message) -> None:
         self.serial = next(_serials)
         self._root, self._prefix = root, reader.bundle.prefix
         self._nodes = [] if graph is None else graph.nodes
         self._unused = {key: reader.get_tensor(key) for key in self._keys(reader)}
-        self._matched: dict[int, Any] = {}  # by the number of the node
-        self._restored: dict[int, Any] = {}  # by id
+        self._matched: dict[int, object] = {}  # by the number of the node
+        self._restored: dict[int, object] = {}  # by id
         self._for_session: list[tuple[Variable, np.ndarray]] = []
         self._busy = False
         self.resume()
@@ -83,7 +86,7 @@ class Restoration:
         keys = [x.checkpoint_key + part for x in saved for part in (("-keys", "-values") if x.name == TABLE else ("",))]
         return [key for key in keys if not key.endswith(_ADAPT_COUNTS)]
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         """A copy of an object waits for nothing."""
         return type(None), ()
 
@@ -126,7 +129,7 @@ class Restoration:
         self._matched |= fresh
         return [pair for number, holder in fresh.items() for pair in self._claim(holder, self._nodes[number])]
 
-    def _claim(self, holder: Any, node: Any) -> list[tuple[Any, str]]:
+    def _claim(self, holder: Any, node: Message) -> list[tuple[Any, str]]:
         if not has_state(holder):
             self._stay_with(holder)
             return []
@@ -141,7 +144,7 @@ class Restoration:
         wanted = VALUE if isinstance(holder, Variable) else POSITION
         return [(holder, x.checkpoint_key) for x in node.attributes if x.name == wanted]
 
-    def _stay_with(self, holder: Any) -> None:
+    def _stay_with(self, holder: object) -> None:
         """Wait for as long as any object lives that may yet get a variable."""
         if hasattr(holder, "__dict__") and getattr(vars(holder).get("_restoration"), "serial", -1) < self.serial:
             vars(holder)["_restoration"] = self
@@ -207,12 +210,12 @@ class Restoration:
         """Values that stay unused are reported only by `assert_consumed`."""
         return self
 
-    def run_restore_ops(self, session: Any = None) -> None:
+    def run_restore_ops(self, session: Session | None = None) -> None:
         self.resume()
         for variable, value in self._for_session:
             variable.load(value, session)
 
-    def initialize_or_restore(self, session: Any = None) -> None:
+    def initialize_or_restore(self, session: Session | None = None) -> None:
         _initialize([variable for _, variable in self._unmatched()], session)
         self.run_restore_ops(session)
 
@@ -237,7 +240,7 @@ class RestorationByName(Restoration):
         return self.assert_existing_objects_matched()
 
 
-def restore_objects(root: Any, prefix: PathLike | None) -> Restoration | NothingToRestore:
+def restore_objects(root: object, prefix: PathLike | None) -> Restoration | NothingToRestore:
     """Give the status, which has `assert_consumed` and its kin."""
     if prefix is None:
         return NothingToRestore(root)

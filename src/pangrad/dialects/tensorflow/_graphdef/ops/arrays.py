@@ -2,26 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, is_known, known
 from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import placeholder_with_default
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, writes
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+
 
 @op("IdentityN", result=lambda tensors: list(tensors))
-def gathered(tensors: InputList) -> list[Any]:
+def gathered(tensors: InputList) -> list[Tensor]:
     return list(tensors)
 
 
-def passed_on(x: Any) -> Any:
+def passed_on(x: object) -> object:
     """Handles and lists stay the objects that they are."""
     return tf.identity(x) if isinstance(x, tf.Tensor) else x
 
@@ -89,7 +97,7 @@ read_only(
 )
 
 
-def as_vector(out: Builder, sizes: Any) -> Wire:
+def as_vector(out: Builder, sizes: Given) -> Wire:
     """A shape, of which the dialect's ops also take one number, or a TensorShape."""
     sizes = sizes.as_list() if isinstance(sizes, tf.TensorShape) else sizes
     if isinstance(sizes, int) or (isinstance(sizes, Wire) and sizes.shape == ()):
@@ -97,13 +105,13 @@ def as_vector(out: Builder, sizes: Any) -> Wire:
     return out.tensor(sizes, None if isinstance(sizes, Wire) else tf.int32)
 
 
-def filled(out: Builder, sizes: Any, value: int, dtype: Any) -> Wire:
+def filled(out: Builder, sizes: Given, value: int, dtype: DTypeLike) -> Wire:
     dtype = tf.as_dtype(dtype)
     return out.op("Fill", as_vector(out, sizes), out.tensor(b"" if dtype is tf.string else value, dtype))
 
 
 def _like(kind: str, value: int) -> Rule:
-    def write(out: Builder, x: Wire, dtype: Any, _: Any) -> Wire:
+    def write(out: Builder, x: Wire, dtype: DType | None, _: object) -> Wire:
         return out.op(kind, x) if dtype in (None, x.dtype) else filled(out, out.shape(x), value, dtype)
 
     return write
@@ -115,7 +123,7 @@ def _constant(out: Builder, value: Wire) -> Wire:
 
 
 @writes("CustomGradient")
-def _with_own_gradient(out: Builder, ys: list[Wire], xs: list[Any], *_: Any) -> list[Wire]:
+def _with_own_gradient(out: Builder, ys: list[Wire], xs: list[Wire], *_: object) -> list[Wire]:
     """The rule is Python, which a graph can't hold. That of the values would differ in silence, so it is forbidden."""
     reason = "It was a custom_gradient, whose rule pangrad can't save."
     floats = [x for x in xs if isinstance(x, Wire) and x.dtype.is_floating]
@@ -158,13 +166,13 @@ writes("concat")(lambda out, values, axis: out.op("ConcatV2", values, axis) if l
 
 
 @writes("ReshapeSamples")
-def _reshape_samples(out: Any, x: Wire, sizes: Any) -> Wire:
+def _reshape_samples(out: Writer, x: Wire, sizes: Any) -> Wire:
     found = out.operation.outputs[0].shape.sizes[1:]
     return out.op("Reshape", x, [-1, *found] if None not in found and all(found) else [out.size(x, 0), *sizes])
 
 
 @writes("eye")
-def _eye(out: Builder, rows: Any, columns: Any, batch: Any, dtype: Any) -> Any:
+def _eye(out: Builder, rows: Given, columns: Given, batch: Given, dtype: DTypeLike) -> Wire:
     down, across = (
         out.op("Range", 0, out.tensor(n, tf.int32), 1) for n in (rows, rows if columns is None else columns)
     )
@@ -184,7 +192,7 @@ def _transpose(out: Builder, x: Wire, order: Any, conjugate: bool) -> Wire:
 
 
 @writes("split")
-def _split(out: Any, x: Wire, sizes: Any, axis: Any, _: Any) -> list[Wire]:
+def _split(out: Writer, x: Wire, sizes: Given, axis: Given, _: object) -> list[Wire]:
     count = len(out.operation.outputs)
     if isinstance(sizes, int):
         return out.op("Split", axis, x, num_split=count)
@@ -192,7 +200,7 @@ def _split(out: Any, x: Wire, sizes: Any, axis: Any, _: Any) -> list[Wire]:
 
 
 @writes("Repeat")
-def _repeat(out: Builder, x: Wire, repeats: Any, axis: Any) -> Any:
+def _repeat(out: Builder, x: Wire, repeats: Given, axis: Given) -> Wire:
     if axis is None or x.shape == ():
         x, axis = out.op("Reshape", x, [-1]), 0
     ends = out.op("Cumsum", out.op("BroadcastTo", out.tensor(repeats, tf.int32), [out.size(x, known(axis, "axis"))]), 0)
@@ -202,7 +210,7 @@ def _repeat(out: Builder, x: Wire, repeats: Any, axis: Any) -> Any:
 
 
 @writes("Pad")
-def _pad(out: Builder, x: Wire, paddings: Any, mode: str, value: Any) -> Wire:
+def _pad(out: Builder, x: Wire, paddings: Given, mode: str, value: Given) -> Wire:
     if mode.upper() != "CONSTANT":
         return out.op("MirrorPad", x, paddings, mode=mode.upper())
     return out.op("Pad", x, paddings) if value in (0, "", b"") else out.op("PadV2", x, paddings, value)
@@ -222,7 +230,7 @@ gradient_of("Pack")(
 )
 
 
-def _or_zeros(out: Builder, step: Step, grads: Any) -> list[Wire]:
+def _or_zeros(out: Builder, step: Step, grads: Sequence[Wire | None]) -> list[Wire]:
     return [grad or out.op("ZerosLike", y) for y, grad in zip(step.outputs, grads, strict=True)]
 
 
@@ -296,7 +304,7 @@ gradient_of("BatchToSpaceND")(lambda out, step, grad: out.op("SpaceToBatchND", g
 
 
 @writes("AssertRank")
-def _assert_rank(out: Builder, x: Wire, ranks: Any, at_least: bool, message: str | None) -> None:
+def _assert_rank(out: Builder, x: Wire, ranks: Given, at_least: bool, message: str | None) -> None:
     if x.shape is None or not is_known(ranks):  # or else it was checked when it was made
         holds = out.op("GreaterEqual" if at_least else "Equal", out.op("Rank", x), out.tensor(ranks, tf.int32))
         out.step("Assert", out.op("Any", holds, 0), [message or "The tensor has another rank."])

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire, known, strided
 from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, reshaped_like, summed_to
@@ -13,6 +15,9 @@ from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import moved_back, of_picking
 from pangrad.dialects.tensorflow._graphdef.table import both, by_position, gradient_of, read_only, reads, writes
 from pangrad.dialects.tensorflow._ops.indexing import decoded_index
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
 
 MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
 
@@ -58,7 +63,7 @@ writes("GatherNd")(lambda out, x, indices, batch_dims: NotImplemented if batch_d
 writes("strided_slice")(lambda out, x, parts: out.subscript(x, *decoded_index(parts)))
 
 
-def top_k(out: Builder, x: Wire, count: Any) -> list[Wire]:
+def top_k(out: Builder, x: Wire, count: Given) -> list[Wire]:
     step = out.step("TopKV2", x, count, Tk=tf.int32, index_type=tf.int32)
     del step.attributes["Tk"], step.attributes["index_type"]  # which 1.15 lacks
     return step.outputs
@@ -73,18 +78,20 @@ def _only_masks(attributes: dict[str, Any]) -> dict[str, Any]:
 
 
 @reads("StridedSlice")
-def _strided_slice(x: Any, begin: Any, end: Any, strides: Any, **attributes: Any) -> Tensor:
+def _strided_slice(x: Tensor, begin: Tensor, end: Tensor, strides: Tensor, **attributes: Any) -> Tensor:
     return tf.strided_slice(x, begin, end, strides, **_only_masks(attributes))
 
 
 @writes("StridedSlice")
-def _write_strided_slice(out: Builder, x: Wire, begin: Any, end: Any, strides: Any, *masks: Any) -> Wire:
+def _write_strided_slice(out: Builder, x: Wire, begin: Given, end: Given, strides: Given, *masks: int | None) -> Wire:
     strides = out.op("OnesLike", begin) if strides is None else strides
     return out.op("StridedSlice", x, begin, end, strides, **dict(zip(MASKS, masks, strict=False)))
 
 
 @reads("StridedSliceGrad")
-def _strided_slice_grad(sizes: Any, begin: Any, end: Any, strides: Any, grad: Any, **attributes: Any) -> Tensor:
+def _strided_slice_grad(
+    sizes: Tensor, begin: Tensor, end: Tensor, strides: Tensor, grad: Tensor, **attributes: Any
+) -> Tensor:
     return pulled_back(
         lambda x: _strided_slice(x, begin, end, strides, **attributes), tf.zeros(sizes, grad.dtype), grad
     )
@@ -99,7 +106,7 @@ def _of_strided_slice(out: Builder, step: Step, grad: Wire) -> Wire:
 
 
 @gradient_of("StridedSliceGrad")
-def _of_strided_slice_grad(out: Builder, step: Step, grad: Wire) -> Any:
+def _of_strided_slice_grad(out: Builder, step: Step, grad: Wire) -> list[Wire | None]:
     return [*[None] * 4, out.op("StridedSlice", grad, *step.inputs[1:4], **_only_masks(step.attributes))]
 
 
@@ -121,7 +128,7 @@ def _of_slice(out: Builder, step: Step, grad: Wire) -> Wire:
 
 
 @writes("GatherV2")
-def _gather(out: Builder, x: Wire, indices: Wire, _: Any, axis: Any, batch_dims: int) -> Wire:
+def _gather(out: Builder, x: Wire, indices: Wire, _: object, axis: Given | None, batch_dims: int) -> Wire:
     batch_dims += indices.rank if batch_dims < 0 else 0
     return out.op(
         "GatherV2", x, _ids(out, indices), batch_dims if axis is None else axis, batch_dims=batch_dims or None
@@ -170,7 +177,7 @@ def _of_top_k(out: Builder, step: Step, grad: Wire, _: None) -> Wire:
 
 
 @writes("boolean_mask")
-def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Any) -> Wire:
+def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Given | None) -> Wire:
     axis, sizes = known(axis, "axis") or 0, out.shape(x)
     parts = [
         out.subscript(sizes, slice(axis)),
@@ -182,7 +189,7 @@ def _boolean_mask(out: Builder, x: Wire, mask: Wire, axis: Any) -> Wire:
 
 
 @writes("SequenceMask")
-def _sequence_mask(out: Builder, lengths: Wire, most: Any, dtype: Any) -> Wire:
+def _sequence_mask(out: Builder, lengths: Wire, most: Given, dtype: DTypeLike) -> Wire:
     lengths = out.cast(lengths, tf.int32) if lengths.dtype.is_integer or isinstance(most, int) else lengths
     most = out.op("Maximum", out.op("Max", out.op("Reshape", lengths, [-1]), 0), 0) if most is None else most
     places = out.op("Range", 0, out.tensor(most, lengths.dtype), 1)
@@ -190,7 +197,7 @@ def _sequence_mask(out: Builder, lengths: Wire, most: Any, dtype: Any) -> Wire:
 
 
 @writes("searchsorted")
-def _search_sorted(out: Builder, edges: Wire, x: Wire, side: str, dtype: Any) -> Wire:
+def _search_sorted(out: Builder, edges: Wire, x: Wire, side: str, dtype: DType) -> Wire:
     rows = functools.partial(out.op, "Reshape")
     count = out.op("Prod", out.subscript(out.shape(edges), slice(-1)), 0)
     found = out.op(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -12,6 +12,11 @@ from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back
 from pangrad.dialects.tensorflow._graphdef.formulas import element_count
 from pangrad.dialects.tensorflow._graphdef.ops.mathematics import axes_of
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, gradient_of, read_only, reads, writes
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 both("Relu", tf.nn.relu, 1)
 both("Relu6", tf.nn.relu6, 1)
@@ -40,7 +45,7 @@ gradient_of("BiasAdd")(lambda out, step, grad: [grad, out.op("BiasAddGrad", grad
 
 
 @reads("BiasAddGrad")
-def _bias_gradient(grad: Any, *, data_format: str = "NHWC") -> Any:
+def _bias_gradient(grad: Tensor, *, data_format: str = "NHWC") -> Tensor:
     if data_format.startswith("NC"):
         return tf.reduce_sum(grad, [0, *range(2, grad.shape.rank)])
     return tf.reduce_sum(tf.reshape(grad, [-1, tf.shape(grad)[-1]]), 0)
@@ -55,7 +60,7 @@ def _bias_add(out: Builder, x: Wire, bias: Wire, data_format: str | None) -> Wir
 
 @reads("LRNGrad")
 def _lrn_gradient(
-    grad: Any, x: Any, _: Any, *, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5
+    grad: Tensor, x: Tensor, _: object, *, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5
 ) -> Tensor:
     return pulled_back(lambda x: tf.nn.lrn(x, depth_radius, bias, alpha, beta), x, grad)
 
@@ -63,7 +68,7 @@ def _lrn_gradient(
 gradient_of("LRN")(lambda out, step, grad: out.op("LRNGrad", grad, *step.inputs, *step.outputs, **step.attributes))
 
 
-def softmax(out: Builder, x: Wire, axis: Any, kind: str = "Softmax") -> Wire:
+def softmax(out: Builder, x: Wire, axis: Given | None, kind: str = "Softmax") -> Wire:
     if axis is None or axis == -1 or (x.shape is not None and axis == x.rank - 1):
         return out.op(kind, x)
     shifted = x - out.op("StopGradient", out.op("Max", x, axis, keep_dims=True))
@@ -88,12 +93,12 @@ def _of_log_softmax(out: Builder, step: Step, grad: Wire) -> Wire:
 
 
 @reads("SoftmaxCrossEntropyWithLogits")
-def _cross_entropy(logits: Any, labels: Any) -> list[Any]:
+def _cross_entropy(logits: Tensor, labels: Tensor) -> list[Tensor]:
     return [tf.nn.softmax_cross_entropy_with_logits(labels, logits), tf.nn.softmax(logits) - labels]
 
 
 @reads("SparseSoftmaxCrossEntropyWithLogits")
-def _sparse_cross_entropy(logits: Any, labels: Any) -> list[Any]:
+def _sparse_cross_entropy(logits: Tensor, labels: Tensor) -> list[Tensor]:
     backprop = tf.nn.softmax(logits) - tf.one_hot(labels, tf.shape(logits)[-1], dtype=logits.dtype)
     return [tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits), backprop]
 
@@ -105,7 +110,7 @@ def _write_sparse_cross_entropy(out: Builder, labels: Wire, logits: Wire) -> Wir
 
 
 @writes("softmax_cross_entropy_with_logits")
-def _write_cross_entropy(out: Builder, labels: Wire, logits: Wire, axis: Any) -> Wire:
+def _write_cross_entropy(out: Builder, labels: Wire, logits: Wire, axis: Given) -> Wire:
     if axis != -1:
         return NotImplemented
     rows = (out.op("Reshape", out.cast(x, logits.dtype), [-1, out.size(logits, -1)]) for x in (logits, labels))
@@ -125,24 +130,29 @@ def _of_cross_entropy(out: Builder, step: Step, grad: Wire | None, of_backprop: 
     return [of_logits, of_labels]
 
 
-def _moments(out: Builder, x: Wire, axes: Any) -> tuple[Wire, Wire]:
+def _moments(out: Builder, x: Wire, axes: Given) -> tuple[Wire, Wire]:
     mean = out.op("Mean", x, axes, keep_dims=True)
     return mean, out.op("Mean", out.op("Square", x - mean), axes, keep_dims=True)
 
 
 @writes("moments")
-def _write_moments(out: Builder, x: Wire, axes: Any, _: Any, keepdims: bool) -> list[Wire]:
+def _write_moments(out: Builder, x: Wire, axes: Given, _: object, keepdims: bool) -> list[Wire]:
     axes = axes_of(out, x, axes)
     return [each if keepdims else out.op("Sum", each, axes) for each in _moments(out, x, axes)]
 
 
-def _normalized(out: Builder, x: Wire, mean: Wire, variance: Wire, eps: float, scale: Wire, shift: Wire) -> Wire:
+WireT = TypeVar("WireT", bound=Wire | None)
+
+
+def _normalized(
+    out: Builder, x: Wire, mean: Wire, variance: Wire, eps: float, scale: Wire | None, shift: Wire | None
+) -> Wire:
     factor = out.op("Rsqrt", variance + eps)
     y = (x - mean) * (factor if scale is None else factor * scale)
     return y if shift is None else y + shift
 
 
-def _along(out: Builder, x: Wire, axes: Sequence[int], parameters: Sequence[Wire | None]) -> list[Any]:
+def _along(out: Builder, x: Wire, axes: Sequence[int], parameters: Sequence[WireT]) -> list[WireT]:
     """Parameters that lie along those axes of `x`, in shapes that broadcast."""
     axes = [axis % x.rank for axis in axes]
     sizes = [out.size(x, axis) if axis in axes else 1 for axis in range(min(axes, default=x.rank), x.rank)]
@@ -153,20 +163,24 @@ def _along(out: Builder, x: Wire, axes: Sequence[int], parameters: Sequence[Wire
 
 
 @writes("FusedBatchNorm")
-def _standardize(out: Builder, x: Wire, axes: Any, features: Any, eps: float, *parameters: Wire | None) -> list[Wire]:
-    moments = _moments(out, x, list(axes))
-    y = _normalized(out, x, *moments, eps, *_along(out, x, features, parameters))
+def _standardize(
+    out: Builder, x: Wire, axes: Sequence[int], features: Sequence[int], eps: float, *parameters: Wire | None
+) -> list[Wire]:
+    mean, variance = moments = _moments(out, x, list(axes))
+    y = _normalized(out, x, mean, variance, eps, *_along(out, x, features, parameters))
     return [y, *(out.op("Squeeze", each, squeeze_dims=axes) for each in moments)]
 
 
 @writes("RescaleFeatures")
-def _rescale(out: Builder, x: Wire, mean: Wire, variance: Wire, axis: int, eps: float, *parameters: Any) -> Wire:
+def _rescale(out: Builder, x: Wire, mean: Wire, variance: Wire, axis: int, eps: float, *parameters: Wire) -> Wire:
     mean, variance, scale, shift = _along(out, x, [axis], [mean, variance, *parameters])
     return _normalized(out, x, mean, variance, eps, scale, shift)
 
 
 @writes("AssignMovingAvg")
-def _track(out: Any, moving: Any, x: Wire, mean: Wire, variance: Wire, rate: Any, unbiased: bool) -> None:
+def _track(
+    out: Writer, moving: Sequence[Variable], x: Wire, mean: Wire, variance: Wire, rate: Given, unbiased: bool
+) -> None:
     if unbiased:
         count = out.tensor(element_count(out, x), x.dtype) / out.tensor(element_count(out, mean), x.dtype)
         variance = variance * count / out.op("Maximum", count - 1, 1)
@@ -177,8 +191,8 @@ def _track(out: Any, moving: Any, x: Wire, mean: Wire, variance: Wire, rate: Any
 
 @reads("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 def _fused_batch_norm(
-    x: Any, scale: Any, offset: Any, mean: Any, variance: Any, *, epsilon: float = 1e-4, data_format: str = "NHWC",
-    is_training: bool = True, exponential_avg_factor: float = 1.0,
+    x: Tensor, scale: Tensor, offset: Tensor, mean: Tensor, variance: Tensor, *, epsilon: float = 1e-4,
+    data_format: str = "NHWC", is_training: bool = True, exponential_avg_factor: float = 1.0,
 ) -> list[Any]:  # fmt: skip
     rank = len(data_format)
     axes = [axis for axis in range(rank) if data_format[axis] != "C"]
@@ -197,9 +211,9 @@ def _fused_batch_norm(
 
 @reads("FusedBatchNormGrad", "FusedBatchNormGradV2", "FusedBatchNormGradV3")
 def _fused_batch_norm_gradient(
-    grad: Any, x: Any, scale: Any, mean: Any, variance: Any, *_: Any, epsilon: float = 1e-4, data_format: str = "NHWC",
-    is_training: bool = True,
-) -> list[Any]:  # fmt: skip
+    grad: Tensor, x: Tensor, scale: Tensor, mean: Tensor, variance: Tensor, *_: object, epsilon: float = 1e-4,
+    data_format: str = "NHWC", is_training: bool = True,
+) -> list[Tensor]:  # fmt: skip
     options: dict[str, Any] = {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}
     given = [tf.identity(x), tf.identity(scale), tf.zeros_like(scale)]
     found = pulled_back(lambda given: _fused_batch_norm(*[*given, mean, variance], **options)[0], given, grad)
@@ -207,7 +221,7 @@ def _fused_batch_norm_gradient(
 
 
 def _step_by_step(
-    out: Any, inputs: Wire, axis: int, states: Sequence[Wire], mask: Wire | None, arguments: Rule
+    out: Writer, inputs: Wire, axis: int, states: Sequence[Wire], mask: Wire | None, arguments: Rule
 ) -> list[Wire]:
     """A loop that applies the op to one step of its sequence at a time. `arguments(inputs, states)` has its own."""
     declared, length = out.operation.call[0], out.tensor(out.size(inputs, axis), tf.int32)
@@ -232,19 +246,19 @@ def _step_by_step(
 
 @writes("RNN")
 def _keras_sequence(
-    out: Any, cell: Any, projected: Wire, states: Any, kernel: Wire, bias: Any, mask: Any
+    out: Writer, cell: Any, projected: Wire, states: list[Wire], kernel: Wire, bias: Wire | None, mask: Wire | None
 ) -> list[Wire]:
     return _step_by_step(out, projected, 1, states, mask, lambda x, states: [cell, x, states, kernel, bias, None])
 
 
 @writes("BlockLSTM")
 def _lstm(
-    out: Any, inputs: Wire, h: Wire, c: Wire, kernel: Wire, bias: Wire, forget_bias: float, mask: Any
+    out: Writer, inputs: Wire, h: Wire, c: Wire, kernel: Wire, bias: Wire, forget_bias: float, mask: Wire | None
 ) -> list[Wire]:
     forget_bias = known(forget_bias, "bias")
     return _step_by_step(out, inputs, 0, [h, c], mask, lambda x, states: [x, *states, kernel, bias, forget_bias, None])
 
 
 @writes("BlockGRU")
-def _gru(out: Any, inputs: Wire, h: Wire, kernel: Wire, bias: Wire, mask: Any) -> list[Wire]:
+def _gru(out: Writer, inputs: Wire, h: Wire, kernel: Wire, bias: Wire, mask: Wire | None) -> list[Wire]:
     return _step_by_step(out, inputs, 0, [h], mask, lambda x, states: [x, *states, kernel, bias, None])

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.dtypes import DType
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire
 from pangrad.dialects.tensorflow._graphdef.differentiation import zeros_for
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import filled
 from pangrad.dialects.tensorflow._graphdef.parcels import Parcel
 from pangrad.dialects.tensorflow._graphdef.table import Rule, gradient_of, read_only, reads, writes
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+    from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 def _element_shape(sizes: Tensor) -> tf.TensorShape:
@@ -22,17 +30,17 @@ def _element_shape(sizes: Tensor) -> tf.TensorShape:
     return tf.TensorShape([None if size is None or size < 0 else size for size in found.tolist()])
 
 
-def _new_list(dtype: Any, count: Any, shape: Any = None) -> Any:
+def _new_list(dtype: DType, count: Given, shape: TensorShape | None = None) -> TensorArray:
     count = int(known) if (known := tf.get_static_value(count)) is not None else count
     return tf.TensorArray(dtype, count, dynamic_size=True, element_shape=shape)
 
 
-def _shaped(items: Any, sizes: Tensor) -> Any:
+def _shaped(items: TensorArray, sizes: Tensor) -> TensorArray:
     items._note_shape(_element_shape(sizes))
     return items
 
 
-def _scattered(items: Any, indices: Tensor, x: Tensor) -> Any:
+def _scattered(items: TensorArray, indices: Tensor, x: Tensor) -> TensorArray:
     return items.identity().unstack(tf.gather(x, tf.math.invert_permutation(indices)))
 
 
@@ -71,18 +79,18 @@ read_only(
 )
 
 
-def _shape_vector(spec: Any) -> Any:
+def _shape_vector(spec: TensorSpec) -> int | list[int]:
     return -1 if spec.shape.rank is None else [-1 if size is None else size for size in spec.shape.sizes]
 
 
 @writes("TensorListReserve")
-def _reserve(out: Any, count: Any) -> Parcel:
+def _reserve(out: Writer, count: Given) -> Parcel:
     fields = out.parcels.fields(out.operation.outputs[0])
     return Parcel(out.op("TensorListReserve", -1, count, element_dtype=dtype) for dtype in fields)
 
 
 @writes("TensorListSetItem")
-def _set_item(out: Builder, flow: Parcel, index: Any, values: Sequence[Wire], grows: bool) -> Parcel:
+def _set_item(out: Builder, flow: Parcel, index: Given, values: Sequence[Wire], grows: bool) -> Parcel:
     def written(items: Wire, x: Wire) -> Wire:
         if grows:
             count = out.op("Maximum", out.op("TensorListLength", items), out.tensor(index, tf.int32) + 1)
@@ -92,17 +100,17 @@ def _set_item(out: Builder, flow: Parcel, index: Any, values: Sequence[Wire], gr
     return Parcel(map(written, flow, values))
 
 
-def _stacked(out: Builder, flow: Parcel, place: int, spec: Any, _: Any = None) -> Wire:
+def _stacked(out: Builder, flow: Parcel, place: int, spec: TensorSpec, _: object = None) -> Wire:
     return out.op("TensorListStack", flow.wires[place], _shape_vector(spec), element_dtype=spec.dtype)
 
 
 @writes("TensorListConcat")
-def _concat(out: Builder, flow: Parcel, spec: Any, place: int) -> Wire:
+def _concat(out: Builder, flow: Parcel, spec: TensorSpec, place: int) -> Wire:
     return out.op("TensorListConcatV2", flow.wires[place], -1, [], element_dtype=spec.dtype)[0]
 
 
 @writes("TensorListGetItem")
-def _get_item(out: Builder, flow: Parcel, index: Any, spec: Any) -> Wire:
+def _get_item(out: Builder, flow: Parcel, index: Given, spec: TensorSpec) -> Wire:
     return out.op("TensorListGetItem", *flow, index, _shape_vector(spec), element_dtype=spec.dtype)
 
 
@@ -114,13 +122,13 @@ gradient_of("TensorListStack", "TensorListFromTensor")(lambda out, step, grad: g
 
 
 @writes("Pack")
-def _pack(out: Any, values: Sequence[Wire] = ()) -> Parcel:
+def _pack(out: Writer, values: Sequence[Wire] = ()) -> Parcel:
     """Blanks stand for values that aren't defined yet."""
     return Parcel(values or (filled(out, [], 0, dtype) for dtype in out.parcels.fields(out.operation.outputs[0])))
 
 
 @writes("Zeros")
-def _blank(out: Any, spec: Any) -> Any:
+def _blank(out: Writer, spec: TensorSpec) -> Any:
     sizes = [size or 0 for size in spec.shape.sizes or ()]
     return _pack(out) if spec.dtype is tf.variant else filled(out, sizes, 0, spec.dtype)
 
@@ -136,34 +144,34 @@ def _of_set_item(out: Builder, step: Step, grad: Wire) -> list[Wire | None]:
     return [out.op("TensorScatterUpdate", grad, [[step.inputs[1]]], [out.op("ZerosLike", row)]), None, row]
 
 
-def _call(*inputs: Any, f: Rule) -> list[Tensor]:
+def _call(*inputs: object, f: Rule) -> list[Tensor]:
     return f(*inputs)
 
 
-def _branch(condition: Tensor, *inputs: Any, then_branch: Rule, else_branch: Rule) -> list[Any]:
+def _branch(condition: Tensor, *inputs: object, then_branch: Rule, else_branch: Rule) -> list[Tensor]:
     yes, no = (functools.partial(_then_true, function, inputs) for function in (then_branch, else_branch))
     return list(tf.cond(tf.cast(condition, tf.bool), yes, no))
 
 
-def _then_true(function: Rule, inputs: Sequence[Any]) -> list[Any]:
+def _then_true(function: Rule, inputs: Sequence[object]) -> list[Tensor | Variable]:
     """A function may have no result, and a branch needs one."""
     return list(function(*inputs)) or [tf.constant(True)]
 
 
-def _case(index: Tensor, *inputs: Any, branches: Sequence[Rule]) -> list[Any]:
+def _case(index: Tensor, *inputs: object, branches: Sequence[Rule]) -> list[Tensor]:
     return list(tf.switch_case(index, [functools.partial(_then_true, function, inputs) for function in branches]))
 
 
-def _loop(*inputs: Any, cond: Rule, body: Any, output_shapes: Sequence[Any] = ()) -> list[Any]:
+def _loop(*inputs: Any, cond: Rule, body: Any, output_shapes: Sequence[Any] = ()) -> list[Tensor | TensorArray]:
     """What the body passes on as it is, as it does with all that it captures, isn't carried."""
     carried = [place for place in range(len(inputs)) if place not in body.passed_on]
     carried = [place for place in carried if isinstance(inputs[place], tf.Tensor | tf.TensorArray)]
     latest = list(inputs)
 
-    def merged(values: Sequence[Any]) -> list[Any]:
+    def merged(values: Sequence[Tensor | TensorArray]) -> list[Tensor | TensorArray]:
         return list((dict(enumerate(inputs)) | dict(zip(carried, values, strict=True))).values())
 
-    def step(*values: Any) -> list[Any]:
+    def step(*values: Tensor | TensorArray) -> list[Tensor | TensorArray]:
         latest[:] = body(*merged(values))
         return [latest[place] for place in carried]
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
@@ -25,6 +26,11 @@ from pangrad.dialects.tensorflow._graphdef.table import (
     reads,
     writes,
 )
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 _OF_ONE: dict[str, Rule] = {
     "Abs": tf.abs, "Acos": tf.acos, "Acosh": tf.acosh, "Asin": tf.asin, "Asinh": tf.asinh, "Atan": tf.atan,
@@ -124,7 +130,7 @@ gradient_of("L2Loss")(lambda out, step, grad: step.inputs[0] * grad)
 
 
 def _part_of_complex(kind: str, of_reals: Rule) -> Rule:
-    def write(out: Any, x: Wire) -> Wire:
+    def write(out: Writer, x: Wire) -> Wire:
         return out.op(kind, x, Tout=out.operation.outputs[0].dtype) if x.dtype.is_complex else of_reals(out, x)
 
     return write
@@ -137,18 +143,20 @@ writes("Conj")(lambda out, x: out.op("Conj", x) if x.dtype.is_complex else x)
 
 
 @writes("Add")
-def _add(out: Any, x: Any, y: Any) -> Wire:
+def _add(out: Writer, x: Given, y: Given) -> Wire:
     return out.op("Add" if out.operation.outputs[0].dtype is tf.string else "AddV2", x, y)
 
 
 @writes("RealDiv", "DivNoNan")
-def _divide(out: Any, x: Any, y: Any) -> Wire:
+def _divide(out: Writer, x: Given, y: Given) -> Wire:
     dtype = out.operation.outputs[0].dtype  # integers are divided as floats
     return out.op(out.operation.call[0].key, out.tensor(x, dtype), out.tensor(y, dtype))
 
 
 @writes("ConfusionMatrix")
-def _confusion(out: Builder, labels: Wire, predictions: Wire, count: Any, weights: Wire | None, dtype: Any) -> Any:
+def _confusion(
+    out: Builder, labels: Wire, predictions: Wire, count: Given, weights: Wire | None, dtype: DTypeLike
+) -> Wire:
     rows, columns = (out.op("Reshape", out.cast(x, tf.int32), [-1]) for x in (labels, predictions))
     count = out.op("Max", out.op("Maximum", rows, columns), 0) + 1 if count is None else out.tensor(count, tf.int32)
     amounts = out.op("OnesLike", rows) if weights is None else out.op("Reshape", weights, [-1])
@@ -158,7 +166,7 @@ def _confusion(out: Builder, labels: Wire, predictions: Wire, count: Any, weight
 
 
 @op("BroadcastGradientArgs", result=lambda *_: [tf.TensorSpec([None], tf.int32)] * 2, gradient=False)
-def _broadcast_axes(first: Any, second: Any) -> list[Any]:
+def _broadcast_axes(first: Any, second: Any) -> list[Tensor]:
     rank = max(len(first), len(second))
     padded = [np.array([1] * (rank - len(sizes)) + list(sizes)) for sizes in (first, second)]
     return [from_array(np.flatnonzero(sizes == 1), tf.int32) for sizes in padded]
@@ -167,7 +175,7 @@ def _broadcast_axes(first: Any, second: Any) -> list[Any]:
 both("BroadcastGradientArgs", _broadcast_axes, 2)
 
 
-def axes_of(out: Builder, x: Wire, axis: Any) -> Any:
+def axes_of(out: Builder, x: Wire, axis: Given | None) -> Given:
     if axis is not None:
         return axis
     return out.op("Range", 0, out.op("Rank", x), 1) if x.shape is None else list(range(x.rank))
@@ -256,16 +264,16 @@ _place_of_extreme("ArgMin", tf.argmin)
 
 
 @reads("MatMul")
-def _matmul(a: Any, b: Any, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
+def _matmul(a: Tensor, b: Tensor | Variable, *, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
     return tf.matmul(a, b, transpose_a, transpose_b)
 
 
 @reads("BatchMatMul", "BatchMatMulV2", "BatchMatMulV3")
-def _batch_matmul(a: Any, b: Any, *, adj_x: bool = False, adj_y: bool = False) -> Tensor:
+def _batch_matmul(a: Tensor, b: Tensor, *, adj_x: bool = False, adj_y: bool = False) -> Tensor:
     return tf.matmul(a, b, adjoint_a=adj_x, adjoint_b=adj_y)
 
 
-def _product(out: Builder, plain: bool, a: Wire, b: Wire, first: Any, second: Any) -> Wire:
+def _product(out: Builder, plain: bool, a: Wire, b: Wire, first: bool, second: bool) -> Wire:
     flags = dict(zip(("transpose_a", "transpose_b") if plain else ("adj_x", "adj_y"), (first, second), strict=True))
     return out.op("MatMul" if plain else "BatchMatMulV2", a, b, **flags)
 
@@ -304,7 +312,7 @@ def _affine(out: Builder, x: Wire, kernel: Wire, bias: Wire | None) -> Wire:
 
 
 @reads("Einsum")
-def _einsum(*inputs: Any, equation: str) -> Tensor:
+def _einsum(*inputs: Tensor, equation: str) -> Tensor:
     return tf.einsum(equation, *inputs)
 
 

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.data.seeding import derive_seed
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire, is_known
+from pangrad.dialects.tensorflow._graphdef.builder import Wire, is_known
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import as_vector
 from pangrad.dialects.tensorflow._graphdef.ops.indexing import top_k
 from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
 from pangrad.nn import init
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
 
 _STATELESS = {
     "RandomUniform": "StatelessRandomUniform",
@@ -42,7 +48,7 @@ def _state(key: Tensor, counter: Tensor) -> Tensor:
     return tf.concat([tf.bitcast(counter, tf.int64)[:2], tf.bitcast(key, tf.int64)], 0)
 
 
-def _pair(seed: Tensor) -> list[Any]:
+def _pair(seed: Tensor) -> list[Tensor]:
     return [seed[0], seed[1]]
 
 
@@ -77,7 +83,9 @@ read_only(
 )
 
 
-def _drawn(out: Any, kind: str, seed: Any, before: list[Any], after: list[Any], **settings: Any) -> Wire:
+def _drawn(
+    out: Writer, kind: str, seed: Given | None, before: list[Given], after: list[Given], **settings: object
+) -> Wire:
     """A stateless op takes its seed between the inputs `before` and `after`."""
     if kind != "Multinomial" and (isinstance(seed, Wire) or (isinstance(seed, list) and len(seed) == 3)):
         state = out.op("Bitcast", out.tensor(seed, tf.int64), type=tf.uint64)  # a Generator's counter, and its key
@@ -93,12 +101,14 @@ def _drawn(out: Any, kind: str, seed: Any, before: list[Any], after: list[Any], 
     return out.op(_STATELESS[kind], *before, out.tensor(seed, tf.int64), *after, **settings)
 
 
-def _values(out: Builder, kind: str, sizes: Any, dtype: Any, seed: Any) -> Wire:
+def _values(out: Writer, kind: str, sizes: Given, dtype: DTypeLike, seed: Given | None) -> Wire:
     return _drawn(out, kind, seed, [as_vector(out, sizes)], [], dtype=tf.as_dtype(dtype))
 
 
 @writes("random_uniform")
-def _uniform(out: Builder, sizes: Any, low: Any, high: Any, dtype: Any, seed: Any) -> Wire:
+def _uniform(
+    out: Writer, sizes: Given, low: Given | None, high: Given | None, dtype: DTypeLike, seed: Given | None
+) -> Wire:
     if low is None and high is None:
         return _values(out, "FullInt", sizes, dtype, seed)
     low, high = (out.tensor(x, tf.as_dtype(dtype)) for x in (low, 1 if high is None else high))
@@ -116,18 +126,18 @@ writes("truncated_normal")(_spread("TruncatedNormal"))
 
 
 @writes("Multinomial")
-def _categorical(out: Builder, logits: Wire, count: Any, dtype: Any, seed: Any) -> Wire:
+def _categorical(out: Writer, logits: Wire, count: Given, dtype: DTypeLike | None, seed: Given | None) -> Wire:
     return _drawn(out, "Multinomial", seed, [logits, count], [], output_dtype=tf.as_dtype(dtype or tf.int64))
 
 
 @writes("RandomShuffle")
-def _shuffle(out: Builder, x: Wire, seed: Any) -> Wire:
+def _shuffle(out: Writer, x: Wire, seed: Given | None) -> Wire:
     count = out.size(x, 0)
     return out.op("GatherV2", x, top_k(out, _values(out, "RandomUniform", [count], tf.float64, seed), count)[1], 0)
 
 
 @writes("dropout")
-def _dropout(out: Builder, x: Wire, rate: Any, sizes: Any, seed: Any) -> Wire:
+def _dropout(out: Writer, x: Wire, rate: Given, sizes: Given | None, seed: Given | None) -> Wire:
     if is_known(rate) and not rate:
         return x
     if isinstance(sizes, list | tuple):
@@ -138,21 +148,23 @@ def _dropout(out: Builder, x: Wire, rate: Any, sizes: Any, seed: Any) -> Wire:
 
 
 @writes("random_flip")
-def _random_flip(out: Builder, images: Wire, axis: int, seed: Any) -> Wire:
+def _random_flip(out: Writer, images: Wire, axis: int, seed: Given) -> Wire:
     sizes = [out.size(images, 0), 1, 1, 1] if images.rank == 4 else []
     flips = _values(out, "RandomUniform", sizes, tf.float32, seed) < 0.5
     return out.where(flips, out.op("ReverseV2", images, [axis]), images)
 
 
 @writes("random_crop")
-def _random_crop(out: Builder, x: Wire, sizes: Any, seed: Any) -> Any:
+def _random_crop(out: Writer, x: Wire, sizes: Given, seed: Given) -> Wire:
     sizes = out.cast(as_vector(out, sizes), tf.int32)
     draws = _uniform(out, out.shape(sizes), 0, tf.int32.max, tf.int32, seed)
     return out.op("Slice", x, draws % (out.shape(x) - sizes + 1), sizes)
 
 
 @writes("Initializer")
-def _initializer(out: Builder, sizes: Any, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Wire:
+def _initializer(
+    out: Writer, sizes: Given, dtype: DType, matrix: Any, fill: Given, options: Any, seed: Given | None
+) -> Wire:
     if fill is init.orthogonal_:
         q, r = out.op("Qr", _values(out, "RandomStandardNormal", sorted(matrix, reverse=True), dtype, seed))
         q = q * out.op("Sign", out.op("MatrixDiagPart", r)) * options["gain"]

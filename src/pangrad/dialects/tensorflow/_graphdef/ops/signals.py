@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, read_only, writes
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
 
 _TRANSFORMS: dict[str, Rule] = {
     "FFT": tf.signal.fft, "FFT2D": tf.signal.fft2d, "FFT3D": tf.signal.fft3d, "IFFT": tf.signal.ifft,
@@ -24,7 +28,7 @@ writes("FFT")(lambda out, x, rank, inverse: out.op(_named("FFT", rank, inverse),
 
 
 @writes("RFFT")
-def _of_reals(out: Any, x: Wire, rank: int, lengths: Any, inverse: bool) -> Wire:
+def _of_reals(out: Writer, x: Wire, rank: int, lengths: Given, inverse: bool) -> Wire:
     """TensorFlow's op cuts its input to the lengths, but doesn't pad it."""
     sizes, result = out.subscript(out.shape(x), slice(-rank, None)), out.operation.outputs[0].dtype
     ones = [0] * (rank - 1) + [1]
@@ -63,7 +67,7 @@ writes("flip")(lambda out, images, axis: out.op("ReverseV2", images, [axis]))
 
 
 @writes("central_crop")
-def _central_crop(out: Builder, images: Wire, fraction: Any) -> Any:
+def _central_crop(out: Builder, images: Wire, fraction: Given) -> Wire:
     cuts = []
     for axis in (-3, -2):
         size = out.tensor(out.size(images, axis), tf.int32)
@@ -74,14 +78,14 @@ def _central_crop(out: Builder, images: Wire, fraction: Any) -> Any:
 
 
 @writes("pad_to_bounding_box")
-def _pad_to_box(out: Builder, images: Wire, top: Any, left: Any, height: Any, width: Any) -> Any:
+def _pad_to_box(out: Builder, images: Wire, top: Given, left: Given, height: Given, width: Given) -> Wire:
     spans = ((top, height, -3), (left, width, -2))
     widths = [[start, out.tensor(wanted, tf.int32) - out.size(images, axis) - start] for start, wanted, axis in spans]
     return out.op("Pad", images, [*[[0, 0]] * (images.rank - 3), *widths, [0, 0]])
 
 
 @writes("resize_with_crop_or_pad")
-def _crop_or_pad(out: Builder, images: Wire, height: Any, width: Any) -> Any:
+def _crop_or_pad(out: Builder, images: Wire, height: Given, width: Given) -> Wire:
     cuts, widths = [], []
     for axis, wanted in ((-3, height), (-2, width)):
         wanted = out.tensor(wanted, tf.int32)

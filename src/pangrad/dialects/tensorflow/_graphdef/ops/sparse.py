@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow.sparse import SparseTensor
+
 CROSS_KEY = 0xDECAFCAFFE  # the hash key of a cross that is given none
 
 
-def _parts(x: Any) -> list[Any]:
+def _parts(x: SparseTensor) -> list[Tensor]:
     return [x.indices, x.values, x.dense_shape]
 
 
 def _segments(reduce: Rule) -> Rule:
-    def read(x: Any, rows: Tensor, ids: Tensor, count: Tensor | None = None) -> Tensor:
+    def read(x: Tensor, rows: Tensor, ids: Tensor, count: Tensor | None = None) -> Tensor:
         return reduce(tf.gather(x, rows), ids, tf.reduce_max(tf.pad(ids + 1, [[0, 1]])) if count is None else count)
 
     return read
@@ -32,32 +38,35 @@ for _name, _reduce in (
 
 
 @reads("SparseToDense")
-def _to_dense(indices: Any, sizes: Any, values: Any, default: Any) -> Tensor:
+def _to_dense(indices: Tensor, sizes: Tensor, values: Tensor, default: Tensor) -> Tensor:
     indices = indices if indices.shape.rank == 2 else tf.reshape(indices, [-1, 1])
     values = tf.fill(tf.shape(indices)[:1], values) if values.shape.rank == 0 else values
     return tf.tensor_scatter_nd_update(tf.fill(sizes, default), indices, values)
 
 
 @reads("SparseReshape")
-def _reshape(indices: Any, sizes: Any, new_sizes: Any) -> list[Any]:
+def _reshape(indices: Tensor, sizes: Tensor, new_sizes: Tensor) -> list[Tensor]:
     reshaped = tf.sparse.reshape(tf.SparseTensor(indices, indices[:, 0], sizes), new_sizes)
     return [reshaped.indices, reshaped.dense_shape]
 
 
 @reads("SparseFillEmptyRows")
-def _fill_empty_rows(indices: Any, values: Any, sizes: Any, default: Any) -> list[Any]:
+def _fill_empty_rows(indices: Tensor, values: Tensor, sizes: Tensor, default: Tensor) -> list[Tensor]:
     filled, was_empty = tf.sparse.fill_empty_rows(tf.SparseTensor(indices, values, sizes), default)
     return [filled.indices, filled.values, was_empty]
 
 
 @reads("SparseCross")
-def _cross(*inputs: Any, N: int, hashed_output: bool, num_buckets: int, hash_key: int) -> list[Any]:
-    crossed = [*(tf.SparseTensor(*inputs[place : 3 * N : N]) for place in range(N)), *inputs[3 * N :]]
+def _cross(*inputs: Tensor, N: int, hashed_output: bool, num_buckets: int, hash_key: int) -> list[Tensor]:
+    crossed: list[Tensor | tf.SparseTensor] = [tf.SparseTensor(*inputs[place : 3 * N : N]) for place in range(N)]
+    crossed += inputs[3 * N :]
     return _parts(tf.sparse.cross_hashed(crossed, num_buckets, hash_key) if hashed_output else tf.sparse.cross(crossed))
 
 
 @reads("RaggedTensorToTensor")
-def _ragged_to_dense(sizes: Any, values: Any, default: Any, *partitions: Any, row_partition_types: list[str]) -> Any:
+def _ragged_to_dense(
+    sizes: Tensor, values: Any, default: Tensor, *partitions: Tensor, row_partition_types: list[str]
+) -> Tensor:
     kinds, count = row_partition_types, None
     if kinds[0] == "FIRST_DIM_SIZE":
         (_, *kinds), (count, *partitions) = kinds, partitions  # type: ignore[assignment]
@@ -77,7 +86,7 @@ def _ragged_to_dense(sizes: Any, values: Any, default: Any, *partitions: Any, ro
 
 
 @reads("DenseBincount", "Bincount")
-def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Tensor:
+def _bincount(x: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool = False) -> Tensor:
     if weights.shape.num_elements() is None:
         raise Unwritable("pangrad needs to know whether a count has weights.")
     given = weights if weights.shape.num_elements() else tf.ones_like(x, weights.dtype)
@@ -90,7 +99,9 @@ def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -
 
 
 @reads("RaggedBincount")
-def _ragged_bincount(splits: Any, x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Tensor:
+def _ragged_bincount(
+    splits: Tensor, x: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool = False
+) -> Tensor:
     rows, size = tf.RaggedTensor.from_row_splits(x, splits, validate=False), tf.cast(size, x.dtype)
     count = rows.nrows(x.dtype)
     cells = tf.where(x < size, x + tf.cast(rows.value_rowids(), x.dtype) * size, count * size)
@@ -98,7 +109,7 @@ def _ragged_bincount(splits: Any, x: Any, size: Any, weights: Any, *, binary_out
 
 
 @reads("RaggedRange")
-def _ragged_range(starts: Any, limits: Any, deltas: Any, *, Tsplits: Any = tf.int64) -> list[Any]:
+def _ragged_range(starts: Tensor, limits: Tensor, deltas: Tensor, *, Tsplits: DType = tf.int64) -> list[Tensor]:
     rows = tf.ragged.range(starts, limits, deltas, row_splits_dtype=Tsplits)
     return [rows.row_splits, rows.values]
 
@@ -126,7 +137,7 @@ def _order(out: Builder, indices: Wire) -> Wire:
 
 @writes("CrossRows")
 def _write_cross(
-    out: Builder, values: Any, splits: Any, separator: Any, buckets: int | None, key: int | None
+    out: Builder, values: list[Wire], splits: list[Wire], separator: Given, buckets: int | None, key: int | None
 ) -> list[Wire]:
     if buckets is None and separator not in ("_X_", b"_X_"):
         raise Unwritable("TensorFlow's op joins with `_X_` only.")
@@ -142,7 +153,7 @@ def _write_cross(
 
 
 @writes("RaggedRowLengths")
-def _row_lengths(out: Builder, ids: Wire, count: Any) -> Wire:
+def _row_lengths(out: Builder, ids: Wire, count: Given) -> Wire:
     ids = out.cast(ids, tf.int64)
     count = out.op("Maximum", out.op("Max", ids, 0) + 1, 0) if count is None else count
     return out.op("UnsortedSegmentSum", out.op("OnesLike", ids), ids, count)
@@ -150,8 +161,8 @@ def _row_lengths(out: Builder, ids: Wire, count: Any) -> Wire:
 
 @writes("Bincount")
 def _write_bincount(
-    out: Builder, x: Wire, weights: Any, least: Any, most: Any, dtype: Any, axis: Any, binary: bool
-) -> Any:
+    out: Builder, x: Wire, weights: Given, least: Given, most: Given, dtype: DTypeLike, axis: Given, binary: bool
+) -> Wire:
     if axis not in (None, 0):
         return NotImplemented
     ids = out.op("Reshape", out.cast(x, tf.int32), [-1])

@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.indexing import with_part
 from pangrad.dialects.tensorflow._graphdef.table import Rule, gradient_of, read_only, reads, writes
 from pangrad.dialects.tensorflow._ops.indexing import decoded_index
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.writing import Writer
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+
 SOURCES = ("Placeholder", "PlaceholderV2", "VariableV2", "Variable", "VarHandleOp")  # their reader gives them values
 
 
 @op("Lacking", result=lambda specs, reason: specs or None, stateful=True, gradient=False)
-def lacking(specs: Opaque, reason: str, name: str | None = None) -> Any:
+def lacking(specs: Opaque, reason: str, name: str | None = None) -> list[Tensor]:
     """Tensors that may be fed, but not computed."""
     raise UnsupportedError(reason)
 
 
 @writes("Lacking")
-def _write_lacking(out: Any, specs: Any, reason: str) -> None:
+def _write_lacking(out: Writer, specs: Sequence[TensorSpec], reason: str) -> None:
     raise Unwritable(reason)
 
 
-def _unfed(*_: Any, **attributes: Any) -> None:
+def _unfed(*_: object, **attributes: object) -> None:
     raise ValueError("It needs a value.")
 
 
 @reads("SaveV2", "RestoreV2", "MergeV2Checkpoints", "ShardedFilename")
-def _of_a_saver(*_: Any, dtypes: Any = (tf.string,)) -> Any:
+def _of_a_saver(*_: object, dtypes: Sequence[DType] = (tf.string,)) -> list[Tensor]:
     reason = "pangrad doesn't let a stored graph read or write checkpoints. Use a tf.train.Saver."
     return lacking([tf.TensorSpec(None, dtype) for dtype in dtypes], reason)
 
@@ -62,13 +68,13 @@ writes("AssignAdd")(lambda out, variable, delta, sign: out.assign(variable, delt
 
 
 @writes("IsVariableInitialized")
-def _is_initialized(out: Any, variable: Any) -> Wire:
+def _is_initialized(out: Writer, variable: Variable) -> Wire:
     handle = out.handle(variable)
     return out.op("IsVariableInitialized" if handle.held is None else "VarIsInitializedOp", handle)
 
 
 @writes("StridedSliceAssign")
-def _assign_part(out: Any, variable: Any, value: Wire, parts: Any) -> Any:
+def _assign_part(out: Writer, variable: Variable, value: Wire, parts: Any) -> Wire:
     return out.assign(variable, with_part(out, out.read(variable), decoded_index(parts), value))
 
 
@@ -89,31 +95,33 @@ def _apply(variable: Opaque, update: Opaque, inputs: Opaque, name: str | None = 
 def _optimizer(*kinds: str) -> Callable[[Callable[..., None]], None]:
     def declare(update: Callable[..., None]) -> None:
         @reads(*kinds, *(f"Resource{kind}" for kind in kinds))
-        def apply(variable: Any, *inputs: Any, use_nesterov: bool = False) -> Tensor:
+        def apply(variable: Variable, *inputs: Any, use_nesterov: bool = False) -> Tensor:
             return _apply(variable, lambda *values: update(*values, use_nesterov), list(inputs))
 
     return declare
 
 
 @_optimizer("ApplyGradientDescent")
-def _descend(variable: Any, rate: Any, grad: Any, _nesterov: bool) -> None:
+def _descend(variable: Variable, rate: Tensor, grad: Tensor, _nesterov: bool) -> None:
     variable.assign_sub(rate * grad)
 
 
 @_optimizer("ApplyMomentum")
-def _momentum(variable: Any, velocity: Any, rate: Any, grad: Any, momentum: Any, nesterov: bool) -> None:
+def _momentum(
+    variable: Variable, velocity: Variable, rate: Tensor, grad: Tensor, momentum: Tensor, nesterov: bool
+) -> None:
     velocity.assign(momentum * velocity + grad)
     variable.assign_sub(rate * (grad + momentum * velocity if nesterov else velocity))
 
 
 @_optimizer("ApplyAdagrad")
-def _adagrad(variable: Any, total: Any, rate: Any, grad: Any, _nesterov: bool) -> None:
+def _adagrad(variable: Variable, total: Variable, rate: Tensor, grad: Tensor, _nesterov: bool) -> None:
     total.assign_add(grad * grad)
     variable.assign_sub(rate * grad / tf.sqrt(total))
 
 
 @_optimizer("ApplyRMSProp")
-def _rms_prop(variable: Any, square: Any, velocity: Any, *inputs: Any) -> None:
+def _rms_prop(variable: Variable, square: Variable, velocity: Variable, *inputs: Any) -> None:
     rate, decay, momentum, epsilon, grad, _ = inputs
     square.assign_add((1 - decay) * (grad * grad - square))
     velocity.assign(momentum * velocity + rate * grad / tf.sqrt(square + epsilon))
@@ -121,7 +129,7 @@ def _rms_prop(variable: Any, square: Any, velocity: Any, *inputs: Any) -> None:
 
 
 @_optimizer("ApplyAdam")
-def _adam(variable: Any, mean: Any, square: Any, *inputs: Any) -> None:
+def _adam(variable: Variable, mean: Variable, square: Variable, *inputs: Tensor) -> None:
     power1, power2, rate, beta1, beta2, epsilon, grad, nesterov = inputs
     mean.assign_add((1 - beta1) * (grad - mean))
     square.assign_add((1 - beta2) * (grad * grad - square))
@@ -130,7 +138,9 @@ def _adam(variable: Any, mean: Any, square: Any, *inputs: Any) -> None:
 
 
 @writes("ApplyGradientsV1")
-def _apply_gradients(out: Any, rule: str, grads: Any, indices: Any, variables: Any, settings: Any) -> None:
+def _apply_gradients(
+    out: Writer, rule: str, grads: list[Wire], indices: Any, variables: list[list[Variable]], settings: Any
+) -> None:
     """Each variable by itself, which is one formula for all. A gradient is whole, even where `indices` has rows."""
     changes = []
     for grad, rows, held in zip(grads, indices, variables, strict=True):

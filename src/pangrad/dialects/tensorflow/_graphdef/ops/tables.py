@@ -17,7 +17,9 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import lookup
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import static
 from pangrad.dialects.tensorflow._graphdef.ops.sparse import CROSS_KEY, row_places
@@ -41,17 +43,17 @@ class _StoredTable(lookup._Table):
         return self._entries
 
 
-def _blank(dtype: Any) -> Any:
+def _blank(dtype: DType) -> bytes | np.ndarray:
     return b"" if dtype is tf.string else np.zeros((), dtype.numpy)
 
 
 @reads("HashTableV2", "HashTable")
-def _table(*, key_dtype: Any, value_dtype: Any, shared: Callable[[Any], Any]) -> Any:
+def _table(*, key_dtype: DType, value_dtype: DType, shared: Callable[[Any], Any]) -> _StoredTable:
     return shared(_StoredTable(key_dtype, value_dtype, _blank(value_dtype), "hash_table"))
 
 
 @reads("MutableHashTableV2")
-def _mutable_table(*, key_dtype: Any, value_dtype: Any, shared: Callable[[Any], Any]) -> Any:
+def _mutable_table(*, key_dtype: DType, value_dtype: DType, shared: Callable[[Any], Any]) -> lookup.MutableHashTable:
     return shared(lookup.MutableHashTable(key_dtype, value_dtype, _blank(value_dtype)))
 
 
@@ -61,7 +63,7 @@ def _initialize(table: Opaque, keys: Input, values: Input) -> None:
 
 
 @reads("LookupTableImportV2", "InitializeTableV2", "InitializeTable")
-def _import(table: Any, keys: Any, values: Any) -> Any:
+def _import(table: Any, keys: Tensor, values: Tensor) -> None:
     if not isinstance(table, _StoredTable):
         return table.insert(keys, values)
     if table.pairs is not None:
@@ -75,7 +77,7 @@ def _import(table: Any, keys: Any, values: Any) -> Any:
 
 @reads("InitializeTableFromTextFileV2", "InitializeTableFromTextFile")
 def _import_file(
-    table: Any, path: Any, *, key_index: int, value_index: int, vocab_size: int = -1, delimiter: str = "\t",
+    table: Any, path: Tensor, *, key_index: int, value_index: int, vocab_size: int = -1, delimiter: str = "\t",
     offset: int = 0,
 ) -> None:  # fmt: skip
     fields = table.key_dtype, key_index, table.value_dtype, value_index, None if vocab_size < 0 else vocab_size
@@ -95,7 +97,7 @@ read_only(
 )
 
 
-def _found(out: Builder, entries: Mapping[Any, Any], keys: Wire, default: Any, dtype: Any) -> Wire:
+def _found(out: Builder, entries: Mapping[Any, Any], keys: Wire, default: Any, dtype: DType) -> Wire:
     if not entries:
         return out.op("BroadcastTo", out.tensor(default, dtype), out.shape(keys))
     columns = [np.array(list(each), kind.numpy) for each, kind in ((entries, keys.dtype), (entries.values(), dtype))]
@@ -108,7 +110,7 @@ def _found(out: Builder, entries: Mapping[Any, Any], keys: Wire, default: Any, d
         return out.op("LookupTableFindV2", table, keys, out.tensor(default, dtype))
 
 
-def _contents(table: Any) -> dict[Any, Any]:
+def _contents(table: lookup._Table) -> dict[Any, Any]:
     """Those that a mutable table has now."""
     if table._value_shape.rank or (table._entries is None and getattr(table, "pairs", None) is None):
         raise Unwritable("its table holds vectors, or gets its contents from a session.")

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.dtypes import DType
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._graphdef import summaries
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import static
 from pangrad.dialects.tensorflow._graphdef.table import both, read_only, reads, writes
 from pangrad.dialects.tensorflow.io._examples import FixedLenFeature, FixedLenSequenceFeature, VarLenFeature
 from pangrad.dialects.tensorflow.strings import _each, _pieces, _unicode
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
 
 
 def _same(*names: str) -> dict[str, str]:
@@ -86,7 +94,7 @@ def _bytes(text: str) -> bytes:
 
 
 @writes("ReduceJoin")
-def _reduce_join(out: Builder, x: Wire, axis: Any, separator: Any) -> Wire:
+def _reduce_join(out: Builder, x: Wire, axis: Given, separator: Given) -> Wire:
     if axis is None:
         x, axis = out.op("Reshape", x, [-1]), 0
     return out.op("ReduceJoin", x, axis, separator=separator)
@@ -105,7 +113,7 @@ def _print(out: Builder, tensors: list[Wire], write: Any) -> None:
 
 @reads("UnicodeDecode", "UnicodeDecodeWithOffsets")
 def _decode_unicode(
-    x: Any, *, input_encoding: str, errors: str = "replace", replacement_char: int = 0xFFFD,
+    x: Tensor, *, input_encoding: str, errors: str = "replace", replacement_char: int = 0xFFFD,
     replace_control_characters: bool = False,
 ) -> list[Tensor]:  # fmt: skip
     return _unicode._decode(x, input_encoding, errors, replacement_char, replace_control_characters)
@@ -123,19 +131,23 @@ def _write_encode_unicode(out: Builder, codes: Wire, splits: Wire, *options: Any
 
 
 @reads("DecodeJpeg", "DecodePng", "DecodeBmp")
-def _decode_picture(contents: Any, *, channels: int = 0, dtype: Any = tf.uint8, ratio: int = 1) -> Any:
+def _decode_picture(contents: Tensor, *, channels: int = 0, dtype: DType = tf.uint8, ratio: int = 1) -> Tensor:
     if ratio != 1:
         return tf.io.decode_jpeg(contents, channels, ratio)
     return tf.io.decode_image(contents, channels, dtype, expand_animations=False)
 
 
 @reads("DecodeImage")
-def _decode_image(contents: Any, *, channels: int = 0, dtype: Any = tf.uint8, expand_animations: bool = True) -> Tensor:
+def _decode_image(
+    contents: Tensor, *, channels: int = 0, dtype: DType = tf.uint8, expand_animations: bool = True
+) -> Tensor:
     return tf.io.decode_image(contents, channels, dtype, expand_animations=expand_animations)
 
 
 @writes("DecodeImage")
-def _write_decode_image(out: Builder, contents: Wire, channels: Any, dtype: Any, animated: bool, ratio: int) -> Wire:
+def _write_decode_image(
+    out: Builder, contents: Wire, channels: Given, dtype: DTypeLike, animated: bool, ratio: int
+) -> Wire:
     """Despite its name, DecodeJpeg takes any still image."""
     if animated or tf.as_dtype(dtype) is not tf.uint8:
         return out.op("DecodeImage", contents, channels=channels or 0, dtype=dtype, expand_animations=animated)
@@ -143,7 +155,7 @@ def _write_decode_image(out: Builder, contents: Wire, channels: Any, dtype: Any,
 
 
 @writes("ParseExample")
-def _write_parse(out: Builder, serialized: Wire, wanted: Sequence[Any]) -> list[Any]:
+def _write_parse(out: Builder, serialized: Wire, wanted: Sequence[Any]) -> list[Wire | list[Wire]]:
     if any(each.kind not in (FixedLenFeature, FixedLenSequenceFeature, VarLenFeature) for each in wanted):
         raise Unwritable("it has a kind of feature other than the three usual ones.")
     sparse, dense = ([each for each in wanted if (each.kind is VarLenFeature) == side] for side in (True, False))
@@ -176,13 +188,13 @@ def _write_parse(out: Builder, serialized: Wire, wanted: Sequence[Any]) -> list[
 
 def _parsed(
     serialized: Tensor,
-    sparse_keys: Any,
-    dense_keys: Any,
+    sparse_keys: Sequence[Any],
+    dense_keys: Sequence[Any],
     defaults: Sequence[Tensor],
-    sparse_types: Any,
-    dense_shapes: Any,
-) -> list[Any]:
-    def feature(default: Any, shape: tf.TensorShape) -> Any:
+    sparse_types: Sequence[DType],
+    dense_shapes: Sequence[TensorShape],
+) -> list[Tensor]:
+    def feature(default: Tensor, shape: tf.TensorShape) -> FixedLenFeature | FixedLenSequenceFeature:
         if None in shape.sizes[:1]:
             return FixedLenSequenceFeature(shape[1:], default.dtype, True, static(default))
         values = np.array(static(default), default.dtype.numpy)
@@ -198,16 +210,41 @@ def _parsed(
 
 
 @reads("ParseExample")
-def _parse(serialized: Any, _: Any, *inputs: Any, sparse_types: Any = (), dense_shapes: Any = ()) -> list[Any]:
+def _parse(
+    serialized: Tensor, _: object, *inputs: Tensor, sparse_types: Sequence[DType] = (),
+    dense_shapes: Sequence[TensorShape] = (),
+) -> list[Tensor]:  # fmt: skip
     count, keys = len(sparse_types), [static(x) for x in inputs[: len(inputs) - len(dense_shapes)]]
     return _parsed(serialized, keys[:count], keys[count:], inputs[len(keys) :], sparse_types, dense_shapes)
 
 
 @reads("ParseExampleV2")
 def _parse_v2(
-    serialized: Any, _: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, *defaults: Any,
-    sparse_types: Any = (), dense_shapes: Any = (),
-) -> list[Any]:  # fmt: skip
+    serialized: Tensor, _: object, sparse_keys: Tensor, dense_keys: Tensor, ragged_keys: Tensor, *defaults: Tensor,
+    sparse_types: Sequence[DType] = (), dense_shapes: Sequence[TensorShape] = (),
+) -> list[Tensor]:  # fmt: skip
     if static(ragged_keys):
         raise Unwritable("pangrad doesn't read a graph that parses ragged features.")
     return _parsed(serialized, static(sparse_keys), static(dense_keys), defaults, sparse_types, dense_shapes)
+
+
+def _tag(x: Tensor) -> str:
+    tag = tf.get_static_value(x)
+    if tag is None or np.ndim(tag):
+        raise UnsupportedError("A summary must have one tag, which is a constant.")
+    return tf.compat.as_str(tag)
+
+
+reads("ScalarSummary")(lambda tag, x: summaries.summary(x, "scalar", _tag(tag), 0))
+reads("HistogramSummary")(lambda tag, x: summaries.summary(x, "histogram", _tag(tag), 0))
+reads("ImageSummary")(lambda tag, x, *, max_images=3: summaries.summary(x, "image", _tag(tag), max_images))
+reads("MergeSummary")(lambda *inputs: summaries.merged(list(inputs)))
+writes("MergeSummary")(lambda out, inputs: out.op("MergeSummary", inputs))
+
+
+@writes("Summary")
+def _write_summary(out: Builder, values: Wire, kind: str, tag: str, limit: int) -> Wire:
+    if kind == "text":
+        raise Unwritable("a summary of text isn't stored.")
+    result: Wire = out.op(f"{kind.title()}Summary", tag, values, max_images=limit if kind == "image" else None)
+    return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, r
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import of_picking
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, gradient_of, reads, writes
 from pangrad.dialects.tensorflow._ops.resizing import resized
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._graphdef.builder import Given
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 _GEOMETRY = ("strides", "padding", "explicit_paddings", "data_format", "dilations", "ksize")
 _GRADIENTS = {  # by the input and by the kernel
@@ -35,19 +39,19 @@ def _geometry(attributes: dict[str, Any]) -> dict[str, Any]:
     return {name: attributes[name] for name in _GEOMETRY if name in attributes}
 
 
-def _padding(padding: str, explicit_paddings: Any) -> Any:
-    return np.reshape(explicit_paddings, (-1, 2)).tolist() if padding == "EXPLICIT" else padding
+def _padding(padding: str, explicit_paddings: Sequence[int] | None) -> Any:
+    return np.array(explicit_paddings).reshape(-1, 2).tolist() if padding == "EXPLICIT" else padding
 
 
 def _convolution(kind: str, function: Rule) -> None:
     @reads(kind)
     def convolve(
-        x: Any, kernel: Any, *, strides: Any, padding: str, explicit_paddings: Any = (),
-        data_format: str | None = None, dilations: Any = None,
+        x: Tensor, kernel: Tensor | Variable, *, strides: Sequence[int], padding: str,
+        explicit_paddings: Sequence[int] = (), data_format: str | None = None, dilations: Sequence[int] | None = None,
     ) -> Tensor:  # fmt: skip
         return function(x, kernel, strides, _padding(padding, explicit_paddings), data_format, dilations)
 
-    def by_input(sizes: Tensor, kernel: Any, grad: Tensor, **attributes: Any) -> Any:
+    def by_input(sizes: Tensor, kernel: Tensor, grad: Tensor, **attributes: Any) -> Tensor:
         if function is tf.nn.depthwise_conv2d:
             return pulled_back(
                 lambda x: convolve(x, kernel, **_geometry(attributes)), tf.zeros(sizes, grad.dtype), grad
@@ -56,7 +60,7 @@ def _convolution(kind: str, function: Rule) -> None:
         layout, dilations = attributes.get("data_format"), attributes.get("dilations")
         return tf.nn.conv_transpose(grad, kernel, sizes, attributes["strides"], padding, layout, dilations)
 
-    def by_kernel(x: Any, sizes: Tensor, grad: Tensor, **attributes: Any) -> Tensor:
+    def by_kernel(x: Tensor, sizes: Tensor, grad: Tensor, **attributes: Any) -> Tensor:
         return pulled_back(lambda kernel: convolve(x, kernel, **_geometry(attributes)), tf.zeros(sizes, x.dtype), grad)
 
     def gradient(out: Builder, step: Step, grad: Wire) -> list[Wire]:
@@ -82,7 +86,7 @@ _convolution("Conv3D", tf.nn.convolution)
 _convolution("DepthwiseConv2dNative", tf.nn.depthwise_conv2d)
 
 
-def _in_tensorflows_layout(out: Builder, x: Wire, window: Window, apply: Rule, fill: Any = 0) -> Wire:
+def _in_tensorflows_layout(out: Builder, x: Wire, window: Window, apply: Rule, fill: Given = 0) -> Wire:
     """`apply(x, padding)` gets channels last and at least two axes of space, with any padding by widths done."""
     rank, padding = len(window.strides), window.padding
     if not window.last:
@@ -142,7 +146,7 @@ def _depthwise(out: Builder, x: Wire, kernel: Wire, window: Window) -> Wire:
     return _in_tensorflows_layout(out, x, window, apply)
 
 
-def _transposed(out: Builder, x: Wire, kernel: Wire, window: Window, space: Sequence[Any]) -> Wire:
+def _transposed(out: Builder, x: Wire, kernel: Wire, window: Window, space: Sequence[Given]) -> Wire:
     taps, rank = _with_gaps(out, kernel, window.dilations), len(space)
     sizes = out.tensor([out.size(x, 0), *[1] * (rank == 1), *space, out.size(kernel, -2)], tf.int32)
 
@@ -183,7 +187,9 @@ def _per_axis(value: Any, rank: int, last: bool) -> list[Any]:
     return (values[1:-1] if last else values[2:]) if len(values) == rank + 2 else values * (rank // len(values))
 
 
-def _window(rank: int, strides: Any, padding: Any, data_format: str | None, dilations: Any = None) -> Window:
+def _window(
+    rank: int, strides: Sequence[int], padding: Any, data_format: str | None, dilations: Sequence[int] | None = None
+) -> Window:
     last = not (data_format or "").startswith("NC")
     padding = padding if isinstance(padding, str) else _per_axis(padding, rank, last)
     return Window(last, _per_axis(strides, rank, last), padding, _per_axis(dilations, rank, last))
@@ -228,17 +234,20 @@ def _write_layer(out: Builder, x: Wire, kernel: Wire, bias: Wire | None, last: b
 def _pooling(kind: str, function: Rule) -> None:
     @reads(kind, f"{kind}3D")
     def read(
-        x: Any, *, ksize: Any, strides: Any, padding: str, explicit_paddings: Any = (), data_format: Any = None
-    ) -> Tensor:
+        x: Tensor, *, ksize: Sequence[int], strides: Sequence[int], padding: str, explicit_paddings: Sequence[int] = (),
+        data_format: str | None = None,
+    ) -> Tensor:  # fmt: skip
         return function(x, ksize, strides, _padding(padding, explicit_paddings), data_format)
 
     @reads(f"{kind}Grad", f"{kind}3DGrad")
-    def read_gradient(x: Any, *others: Any, **attributes: Any) -> Tensor:
+    def read_gradient(x: Tensor, *others: Tensor, **attributes: Any) -> Tensor:
         x = x if kind == "MaxPool" else tf.zeros(x, others[-1].dtype)
         return pulled_back(lambda x: read(x, **_geometry(attributes)), x, others[-1])
 
     @writes(kind)
-    def write(out: Builder, x: Wire, sizes: Any, strides: Any, padding: Any, data_format: Any) -> Wire:
+    def write(
+        out: Builder, x: Wire, sizes: Given, strides: Sequence[int], padding: Any, data_format: str | None
+    ) -> Wire:
         given = (len(each) - 2 for each in (sizes, strides) if isinstance(each, list | tuple) and len(each) > 3)
         window = _window(next(given, None) or x.rank - 2, strides, padding, data_format)
         if kind == "AvgPool" and not isinstance(padding, str):
@@ -263,13 +272,13 @@ _RESIZES = {"bilinear": "ResizeBilinear", "nearest": "ResizeNearestNeighbor", "b
 
 def _resize(method: str, kind: str) -> None:
     @reads(kind)
-    def read(x: Any, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Tensor:
+    def read(x: Tensor, size: Tensor, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Tensor:
         coordinates = "half_pixel" if half_pixel_centers else "corners" if align_corners else "asymmetric"
         return resized(x, size, method, coordinates=coordinates)
 
     @reads(f"{kind}Grad")
     def read_gradient(
-        grad: Any, given: Any, *, align_corners: bool = False, half_pixel_centers: bool = False
+        grad: Tensor, given: Tensor, *, align_corners: bool = False, half_pixel_centers: bool = False
     ) -> Tensor:
         sizes = tf.shape(grad)
         x = tf.zeros([sizes[0], given[0], given[1], sizes[3]], grad.dtype) if method == "nearest" else given
@@ -289,7 +298,7 @@ for _method, _kind in _RESIZES.items():
 
 @writes("resize")
 def _write_resize(
-    out: Builder, x: Wire, size: Any, method: str, keeps_ratio: bool, antialias: bool, coordinates: str
+    out: Builder, x: Wire, size: Given, method: str, keeps_ratio: bool, antialias: bool, coordinates: str
 ) -> Wire:
     if method not in _RESIZES or keeps_ratio or antialias:
         return NotImplemented

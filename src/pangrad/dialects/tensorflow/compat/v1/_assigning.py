@@ -41,24 +41,24 @@ def assign(
 
 
 @public(hints=("use_locking",))
-def assign_add(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+def assign_add(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Updated:
     """Add to a variable, and give its new value."""
     with _changing(ref) as variable:
         return variable.assign_add(value, name=name)
 
 
 @public(hints=("use_locking",))
-def assign_sub(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+def assign_sub(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Updated:
     """Subtract from a variable, and give its new value."""
     with _changing(ref) as variable:
         return variable.assign_sub(value, name=name)
 
 
-def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable[..., Tensor]:
+def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable[..., Updated]:
     @public(name=public_name, doc=doc, hints=("use_locking",))
     def scatter(
         ref: Variable, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
-    ) -> Tensor:
+    ) -> Updated:
         with _changing(ref) as variable:
             return variable._scatter(indices, updates, mode, nested, name)
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 
 class _Settings:
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, **values: object) -> None:
         vars(self).update(self._parts() | {name: value for name, value in values.items() if value is not None})
 
-    def _parts(self) -> dict[str, Any]:
+    def _parts(self) -> dict[str, object]:
         return {}
 
 
@@ -29,7 +27,7 @@ class OptimizerOptions(_Settings):
 class GraphOptions(_Settings):
     """The options for optimizing and rewriting a graph."""
 
-    def _parts(self) -> dict[str, Any]:
+    def _parts(self) -> dict[str, object]:
         return {"optimizer_options": OptimizerOptions(), "rewrite_options": _Settings()}
 
 
@@ -39,7 +37,7 @@ class ConfigProto(_Settings):
     allow_soft_placement = log_device_placement = False
     intra_op_parallelism_threads = inter_op_parallelism_threads = operation_timeout_in_ms = 0
 
-    def _parts(self) -> dict[str, Any]:
+    def _parts(self) -> dict[str, object]:
         return {"gpu_options": GPUOptions(), "graph_options": GraphOptions(), "device_count": {}}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import control_flow
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
 
 
 @public
@@ -51,7 +54,7 @@ def while_loop(
 @public(name="tuple")
 def tuple_of(
     tensors: Sequence[TensorLike], name: str | None = None, control_inputs: Iterable[TensorLike] | None = None
-) -> list[Any]:
+) -> list[Tensor]:
     """The same tensors, each of which waits for all of them."""
     return tf.tuple(tensors, control_inputs, name)
 
@@ -78,7 +81,9 @@ def _shown(value: object) -> str:
 
 
 @op("Print", result=lambda input_, *_: input_, stateful=True)
-def _print(input_: Input, data: InputList, message: str, remaining: Opaque, shown: int, name: str | None = None) -> Any:
+def _print(
+    input_: Input, data: InputList, message: str, remaining: Opaque, shown: int, name: str | None = None
+) -> Tensor:
     if remaining[0]:
         remaining[0] -= 1
         flats = [x._peek().ravel() for x in data]
@@ -103,7 +108,7 @@ def gradients(
     colocate_gradients_with_ops: bool = False, gate_gradients: bool = False, aggregation_method: int | None = None,
     stop_gradients: Nested | None = None,
     unconnected_gradients: tf.UnconnectedGradients | str = tf.UnconnectedGradients.NONE,
-) -> list[Any]:  # fmt: skip
+) -> list[Gradient]:  # fmt: skip
     """The gradient of the sum of `ys` by each of `xs`, as further tensors of the graph."""
     return tf.gradients(
         ys, xs, grad_ys, name, gate_gradients, aggregation_method, stop_gradients, unconnected_gradients

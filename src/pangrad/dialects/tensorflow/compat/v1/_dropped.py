@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, Sizes, TensorLike
@@ -15,6 +15,11 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, name_scope, variable_scope
 from pangrad.dialects.tensorflow._sessions.session import SparseTensorValue
 from pangrad.dialects.tensorflow.compat.v1._sources import convert_to_tensor
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+    from pangrad.dialects.tensorflow._sessions.scopes import VariableScope
+    from pangrad.dialects.tensorflow.sparse import SparseTensor
 
 
 @public
@@ -32,7 +37,7 @@ def op_scope(values: Nested, name: str | None, default_name: str | None = None) 
 @public
 def variable_op_scope(
     values: Nested, name_or_scope: Scope | None, default_name: str | None = None, *args: Any, **kwargs: Any
-) -> AbstractContextManager[Any]:
+) -> AbstractContextManager[VariableScope]:
     """`variable_scope`, with its arguments in their oldest order."""
     return variable_scope(name_or_scope, default_name, values, *args, **kwargs)
 
@@ -50,7 +55,9 @@ def dimension_at_index(shape: tf.TensorShape, index: int) -> Dimension:
 
 
 @public
-def convert_to_tensor_or_sparse_tensor(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Any:
+def convert_to_tensor_or_sparse_tensor(
+    value: TensorLike, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor | SparseTensor:
     """A tensor, unless it is a sparse one or the value of one."""
     if isinstance(value, SparseTensorValue):
         return tf.SparseTensor(*value)
@@ -58,7 +65,9 @@ def convert_to_tensor_or_sparse_tensor(value: Any, dtype: DTypeLike | None = Non
 
 
 @public
-def convert_to_tensor_or_indexed_slices(value: Any, dtype: DTypeLike | None = None, name: str | None = None) -> Any:
+def convert_to_tensor_or_indexed_slices(
+    value: TensorLike, dtype: DTypeLike | None = None, name: str | None = None
+) -> Tensor | IndexedSlices:
     """A tensor, unless it is IndexedSlices."""
     return value if isinstance(value, tf.IndexedSlices) else convert_to_tensor(value, dtype, name)
 

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import Machine, visible_gpus
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1._config import ConfigProto
+
 
 @public(hints=("device_policy", "execution_mode"))
-def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:
+def enable_eager_execution(
+    config: ConfigProto | None = None, device_policy: object = None, execution_mode: object = None
+) -> None:
     """Run ops at once from now on. Call it before any op is made."""
     if config is not None:
         Machine.visible = visible_gpus(config)

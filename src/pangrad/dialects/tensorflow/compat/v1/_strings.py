@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,10 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
 from pangrad.dialects.tensorflow.strings._pieces import split_at_any
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.io._examples import Feature
+    from pangrad.dialects.tensorflow.sparse import SparseTensor
 
 
 @public
@@ -25,7 +29,7 @@ def string_split(
     return _as_kind(tf.SparseTensor(*split_at_any(source, separators, skip_empty, name=name)), result_type)
 
 
-def _as_kind(pieces: tf.SparseTensor, result_type: str) -> Any:
+def _as_kind(pieces: tf.SparseTensor, result_type: str) -> SparseTensor | Any:
     if result_type not in ("SparseTensor", "RaggedTensor"):
         raise ValueError("result_type must be 'RaggedTensor' or 'SparseTensor'.")
     return pieces if result_type == "SparseTensor" else tf.RaggedTensor.from_sparse(pieces)
@@ -94,7 +98,7 @@ def decode_csv(
 
 @public
 def parse_example(
-    serialized: TensorLike, features: Mapping[str, Any], name: str | None = None,
+    serialized: TensorLike, features: Mapping[str, Feature], name: str | None = None,
     example_names: TensorLike | None = None,
 ) -> dict[str, Any]:  # fmt: skip
     """The wanted features of a batch of `tf.train.Example` records."""
@@ -103,7 +107,7 @@ def parse_example(
 
 @public
 def parse_single_example(
-    serialized: TensorLike, features: Mapping[str, Any], name: str | None = None,
+    serialized: TensorLike, features: Mapping[str, Feature], name: str | None = None,
     example_names: TensorLike | None = None,
 ) -> dict[str, Any]:  # fmt: skip
     """The wanted features of one `tf.train.Example` record."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
@@ -21,9 +21,13 @@ from pangrad.dialects.tensorflow._sessions.scopes import (
 )
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, VariableSynchronization
+    from pangrad.dialects.tensorflow._sessions.scopes import Getter
+
 
 @public
-def no_regularizer(_: Any) -> None:
+def no_regularizer(_: object) -> None:
     """Turns off the regularizer of an outer scope."""
 
 
@@ -31,9 +35,10 @@ def no_regularizer(_: Any) -> None:
 def get_variable(
     name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
     regularizer: TensorFunction | None = None, trainable: bool | None = None,
-    collections: Collection[str] | None = None, caching_device: Any = None, partitioner: Any = None,
-    validate_shape: bool = True, use_resource: bool | None = None, custom_getter: Callable[..., Any] | None = None,
-    constraint: TensorFunction | None = None, synchronization: Any = None, aggregation: Any = None,
+    collections: Collection[str] | None = None, caching_device: object = None, partitioner: object = None,
+    validate_shape: bool = True, use_resource: bool | None = None, custom_getter: Getter | None = None,
+    constraint: TensorFunction | None = None, synchronization: VariableSynchronization | None = None,
+    aggregation: VariableAggregation | None = None,
 ) -> Variable:  # fmt: skip
     """Make a variable under the current variable scope or, if that scope reuses, give the one of that name.
 
@@ -61,7 +66,8 @@ def get_variable(
     custom_getter = custom_getter or scope.custom_getter
     getter = _stored_variable if custom_getter is None else functools.partial(custom_getter, _stored_variable)
     with name_scope(None):
-        return getter(name=joined(scope.name, name), **arguments)
+        found: Any = getter(name=joined(scope.name, name), **arguments)  # a custom getter may give a tensor instead
+        return found
 
 
 def _stored_variable(
@@ -78,9 +84,9 @@ def _stored_variable(
 def get_local_variable(
     name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
     regularizer: TensorFunction | None = None, trainable: bool = False, collections: Collection[str] | None = None,
-    caching_device: Any = None, partitioner: Any = None, validate_shape: bool = True, use_resource: bool | None = None,
-    custom_getter: Callable[..., Any] | None = None, constraint: TensorFunction | None = None,
-    synchronization: Any = None, aggregation: Any = None,
+    caching_device: object = None, partitioner: object = None, validate_shape: bool = True,
+    use_resource: bool | None = None, custom_getter: Getter | None = None, constraint: TensorFunction | None = None,
+    synchronization: VariableSynchronization | None = None, aggregation: VariableAggregation | None = None,
 ) -> Variable:  # fmt: skip
     """`get_variable` for a local variable, which is never trainable."""
     return get_variable(
@@ -94,7 +100,7 @@ class Template:
     """A function that makes its variables in the first call, and shares them in later ones."""
 
     def __init__(
-        self, name: str, function: Callable[..., Any], unique_name: str | None, custom_getter: Callable[..., Any] | None
+        self, name: str, function: Callable[..., Any], unique_name: str | None, custom_getter: Getter | None
     ) -> None:
         self.name, self.func = name, function
         self._open = functools.partial(variable_scope, unique_name, name, custom_getter=custom_getter)
@@ -114,18 +120,18 @@ class Template:
         return result
 
     @property
-    def variables(self) -> list[Any]:
+    def variables(self) -> list[Variable]:
         return list(self._store.values()) or (self.variable_scope.global_variables() if self._called else [])
 
     @property
-    def trainable_variables(self) -> list[Any]:
+    def trainable_variables(self) -> list[Variable]:
         return [variable for variable in self.variables if variable.trainable]
 
 
 @public
 def make_template(
     name_: str, func_: Callable[..., Any], create_scope_now_: bool = False, unique_name_: str | None = None,
-    custom_getter_: Callable[..., Any] | None = None, **kwargs: Any,
+    custom_getter_: Getter | None = None, **kwargs: Any,
 ) -> Template:  # fmt: skip
     """Wrap a function so that it makes its variables in the first call, and shares them in later ones."""
     template = Template(name_, functools.partial(func_, **kwargs), unique_name_, custom_getter_)

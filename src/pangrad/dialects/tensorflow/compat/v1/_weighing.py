@@ -8,14 +8,15 @@ import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.dialects.tensorflow._framework.annotations import Input
 from pangrad.dialects.tensorflow._framework.op import op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 
 @op("remove_squeezable_dimensions", result=lambda x, *_: tf.TensorSpec(None, x.dtype))
-def _squeezed(x: Input, other: Input, surplus: int) -> Any:
+def _squeezed(x: Input, other: Input, surplus: int) -> Tensor:
     return tf.squeeze(x, -1) if x.shape.rank - other.shape.rank == surplus and x.shape.sizes[-1:] == (1,) else x
 
 
-def without_last_axis(x: Any, other: Any, surplus: int = 1) -> Any:
+def without_last_axis(x: Tensor, other: Tensor, surplus: int = 1) -> Tensor:
     """`x` loses a last axis of size 1 if it has `surplus` axes more than `other`."""
     if x.shape.rank is None or (other.shape.rank is None and x.shape.sizes[-1:] in ((1,), (None,))):
         return _squeezed(x, other, surplus)
@@ -35,7 +36,7 @@ def _misfit(weights: Any, values: Any) -> str:
 
 
 @op("broadcast_weights", result=lambda weights, values, _: tf.TensorSpec(values.shape, weights.dtype))
-def _broadcast(weights: Input, values: Input, may_lack_axis: bool) -> Any:
+def _broadcast(weights: Input, values: Input, may_lack_axis: bool) -> Tensor:
     sizes = ops.shape(weights)
     sizes += (1,) * (may_lack_axis and 0 < len(sizes) == values.shape.rank - 1)
     if not _fits(sizes, values.shape.sizes):
@@ -43,7 +44,7 @@ def _broadcast(weights: Input, values: Input, may_lack_axis: bool) -> Any:
     return ops.broadcast_to(ops.reshape(weights, sizes), values.shape.sizes)
 
 
-def weights_like(weights: Input, values: Any, *, may_lack_axis: bool = False) -> Any:
+def weights_like(weights: Input, values: Tensor, *, may_lack_axis: bool = False) -> Tensor:
     """A weight for each value. Weights are one number, or have the rank of the values."""
     if not may_lack_axis and not _fits(weights.shape.sizes, values.shape.sizes):
         raise ValueError(_misfit(weights, values))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any
 
 from absl import app as _app
 
@@ -15,7 +14,7 @@ __all__ = ["flags", "run"]
 
 
 @public
-def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None = None) -> None:
+def run(main: Callable[[list[str]], object] | None = None, argv: list[str] | None = None) -> None:
     """Parse the flags that are defined, call `main` with the other arguments, and exit."""
     main = main or sys.modules["__main__"].main
     _app.run(main, argv, flags_parser=lambda arguments: flags.FLAGS(arguments, known_only=True))

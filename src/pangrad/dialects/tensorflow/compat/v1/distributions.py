@@ -9,6 +9,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad import ops, probability
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import AlikeList, Input, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
@@ -55,7 +56,7 @@ def _checked(x: Tensor, condition: Tensor, message: str) -> Tensor:
         return tf.identity(x)
 
 
-def _given_probs(logits: Any, probs: Any, validate: bool) -> Tensor | None:
+def _given_probs(logits: TensorLike | None, probs: TensorLike | None, validate: bool) -> Tensor | None:
     if (logits is None) == (probs is None):
         raise ValueError("Must pass probs or logits, but not both.")
     if probs is None:
@@ -64,7 +65,7 @@ def _given_probs(logits: Any, probs: Any, validate: bool) -> Tensor | None:
     return _checked(probs, (probs >= 0) & (probs <= 1), "probs must be from 0 to 1.") if validate else probs
 
 
-def _drawn_shape(sample_shape: Any, batch: Tensor) -> Tensor:
+def _drawn_shape(sample_shape: int | Sequence[int] | Tensor, batch: Tensor) -> Tensor:
     if isinstance(sample_shape, list | tuple) and not sample_shape:
         return tf.shape(batch)
     return tf.concat([tf.reshape(tf.cast(sample_shape, tf.int32), [-1]), tf.shape(batch)], 0)
@@ -74,12 +75,12 @@ class _Distribution:
     _family: str
     _parameters: list[Tensor]
 
-    def log_prob(self, value: Any, name: str = "log_prob") -> Tensor:
+    def log_prob(self, value: TensorLike, name: str = "log_prob") -> Tensor:
         """The logarithm of the density at `value`, or of its probability if values are discrete."""
         dtype = self._parameters[0].dtype
         return _log_prob(self._family, self._parameters, tf.cast(tf.convert_to_tensor(value, None, dtype), dtype), name)
 
-    def prob(self, value: Any, name: str = "prob") -> Tensor:
+    def prob(self, value: TensorLike, name: str = "prob") -> Tensor:
         """The density at `value`, or its probability."""
         return tf.exp(self.log_prob(value), name=name)
 
@@ -101,8 +102,9 @@ class Normal(_Distribution):
 
     @hints("allow_nan_stats")
     def __init__(
-        self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True, name: str = "Normal"
-    ) -> None:
+        self, loc: TensorLike, scale: TensorLike, validate_args: bool = False, allow_nan_stats: bool = True,
+        name: str = "Normal",
+    ) -> None:  # fmt: skip
         self.loc = tf.convert_to_tensor(loc)
         self.scale = tf.convert_to_tensor(scale, self.loc.dtype)
         if validate_args:
@@ -117,7 +119,9 @@ class Normal(_Distribution):
         """`scale`, for each distribution in the batch."""
         return tf.multiply(self.scale, tf.ones_like(self.loc), name=name)
 
-    def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Tensor:
+    def sample(
+        self, sample_shape: int | Sequence[int] | Tensor = (), seed: int | None = None, name: str = "sample"
+    ) -> Tensor:
         """Draws through which gradients reach the parameters."""
         noise = tf.random.normal(_drawn_shape(sample_shape, self.mean()), dtype=self.loc.dtype, seed=seed)
         return tf.add(self.loc, self.scale * noise, name=name)
@@ -138,13 +142,15 @@ class Categorical(_Distribution):
         self.probs, self.dtype = tf.nn.softmax(self.logits) if probs is None else probs, dtype
         self._parameters = [self.logits]
 
-    def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Tensor:
+    def sample(
+        self, sample_shape: int | Sequence[int] | Tensor = (), seed: int | None = None, name: str = "sample"
+    ) -> Tensor:
         """Classes of shape `sample_shape`, for each distribution in the batch."""
         rows = tf.reshape(self.logits, [-1, tf.shape(self.logits)[-1]])
         drawn = tf.random.categorical(rows, tf.reduce_prod(tf.cast(sample_shape, tf.int32)), self.dtype, seed)
         return tf.reshape(tf.transpose(drawn), _drawn_shape(sample_shape, self.logits[..., 0]), name=name)
 
-    def log_prob(self, value: Any, name: str = "log_prob") -> Tensor:
+    def log_prob(self, value: TensorLike, name: str = "log_prob") -> Tensor:
         return _class_log_prob(self.logits, tf.convert_to_tensor(value), name)
 
 
@@ -163,7 +169,9 @@ class Bernoulli(_Distribution):
         self.probs, self.dtype = tf.sigmoid(self.logits) if probs is None else probs, dtype
         self._parameters = [self.logits]
 
-    def sample(self, sample_shape: Any = (), seed: int | None = None, name: str = "sample") -> Tensor:
+    def sample(
+        self, sample_shape: int | Sequence[int] | Tensor = (), seed: int | None = None, name: str = "sample"
+    ) -> Tensor:
         """Zeros and ones of shape `sample_shape`, for each distribution in the batch."""
         noise = tf.random.uniform(_drawn_shape(sample_shape, self.probs), dtype=self.probs.dtype, seed=seed)
         return tf.cast(noise < self.probs, self.dtype, name=name)

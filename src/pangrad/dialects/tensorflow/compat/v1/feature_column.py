@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import feature_column as _version_2
@@ -23,6 +23,10 @@ from pangrad.dialects.tensorflow.feature_column import shared_embeddings as shar
 from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn
 from pangrad.dialects.tensorflow.feature_column._dense import by_name, combined, dense_by_name
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.feature_column._dense import Column
+
 __all__ = ["categorical_column_with_vocabulary_file", "input_layer", "linear_model", "shared_embedding_columns"]
 
 
@@ -37,10 +41,12 @@ def categorical_column_with_vocabulary_file(
     )
 
 
-def _maker(collections: Any, all_trainable: bool, made: list[Any]) -> Callable[..., Any]:
+def _maker(collections: Collection[str] | None, all_trainable: bool, made: list[Variable]) -> Callable[..., Variable]:
     keys = list(dict.fromkeys([*(collections or ()), "variables", "model_variables"]))
 
-    def variable_for(owner: str, name: str, shape: Sizes, initializer: InitializerLike, trainable: bool = True) -> Any:
+    def variable_for(
+        owner: str, name: str, shape: Sizes, initializer: InitializerLike, trainable: bool = True
+    ) -> Variable:
         name = re.sub(r"[^A-Za-z0-9_./-]", "_", f"{owner}/{name}").lstrip("/")
         made.append(get_variable(name, shape, tf.float32, initializer, None, trainable and all_trainable, keys))
         return made[-1]
@@ -50,9 +56,10 @@ def _maker(collections: Any, all_trainable: bool, made: list[Any]) -> Callable[.
 
 @public
 def input_layer(
-    features: Mapping[str, TensorLike], feature_columns: Iterable[Any],
+    features: Mapping[str, TensorLike], feature_columns: Iterable[Column],
     weight_collections: Collection[str] | None = None, trainable: bool = True,
-    cols_to_vars: dict[Any, Any] | None = None, cols_to_output_tensors: dict[Any, Any] | None = None,
+    cols_to_vars: dict[Column | str, list[Variable]] | None = None,
+    cols_to_output_tensors: dict[Column, Tensor] | None = None,
 ) -> Tensor:  # fmt: skip
     """One matrix from the dense columns of these features, in the order of the columns' names."""
     outputs, variables = {}, {}
@@ -68,9 +75,9 @@ def input_layer(
 
 @public
 def linear_model(
-    features: Mapping[str, TensorLike], feature_columns: Iterable[Any], units: int = 1, sparse_combiner: str = "sum",
+    features: Mapping[str, TensorLike], feature_columns: Iterable[Column], units: int = 1, sparse_combiner: str = "sum",
     weight_collections: Collection[str] | None = None, trainable: bool = True,
-    cols_to_vars: dict[Any, Any] | None = None,
+    cols_to_vars: dict[Column | str, list[Variable]] | None = None,
 ) -> Tensor:  # fmt: skip
     """A weighted sum of any feature columns, with `units` outputs and a bias."""
     terms, zeros = [], tf.zeros_initializer()

@@ -24,7 +24,7 @@ class _ParsedOnUse:
         """Programs for TensorFlow 1.4 and earlier call this."""
         return _absl.FLAGS(sys.argv if args is None else [sys.argv[0], *args], known_only=True)[1:]
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         setattr(_absl.FLAGS, name, value)
 
     def __delattr__(self, name: str) -> None:

@@ -69,7 +69,7 @@ def get_total_loss(
     return tf.add_n(get_losses(scope) + penalties, name=name)
 
 
-def _reduced(losses: Any, weights: Any, reduction: str) -> Any:
+def _reduced(losses: Tensor, weights: Any, reduction: str) -> Any:
     if reduction == _DEFAULT and isinstance(weights, int | float) and weights == 1:
         # The usual case needs no count of weights, which keeps a training step short.
         return tf.math.divide_no_nan(tf.reduce_sum(losses), tf.cast(tf.size(losses), losses.dtype))
@@ -108,16 +108,16 @@ def compute_weighted_loss(
 
 
 @op("HuberLoss", key="HuberLossV1")
-def _huber(labels: Alike, predictions: Alike, delta: Operand) -> Any:
+def _huber(labels: Alike, predictions: Alike, delta: Operand) -> Tensor:
     return huber(predictions, labels, delta, 1.0)
 
 
 @op("LogLoss", key="LogLossV1")
-def _log_loss(labels: Alike, predictions: Alike, epsilon: float) -> Any:
+def _log_loss(labels: Alike, predictions: Alike, epsilon: float) -> Tensor:
     return loss_formulas.log_loss(predictions, labels, epsilon)
 
 
-def _alike(labels: Any, predictions: Any) -> tuple[Any, Any]:
+def _alike(labels: TensorLike, predictions: TensorLike) -> tuple[Tensor, Tensor]:
     labels, predictions = tf.cast(labels, tf.float32), tf.cast(predictions, tf.float32)
     predictions.shape.assert_is_compatible_with(labels.shape)
     return labels, predictions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, InputList, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.shapes import Shaped
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collections
 from pangrad.dialects.tensorflow._sessions.scopes import VariableScope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import _weighing
 from pangrad.ops.composites import metrics as formulas
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 __all__ = [
     "accuracy", "auc", "false_negatives", "false_negatives_at_thresholds", "false_positives",
@@ -36,28 +40,28 @@ _ratio = tf.math.divide_no_nan
 
 
 @op("Outcomes", key="OutcomesV1", result=lambda thresholds, *_: [thresholds] * 4, gradient=False)
-def _counted(thresholds: Input, truth: Input, scores: Input, weights: Input) -> list[Any]:
+def _counted(thresholds: Input, truth: Input, scores: Input, weights: Input) -> list[Tensor]:
     return [ops.reshape(x, ops.shape(thresholds)) for x in formulas.outcomes_at(thresholds, truth, scores, weights)]
 
 
 @op("Precision", key="PrecisionV1", gradient=False)
-def _precision(true_positives: Alike, false_positives: Alike) -> Any:
+def _precision(true_positives: Alike, false_positives: Alike) -> Tensor:
     return formulas.precision(true_positives, false_positives)
 
 
 @op("Recall", key="RecallV1", gradient=False)
-def _recall(true_positives: Alike, false_negatives: Alike) -> Any:
+def _recall(true_positives: Alike, false_negatives: Alike) -> Tensor:
     return formulas.recall(true_positives, false_negatives)
 
 
 @op("AreaUnderCurve", key="AreaUnderCurveV1", gradient=False)
-def _area(counts: InputList, curve: str, height: formulas.Height) -> Any:
+def _area(counts: InputList, curve: str, height: formulas.Height) -> Tensor:
     area = formulas.roc_area if curve == "ROC" else formulas.precision_recall_area
     return area(formulas.Outcomes(*counts), height, _SMOOTHING)
 
 
 @op("MeanIoU", key="MeanIoUV1", gradient=False)
-def _mean_iou(matrix: Input) -> Any:
+def _mean_iou(matrix: Input) -> Tensor:
     return formulas.mean_intersection_over_union(ops.astype(matrix, np.float32))
 
 
@@ -68,7 +72,7 @@ def _scope(name: str | None, metric: str, default_name: str | None = None) -> Ab
 
 
 def _streamed(
-    shares: _Sums, formula: Callable[..., Any], metrics_collections: Collection[str] | None,
+    shares: _Sums, formula: Callable[..., Tensor], metrics_collections: Collection[str] | None,
     updates_collections: Collection[str] | None, *, updates_to_sum: bool = False,
 ) -> Streamed:  # fmt: skip
     """`formula` gives the metric from the sums."""
@@ -81,16 +85,16 @@ def _streamed(
     return value, update
 
 
-def _local(name: str, like: Any) -> Any:
+def _local(name: str, like: Shaped) -> Variable:
     collections = [GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES]
     return tf.Variable(lambda: tf.zeros(like.shape, like.dtype), False, name=name, collections=collections)
 
 
-def _float(x: Any) -> Any:
+def _float(x: TensorLike) -> Tensor:
     return tf.cast(x, tf.float32)
 
 
-def _same_rank(labels: Any, predictions: Any) -> tuple[Any, Any]:
+def _same_rank(labels: TensorLike, predictions: TensorLike) -> tuple[Tensor, Tensor]:
     """A last axis of size 1 that only one of them has is dropped."""
     labels, predictions = tf.convert_to_tensor(labels), tf.convert_to_tensor(predictions)
     labels, predictions = (
@@ -101,20 +105,20 @@ def _same_rank(labels: Any, predictions: Any) -> tuple[Any, Any]:
     return labels, predictions
 
 
-def _weights_for(values: Any, weights: Any) -> Any:
+def _weights_for(values: Tensor, weights: TensorLike | None) -> Tensor:
     if weights is None:
         return tf.ones_like(values)
     return _weighing.weights_like(_weighing.without_last_axis(_float(weights), values), values, may_lack_axis=True)
 
 
-def _probabilities(predictions: Any) -> Any:
+def _probabilities(predictions: TensorLike) -> Tensor:
     scores = _float(predictions)
     in_range = tf.reduce_all((scores >= 0) & (scores <= 1))
     with tf.control_dependencies([tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
         return tf.identity(scores)
 
 
-def _confusions(labels: Any, predictions: Any, classes: int, weights: Any) -> Any:
+def _confusions(labels: TensorLike, predictions: TensorLike, classes: int, weights: TensorLike | None) -> Tensor:
     given, labels, predictions = labels, tf.reshape(labels, [-1]), tf.reshape(predictions, [-1])
     if weights is not None:
         weights = _float(weights)
@@ -232,7 +236,7 @@ def percentage_below(
         return _streamed(_totals(tf.less(values, threshold), weights), _ratio, metrics_collections, updates_collections)
 
 
-def _counting(metric: str, formula: Callable[..., Any], kinds: Sequence[str], doc: str) -> Callable[..., Streamed]:
+def _counting(metric: str, formula: Callable[..., Tensor], kinds: Sequence[str], doc: str) -> Callable[..., Streamed]:
     @public(name=metric, doc=doc)
     def counting(
         labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
@@ -247,7 +251,7 @@ def _counting(metric: str, formula: Callable[..., Any], kinds: Sequence[str], do
     return counting
 
 
-def _at_thresholds(metric: str, formula: Callable[..., Any], kinds: Sequence[str]) -> Callable[..., Streamed]:
+def _at_thresholds(metric: str, formula: Callable[..., Tensor], kinds: Sequence[str]) -> Callable[..., Streamed]:
     @public(name=metric, doc=f"`{metric.removesuffix('_at_thresholds')}` for each threshold on probabilities.")
     def counting(
         labels: TensorLike, predictions: TensorLike, thresholds: Sequence[float], weights: TensorLike | None = None,
@@ -288,7 +292,9 @@ def auc(
         raise UnsupportedError(f"pangrad's auc takes the curve ROC or PR, summed by one of {list(_HEIGHTS)}.")
     inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
 
-    def area(hits: Any, misses: Any, rejections: Any, alarms: Any) -> Tensor:
+    def area(
+        hits: Tensor | Variable, misses: Tensor | Variable, rejections: Tensor | Variable, alarms: Tensor | Variable
+    ) -> Tensor:
         return _area([hits, rejections, alarms, misses], curve, _HEIGHTS[summation_method])
 
     with _scope(name, "auc"):
@@ -356,7 +362,7 @@ def mean_cosine_distance(
         return _streamed(shares, lambda *sums: 1 - _ratio(*sums), metrics_collections, updates_collections)
 
 
-def _top_counts(labels: Any, chosen: Tensor, class_id: int | None, weights: TensorLike | None) -> _Sums:
+def _top_counts(labels: TensorLike, chosen: Tensor, class_id: int | None, weights: TensorLike | None) -> _Sums:
     """Each example has a set of labels, and one of chosen classes."""
     chosen = tf.cast(chosen, tf.int64)
     if isinstance(labels, tf.SparseTensor):

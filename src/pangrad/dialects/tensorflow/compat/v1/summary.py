@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, Self
-
-import numpy as np
+from typing import TYPE_CHECKING, Self
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike, TensorLike, TextList
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import Graph
-from pangrad.dialects.tensorflow._framework.op import op, public
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._graphdef import summaries
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collections, get_collection
 from pangrad.formats import events
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
 
 __all__ = ["FileWriter", "FileWriterCache", "Summary", "histogram", "image", "merge", "merge_all", "scalar", "text"]
 
@@ -30,47 +32,15 @@ HistogramProto.__doc__ = "A histogram in a summary: its moments, and the right e
 Event.__doc__ = "One record of an event file: a time, a step, and a summary."
 SessionLog.__doc__ = "An event that says that a session has started or stopped, or has saved a checkpoint."
 Summary.__doc__ = "The message that summary ops give in serialized form: tagged numbers, pictures and histograms."
-_SERIALIZED = tf.TensorSpec((), tf.string)
 
 
-def _pixels(picture: np.ndarray) -> np.ndarray:
-    """Floats are scaled to fill the range, around 128 if some are negative."""
-    if picture.dtype == np.uint8:
-        return picture
-    finite = np.where(np.isfinite(picture), picture, 0)
-    offset, span = (128, 127) if finite.min() < 0 else (0, 255)
-    return (finite * (span / max(np.abs(finite).max(), 1e-6)) + offset).astype(np.uint8)
-
-
-def _encoded(kind: str, tag: str, values: np.ndarray, limit: int) -> list[Any]:
-    if kind == "image":
-        tags = [f"{tag}/image/{place}" for place in range(limit)] if limit > 1 else [f"{tag}/image"]
-        return [events.image(each, _pixels(picture)) for each, picture in zip(tags, values, strict=False)]
-    if kind == "text":
-        return [events.text(tag, b"\n\n".join(values.flat).decode())]
-    if kind == "histogram":
-        if not np.isfinite(values).all():
-            raise tf.errors.InvalidArgumentError(f"Nan or infinity in summary histogram for: {tag}")
-        return [events.histogram(tag, values)]
-    if values.ndim:
-        raise tf.errors.InvalidArgumentError(f"The scalar summary {tag} got a tensor of shape {values.shape}.")
-    return [events.scalar(tag, values.item())]
-
-
-@op("Summary", result=lambda *_: _SERIALIZED, gradient=False)
-def _summary(values: Input, kind: str, tag: str, limit: int, name: str | None = None) -> Any:
-    return from_array(b"".join(each.SerializeToString() for each in _encoded(kind, tag, values._peek(), limit)))
-
-
-@op("MergeSummary", result=lambda *_: _SERIALIZED, gradient=False)
-def _merged(summaries: TextList, name: str | None = None) -> Any:
-    return from_array(b"".join(text for each in summaries for text in each.array.flat))
-
-
-def _add(kind: str, name: str, values: Any, collections: Any, family: str | None = None, limit: int = 0) -> Any:
+def _add(
+    kind: str, name: str, values: TensorLike, collections: Collection[str] | None, family: str | None = None,
+    limit: int = 0,
+) -> Tensor:  # fmt: skip
     name = re.sub(r"[^-/\w.]", "_", name).lstrip("/")
     with tf.name_scope(f"{family}/{name}" if family else name) as scope:
-        result = _summary(values, kind, f"{family}/{scope[:-1]}" if family else scope[:-1], limit, name=scope)
+        result = summaries.summary(values, kind, f"{family}/{scope[:-1]}" if family else scope[:-1], limit, name=scope)
     if not tf.executing_eagerly():
         add_to_collections([GraphKeys.SUMMARIES] if collections is None else collections, result)
     return result
@@ -110,7 +80,7 @@ def text(name: str, tensor: TensorLike, collections: Collection[str] | None = No
 @public
 def merge(inputs: Iterable[Tensor], collections: Collection[str] | None = None, name: str | None = None) -> Tensor:
     """One summary that holds several."""
-    result = _merged(list(inputs), name=f"{name or 'Merge'}/MergeSummary")
+    result = summaries.merged(list(inputs), name=f"{name or 'Merge'}/MergeSummary")
     add_to_collections(collections or (), result)
     return result
 
@@ -118,8 +88,8 @@ def merge(inputs: Iterable[Tensor], collections: Collection[str] | None = None, 
 @public
 def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Tensor | None:
     """One summary of all those in a collection, or None if it has none."""
-    summaries = get_collection(key, scope)
-    return merge(summaries, name=name) if summaries else None
+    found = get_collection(key, scope)
+    return merge(found, name=name) if found else None
 
 
 class FileWriter:
@@ -128,7 +98,7 @@ class FileWriter:
     @hints("graph", "max_queue", "flush_secs", "graph_def", "session")
     def __init__(
         self, logdir: PathLike, graph: Graph | None = None, max_queue: int = 10, flush_secs: int = 120,
-        graph_def: Any = None, filename_suffix: str | None = None, session: Any = None,
+        graph_def: Message = None, filename_suffix: str | None = None, session: Session | None = None,
     ) -> None:  # fmt: skip
         self._logdir, self._suffix = os.fsdecode(logdir), filename_suffix or ""
         self._events: events.EventWriter | None = None
@@ -146,7 +116,7 @@ class FileWriter:
         self.reopen().write(summary, 0 if global_step is None else global_step)
 
     @hints("args", "kwargs")
-    def _not_written(self, *args: Any, **kwargs: Any) -> None:
+    def _not_written(self, *args: object, **kwargs: object) -> None:
         pass
 
     add_graph = add_meta_graph = add_run_metadata = add_session_log = _not_written

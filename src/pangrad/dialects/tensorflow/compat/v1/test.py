@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 from unittest import mock
 
 import numpy as np
@@ -19,11 +19,14 @@ from pangrad.dialects.tensorflow._runtime.gradients import gradients
 from pangrad.dialects.tensorflow.test._gradients import jacobians
 from pangrad.dialects.tensorflow.test._tools import get_temp_dir
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+
 __all__ = ["compute_gradient", "compute_gradient_error", "get_temp_dir", "mock"]
 
 
 def _jacobians(
-    x: Any, x_shape: Ints, y: Any, y_shape: Ints, start: Any, delta: float, feeds: Mapping[Any, Any]
+    x: Tensor, x_shape: Ints, y: Tensor, y_shape: Ints, start: np.ndarray | None, delta: float, feeds: Feeds
 ) -> tuple[np.ndarray, ...]:
     if start is None:
         start = np.random.random_sample(x_shape) + (1j * np.random.random_sample(x_shape) if x.dtype.is_complex else 0)
@@ -42,7 +45,7 @@ def _jacobians(
 @public
 def compute_gradient(
     x: Tensor | list[Tensor], x_shape: Ints, y: Tensor, y_shape: Ints, x_init_value: Any = None, delta: float = 1e-3,
-    init_targets: Sequence[Operation] | None = None, extra_feed_dict: Mapping[Any, Any] | None = None,
+    init_targets: Sequence[Operation] | None = None, extra_feed_dict: Feeds | None = None,
 ) -> Any:  # fmt: skip
     """The Jacobian by the gradient rules and that by steps of `delta`, with a row for each element of `x`.
 
@@ -60,7 +63,7 @@ def compute_gradient(
 @public
 def compute_gradient_error(
     x: Tensor | list[Tensor], x_shape: Ints, y: Tensor, y_shape: Ints, x_init_value: Any = None, delta: float = 1e-3,
-    init_targets: Sequence[Operation] | None = None, extra_feed_dict: Mapping[Any, Any] | None = None,
+    init_targets: Sequence[Operation] | None = None, extra_feed_dict: Feeds | None = None,
 ) -> float:  # fmt: skip
     """The largest difference between the Jacobians that `compute_gradient` gives."""
     found = compute_gradient(x, x_shape, y, y_shape, x_init_value, delta, init_targets, extra_feed_dict)

@@ -46,7 +46,7 @@ class HParams:
 
     def parse(self, values: str) -> Self:
         """`values` is like "hidden_size=8,layer_sizes=[2,2]"."""
-        parsed: dict[str, Any] = {}
+        parsed: dict[str, object] = {}
         place = 0
         while place < len(values):
             if (found := _SETTING.match(values, place)) is None:
@@ -61,7 +61,7 @@ class HParams:
             parsed[name] = read[0] if items is None else read
         return self.override_from_dict(parsed)
 
-    def override_from_dict(self, values_dict: dict[str, Any]) -> Self:
+    def override_from_dict(self, values_dict: dict[str, object]) -> Self:
         for name, value in values_dict.items():
             self.set_hparam(name, value)
         return self
@@ -71,7 +71,9 @@ class HParams:
     def parse_json(self, values_json: str) -> Self:
         return self.override_from_dict(json.loads(values_json))
 
-    def to_json(self, indent: Any = None, separators: Any = None, sort_keys: bool = False) -> str:
+    def to_json(
+        self, indent: int | None = None, separators: tuple[str, str] | None = None, sort_keys: bool = False
+    ) -> str:
         values = {name: value for name, value in self.values().items() if not callable(value)}
         return json.dumps(values, indent=indent, separators=separators, sort_keys=sort_keys)
 
@@ -84,13 +86,13 @@ class HParams:
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._kinds}
 
-    def get(self, key: str, default: Any = None) -> Any:
+    def get(self, key: str, default: object = None) -> Any:
         return getattr(self, key) if key in self else default
 
     if TYPE_CHECKING:  # any name may be a setting
 
         def __getattr__(self, name: str) -> Any: ...
-        def __setattr__(self, name: str, value: Any) -> None: ...
+        def __setattr__(self, name: str, value: object) -> None: ...
 
     def __contains__(self, key: str) -> bool:
         return key in self._kinds
@@ -102,7 +104,7 @@ class HParams:
         return f"{type(self).__name__}({self})"
 
 
-def _cast(name: str, kind: type, value: Any) -> Any:
+def _cast(name: str, kind: type, value: object) -> object:
     if kind is type(None):
         return value
     if kind in (str, bytes) and isinstance(value, str | bytes):
@@ -112,7 +114,7 @@ def _cast(name: str, kind: type, value: Any) -> Any:
     return kind(value) if kind in _ACCEPTED else value
 
 
-def _parse(name: str, kind: type, text: str) -> Any:
+def _parse(name: str, kind: type, text: str) -> object:
     try:
         return _TRUTHS[text.lower()] if kind is bool else kind(text)
     except (KeyError, TypeError, ValueError):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+
+import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
@@ -36,8 +37,8 @@ def xavier_initializer(uniform: bool = True, seed: int | None = None, dtype: DTy
     return variance_scaling_initializer(1.0, "FAN_AVG", uniform, seed, dtype)
 
 
-def _regularizer(scale: Any, penalty: TensorFunction) -> TensorFunction:
-    if not tf.is_tensor(scale) and (isinstance(scale, int) or scale < 0):
+def _regularizer(scale: TensorLike, penalty: TensorFunction) -> TensorFunction:
+    if isinstance(scale, int) or (isinstance(scale, float | np.floating) and scale < 0):
         raise ValueError(f"The scale of a regularizer must be a float that is not negative, not {scale!r}.")
     if not tf.is_tensor(scale) and scale == 0:
         return v1.no_regularizer
@@ -77,7 +78,7 @@ def apply_regularization(regularizer: TensorFunction, weights_list: Sequence[Ten
 def sum_regularizer(regularizer_list: Sequence[TensorFunction | None], scope: str | None = None) -> TensorFunction:
     """The sum of several penalties."""
 
-    def total(weights: Tensor) -> Any:
+    def total(weights: Tensor) -> Tensor | None:
         penalties = [x for each in regularizer_list if each is not None and (x := each(weights)) is not None]
         return tf.add_n(penalties) if penalties else None
 

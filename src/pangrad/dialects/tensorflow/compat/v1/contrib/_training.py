@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
@@ -15,6 +15,11 @@ from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_
 from pangrad.dialects.tensorflow._sessions.scopes import variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import summary, train
 from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 
 _OPTIMIZERS: dict[str, Callable[..., train.Optimizer]] = {
     "Adadelta": train.AdadeltaOptimizer,
@@ -34,7 +39,7 @@ def multiply_gradients(grads_and_vars: _Pairs, gradient_multipliers: _Multiplier
     """The pairs, with the gradients of the variables that are named multiplied by their factors."""
     multipliers = gradient_multipliers
 
-    def scaled(grad: Any, variable: Variable) -> Any:
+    def scaled(grad: Gradient, variable: Variable) -> Gradient:
         keys = (variable, variable.name, variable._name)
         factor = next((multipliers[key] for key in keys if key in multipliers), None) if multipliers else None
         return grad if grad is None or factor is None else tf.scalar_mul(factor, grad)
@@ -70,14 +75,15 @@ def add_gradients_summaries(grads_and_vars: _Pairs) -> list[Tensor]:
     ]
 
 
-def _with_noise(grad: Any, scale: float) -> Tensor | None:
+def _with_noise(grad: Tensor | IndexedSlices, scale: float) -> Tensor | None:
     dense = None if grad is None else tf.convert_to_tensor(grad)
     return None if dense is None else dense + scale * tf.random.truncated_normal(tf.shape(dense), dtype=dense.dtype)
 
 
 def _step(
-    loss: TensorLike, optimizer: Any, pairs: _Pairs, global_step: Variable | None, update_ops: Nested, name: str | None
-) -> Tensor:
+    loss: TensorLike, optimizer: Optimizer, pairs: _Pairs, global_step: Variable | None, update_ops: Nested,
+    name: str | None,
+) -> Tensor:  # fmt: skip
     with tf.control_dependencies(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops):
         step = optimizer.apply_gradients(pairs, global_step)
     with tf.control_dependencies([step]):
@@ -88,11 +94,10 @@ def _step(
 def optimize_loss(
     loss: TensorLike, global_step: Variable | None, learning_rate: TensorLike | None,
     optimizer: str | train.Optimizer | Any, gradient_noise_scale: float | None = None,
-    gradient_multipliers: _Multipliers | None = None,
-    clip_gradients: float | Callable[[_Pairs], _Pairs] | None = None,
-    learning_rate_decay_fn: Callable[..., Any] | None = None, update_ops: Nested = None, variables: Nested = None,
-    name: str | None = None, summaries: Collection[str] | None = None, colocate_gradients_with_ops: bool = False,
-    increment_global_step: bool = True,
+    gradient_multipliers: _Multipliers | None = None, clip_gradients: float | Callable[[_Pairs], _Pairs] | None = None,
+    learning_rate_decay_fn: Callable[..., TensorLike] | None = None, update_ops: Nested = None,
+    variables: Nested = None, name: str | None = None, summaries: Collection[str] | None = None,
+    colocate_gradients_with_ops: bool = False, increment_global_step: bool = True,
 ) -> Tensor:  # fmt: skip
     """A tensor that takes a step and gives the loss. `optimizer` is one, its name, or a function of the rate."""
     global_step = train.get_global_step() if global_step is None else global_step

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow import GradientTape, Variable, custom_gradient, executing_eagerly
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import visible_gpus
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import storing_in
 from pangrad.dialects.tensorflow._sessions.session import TASK, described_devices
 from pangrad.dialects.tensorflow.compat.v1 import train
@@ -20,6 +22,9 @@ from pangrad.dialects.tensorflow.compat.v1._variables import make_template
 from pangrad.dialects.tensorflow.compat.v1.layers import Layer
 from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow.train import Checkpoint
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
 
 __all__ = [
     "Checkpoint", "EagerVariableStore", "GradientTape", "Iterator", "Network", "Saver", "Sequential", "TensorSpec",
@@ -56,7 +61,7 @@ def Iterator(dataset: Dataset) -> Any:
     return iter(dataset)
 
 
-def _differentiable(value: Any, function: Callable[..., Any]) -> Any:
+def _differentiable(value: Any, function: Callable[..., object]) -> Any:
     if value is None:
         raise ValueError(
             f"Cannot differentiate a function that returns None; did you forget to return a value from {function}?"
@@ -65,10 +70,12 @@ def _differentiable(value: Any, function: Callable[..., Any]) -> Any:
 
 
 @public
-def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+def implicit_value_and_gradients(
+    f: Callable[..., object],
+) -> Callable[..., tuple[Tensor, list[tuple[Gradient, Variable]]]]:
     """`f`'s value, and a (gradient, variable) pair for each trainable variable that it reads."""
 
-    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, list[Any]]:
+    def differentiated(*args: Any, **kwargs: object) -> tuple[Any, list[Any]]:
         with tf.GradientTape() as tape:
             value = _differentiable(f(*args, **kwargs), f)
         variables = tape.watched_variables()
@@ -80,21 +87,21 @@ def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @public
-def implicit_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+def implicit_gradients(f: Callable[..., object]) -> Callable[..., list[tuple[Gradient, Variable]]]:
     """A function that gives a (gradient, variable) pair for each trainable variable that `f` reads."""
     return lambda *args, **kwargs: implicit_value_and_gradients(f)(*args, **kwargs)[1]
 
 
 @public
 def value_and_gradients_function(
-    f: Callable[..., Any], params: Sequence[int | str] | None = None
-) -> Callable[..., Any]:
+    f: Callable[..., object], params: Sequence[int | str] | None = None
+) -> Callable[..., tuple[Tensor, list[Gradient]]]:
     """A function that gives the value of `f` and its gradients.
 
     `params` are the positions or names of the arguments to differentiate by; all of them by default.
     """
 
-    def differentiated(*args: Any, dy: Any = None) -> tuple[Any, list[Any]]:
+    def differentiated(*args: Any, dy: TensorLike | None = None) -> tuple[Any, list[Any]]:
         names = list(inspect.signature(f).parameters) if params else []
         places = range(len(args)) if params is None else [names.index(x) if isinstance(x, str) else x for x in params]
         arguments = [tf.identity(x) if place in places else x for place, x in enumerate(args)]
@@ -108,7 +115,9 @@ def value_and_gradients_function(
 
 
 @public
-def gradients_function(f: Callable[..., Any], params: Sequence[int | str] | None = None) -> Callable[..., Any]:
+def gradients_function(
+    f: Callable[..., object], params: Sequence[int | str] | None = None
+) -> Callable[..., list[Gradient]]:
     """A function that gives the gradients of `f` by its arguments, or by those in `params`."""
     return lambda *args, **kwargs: value_and_gradients_function(f, params)(*args, **kwargs)[1]
 
@@ -135,10 +144,10 @@ class EagerVariableStore:
 class Saver:
     """Saves and restores eager variables by their names."""
 
-    def __init__(self, var_list: Any) -> None:
+    def __init__(self, var_list: Iterable[Variable] | Mapping[str, Variable]) -> None:
         self._saver = train.Saver(var_list)
 
-    def save(self, file_prefix: str, global_step: Any = None) -> str | None:
+    def save(self, file_prefix: str, global_step: Variable | int | None = None) -> str | None:
         return self._saver.save(None, file_prefix, global_step)
 
     def restore(self, file_prefix: str) -> None:
@@ -150,9 +159,9 @@ class Network(Layer):
 
     def __init__(self, name: str | None = None) -> None:
         super().__init__(name=name)
-        self.layers: list[Any] = []
+        self.layers: list[Layer] = []
 
-    def track_layer(self, layer: Any) -> Any:
+    def track_layer(self, layer: Layer) -> Layer:
         self.layers.append(layer)
         return layer
 
@@ -169,7 +178,7 @@ class Sequential(Network):
     def add(self, layer_func: Callable[..., Any]) -> None:
         self._steps.append(self.track_layer(layer_func) if isinstance(layer_func, Layer) else layer_func)
 
-    def call(self, inputs: Any, training: bool | None = None) -> Any:
+    def call(self, inputs: Tensor, training: bool | None = None) -> Any:
         for step in self._steps:
             takes = training is not None and "training" in inspect.signature(getattr(step, "call", step)).parameters
             inputs = step(inputs, training=training) if takes else step(inputs)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -44,6 +44,10 @@ from pangrad.dialects.tensorflow.compat.v1.train import (
     load_variable,
 )
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, VariableSynchronization
+    from pangrad.dialects.tensorflow._sessions.scopes import Getter
+
 __all__ = [
     "add_arg_scope", "add_model_variable", "arg_scope", "argsort", "assign_from_checkpoint",
     "assign_from_checkpoint_fn", "assign_from_values", "assign_from_values_fn", "create_global_step",
@@ -63,7 +67,7 @@ def add_arg_scope(func: Callable[..., Any]) -> Callable[..., Any]:
     """Let `arg_scope` give defaults to a function."""
 
     @functools.wraps(func)
-    def scoped(*args: Any, **kwargs: Any) -> Any:
+    def scoped(*args: object, **kwargs: object) -> Tensor | Variable:
         return func(*args, **_defaults.get({}).get(scoped, {}) | kwargs)
 
     scoped.takes_arg_scope = True  # type: ignore[attr-defined]
@@ -72,7 +76,7 @@ def add_arg_scope(func: Callable[..., Any]) -> Callable[..., Any]:
 
 @public
 @contextmanager
-def arg_scope(list_ops_or_scope: Iterable[Callable[..., Any]] | _Defaults, **kwargs: Any) -> Iterator[_Defaults]:
+def arg_scope(list_ops_or_scope: Iterable[Callable[..., object]] | _Defaults, **kwargs: object) -> Iterator[_Defaults]:
     """A block in which the listed functions take these keywords by default, or a scope that is entered again."""
     if isinstance(list_ops_or_scope, dict):
         if kwargs:
@@ -96,9 +100,9 @@ def arg_scope(list_ops_or_scope: Iterable[Callable[..., Any]] | _Defaults, **kwa
 def variable(
     name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
     regularizer: TensorFunction | None = None, trainable: bool = True, collections: Collection[str] | None = None,
-    caching_device: Any = None, device: str | None = None, partitioner: Any = None,
-    custom_getter: Callable[..., Any] | None = None, use_resource: bool | None = None, synchronization: Any = None,
-    aggregation: Any = None,
+    caching_device: object = None, device: str | None = None, partitioner: object = None,
+    custom_getter: Getter | None = None, use_resource: bool | None = None,
+    synchronization: VariableSynchronization | None = None, aggregation: VariableAggregation | None = None,
 ) -> Variable:  # fmt: skip
     """`get_variable`, on a device and with the defaults of an `arg_scope`."""
     with placement.device(device or ""):
@@ -113,9 +117,9 @@ def variable(
 def model_variable(
     name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
     regularizer: TensorFunction | None = None, trainable: bool = True, collections: Collection[str] | None = None,
-    caching_device: Any = None, device: str | None = None, partitioner: Any = None,
-    custom_getter: Callable[..., Any] | None = None, use_resource: bool | None = None, synchronization: Any = None,
-    aggregation: Any = None,
+    caching_device: object = None, device: str | None = None, partitioner: object = None,
+    custom_getter: Getter | None = None, use_resource: bool | None = None,
+    synchronization: VariableSynchronization | None = None, aggregation: VariableAggregation | None = None,
 ) -> Variable:  # fmt: skip
     """A `variable` that is also in the collection of model variables."""
     collections = [*(collections or ()), GraphKeys.GLOBAL_VARIABLES, GraphKeys.MODEL_VARIABLES]
@@ -129,7 +133,7 @@ def model_variable(
 
 @public
 def get_variables(
-    scope: Scope | Any | None = None, suffix: str | None = None, collection: str = GraphKeys.GLOBAL_VARIABLES
+    scope: Scope | None = None, suffix: str | None = None, collection: str = GraphKeys.GLOBAL_VARIABLES
 ) -> list[Variable]:
     """The variables of a collection whose names have this prefix and suffix."""
     pattern = scope.name if isinstance(scope, VariableScope) else scope
@@ -139,19 +143,19 @@ def get_variables(
 
 
 @public
-def get_model_variables(scope: Scope | Any | None = None, suffix: str | None = None) -> list[Variable]:
+def get_model_variables(scope: Scope | None = None, suffix: str | None = None) -> list[Variable]:
     """The model variables whose names have this prefix and suffix."""
     return get_variables(scope, suffix, GraphKeys.MODEL_VARIABLES)
 
 
 @public
-def get_trainable_variables(scope: Scope | Any | None = None, suffix: str | None = None) -> list[Variable]:
+def get_trainable_variables(scope: Scope | None = None, suffix: str | None = None) -> list[Variable]:
     """The trainable variables whose names have this prefix and suffix."""
     return get_variables(scope, suffix, GraphKeys.TRAINABLE_VARIABLES)
 
 
 @public
-def get_variables_by_name(given_name: str, scope: Scope | Any | None = None) -> list[Variable]:
+def get_variables_by_name(given_name: str, scope: Scope | None = None) -> list[Variable]:
     """The variables whose names, without their scopes, are this one."""
     return get_variables(scope, f"(^|/){given_name}")
 
@@ -170,7 +174,7 @@ def get_variables_to_restore(
 @public
 def assign_from_checkpoint_fn(
     model_path: str, var_list: Nested, ignore_missing_vars: bool = False, reshape_variables: bool = False
-) -> Callable[[Any], None]:
+) -> Callable[[Session], None]:
     """A function of a session that restores these variables from a checkpoint."""
     named = var_list if isinstance(var_list, dict) else {x.op.name: x for x in var_list}
     if ignore_missing_vars:
@@ -187,7 +191,7 @@ def current_arg_scope() -> _Defaults:
 
 
 @public
-def has_arg_scope(func: Callable[..., Any]) -> bool:
+def has_arg_scope(func: Callable[..., object]) -> bool:
     """Whether an `arg_scope` can give defaults to a function."""
     return hasattr(func, "takes_arg_scope")
 
@@ -245,18 +249,18 @@ def filter_variables(
 
 
 @public
-def assign_from_values(var_names_to_values: Mapping[str, Any]) -> tuple[Operation, dict[Tensor, Any]]:
+def assign_from_values(var_names_to_values: Mapping[str, TensorLike]) -> tuple[Operation, dict[Tensor, np.ndarray]]:
     """An op that gives these variables their values, and what to feed it."""
     return _assigning([(get_unique_variable(name.removesuffix(":0")), x) for name, x in var_names_to_values.items()])
 
 
-def _assigning(pairs: Sequence[tuple[Variable, Any]]) -> tuple[Operation, dict[Tensor, Any]]:
-    feeds = {placeholder(x.dtype, x.shape): np.reshape(value, x.shape.as_list()) for x, value in pairs}
+def _assigning(pairs: Sequence[tuple[Variable, TensorLike]]) -> tuple[Operation, dict[Tensor, np.ndarray]]:
+    feeds = {placeholder(x.dtype, x.shape): np.asarray(value).reshape(x.shape.as_list()) for x, value in pairs}
     return tf.group([x.assign(fed) for (x, _), fed in zip(pairs, feeds, strict=True)]), feeds
 
 
 @public
-def assign_from_values_fn(var_names_to_values: Mapping[str, Any]) -> Callable[[Session], object]:
+def assign_from_values_fn(var_names_to_values: Mapping[str, TensorLike]) -> Callable[[Session], object]:
     """A function of a session that gives these variables their values."""
     assign, feeds = assign_from_values(var_names_to_values)
     return lambda session: session.run(assign, feeds)
@@ -265,7 +269,7 @@ def assign_from_values_fn(var_names_to_values: Mapping[str, Any]) -> Callable[[S
 @public
 def assign_from_checkpoint(
     model_path: str, var_list: Nested, ignore_missing_vars: bool = False
-) -> tuple[Operation, dict[Tensor, Any]]:
+) -> tuple[Operation, dict[Tensor, np.ndarray]]:
     """An op that gives these variables their values in a checkpoint, and what to feed it."""
     reader, pairs = load_checkpoint(model_path), []
     for name, x in (var_list if isinstance(var_list, dict) else {x.op.name: x for x in var_list}).items():

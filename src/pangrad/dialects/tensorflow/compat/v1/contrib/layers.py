@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import paths
@@ -14,6 +15,7 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     Input,
     Ints,
     Nested,
+    ShapeLike,
     Sizes,
     TensorFunction,
     TensorLike,
@@ -40,6 +42,9 @@ from pangrad.dialects.tensorflow.compat.v1.contrib._training import optimize_los
 from pangrad.dialects.tensorflow.compat.v1.contrib.framework import add_arg_scope, model_variable
 from pangrad.dialects.tensorflow.compat.v1.layers._classes import DepthwiseConv2D
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.scopes import VariableScope
+
 __all__ = [
     "apply_regularization", "avg_pool2d", "avg_pool3d", "batch_norm", "bias_add", "conv1d", "conv2d",
     "conv2d_transpose", "conv3d", "convolution", "convolution2d", "convolution2d_transpose", "convolution3d", "dropout",
@@ -54,10 +59,12 @@ _SLIM_NAMES = {"kernel": "weights", "bias": "biases", "depthwise_kernel": "depth
 _SLIM_NAMES["pointwise_kernel"] = "pointwise_weights"
 
 
-def _slim_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> Any:
+def _slim_scope(
+    scope: Scope | None, default_name: str, reuse: Reuse | None, collections: _Collections | None
+) -> AbstractContextManager[VariableScope]:
     """A scope in which the layers' variables get slim's names, and are model variables."""
 
-    def getter(make: Callable[..., Any], name: str, **options: Any) -> Any:
+    def getter(make: Callable[..., Variable], name: str, **options: Any) -> Variable:
         folder, slash, last = name.rpartition("/")
         last = _SLIM_NAMES.get(last, last)
         extra = collections.get(last) if isinstance(collections, dict) else collections
@@ -67,14 +74,16 @@ def _slim_scope(scope: Any, default_name: str, reuse: Any, collections: Any) -> 
     return v1.variable_scope(scope, default_name, reuse=reuse, custom_getter=getter)
 
 
-def _finished(outputs: Any, activation_fn: Any, collections: Any) -> Any:
+def _finished(
+    outputs: Tensor, activation_fn: TensorFunction | None, collections: str | Collection[str] | None
+) -> Tensor:
     outputs = outputs if activation_fn is None else activation_fn(outputs)
     return collect_named_outputs(collections, v1.get_variable_scope().name, outputs)
 
 
 def _weighted(
     make: Callable[..., Any], default_name: str, inputs: TensorLike, activation_fn: TensorFunction | None,
-    normalizer_fn: Callable[..., Any] | None, normalizer_params: Mapping[str, Any] | None,
+    normalizer_fn: Callable[..., Tensor] | None, normalizer_params: Mapping[str, object] | None,
     weights_initializer: InitializerLike, weights_regularizer: TensorFunction | None,
     biases_initializer: InitializerLike, biases_regularizer: TensorFunction | None, reuse: Reuse | None,
     variables_collections: _Collections,
@@ -104,7 +113,7 @@ def _channels(data_format: str | None) -> str:
 @add_arg_scope
 def fully_connected(
     inputs: TensorLike, num_outputs: int, activation_fn: TensorFunction = tf.nn.relu,
-    normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
+    normalizer_fn: Callable[..., Tensor] | None = None, normalizer_params: Mapping[str, object] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
     biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
@@ -133,7 +142,7 @@ def _convolution(public_name: str, cls: Callable[..., Any], doc: str) -> Callabl
     def convolution(
         inputs: TensorLike, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
         data_format: str | None = None, rate: Ints = 1, activation_fn: TensorFunction = tf.nn.relu,
-        normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
+        normalizer_fn: Callable[..., Tensor] | None = None, normalizer_params: Mapping[str, object] | None = None,
         weights_initializer: InitializerLike = initializers.glorot_uniform,
         weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
         biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
@@ -170,7 +179,7 @@ def convolution(inputs: TensorLike, *args: Any, **kwargs: Any) -> Tensor:
 def convolution2d_transpose(
     inputs: TensorLike, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
     data_format: str = "NHWC", activation_fn: TensorFunction = tf.nn.relu,
-    normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
+    normalizer_fn: Callable[..., Tensor] | None = None, normalizer_params: Mapping[str, object] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
     biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
@@ -191,7 +200,7 @@ def convolution2d_transpose(
 def separable_convolution2d(
     inputs: TensorLike, num_outputs: int | None, kernel_size: Ints, depth_multiplier: int = 1, stride: Ints = 1,
     padding: str = "SAME", data_format: str = "NHWC", rate: Ints = 1, activation_fn: TensorFunction = tf.nn.relu,
-    normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
+    normalizer_fn: Callable[..., Tensor] | None = None, normalizer_params: Mapping[str, object] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     pointwise_initializer: InitializerLike | None = None, weights_regularizer: TensorFunction | None = None,
     biases_initializer: InitializerLike = initializers.zeros, biases_regularizer: TensorFunction | None = None,
@@ -228,7 +237,7 @@ def batch_norm(
     batch_weights: TensorLike | None = None, fused: bool | None = None, data_format: str = "NHWC",
     zero_debias_moving_mean: bool = False, scope: Scope | None = None, renorm: bool = False,
     renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_decay: float = 0.99,
-    adjustment: Callable[..., Any] | None = None,
+    adjustment: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None,
 ) -> Tensor:  # fmt: skip
     """Normalize by the batch's statistics in training, and otherwise by their moving averages.
 
@@ -272,8 +281,9 @@ def _put_first(first: Variable, second: Variable) -> None:
 
 
 def _scale_and_shift(
-    x: Any, shape: Any, center: bool, scale: bool, starts: Mapping[str, Any], collections: Any, trainable: bool
-) -> list[Any]:
+    x: Tensor, shape: ShapeLike, center: bool, scale: bool, starts: Mapping[str, InitializerLike],
+    collections: _Collections | None, trainable: bool,
+) -> list[Variable | None]:  # fmt: skip
     def variable(name: str, start: InitializerLike) -> Variable:
         extra = collections.get(name) if isinstance(collections, dict) else collections
         return model_variable(name, shape, x.dtype, starts.get(name, start), None, trainable, extra)
@@ -284,7 +294,9 @@ def _scale_and_shift(
     ]
 
 
-def _normalized(x: Any, axes: list[int], beta: Any, gamma: Any, epsilon: float) -> Tensor:
+def _normalized(
+    x: Tensor, axes: list[int], beta: Tensor | Variable | None, gamma: Tensor | Variable | None, epsilon: float
+) -> Tensor:
     mean, variance = tf.nn.moments(x, axes, keepdims=True)
     return tf.nn.batch_normalization(x, mean, variance, beta, gamma, epsilon)
 
@@ -480,8 +492,8 @@ def embed_sequence(
 
 @public
 def stack(
-    inputs: Input, layer: Callable[..., Any], stack_args: Iterable[Nested], scope: Scope | None = None,
-    **kwargs: Any,
+    inputs: Input, layer: Callable[..., Tensor], stack_args: Iterable[Nested], scope: Scope | None = None,
+    **kwargs: object,
 ) -> Tensor:  # fmt: skip
     """Apply a layer once for each item of `stack_args`, each time in a scope of its own."""
     with v1.variable_scope(scope, "Stack"):
@@ -493,8 +505,8 @@ def stack(
 
 @public
 def repeat(
-    inputs: Input, repetitions: int, layer: Callable[..., Any], *args: Any, scope: Scope | None = None,
-    **kwargs: Any,
+    inputs: Input, repetitions: int, layer: Callable[..., Tensor], *args: object, scope: Scope | None = None,
+    **kwargs: object,
 ) -> Tensor:  # fmt: skip
     """Apply a layer several times with the same arguments, each time in a scope of its own."""
     with v1.variable_scope(scope, "Repeat"):

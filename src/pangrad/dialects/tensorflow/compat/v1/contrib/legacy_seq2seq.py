@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import paths
@@ -32,11 +32,11 @@ _Projection: TypeAlias = tuple[TensorLike, TensorLike] | None  # the weights and
 
 @public
 def rnn_decoder(
-    decoder_inputs: Sequence[TensorLike], initial_state: Nested, cell: Any,
-    loop_function: Callable[..., Any] | None = None, scope: Scope | None = None,
-) -> tuple[list[Any], Any]:  # fmt: skip
+    decoder_inputs: Sequence[TensorLike], initial_state: Nested, cell: Cell,
+    loop_function: Callable[..., Tensor] | None = None, scope: Scope | None = None,
+) -> tuple[list[Tensor], Nested]:  # fmt: skip
     """Run a cell over the inputs, or with `loop_function` over what that makes of the previous output."""
-    outputs: list[Any] = []
+    outputs: list[Tensor] = []
     state = initial_state
     with variable_scope(scope or "rnn_decoder") as own:
         for time, inputs in enumerate(decoder_inputs):
@@ -247,12 +247,12 @@ def model_with_buckets(
 @public
 def sequence_loss_by_example(
     logits: Sequence[TensorLike], targets: Sequence[TensorLike], weights: Sequence[TensorLike],
-    average_across_timesteps: bool = True, softmax_loss_function: Callable[..., Any] | None = None,
+    average_across_timesteps: bool = True, softmax_loss_function: Callable[..., Tensor] | None = None,
     name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The weighted cross-entropy of each sequence."""
 
-    def sparse_loss(labels: TensorLike, logits: TensorLike) -> Any:
+    def sparse_loss(labels: TensorLike, logits: TensorLike) -> Tensor:
         return tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(labels, [-1]), logits)
 
     loss_of, steps = softmax_loss_function or sparse_loss, zip(logits, targets, weights, strict=True)
@@ -264,7 +264,7 @@ def sequence_loss_by_example(
 def sequence_loss(
     logits: Sequence[TensorLike], targets: Sequence[TensorLike], weights: Sequence[TensorLike],
     average_across_timesteps: bool = True, average_across_batch: bool = True,
-    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+    softmax_loss_function: Callable[..., Tensor] | None = None, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The weighted cross-entropy of a batch of sequences."""
     losses = sequence_loss_by_example(logits, targets, weights, average_across_timesteps, softmax_loss_function)

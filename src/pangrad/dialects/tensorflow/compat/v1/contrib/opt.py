@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,17 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.context import default_session
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.train import AdamOptimizer, MomentumOptimizer, Optimizer
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
 
 __all__ = [
     "AdamWOptimizer", "DecoupledWeightDecayExtension", "LazyAdamOptimizer", "MomentumWOptimizer",
@@ -50,21 +56,21 @@ class DecoupledWeightDecayExtension(Optimizer):
         self, loss: TensorLike, global_step: Variable | None = None, var_list: Nested = None, gate_gradients: int = 1,
         aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False, name: str | None = None,
         grad_loss: TensorLike | None = None, decay_var_list: Collection[Variable] | None = None,
-    ) -> Any:  # fmt: skip
+    ) -> Operation | Any:  # fmt: skip
         pairs = self.compute_gradients(loss, var_list, grad_loss=grad_loss)
         return self.apply_gradients(pairs, global_step, name, decay_var_list)
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None,
-        decay_var_list: Collection[Variable] | None = None,
-    ) -> Any:  # fmt: skip
+        self, grads_and_vars: Iterable[tuple[Gradient, Variable]], global_step: Variable | None = None,
+        name: str | None = None, decay_var_list: Collection[Variable] | None = None,
+    ) -> Operation | Any:  # fmt: skip
         pairs, chosen = list(grads_and_vars), set(map(id, decay_var_list or ()))
         with tf.control_dependencies([grad for grad, _ in pairs if grad is not None]):
             decays = [self._decay(grad, x) for grad, x in pairs if grad is not None and (not chosen or id(x) in chosen)]
         with tf.control_dependencies(decays):
             return super().apply_gradients(pairs, global_step, name)
 
-    def _decay(self, grad: Any, variable: Variable) -> Any:
+    def _decay(self, grad: Tensor | IndexedSlices, variable: Variable) -> Variable | Tensor:
         share = tf.cast(self._call_if_callable(self._weight_decay), variable.dtype)
         if not isinstance(grad, tf.IndexedSlices):
             return variable.assign_sub(share * variable)
@@ -112,17 +118,18 @@ class MovingAverageOptimizer(Optimizer):
     ) -> None:  # fmt: skip
         super().__init__(False, "MovingAverage")
         self._optimizer, self._averages = opt, v1.train.ExponentialMovingAverage(average_decay, num_updates)
-        self._partners: dict[int, Any] = {}
+        self._partners: dict[int, Variable] = {}
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None
-    ) -> Any:
+        self, grads_and_vars: Iterable[tuple[Gradient, Variable]], global_step: Variable | None = None,
+        name: str | None = None,
+    ) -> Operation | Any:  # fmt: skip
         pairs = list(grads_and_vars)
         variables = [x for grad, x in pairs if grad is not None]
         with tf.control_dependencies([step := self._optimizer.apply_gradients(pairs, global_step, name)]):
             averaged = self._averages.apply(variables)
         for x in variables:
-            self._partners[id(x)] = average = self._averages.average(x)
+            self._partners[id(x)] = average = self._averages._averages[x.ref()]
             self._partners[id(average)] = x
         return tf.group(step, averaged, name="train_with_avg")
 
@@ -167,7 +174,7 @@ class ScipyOptimizerInterface:
         return [tf.cast(y, tf.float64), _packed(tf.gradients(y, self._variables, unconnected_gradients="zero"))]
 
     def minimize(
-        self, session: Session | None = None, feed_dict: Mapping[Any, Any] | None = None,
+        self, session: Session | None = None, feed_dict: Feeds | None = None,
         fetches: Sequence[Tensor] | None = None, step_callback: Callable[[np.ndarray], object] | None = None,
         loss_callback: Callable[..., object] | None = None, **run_kwargs: Any,
     ) -> None:  # fmt: skip

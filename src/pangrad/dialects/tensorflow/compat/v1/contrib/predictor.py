@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -29,7 +28,7 @@ class Predictor:
         self.session, self.graph = session, session.graph
         self.feed_tensors, self.fetch_tensors = feed_tensors, fetch_tensors
 
-    def __call__(self, input_dict: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    def __call__(self, input_dict: Mapping[str, object]) -> dict[str, np.ndarray]:
         if unknown := input_dict.keys() - self.feed_tensors.keys():
             raise ValueError(f"Got unexpected keys in input_dict: {unknown}\nexpected: {set(self.feed_tensors)}")
         feeds = {self.feed_tensors[key]: value for key, value in input_dict.items() if value is not None}
@@ -38,7 +37,7 @@ class Predictor:
 
 @public
 def from_saved_model(
-    export_dir: PathLike, signature_def_key: str | None = None, signature_def: Any = None,
+    export_dir: PathLike, signature_def_key: str | None = None, signature_def: Message = None,
     input_names: Mapping[str, str] | None = None, output_names: Mapping[str, str] | None = None,
     tags: str | None = None, graph: Graph | None = None, config: ConfigProto | None = None,
 ) -> Predictor:  # fmt: skip

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
@@ -72,25 +71,30 @@ def should_record_summaries() -> Tensor:
     return tf.constant(_condition.get()())
 
 
-def _step(given: Any) -> Any:
+def _step(given: Variable | Tensor | int | None) -> Variable | Tensor | int:
     return v1.train.get_or_create_global_step() if given is None else given
 
 
 def _write(
-    write: Callable[..., object], name: str, tensor: TensorLike, family: str | None, step: Any, **options: int
-) -> None:
+    write: Callable[..., object], name: str, tensor: TensorLike, family: str | None,
+    step: Variable | Tensor | int | None, **options: int,
+) -> None:  # fmt: skip
     if _condition.get()():
         write(f"{family}/{name}" if family else name, tensor, step=_step(step), **options)
 
 
 @public
-def scalar(name: str, tensor: TensorLike, family: str | None = None, step: TensorLike | None = None) -> None:
+def scalar(
+    name: str, tensor: TensorLike, family: str | None = None, step: Variable | Tensor | int | None = None
+) -> None:
     """Write a number."""
     _write(tf.summary.scalar, name, tensor, family, step)
 
 
 @public
-def histogram(name: str, tensor: TensorLike, family: str | None = None, step: TensorLike | None = None) -> None:
+def histogram(
+    name: str, tensor: TensorLike, family: str | None = None, step: Variable | Tensor | int | None = None
+) -> None:
     """Write how a tensor's values are spread."""
     _write(tf.summary.histogram, name, tensor, family, step)
 
@@ -98,7 +102,7 @@ def histogram(name: str, tensor: TensorLike, family: str | None = None, step: Te
 @public
 def image(
     name: str, tensor: TensorLike, bad_color: None = None, max_images: int = 3, family: str | None = None,
-    step: TensorLike | None = None,
+    step: Variable | Tensor | int | None = None,
 ) -> None:  # fmt: skip
     """Write the first pictures of a batch."""
     only_default("contrib.summary.image", bad_color=bad_color)

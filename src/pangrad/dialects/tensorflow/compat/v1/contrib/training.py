@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from pangrad.dialects.kit import hints, paths
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow._sessions.session import Session
+from pangrad.dialects.tensorflow._sessions.session import Feeds, Session
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1._config import ConfigProto
 from pangrad.dialects.tensorflow.compat.v1.contrib._hparams import HParams
@@ -28,13 +28,14 @@ from pangrad.dialects.tensorflow.compat.v1.contrib._training import (
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 from pangrad.dialects.tensorflow.train._watching import checkpoints_iterator, wait_for_new_checkpoint
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunContext, SessionRunValues
+
 __all__ = [
     "HParams", "StopAfterNEvalsHook", "SummaryAtEndHook", "add_gradients_summaries", "checkpoints_iterator",
     "clip_gradient_norms", "clip_gradient_norms_fn", "create_train_op", "evaluate_once", "evaluate_repeatedly",
     "multiply_gradients", "train", "wait_for_new_checkpoint",
 ]  # fmt: skip
-
-Feeds: TypeAlias = Mapping[Any, Any] | None
 
 
 @public(hints=("max_wait_secs",))
@@ -43,7 +44,7 @@ def train(
     scaffold: v1.train.Scaffold | None = None, hooks: Iterable[SessionRunHook] | None = None,
     chief_only_hooks: Iterable[SessionRunHook] | None = None, save_checkpoint_secs: float | None = 600,
     save_summaries_steps: int | None = 100, config: ConfigProto | None = None, max_wait_secs: float = 7200,
-    run_metadata: object = None,
+    run_metadata: v1.RunMetadata | None = None,
 ) -> np.ndarray | None:  # fmt: skip
     """Run `train_op` until a hook stops it or the input ends, and give its last value."""
     if logdir is None and (save_summaries_steps or save_checkpoint_secs):
@@ -68,7 +69,7 @@ class StopAfterNEvalsHook(SessionRunHook):
     def after_create_session(self, session: Session, coord: object) -> None:
         self._count = 0
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         self._count += 1
         if self._count >= self._limit:
             run_context.request_stop()
@@ -79,7 +80,7 @@ class SummaryAtEndHook(SessionRunHook):
 
     def __init__(
         self, log_dir: PathLike | None = None, summary_writer: v1.summary.FileWriter | None = None,
-        summary_op: Tensor | None = None, feed_dict: Feeds = None,
+        summary_op: Tensor | None = None, feed_dict: Feeds | None = None,
     ) -> None:  # fmt: skip
         if log_dir is None and summary_writer is None:
             raise ValueError("One of log_dir or summary_writer should be used.")
@@ -99,7 +100,7 @@ class SummaryAtEndHook(SessionRunHook):
 @public
 def evaluate_once(
     checkpoint_path: PathLike, master: str = "", scaffold: v1.train.Scaffold | None = None, eval_ops: Nested = None,
-    feed_dict: Feeds = None, final_ops: Nested = None, final_ops_feed_dict: Feeds = None,
+    feed_dict: Feeds | None = None, final_ops: Nested = None, final_ops_feed_dict: Feeds | None = None,
     hooks: Iterable[SessionRunHook] | None = None, config: ConfigProto | None = None,
 ) -> Nested:  # fmt: skip
     """Restore a checkpoint, run `eval_ops` until a hook stops them or the input ends, and give `final_ops`."""
@@ -114,7 +115,7 @@ def evaluate_once(
 @public
 def evaluate_repeatedly(
     checkpoint_dir: PathLike, master: str = "", scaffold: v1.train.Scaffold | None = None, eval_ops: Nested = None,
-    feed_dict: Feeds = None, final_ops: Nested = None, final_ops_feed_dict: Feeds = None,
+    feed_dict: Feeds | None = None, final_ops: Nested = None, final_ops_feed_dict: Feeds | None = None,
     eval_interval_secs: float = 60, hooks: Iterable[SessionRunHook] | None = None, config: ConfigProto | None = None,
     max_number_of_evaluations: int | None = None, timeout: float | None = None,
     timeout_fn: Callable[[], bool] | None = None,

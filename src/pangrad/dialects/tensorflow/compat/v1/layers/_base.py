@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
@@ -12,6 +12,10 @@ from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
 from pangrad.dialects.tensorflow.keras import _layer
 from pangrad.dialects.tensorflow.keras._state import snake_case
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow._sessions.scopes import Reuse
+
 
 class Layer(_layer.Layer):
     """A layer that makes its variables in a variable scope, and puts its updates and losses in collections."""
@@ -20,8 +24,8 @@ class Layer(_layer.Layer):
     _casts_inputs = False
 
     def __init__(
-        self, trainable: bool = True, name: str | None = None, dtype: DTypeLike | None = None, *, _scope: Any = None,
-        _reuse: Any = None, **kwargs: Any,
+        self, trainable: bool = True, name: str | None = None, dtype: DTypeLike | None = None, *,
+        _scope: Scope | None = None, _reuse: Reuse | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         name = getattr(name, "name", name)
         super().__init__(trainable=trainable, name=name, dtype=dtype, **kwargs)
@@ -63,10 +67,10 @@ class Layer(_layer.Layer):
         self, name: str, shape: Sizes, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
         regularizer: TensorFunction | None = None, trainable: bool | None = None,
         constraint: TensorFunction | None = None, **options: Any,
-    ) -> Any:  # fmt: skip
+    ) -> Variable:  # fmt: skip
         given = initializer  # None leaves the choice to the scope
 
-        def getter(initializer: InitializerLike, trainable: bool, **arguments: Any) -> Any:
+        def getter(initializer: InitializerLike, trainable: bool, **arguments: Any) -> Variable:
             initializer, trainable = None if given is None else initializer, trainable and self._trainable
             return get_variable(initializer=initializer, regularizer=regularizer, trainable=trainable, **arguments)
 

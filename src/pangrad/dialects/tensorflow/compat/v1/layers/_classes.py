@@ -204,7 +204,7 @@ class BatchNormalization(keras.BatchNormalization, Layer):
         beta_constraint: TensorFunction | None = None, gamma_constraint: TensorFunction | None = None,
         renorm: bool = False, renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_momentum: float = 0.99,
         fused: bool | None = None, trainable: bool = True, virtual_batch_size: int | None = None,
-        adjustment: Callable[..., Any] | None = None, name: str | None = None, **kwargs: Any,
+        adjustment: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None, name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         only_default(
             "batch normalization", renorm=renorm or None, virtual_batch_size=virtual_batch_size, adjustment=adjustment

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
@@ -165,7 +164,8 @@ def batch_normalization(
     beta_constraint: TensorFunction | None = None, gamma_constraint: TensorFunction | None = None,
     training: TensorLike = False, trainable: bool = True, name: str | None = None, reuse: Reuse | None = None,
     renorm: bool = False, renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_momentum: float = 0.99,
-    fused: bool | None = None, virtual_batch_size: int | None = None, adjustment: Callable[..., Any] | None = None,
+    fused: bool | None = None, virtual_batch_size: int | None = None,
+    adjustment: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None,
 ) -> Tensor:  # fmt: skip
     """Normalize by the batch's statistics while `training`, and otherwise by their moving averages.
 

@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, get_variable_scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import Cell, runs_whole
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
 
-def swapped(x: Any) -> Any:
+
+def swapped(x: TensorLike) -> Tensor:
     x = tf.convert_to_tensor(x)
     if x.shape.rank is None or x.shape.rank < 2:
         raise ValueError(f"A recurrent network needs inputs with batch and time axes, not the shape {x.shape}.")
+    x = tf.convert_to_tensor(x)
     return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
 
 
-def size_along(x: Any, axis: int) -> Any:
+def size_along(x: Tensor, axis: int) -> int | Tensor:
     return x.shape.sizes[axis] or tf.shape(x)[axis]
 
 
-def _first_state(cell: Any, initial_state: Any, batch_size: Any, dtype: Any) -> Any:
+def _first_state(cell: Cell, initial_state: Nested, batch_size: TensorLike, dtype: DTypeLike | None) -> Nested:
     if initial_state is not None:
         return initial_state
     if dtype is None:
@@ -36,19 +41,19 @@ def _first_state(cell: Any, initial_state: Any, batch_size: Any, dtype: Any) -> 
     return cell.get_initial_state(inputs=None, batch_size=batch_size, dtype=dtype)  # a cell of Keras'
 
 
-def _masked_step(cell: Any, inputs: Any, state: Any, live: Any) -> tuple[Any, Any]:
+def _masked_step(cell: Cell, inputs: Nested, state: Nested, live: Tensor | None) -> tuple[Any, Any]:
     """Past its length, a sample gives zeros and keeps its state."""
     outputs, new_state = cell(inputs, state)
     return (outputs, new_state) if live is None else held_once_finished(~live, outputs, state, new_state)
 
 
-def _step_by_step(cell: Any, inputs: Any, state: Any, mask: Any) -> tuple[Any, Any]:
+def _step_by_step(cell: Cell, inputs: Nested, state: Nested, mask: Tensor | None) -> tuple[Any, Any]:
     flat = nest.flatten(inputs)
     steps = size_along(flat[0], 0)
     sources = [tf.TensorArray(x.dtype, steps).unstack(x) for x in flat]
     first: list[Any] = []
 
-    def step(time: Any, state: Any, record: Any) -> Any:
+    def step(time: Tensor, state: Nested, record: TensorArray) -> Any:
         current = nest.pack_sequence_as(inputs, [source.read(time) for source in sources])
         outputs, new_state = _masked_step(cell, current, state, None if mask is None else mask[time])
         first[:] = [outputs]
@@ -71,7 +76,7 @@ def is_dense(x: object) -> bool:
     return tf.is_tensor(x) and not isinstance(x, nest.Composite)
 
 
-def any_batch(x: Any) -> Any:
+def any_batch(x: Any) -> TensorShape | None:
     if not is_dense(x):
         return None
     return tf.TensorShape([None]).concatenate(x.shape[1:]) if x.shape.rank else x.shape
@@ -105,12 +110,12 @@ def dynamic_rnn(
         return outputs if time_major else nest.map_structure(swapped, outputs), state
 
 
-def _as_state(x: Any) -> Any:
+def _as_state(x: Nested) -> Nested:
     return x if isinstance(x, nest.Composite) else tf.convert_to_tensor(x)
 
 
-def reversed_in_time(values: Any, lengths: Any, time_axis: int) -> Any:
-    def reverse(x: Any) -> Any:
+def reversed_in_time(values: Nested, lengths: TensorLike | None, time_axis: int) -> Nested:
+    def reverse(x: Tensor) -> Tensor:
         if lengths is None:
             return tf.reverse(x, [time_axis])
         return tf.reverse_sequence(x, lengths, time_axis, 1 - time_axis)
@@ -139,7 +144,7 @@ def bidirectional_dynamic_rnn(
 def static_rnn(
     cell: Cell, inputs: Sequence[Nested], initial_state: Nested | None = None, dtype: DTypeLike | None = None,
     sequence_length: TensorLike | None = None, scope: Scope | None = None,
-) -> tuple[list[Any], Any]:  # fmt: skip
+) -> tuple[list[Tensor], Nested]:  # fmt: skip
     """Run a cell over a list with a tensor for each step. Gives a list of outputs, and the last state."""
     if not isinstance(inputs, list | tuple) or not inputs:
         raise TypeError("inputs must be a sequence, with a tensor for each step")
@@ -164,10 +169,10 @@ def static_bidirectional_rnn(
     cell_fw: Cell, cell_bw: Cell, inputs: Sequence[Nested], initial_state_fw: Nested | None = None,
     initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None, sequence_length: TensorLike | None = None,
     scope: Scope | None = None,
-) -> tuple[list[Any], Any, Any]:  # fmt: skip
+) -> tuple[list[Tensor], Nested, Nested]:  # fmt: skip
     """`static_rnn` in both directions. Gives the joined outputs, and both last states."""
 
-    def backwards(steps: Sequence[Any]) -> list[Any]:
+    def backwards(steps: Sequence[Tensor]) -> list[Tensor]:
         if sequence_length is None:
             return list(steps)[::-1]
         return list(tf.unstack(reversed_in_time(tf.stack(list(steps)), sequence_length, 0), len(steps)))
@@ -207,7 +212,7 @@ def raw_rnn(
         kinds = [getattr(x, "dtype", nest.flatten(state)[0].dtype) for x in nest.flatten(like)]
         arrays = [tf.TensorArray(kind, 0, dynamic_size=True) for kind in kinds]
 
-        def step(time: Any, finished: Any, inputs: Any, state: Any, own: Any, arrays: Any) -> Any:
+        def step(time: Tensor, finished: Tensor, inputs: Nested, state: Nested, own: Nested, arrays: Nested) -> Any:
             ended, inputs, new_state, emitted, new_own = loop_fn(time + 1, *cell(inputs, state), own)
             emitted, new_state = held_once_finished(finished, emitted, state, new_state)
             arrays = [array.write(time, x) for array, x in zip(arrays, nest.flatten(emitted), strict=True)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
@@ -18,12 +18,15 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     InitializerLike,
     Input,
     Nested,
+    ShapeLike,
     Sizes,
     TensorFunction,
     TensorLike,
 )
+from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import op
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.shapes import Shaped
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import initializers
@@ -32,6 +35,9 @@ from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras.layers._core import affine
 from pangrad.dialects.tensorflow.keras.layers._options import known_size
 from pangrad.ops import recurrent
+
+if TYPE_CHECKING:
+    from pangrad.core.tensor import BaseTensor
 
 __all__ = [
     "BasicLSTMCell", "BasicRNNCell", "DeviceWrapper", "DropoutWrapper", "GRUCell", "LSTMCell", "LSTMStateTuple",
@@ -46,11 +52,11 @@ class LSTMStateTuple(NamedTuple):
     h: Any
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> DType:
         return self.c.dtype
 
 
-def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike | Any) -> Any:
+def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
     return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
@@ -65,7 +71,9 @@ class RNNCell(Layer):
 
     state_size: Any
     output_size: Any
-    _sequence: Callable[..., Any]  # (inputs, state, mask) to (outputs, state), if it can run all steps at once
+    _sequence: Callable[
+        ..., Sequence[Nested]
+    ]  # (inputs, state, mask) to (outputs, state), if it can run all steps at once
 
     # Cells from before TensorFlow 1.1 don't call `super().__init__`. Inside a wrapper, they count as holding nothing.
     @functools.cached_property
@@ -79,16 +87,18 @@ class RNNCell(Layer):
     def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return super().__call__(inputs, state, scope=scope, **kwargs)
 
-    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Nested:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
         """A state of zeros for a batch."""
         with tf.name_scope(f"{type(self).__name__}ZeroState"):
             return zeros_for(self.state_size, batch_size, dtype)
 
     def get_initial_state(
         self, inputs: Input | None = None, batch_size: Input = None, dtype: DTypeLike | None = None
-    ) -> Any:
+    ) -> Nested:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
+        if dtype is None:
+            raise ValueError("Without `inputs`, give both `batch_size` and `dtype`.")
         return self.zero_state(batch_size, dtype)
 
     def _has_sequence(self) -> bool:
@@ -107,7 +117,10 @@ class _WeightedCell(RNNCell):
         self._num_units = self.state_size = self.output_size = int(num_units)
         self._activation = tf.tanh if activation in (None, "tanh") else activations.get(activation)
 
-    def _affine_weights(self, shape: Any, outputs: int, prefix: str = "", kernel: Any = None, bias: Any = None) -> Any:
+    def _affine_weights(
+        self, shape: ShapeLike, outputs: int, prefix: str = "", kernel: InitializerLike | None = None,
+        bias: InitializerLike | None = None,
+    ) -> tuple[Variable, Variable]:  # fmt: skip
         rows = known_size(self, shape) + self.output_size
         return (
             self.add_weight(prefix + "kernel", [rows, outputs], initializer=kernel),
@@ -118,26 +131,28 @@ class _WeightedCell(RNNCell):
         return self._activation is tf.tanh
 
 
-def _split_product(inputs: Any, kernel: Any, bias: Any) -> tuple[Any, Any]:
+def _split_product(inputs: EagerTensor, kernel: EagerTensor, bias: EagerTensor) -> tuple[BaseTensor, BaseTensor]:
     """The inputs' share of every step's product, and the engine's weight for the state's share."""
     width = ops.shape(inputs)[-1]
     projected = ops.linear(inputs, ops.getitem(kernel, slice(width)), bias, inputs_first=True)
     return projected, ops.moveaxis(ops.getitem(kernel, slice(width, None)), 0, 1)
 
 
-def _sequence_specs(inputs: Any, *states: Any) -> list[Any]:
+def _sequence_specs(inputs: Shaped, *states: Shaped) -> list[Shaped]:
     return [tf.TensorSpec(inputs.shape[:2].concatenate(states[0].shape[1:]), inputs.dtype), *states]
 
 
 @op("BlockLSTM", result=lambda inputs, h, c, *_: _sequence_specs(inputs, h, c))
-def _lstm(inputs: Alike, h: Alike, c: Alike, kernel: Alike, bias: Alike, forget_bias: float, mask: Input = None) -> Any:
+def _lstm(
+    inputs: Alike, h: Alike, c: Alike, kernel: Alike, bias: Alike, forget_bias: float, mask: Input = None
+) -> list[Tensor]:
     projected, weight = _split_product(inputs, kernel, bias)
     outputs, state = recurrent.lstm(projected, (h, c), weight, mask=mask, gate_order="igfo", forget_bias=forget_bias)
     return [outputs, *state]
 
 
 @op("BlockGRU", result=lambda inputs, h, *_: _sequence_specs(inputs, h))
-def _gru(inputs: Alike, h: Alike, kernel: Alike, bias: Alike, mask: Input = None) -> Any:
+def _gru(inputs: Alike, h: Alike, kernel: Alike, bias: Alike, mask: Input = None) -> list[Tensor]:
     projected, weight = _split_product(inputs, kernel, bias)
     outputs, state = recurrent.gru(projected, (h,), weight, mask=mask, reset_after=False)
     return [outputs, *state]
@@ -156,7 +171,7 @@ class BasicRNNCell(_WeightedCell):
         self._kernel, self._bias = self._affine_weights(input_shape, self._num_units)
         self.built = True
 
-    def call(self, inputs: TensorLike, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> tuple[Tensor, Nested]:
         output = self._activation(affine(tf.concat([inputs, state], 1), self._kernel, self._bias))
         return output, output
 
@@ -178,13 +193,13 @@ class GRUCell(_WeightedCell):
         self._candidate = self._affine_weights(input_shape, units, "candidate/", kernel, bias)
         self.built = True
 
-    def call(self, inputs: TensorLike, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> tuple[Tensor, Nested]:
         reset, keep = tf.split(tf.sigmoid(affine(tf.concat([inputs, state], 1), *self._gates)), 2, 1)
         candidate = self._activation(affine(tf.concat([inputs, reset * state], 1), *self._candidate))
         output = keep * state + (1 - keep) * candidate
         return output, output
 
-    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+    def _sequence(self, inputs: Tensor, state: Nested, mask: Tensor | None) -> Sequence[Nested]:
         kernel, bias = (tf.concat(pair, -1) for pair in zip(self._gates, self._candidate, strict=True))
         return _gru(inputs, state, kernel, bias, mask)
 
@@ -217,19 +232,19 @@ class LSTMCell(_WeightedCell):
             self._projection = self.add_weight("projection/kernel", [units, self._num_proj], initializer=initializer)
         self.built = True
 
-    def _unpacked(self, state: Any) -> Any:
+    def _unpacked(self, state: Nested) -> Nested:
         return state if self._state_is_tuple else tf.split(state, [self._num_units, self.output_size], 1)
 
-    def _packed(self, c: Any, h: Any) -> Any:
+    def _packed(self, c: Tensor, h: Tensor) -> Nested:
         return LSTMStateTuple(c, h) if self._state_is_tuple else tf.concat([c, h], 1)
 
-    def _clipped_memory(self, c: Any) -> Any:
+    def _clipped_memory(self, c: Tensor) -> Tensor:
         return _clipped(c, self._cell_clip)
 
-    def _gate(self, name: str, x: Any, c: Any) -> Any:
+    def _gate(self, name: str, x: Tensor, c: Tensor) -> Tensor:
         return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
 
-    def call(self, inputs: TensorLike, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> tuple[Tensor, Nested]:
         c, h = self._unpacked(state)
         admit, candidate, forget, emit = tf.split(affine(tf.concat([inputs, h], 1), self._kernel, self._bias), 4, 1)
         c = self._gate("f", forget + self._forget_bias, c) * c + self._gate("i", admit, c) * self._activation(candidate)
@@ -242,13 +257,13 @@ class LSTMCell(_WeightedCell):
     def _has_sequence(self) -> bool:
         return super()._has_sequence() and not (self._use_peepholes or self._num_proj) and self._cell_clip is None
 
-    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+    def _sequence(self, inputs: Tensor, state: Nested, mask: Tensor | None) -> Sequence[Nested]:
         c, h = self._unpacked(state)
         outputs, h, c = _lstm(inputs, h, c, self._kernel, self._bias, self._forget_bias, mask)
         return outputs, self._packed(c, h)
 
 
-def _clipped(x: Any, limit: Any) -> Any:
+def _clipped(x: Tensor, limit: float | None) -> Tensor:
     return x if limit is None else tf.clip_by_value(x, -limit, limit)
 
 
@@ -279,27 +294,27 @@ class MultiRNNCell(RNNCell):
         sizes = tuple(cell.state_size for cell in cells)
         self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), cells[-1].output_size
 
-    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
         with tf.name_scope("MultiRNNCellZeroState"):
             return self._packed([cell.zero_state(batch_size, dtype) for cell in self._cells])
 
-    def _packed(self, states: list[Any]) -> Any:
+    def _packed(self, states: list[Nested]) -> Nested:
         return tuple(states) if self._state_is_tuple else tf.concat(states, 1)
 
-    def _through(self, step: Any, inputs: Any, state: Any) -> Any:
+    def _through(self, step: Any, inputs: Nested, state: Nested) -> tuple[Tensor, Nested]:
         states = list(state) if self._state_is_tuple else tf.split(state, [x.state_size for x in self._cells], 1)
         for place, cell in enumerate(self._cells):
             with variable_scope(f"cell_{place}"):
                 inputs, states[place] = step(cell, inputs, states[place])
         return inputs, self._packed(states)
 
-    def call(self, inputs: TensorLike, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> tuple[Tensor, Nested]:
         return self._through(lambda cell, x, own: cell(x, own), inputs, state)
 
     def _has_sequence(self) -> bool:
         return all(map(runs_whole, self._cells))
 
-    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+    def _sequence(self, inputs: Tensor, state: Nested, mask: Tensor | None) -> Sequence[Nested]:
         return self._through(lambda cell, x, own: cell._sequence(x, own, mask), inputs, state)
 
 
@@ -311,7 +326,7 @@ class Wrapper(RNNCell):
         self._cell = self.wrapped_cell = cell
         self.state_size, self.output_size = cell.state_size, cell.output_size
 
-    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
         return self._cell.zero_state(batch_size, dtype)
 
 
@@ -322,7 +337,7 @@ class ResidualWrapper(Wrapper):
         super().__init__(cell)
         self._residual_fn = residual_fn or (lambda inputs, outputs: nest.map_structure(tf.add, inputs, outputs))
 
-    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> tuple[Tensor, Nested]:  # type: ignore[override]
         outputs, state = self._cell(inputs, state, scope=scope)
         return self._residual_fn(inputs, outputs), state
 
@@ -341,12 +356,12 @@ class DeviceWrapper(Wrapper):
     def _has_sequence(self) -> bool:
         return runs_whole(self._cell)
 
-    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+    def _sequence(self, inputs: Tensor, state: Nested, mask: Tensor | None) -> Sequence[Nested]:
         with tf.device(self._device):
             return self._cell._sequence(inputs, state, mask)
 
 
-def _keeps_all(keep_prob: Any) -> bool:
+def _keeps_all(keep_prob: TensorLike) -> bool:
     return not tf.is_tensor(keep_prob) and keep_prob == 1
 
 
@@ -355,7 +370,7 @@ class DropoutWrapper(Wrapper):
 
     def __init__(
         self, cell: Cell, input_keep_prob: Input = 1.0, output_keep_prob: Input = 1.0,
-        state_keep_prob: Input = 1.0, variational_recurrent: bool = False, input_size: Any = None,
+        state_keep_prob: Input = 1.0, variational_recurrent: bool = False, input_size: ShapeLike = None,
         dtype: DTypeLike | None = None, seed: int | None = None,
     ) -> None:  # fmt: skip
         super().__init__(cell)
@@ -369,12 +384,12 @@ class DropoutWrapper(Wrapper):
                 ones = [x + 1 for x in nest.flatten(zeros_for(sizes[kind], 1, dtype))]
                 self._noise[kind] = [self._dropout(x, kind, place) for place, x in enumerate(ones)]
 
-    def _dropout(self, x: Any, kind: str, place: int) -> Any:
+    def _dropout(self, x: Tensor, kind: str, place: int) -> Tensor:
         """Ops with one seed draw alike, so each gets its own."""
         seed = None if self._seed is None else derive_seed(self._seed, kind, place) % 2**31
         return tf.nn.dropout(x, 1.0 - self._keep_probs[kind], seed=seed)
 
-    def _dropped(self, kind: str, values: Any) -> Any:
+    def _dropped(self, kind: str, values: Nested) -> Nested:
         keep_prob, flat = self._keep_probs[kind], nest.flatten(values)
         if _keeps_all(keep_prob):
             return values
@@ -385,14 +400,14 @@ class DropoutWrapper(Wrapper):
                 flat[place] = x * fixed[place] if fixed else self._dropout(x, kind, place)
         return nest.pack_sequence_as(values, flat)
 
-    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> tuple[Tensor, Nested]:  # type: ignore[override]
         outputs, state = self._cell(self._dropped("input", inputs), state, scope=scope)
         return self._dropped("output", outputs), self._dropped("state", state)
 
     def _has_sequence(self) -> bool:
         return _keeps_all(self._keep_probs["state"]) and runs_whole(self._cell)
 
-    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+    def _sequence(self, inputs: Tensor, state: Nested, mask: Tensor | None) -> Sequence[Nested]:
         outputs, state = self._cell._sequence(self._dropped("input", inputs), state, mask)
         return self._dropped("output", outputs), state
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,21 +20,27 @@ from pangrad.dialects.tensorflow.compat.v1.summary import FileWriter, FileWriter
 from pangrad.dialects.tensorflow.compat.v1.train._steps import get_global_step
 from pangrad.formats import events
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+    from pangrad.dialects.tensorflow.compat.v1._config import RunMetadata, RunOptions
+    from pangrad.dialects.tensorflow.compat.v1.train._monitored import Scaffold
+    from pangrad.dialects.tensorflow.train._coordinator import Coordinator
+
 
 class SessionRunArgs(NamedTuple):
     """What a hook wants fetched and fed in the coming run."""
 
-    fetches: Any
-    feed_dict: Any = None
-    options: Any = None
+    fetches: Nested
+    feed_dict: Feeds | None = None
+    options: RunOptions | None = None
 
 
 class SessionRunValues(NamedTuple):
     """What a run gave for a hook's fetches."""
 
-    results: Any
-    options: Any = None
-    run_metadata: Any = None
+    results: Nested
+    options: RunOptions | None = None
+    run_metadata: RunMetadata | None = None
 
 
 class SessionRunContext:
@@ -53,9 +59,9 @@ class SessionRunHook:
     def begin(self) -> None:
         """The graph may still be added to."""
 
-    def after_create_session(self, session: Any, coord: Any) -> None: ...
+    def after_create_session(self, session: Session, coord: Coordinator) -> None: ...
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         """May give `SessionRunArgs`, to be fetched and fed in the same run."""
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None: ...
@@ -103,7 +109,7 @@ class _StepHook(SessionRunHook):
         if self._global_step is None:
             raise RuntimeError(f"Global step should be created to use {type(self).__name__}.")
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         return SessionRunArgs(self._global_step)
 
 
@@ -115,7 +121,7 @@ class StopAtStepHook(_StepHook):
             raise ValueError("Exactly one of num_steps and last_step must be specified.")
         self._num_steps, self._last_step = num_steps, last_step
 
-    def after_create_session(self, session: Session, coord: Any) -> None:
+    def after_create_session(self, session: Session, coord: Coordinator) -> None:
         if self._last_step is None:
             self._last_step = session.run(self._global_step) + self._num_steps
 
@@ -144,7 +150,7 @@ class LoggingTensorHook(SessionRunHook):
         self._runs = 0
         self._tensors = {tag: _tensor_named(x) if isinstance(x, str) else x for tag, x in self._given.items()}
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         due = self._timer is not None and self._timer.should_trigger_for_step(self._runs)
         return SessionRunArgs(self._tensors) if due else None
 
@@ -167,7 +173,7 @@ class LoggingTensorHook(SessionRunHook):
                 logging.info("%s%s", line, "" if seconds is None else f" ({seconds:.3f} sec)")
 
 
-def _tensor_named(name: str) -> Any:
+def _tensor_named(name: str) -> Tensor:
     return get_default_graph().get_tensor_by_name(name if ":" in name else f"{name}:0")
 
 
@@ -176,12 +182,12 @@ class CheckpointSaverListener:
 
     def begin(self) -> None: ...
 
-    def before_save(self, session: Any, global_step_value: int) -> None: ...
+    def before_save(self, session: Session, global_step_value: int) -> None: ...
 
-    def after_save(self, session: Session, global_step_value: int) -> Any:
+    def after_save(self, session: Session, global_step_value: int) -> bool | None:
         """Something true stops the training."""
 
-    def end(self, session: Any, global_step_value: int) -> None: ...
+    def end(self, session: Session, global_step_value: int) -> None: ...
 
 
 class CheckpointSaverHook(_StepHook):
@@ -190,8 +196,8 @@ class CheckpointSaverHook(_StepHook):
     @hints("save_graph_def")
     def __init__(
         self, checkpoint_dir: PathLike, save_secs: float | None = None, save_steps: int | None = None,
-        saver: Any = None, checkpoint_basename: str = "model.ckpt", scaffold: Any = None,
-        listeners: Iterable[Any] | None = None, save_graph_def: bool = True,
+        saver: Any = None, checkpoint_basename: str = "model.ckpt", scaffold: Scaffold | None = None,
+        listeners: Iterable[CheckpointSaverListener] | None = None, save_graph_def: bool = True,
     ) -> None:  # fmt: skip
         if saver is not None and scaffold is not None:
             raise ValueError("You cannot provide both saver and scaffold.")
@@ -207,7 +213,7 @@ class CheckpointSaverHook(_StepHook):
         for listener in self._listeners:
             listener.begin()
 
-    def after_create_session(self, session: Session, coord: Any) -> None:
+    def after_create_session(self, session: Session, coord: Coordinator) -> None:
         self._saver = self._saver or getattr(self._scaffold, "saver", None) or get_collection(GraphKeys.SAVERS)[0]
         self._save(session, session.run(self._global_step))
 
@@ -223,7 +229,7 @@ class CheckpointSaverHook(_StepHook):
         for listener in self._listeners:
             listener.end(session, step)
 
-    def _save(self, session: Any, step: int) -> bool:
+    def _save(self, session: Session, step: int) -> bool:
         logging.info("Saving checkpoints for %d into %s.", step, self._path)
         self._timer.update_last_triggered_step(step)
         for listener in self._listeners:
@@ -257,7 +263,7 @@ class SummarySaverHook(_StepHook):
 
     def __init__(
         self, save_steps: int | None = None, save_secs: float | None = None, output_dir: str | None = None,
-        summary_writer: FileWriter | None = None, scaffold: Any = None, summary_op: Nested | None = None,
+        summary_writer: FileWriter | None = None, scaffold: Scaffold | None = None, summary_op: Nested | None = None,
     ) -> None:  # fmt: skip
         if (scaffold is None) == (summary_op is None):
             raise ValueError("Exactly one of scaffold or summary_op must be provided.")
@@ -268,7 +274,7 @@ class SummarySaverHook(_StepHook):
         super().begin()
         self._due = True
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         wanted = self._summary_op if self._scaffold is None else self._scaffold.summary_op
         wanted = [] if wanted is None or not self._due else wanted if isinstance(wanted, list) else [wanted]
         return SessionRunArgs((self._global_step, wanted))
@@ -296,7 +302,7 @@ class NanTensorHook(SessionRunHook):
     def __init__(self, loss_tensor: Tensor, fail_on_nan_loss: bool = True) -> None:
         self._loss, self._fails = loss_tensor, fail_on_nan_loss
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         return SessionRunArgs(self._loss)
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
@@ -310,7 +316,7 @@ class NanTensorHook(SessionRunHook):
 class FinalOpsHook(SessionRunHook):
     """Runs some tensors at the end, and keeps them as `final_ops_values`."""
 
-    def __init__(self, final_ops: Nested, final_ops_feed_dict: Any = None) -> None:
+    def __init__(self, final_ops: Nested, final_ops_feed_dict: Feeds | None = None) -> None:
         self._final_ops, self._feeds = final_ops, final_ops_feed_dict
         self.final_ops_values: Any = None
 
@@ -322,8 +328,8 @@ class FinalOpsHook(SessionRunHook):
 class FeedFnHook(SessionRunHook):
     """Feeds to each run what a function gives."""
 
-    def __init__(self, feed_fn: Callable[[], Any]) -> None:
+    def __init__(self, feed_fn: Callable[[], Feeds]) -> None:
         self.feed_fn = feed_fn
 
-    def before_run(self, run_context: SessionRunContext) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> SessionRunArgs | None:
         return SessionRunArgs(None, self.feed_fn())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
@@ -13,6 +13,8 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import get_checkpoint_state
 from pangrad.dialects.tensorflow._runtime.replicas import require_cluster
 from pangrad.dialects.tensorflow._sessions import collections
@@ -29,6 +31,10 @@ from pangrad.dialects.tensorflow.compat.v1.train._hooks import (
 )
 from pangrad.dialects.tensorflow.compat.v1.train._runners import start_queue_runners
 from pangrad.dialects.tensorflow.train._coordinator import Coordinator
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+    from pangrad.dialects.tensorflow.compat.v1._config import RunMetadata, RunOptions
 
 _KEYS = collections.GraphKeys
 
@@ -47,9 +53,11 @@ class Scaffold:
 
     @hints("ready_for_local_init_op")
     def __init__(
-        self, init_op: Any = None, init_feed_dict: Any = None, init_fn: Callable[..., Any] | None = None,
-        ready_op: Any = None, ready_for_local_init_op: Any = None, local_init_op: Any = None, summary_op: Any = None,
-        saver: Any = None, copy_from_scaffold: Scaffold | None = None, local_init_feed_dict: Any = None,
+        self, init_op: Operation | list[Operation] | None = None, init_feed_dict: Feeds | None = None,
+        init_fn: Callable[..., object] | None = None, ready_op: Tensor | None = None,
+        ready_for_local_init_op: Tensor | None = None, local_init_op: Operation | list[Operation] | None = None,
+        summary_op: Tensor | None = None, saver: Any = None, copy_from_scaffold: Scaffold | None = None,
+        local_init_feed_dict: Feeds | None = None,
     ) -> None:  # fmt: skip
         self.init_op, self.init_feed_dict, self.ready_op = init_op, init_feed_dict, ready_op
         self.local_init_op, self.local_init_feed_dict = local_init_op, local_init_feed_dict
@@ -60,11 +68,11 @@ class Scaffold:
                     setattr(self, part, getattr(copy_from_scaffold, part))
 
     @property
-    def init_fn(self) -> Any:
+    def init_fn(self) -> Callable[[Session], object] | None:
         return self._init_fn and functools.partial(self._init_fn, self)
 
     @staticmethod
-    def default_local_init_op() -> Any:
+    def default_local_init_op() -> Operation:
         return tf.group(collections.local_variables_initializer(), collections.tables_initializer())
 
     def finalize(self) -> Self:
@@ -125,7 +133,7 @@ class MonitoredSession:
 
     @hints("stop_grace_period_secs")
     def __init__(
-        self, session_creator: Any = None, hooks: Iterable[SessionRunHook] | None = None,
+        self, session_creator: ChiefSessionCreator | None = None, hooks: Iterable[SessionRunHook] | None = None,
         stop_grace_period_secs: float = 120,
     ) -> None:  # fmt: skip
         self.graph, self._hooks = get_default_graph(), list(hooks or ())
@@ -141,7 +149,10 @@ class MonitoredSession:
     def should_stop(self) -> bool:
         return self._stopping or self._coordinator.should_stop()
 
-    def run(self, fetches: Nested, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+    def run(
+        self, fetches: Nested, feed_dict: Feeds | None = None, options: RunOptions | None = None,
+        run_metadata: RunMetadata | None = None,
+    ) -> Any:  # fmt: skip
         if self.should_stop():
             raise RuntimeError("Run called even after should_stop requested.")
         context = SessionRunContext(SessionRunArgs(fetches, feed_dict), self._session)
@@ -171,7 +182,7 @@ class MonitoredSession:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, traceback: object) -> bool:
         finished = error is None or isinstance(error, tf.errors.OutOfRangeError | StopIteration)
         if self._session._closed:
             raise RuntimeError("Session is already closed.")
@@ -213,7 +224,7 @@ def refuse_worker(is_chief: bool) -> None:
 _UNSET: Any = object()
 
 
-def _period(secs: Any, steps: Any, default: tuple[Any, Any]) -> tuple[Any, Any]:
+def _period(secs: Any, steps: Any, default: tuple[float | None, int | None]) -> tuple[float | None, int | None]:
     if secs is _UNSET and steps is _UNSET:
         return default
     return (None if secs is _UNSET else secs or None), (None if steps is _UNSET else steps or None)

@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
-from pangrad.dialects.tensorflow._framework.graph import outermost_graph
+from pangrad.dialects.tensorflow._framework.graph import Graph, outermost_graph
 from pangrad.dialects.tensorflow._framework.placement import beside
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.averages import new_slot
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection_ref, trainable_variables
 from pangrad.dialects.tensorflow._sessions.scopes import name_scope
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
 
 
 class Optimizer:
@@ -30,7 +36,7 @@ class Optimizer:
     def __init__(self, use_locking: bool, name: str) -> None:
         self._use_locking, self._name = use_locking, name
         self._slots: dict[str, dict[int, Variable]] = {}  # by name, then by the id of the variable
-        self._non_slots: dict[tuple[str, Any], Variable] = {}  # by name and graph
+        self._non_slots: dict[tuple[str, Graph | None], Variable] = {}  # by name and graph
         self._primaries: dict[int, Variable] = {}
 
     def get_name(self) -> str:
@@ -59,7 +65,7 @@ class Optimizer:
         self, loss: TensorLike, global_step: Variable | None = None, var_list: Nested | None = None,
         gate_gradients: int = GATE_OP, aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
         name: str | None = None, grad_loss: TensorLike | None = None,
-    ) -> Any:  # fmt: skip
+    ) -> Operation | Any:  # fmt: skip
         """An op that moves the variables, by default all trainable ones, to lower the loss, and counts the step."""
         pairs = self.compute_gradients(loss, var_list=var_list, grad_loss=grad_loss)
         return self.apply_gradients(pairs, global_step=global_step, name=name)
@@ -69,7 +75,7 @@ class Optimizer:
         self, loss: TensorLike, var_list: Nested | None = None, gate_gradients: int = GATE_OP,
         aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
         grad_loss: TensorLike | None = None,
-    ) -> list[tuple[Any, Any]]:  # fmt: skip
+    ) -> list[tuple[Gradient, Variable]]:  # fmt: skip
         """Pairs of a gradient and its variable. In eager code, `loss` is a function that computes it."""
         if callable(loss):
             with tf.GradientTape() as tape:
@@ -85,8 +91,9 @@ class Optimizer:
         return list(zip(tf.gradients(loss, variables, grad_loss), variables, strict=True))
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None
-    ) -> Any:
+        self, grads_and_vars: Iterable[tuple[Gradient, Variable]], global_step: Variable | None = None,
+        name: str | None = None,
+    ) -> Operation | Any:  # fmt: skip
         """An op that updates each variable by its gradient, and then adds 1 to `global_step`."""
         given = combined(grads_and_vars)
         if not given:
@@ -111,11 +118,11 @@ class Optimizer:
             get_collection_ref(GraphKeys.TRAIN_OP).append(done)
         return done
 
-    def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Any:
+    def _update(self, pairs: Sequence[tuple[Tensor | IndexedSlices, Variable]]) -> Operation | Tensor | Variable | None:
         self._prepare()
         return self._finish([self._apply(grad, variable) for grad, variable in pairs], "update")
 
-    def _apply(self, grad: Any, var: Variable) -> Any:
+    def _apply(self, grad: Tensor | IndexedSlices, var: Variable) -> Operation | Tensor | Variable | None:
         """TensorFlow has a method of each kind for resource variables too. A subclass may define either."""
         if isinstance(grad, tf.IndexedSlices):
             if hasattr(self, "_apply_sparse_duplicate_indices"):
@@ -135,13 +142,15 @@ class Optimizer:
     def _prepare(self) -> None:
         pass
 
-    def _apply_dense(self, grad: Any, var: Variable) -> Any:
+    def _apply_dense(self, grad: Tensor, var: Variable) -> Operation | Tensor | Variable | None:
         raise NotImplementedError(f"{type(self).__name__} must define `_apply_dense`.")
 
-    def _finish(self, update_ops: Sequence[Any], name_scope: str) -> Any:
+    def _finish(self, update_ops: Sequence[object], name_scope: str) -> Operation | Tensor | Variable | None:
         return tf.group(*update_ops, name=name_scope)
 
-    def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
+    def _get_or_make_slot(
+        self, var: Variable, val: TensorLike | Callable[[], TensorLike], slot_name: str, op_name: str
+    ) -> Variable:
         slots = self._slots.setdefault(slot_name, {})
         if id(var) not in slots:
             with beside(var):
@@ -152,27 +161,29 @@ class Optimizer:
         return self._get_or_make_slot(var, lambda: tf.zeros(var.shape, var.dtype), slot_name, op_name)
 
     @hints("colocate_with")
-    def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any = None) -> Variable:
+    def _create_non_slot_variable(
+        self, initial_value: TensorLike, name: str, colocate_with: Variable | None = None
+    ) -> Variable:
         key = (name, outermost_graph())
         if key not in self._non_slots:
             self._non_slots[key] = Variable(initial_value, trainable=False, name=name)
         return self._non_slots[key]
 
     @hints("graph")
-    def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
+    def _get_non_slot_variable(self, name: str, graph: Graph | None = None) -> Any:
         return self._non_slots.get((name, outermost_graph()))
 
     def _call_if_callable(self, param: Any | Callable[[], Any]) -> Any:
         return param() if callable(param) else param
 
 
-def _merged(grad: Any) -> Any:
+def _merged(grad: IndexedSlices) -> IndexedSlices:
     """The same gradient, with each row once."""
     rows, places = tf.unique(grad.indices)
     return tf.IndexedSlices(tf.math.unsorted_segment_sum(grad.values, places, tf.size(rows)), rows, grad.dense_shape)
 
 
-def _as_gradient(grad: Any, variable: Variable) -> Any:
+def _as_gradient(grad: TensorLike, variable: Variable) -> Tensor | IndexedSlices:
     if isinstance(grad, tf.IndexedSlices):
         shape = tf.shape(variable) if grad.dense_shape is None else grad.dense_shape
         return tf.IndexedSlices(grad.values, grad.indices, shape)

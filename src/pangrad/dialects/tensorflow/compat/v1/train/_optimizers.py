@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
@@ -12,10 +12,16 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import InputList, Opaque, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import by_device
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.ops import expr
 from pangrad.optim import rules
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+    from pangrad.ops.expr import Expr
 
 _HOOKS = ("_apply_dense", "_apply_sparse", "_resource_apply_dense", "_resource_apply_sparse", "_finish")
 
@@ -43,7 +49,7 @@ def _apply(
 
 
 @op("AdamRate", result=lambda rate, powers, betas: powers[0], stateful=True, repeatable=True, gradient=False)
-def _adam_rate(rate: Opaque, powers: Opaque, betas: Opaque) -> Any:
+def _adam_rate(rate: Opaque, powers: Opaque, betas: Opaque) -> Tensor:
     """This step's corrected rate. The powers of the betas move on to the next step's."""
     first, second = (power._tensor for power in powers)
     corrected = _corrected(_memory(rate), first, second)
@@ -52,11 +58,11 @@ def _adam_rate(rate: Opaque, powers: Opaque, betas: Opaque) -> Any:
 
 
 @ops.formula
-def _corrected(rate: Any, first: Any, second: Any) -> Any:
+def _corrected(rate: Expr, first: Expr, second: Expr) -> Expr:
     return rate * expr.sqrt(1 - second) / (1 - first)
 
 
-def _decayed(first: Any, second: Any, beta1: Any, beta2: Any) -> tuple[Any, Any]:
+def _decayed(first: Expr, second: Expr, beta1: Expr, beta2: Expr) -> tuple[Expr, Expr]:
     return first * beta1, second * beta2
 
 
@@ -86,7 +92,7 @@ class _RuleOptimizer(Optimizer):
         value = self._call_if_callable(value)
         return value if isinstance(value, bool) or tf.is_tensor(value) else float(value)
 
-    def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Any:
+    def _update(self, pairs: Sequence[tuple[Tensor | IndexedSlices, Variable]]) -> Operation | Tensor | Variable | None:
         indices = [x.indices if isinstance(x, tf.IndexedSlices) and self._skips_rows else None for x, _ in pairs]
         variables = [[variable, *[self.get_slot(variable, name) for name in self._rule_slots]] for _, variable in pairs]
         return _apply(self._rule, [grad for grad, _ in pairs], indices, variables, self._settings(), name="update")
@@ -94,7 +100,7 @@ class _RuleOptimizer(Optimizer):
     _learning_rate: Any
 
 
-def _full(variable: Variable, value: float) -> Any:
+def _full(variable: Variable, value: float) -> Tensor:
     return tf.fill(variable.shape, tf.constant(value, variable.dtype))
 
 
@@ -107,7 +113,7 @@ class GradientDescentOptimizer(_RuleOptimizer):
         super().__init__(use_locking, name, {})
         self._learning_rate = learning_rate
 
-    def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Any:
+    def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Operation | Tensor | Variable | None:
         sparse = [pair for pair in pairs if isinstance(pair[0], tf.IndexedSlices)]
         done = [super()._update([pair for pair in pairs if not isinstance(pair[0], tf.IndexedSlices)])]
         for grad, variable in sparse:

@@ -7,24 +7,29 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Nested, Opaque, Sizes, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Int, Nested, Opaque, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Session
+    from pangrad.dialects.tensorflow.data._dataset import Dataset
+
 
 @op("QueueDequeue", result=lambda queue: queue.specs, stateful=True, gradient=False)
-def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
+def _dequeue(queue: Opaque, name: str | None = None) -> list[Tensor]:
     element = letting_others_run(queue.take)
     if element is None:
         raise tf.errors.OutOfRangeError("The queue is closed and has insufficient elements.")
@@ -32,7 +37,7 @@ def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
 
 
 @op("QueueDequeueMany", key="DequeueBatchV1", result=lambda queue, *_: queue.specs, stateful=True, gradient=False)
-def _dequeue_batch(queue: Opaque, size: int, keep_rest: bool, padded: bool, name: str | None = None) -> list[Any]:
+def _dequeue_batch(queue: Opaque, size: Int, keep_rest: bool, padded: bool, name: str | None = None) -> list[Tensor]:
     elements = letting_others_run(queue.take_many, size)
     if len(elements) < (1 if keep_rest else size):
         raise tf.errors.OutOfRangeError(f"The queue is closed and has insufficient elements (requested {size}).")
@@ -40,7 +45,7 @@ def _dequeue_batch(queue: Opaque, size: int, keep_rest: bool, padded: bool, name
     return [from_array(_stacked(column, spec.dtype, padded), spec.dtype) for column, spec in columns]
 
 
-def _stacked(column: Sequence[Any], dtype: tf.DType, padded: bool) -> np.ndarray:
+def _stacked(column: Sequence[np.ndarray | np.generic | bytes], dtype: tf.DType, padded: bool) -> np.ndarray:
     shapes = {np.shape(x) for x in column}
     if len(shapes) > 1 and not padded:
         raise tf.errors.InvalidArgumentError(f"The elements of a batch have different shapes: {sorted(shapes)}.")
@@ -54,7 +59,7 @@ def _stacked(column: Sequence[Any], dtype: tf.DType, padded: bool) -> np.ndarray
 class _Queue:
     """`start` makes a dataset, or any other iterable of flat elements, at the first use in each session."""
 
-    def __init__(self, start: Callable[[], Any], specs: list[Any]) -> None:
+    def __init__(self, start: Callable[[], Any], specs: list[TensorSpec]) -> None:
         self._start, self.specs = start, specs
         self._lock = threading.RLock()
 
@@ -83,17 +88,17 @@ class _Queue:
         return tensors[0] if len(tensors) == 1 else tensors
 
 
-def _rows(tensors: list[Any], num_epochs: int | None, shuffle: bool, seed: Any) -> _Queue:
-    tensors = [tf.convert_to_tensor(x) for x in tensors]
+def _rows(tensors: list[TensorLike], num_epochs: int | None, shuffle: bool, seed: int | None) -> _Queue:
+    columns = [tf.convert_to_tensor(x) for x in tensors]
 
-    def start() -> Any:
-        values = tuple(context.session.tensors(tensors))
+    def start() -> Dataset:
+        values = tuple(context.session.tensors(columns))
         rows = tf.data.Dataset.from_tensor_slices(values)
         if not len(rows):
             raise tf.errors.InvalidArgumentError("An input producer needs at least one element.")
         return (rows.shuffle(len(rows), seed) if shuffle else rows).repeat(num_epochs)
 
-    return _Queue(start, [tf.TensorSpec(x.shape[1:], x.dtype) for x in tensors])
+    return _Queue(start, [tf.TensorSpec(x.shape[1:], x.dtype) for x in columns])
 
 
 @public(hints=("capacity", "shared_name"))
@@ -152,13 +157,13 @@ def match_filenames_once(pattern: Nested, name: str | None = None) -> Tensor:
 
 def _batches(
     sources: Sequence[Any],
-    size: Any,
+    size: TensorLike,
     many: bool,
     shapes: Any,
     keep_rest: bool,
     padded: bool,
-    mix: Callable[[Any], Any],
-    name: Any,
+    mix: Callable[[Dataset], Dataset],
+    name: str | None,
 ) -> Any:
     """`sources` are alike, and take turns to give an element."""
     tensors = sources[0]
@@ -244,7 +249,7 @@ def shuffle_batch_join(
 ) -> Nested:  # fmt: skip
     """Like `shuffle_batch`, from several sources in turn."""
 
-    def mix(elements: Any) -> Any:
+    def mix(elements: Dataset) -> Dataset:
         return elements.shuffle(min_after_dequeue + 1, seed)
 
     return _batches(tensors_list, batch_size, enqueue_many, shapes, allow_smaller_final_batch, False, mix, name)
@@ -265,10 +270,10 @@ class _Reader:
     def read_up_to(self, queue: Any, num_records: TensorLike, name: str | None = None) -> tuple[Tensor, ...]:
         return tuple(batch(self.read(queue), num_records, allow_smaller_final_batch=True, name=name))
 
-    def read(self, queue: Any, name: str | None = None) -> Any:
+    def read(self, queue: Any, name: str | None = None) -> tuple[Tensor, ...]:
         file = queue.dequeue()
 
-        def records_in(session: Any) -> Iterator[Any]:
+        def records_in(session: Session) -> Iterator[Any]:
             with suppress(tf.errors.OutOfRangeError):
                 while True:
                     path = session.tensors([file])[0].numpy()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.context import default_session
@@ -14,6 +14,10 @@ from pangrad.dialects.tensorflow._sessions.collections import add_to_collection
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow.queue import QueueBase
+    from pangrad.dialects.tensorflow.train._coordinator import Coordinator
+
 __all__ = ["QueueRunner", "add_queue_runner", "start_queue_runners"]
 
 
@@ -21,7 +25,7 @@ class QueueRunner:
     """Runs each of `enqueue_ops` over and over in a thread of its own, and closes the queue when all inputs end."""
 
     def __init__(
-        self, queue: Any = None, enqueue_ops: Sequence[Operation] = (), close_op: Operation | None = None,
+        self, queue: QueueBase | None = None, enqueue_ops: Sequence[Operation] = (), close_op: Operation | None = None,
         cancel_op: Operation | None = None, queue_closed_exception_types: tuple[type[Exception], ...] | None = None,
         queue_runner_def: None = None, import_scope: None = None,
     ) -> None:  # fmt: skip
@@ -33,7 +37,7 @@ class QueueRunner:
         self.queue_closed_exception_types = queue_closed_exception_types or (tf.errors.OutOfRangeError,)
         self.exceptions_raised: list[Exception] = []
 
-    def _fill(self, sess: Session, enqueue: Operation, coord: Any, running: list[Operation]) -> None:
+    def _fill(self, sess: Session, enqueue: Operation, coord: Coordinator, running: list[Operation]) -> None:
         try:
             while not (coord and coord.should_stop()) and not sess._closed:
                 sess.run(enqueue)
@@ -49,14 +53,14 @@ class QueueRunner:
                 raise
             coord.request_stop(None if isinstance(error, tf.errors.CancelledError) else error)
 
-    def _cancel_on_stop(self, sess: Session, coord: Any) -> None:
+    def _cancel_on_stop(self, sess: Session, coord: Coordinator) -> None:
         while not sess._closed:
             if coord.wait_for_stop(0.2) and not sess._closed:
                 sess.run(self.cancel_op)
                 return
 
     def create_threads(
-        self, sess: Session, coord: Any = None, daemon: bool = False, start: bool = False
+        self, sess: Session, coord: Coordinator | None = None, daemon: bool = False, start: bool = False
     ) -> list[threading.Thread]:
         running = list(self.enqueue_ops)
         threads = [threading.Thread(target=self._fill, args=(sess, op, coord, running)) for op in self.enqueue_ops]
@@ -79,7 +83,7 @@ def add_queue_runner(qr: QueueRunner, collection: str = "queue_runners") -> None
 
 @public
 def start_queue_runners(
-    sess: Session | None = None, coord: Any = None, daemon: bool = True, start: bool = True,
+    sess: Session | None = None, coord: Coordinator | None = None, daemon: bool = True, start: bool = True,
     collection: str = "queue_runners",
 ) -> list[threading.Thread]:  # fmt: skip
     """The threads of the graph's QueueRunners. Input producers and `tf.train.batch` fill on demand, and need none."""

@@ -14,7 +14,7 @@ from pangrad.optim import schedules
 Rate: TypeAlias = Tensor | Callable[[], Tensor]
 
 
-def _now_or_later(rate: Callable[[], Any], name: str) -> Rate:
+def _now_or_later(rate: Callable[[], Tensor], name: str) -> Rate:
     """A tensor in a graph, and in eager code a function that reads the step anew."""
 
     def named() -> Tensor:
@@ -158,7 +158,7 @@ def piecewise_constant(
     if len(boundaries) != len(values) - 1:
         raise ValueError("The length of boundaries should be 1 less than the length of values")
 
-    def rate() -> Any:
+    def rate() -> Tensor:
         passed = tf.cast(x, tf.float64) > tf.stack([tf.cast(boundary, tf.float64) for boundary in boundaries])
         return tf.gather(tf.stack(list(values)), tf.reduce_sum(tf.cast(passed, tf.int32)))
 

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
@@ -27,6 +27,9 @@ from pangrad.dialects.tensorflow.compat.v1.train._monitored import ChiefSessionC
 from pangrad.dialects.tensorflow.compat.v1.train._runners import QueueRunner, start_queue_runners
 from pangrad.dialects.tensorflow.train._coordinator import Coordinator
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+
 USE_DEFAULT: Any = 0
 
 
@@ -39,7 +42,7 @@ class LooperThread(threading.Thread):
 
     def __init__(
         self, coord: Coordinator, timer_interval_secs: float | None, target: Callable[..., object] | None = None,
-        args: Sequence[Any] | None = None, kwargs: Mapping[str, Any] | None = None,
+        args: Sequence[object] | None = None, kwargs: Mapping[str, object] | None = None,
     ) -> None:  # fmt: skip
         super().__init__(daemon=True)
         self._coord, self._interval = coord, timer_interval_secs or 0
@@ -49,7 +52,7 @@ class LooperThread(threading.Thread):
     @staticmethod
     def loop(
         coord: Coordinator, timer_interval_secs: float | None, target: Callable[..., object],
-        args: Sequence[Any] | None = None, kwargs: Mapping[str, Any] | None = None,
+        args: Sequence[object] | None = None, kwargs: Mapping[str, object] | None = None,
     ) -> LooperThread:  # fmt: skip
         thread = LooperThread(coord, timer_interval_secs, target, args, kwargs)
         thread.start()
@@ -88,7 +91,7 @@ class Supervisor:
     def __init__(
         self, graph: Graph | None = None, ready_op: Tensor | None = USE_DEFAULT,
         ready_for_local_init_op: Tensor | None = USE_DEFAULT, is_chief: bool = True,
-        init_op: Nested = USE_DEFAULT, init_feed_dict: Mapping[Any, Any] | None = None,
+        init_op: Nested = USE_DEFAULT, init_feed_dict: Feeds | None = None,
         local_init_op: Nested = USE_DEFAULT, logdir: PathLike | None = None, summary_op: Tensor | None = USE_DEFAULT,
         saver: Saver | None = USE_DEFAULT, global_step: Variable | None = USE_DEFAULT,
         save_summaries_secs: float = 120, save_model_secs: float = 600, recovery_wait_secs: float = 30,
@@ -152,8 +155,8 @@ class Supervisor:
         return [thread for runner in queue_runners for thread in runner.create_threads(sess, self.coord, True, True)]
 
     def loop(
-        self, timer_interval_secs: float | None, target: Callable[..., object], args: Sequence[Any] | None = None,
-        kwargs: Mapping[str, Any] | None = None,
+        self, timer_interval_secs: float | None, target: Callable[..., object], args: Sequence[object] | None = None,
+        kwargs: Mapping[str, object] | None = None,
     ) -> LooperThread:  # fmt: skip
         return LooperThread.loop(self.coord, timer_interval_secs, target, args, kwargs)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
@@ -19,7 +18,8 @@ from pangrad.dialects.tensorflow._sessions.saver import init_from_checkpoint
 @public
 def warm_start(
     ckpt_to_initialize_from: PathLike, vars_to_warm_start: str | Iterable[str | Variable] | None = ".*",
-    var_name_to_vocab_info: Any = None, var_name_to_prev_var_name: Mapping[str, str] | None = None,
+    var_name_to_vocab_info: Mapping[str, object] | None = None,
+    var_name_to_prev_var_name: Mapping[str, str] | None = None,
 ) -> None:  # fmt: skip
     """Make variables start from a checkpoint's values.
 

@@ -9,7 +9,7 @@ import re
 import sys
 import sysconfig
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from types import FunctionType
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -41,10 +41,10 @@ class CategoricalVocabulary:
 
     def __init__(self, unknown_token: str = "<UNK>", support_reverse: bool = True) -> None:
         self._unknown_token, self._support_reverse, self._freeze = unknown_token, support_reverse, False
-        self._freq: dict[Any, int] = defaultdict(int)
+        self._freq: dict[Hashable, int] = defaultdict(int)
         self._number([])
 
-    def _number(self, categories: Sequence[Any]) -> None:
+    def _number(self, categories: Sequence[Hashable]) -> None:
         self._reverse_mapping = [self._unknown_token, *categories]
         self._mapping = {category: place for place, category in enumerate(self._reverse_mapping)}
 
@@ -54,13 +54,13 @@ class CategoricalVocabulary:
     def freeze(self, freeze: bool = True) -> None:
         self._freeze = freeze
 
-    def get(self, category: Any) -> int:
+    def get(self, category: Hashable) -> int:
         if category not in self._mapping and not self._freeze:
             self._mapping[category] = len(self._mapping)
             self._reverse_mapping.append(category)
         return self._mapping.get(category, 0)
 
-    def add(self, category: Any, count: int = 1) -> None:
+    def add(self, category: Hashable, count: int = 1) -> None:
         if self.get(category):
             self._freq[category] += count
 

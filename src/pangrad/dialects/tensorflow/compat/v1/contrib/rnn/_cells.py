@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     TensorFunction,
     TensorLike,
 )
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse
@@ -34,7 +35,7 @@ class LSTMBlockCell(LSTMCell):
         limit = cell_clip if cell_clip is not None and cell_clip > 0 else None
         super().__init__(num_units, use_peephole, limit, forget_bias=forget_bias, reuse=reuse, name=name, dtype=dtype)
 
-    def _clipped_memory(self, c: Any) -> Any:
+    def _clipped_memory(self, c: Tensor) -> Tensor:
         """The gradient takes no notice of the clipping."""
         return c if self._cell_clip is None else c + tf.stop_gradient(super()._clipped_memory(c) - c)
 
@@ -119,7 +120,7 @@ class NASCell(_Cell):
         self.output_size, self._projects, self._use_bias = num_proj or num_units, bool(num_proj), use_bias
         self.state_size = LSTMStateTuple(num_units, self.output_size)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: TensorShape) -> None:
         width = 8 * self._num_units
         self._recurrent = self.add_weight("recurrent_kernel", [self.output_size, width])
         self._kernel = self.add_weight("kernel", [input_shape[-1], width])
@@ -166,7 +167,7 @@ class IndRNNCell(_Cell):
     ) -> None:  # fmt: skip
         super().__init__(num_units, False, activation, _reuse=reuse, name=name, dtype=dtype)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: TensorShape) -> None:
         self._kernel = self.add_weight("kernel_w", [input_shape[-1], self._num_units])
         self._own, self._offset = self._diagonal("kernel_u", self._num_units), self._bias("bias", self._num_units)
         self.built = True
@@ -187,7 +188,7 @@ class IndyLSTMCell(_Cell):
         super().__init__(num_units, True, activation, _reuse=reuse, name=name, dtype=dtype)
         self._forget_bias, self._starts = forget_bias, (kernel_initializer, bias_initializer)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: TensorShape) -> None:
         width = 4 * self._num_units
         self._kernel = self.add_weight("kernel_w", [input_shape[-1], width], initializer=self._starts[0])
         self._own, self._offset = self._diagonal("kernel_u", width), self._bias("bias", width, self._starts[1])

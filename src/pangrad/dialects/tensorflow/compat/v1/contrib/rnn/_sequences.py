@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorLike
@@ -36,7 +35,7 @@ class FusedRNNCellAdaptor(FusedRNNCell):
         self._cell, self._is_dynamic = cell, use_dynamic_rnn
 
     def __call__(
-        self, inputs: Any, initial_state: Nested = None, dtype: DTypeLike | None = None,
+        self, inputs: Nested, initial_state: Nested = None, dtype: DTypeLike | None = None,
         sequence_length: TensorLike | None = None, scope: Scope | None = None,
     ) -> tuple[Nested, Nested]:  # fmt: skip
         listed = isinstance(inputs, list)
@@ -60,7 +59,7 @@ class LSTMBlockFusedCell(FusedRNNCell):
         self._cell = LSTMBlockCell(num_units, forget_bias, cell_clip, use_peephole, dtype, reuse, name)
 
     def __call__(
-        self, inputs: Any, initial_state: Nested = None, dtype: DTypeLike | None = None,
+        self, inputs: Nested, initial_state: Nested = None, dtype: DTypeLike | None = None,
         sequence_length: TensorLike | None = None, scope: Scope | None = None,
     ) -> tuple[Nested, Nested]:  # fmt: skip
         self._cell._settle_scope(scope)
@@ -75,10 +74,10 @@ class TimeReversedFusedRNN(FusedRNNCell):
         self._cell = cell
 
     def __call__(
-        self, inputs: Any, initial_state: Nested = None, dtype: DTypeLike | None = None,
+        self, inputs: Nested, initial_state: Nested = None, dtype: DTypeLike | None = None,
         sequence_length: TensorLike | None = None, scope: Scope | None = None,
     ) -> tuple[Nested, Nested]:  # fmt: skip
-        def backwards(x: Any) -> Nested:
+        def backwards(x: TensorLike) -> Nested:
             flipped = reversed_in_time(tf.convert_to_tensor(x), sequence_length, 0)
             return tf.unstack(flipped) if isinstance(x, list) else flipped
 

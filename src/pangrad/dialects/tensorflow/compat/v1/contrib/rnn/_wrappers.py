@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
@@ -29,7 +28,7 @@ class _ScopedWrapper(RNNCell):
         super().__init__(_reuse=reuse)
         self._cell, self.state_size, self.output_size = cell, cell.state_size, cell.output_size
 
-    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Nested:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
         return self._cell.zero_state(batch_size, dtype)
 
 
@@ -118,7 +117,7 @@ class AttentionCellWrapper(RNNCell):
         self._sizes = (cell.state_size, self.output_size, self.output_size * attn_length)
         self.state_size = self._sizes if state_is_tuple else sum(self._sizes)
 
-    def call(self, inputs: Any, state: Nested) -> Nested:
+    def call(self, inputs: Tensor, state: Nested) -> Nested:
         state, context, memory = state if self._state_is_tuple else tf.split(state, list(self._sizes), 1)
         memory = tf.reshape(memory, [-1, self._length, self.output_size])
         outputs, state = self._cell(linear([inputs, context], self._input_size or inputs.shape[1], True), state)

@@ -118,7 +118,7 @@ class AttentionWrapper(RNNCell):
             self._item_or_tuple(mechanism.state_size for mechanism in self._attention_mechanisms),
         )
 
-    def zero_state(self, batch_size: TensorLike, dtype: Any) -> AttentionWrapperState:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> AttentionWrapperState:
         mechanisms, start = self._attention_mechanisms, self._initial_cell_state
         alignments = [mechanism.initial_alignments(batch_size, dtype) for mechanism in mechanisms]
         histories = [

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
@@ -15,6 +15,9 @@ from pangrad.dialects.tensorflow._sessions.scopes import Scope
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.contrib.rnn._sequences import transpose_batch_time
 from pangrad.dialects.tensorflow.compat.v1.nn._loops import any_batch, held_once_finished
+
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
 
 __all__ = ["Decoder", "dynamic_decode"]
 
@@ -49,7 +52,9 @@ def dynamic_decode(
     limit = None if maximum_iterations is None else tf.cast(maximum_iterations, tf.int32)
     traced: list[Nested] = []
 
-    def step(time: Any, state: Nested, inputs: Nested, finished: Any, lengths: Tensor, record: Any) -> Nested:
+    def step(
+        time: Tensor, state: Nested, inputs: Nested, finished: Tensor, lengths: Tensor, record: TensorArray
+    ) -> Nested:
         outputs, new_state, inputs, ended = decoder.step(time, inputs, state)
         if impute_finished:
             outputs, new_state = held_once_finished(finished, outputs, state, new_state)

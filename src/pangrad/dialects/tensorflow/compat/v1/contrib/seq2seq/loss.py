@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import TensorLike
@@ -17,7 +16,7 @@ __all__ = ["sequence_loss"]
 def sequence_loss(
     logits: TensorLike, targets: TensorLike, weights: TensorLike, average_across_timesteps: bool = True,
     average_across_batch: bool = True, sum_over_timesteps: bool = False, sum_over_batch: bool = False,
-    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+    softmax_loss_function: Callable[..., Tensor] | None = None, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The weighted cross-entropy of logits of the shape (batch, time, classes), averaged or summed as asked."""
     if (average_across_timesteps or average_across_batch) and (sum_over_timesteps or sum_over_batch):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,10 @@ from pangrad.dialects.tensorflow.compat.v1.contrib._training import (
 )
 from pangrad.dialects.tensorflow.compat.v1.train._supervisor import USE_DEFAULT, is_default
 
+if TYPE_CHECKING:
+    from pangrad.dialects.tensorflow._runtime.gradients import Gradient
+    from pangrad.dialects.tensorflow._sessions.session import Feeds
+
 __all__ = [
     "add_gradients_summaries", "clip_gradient_norms", "create_train_op", "multiply_gradients", "train", "train_step",
 ]  # fmt: skip
@@ -37,12 +41,12 @@ def create_train_op(
     total_loss: TensorLike, optimizer: v1.train.Optimizer, global_step: Variable | Any = ...,
     update_ops: Nested = None, variables_to_train: Nested = None, clip_gradient_norm: float = 0,
     summarize_gradients: bool = False, gate_gradients: int = 1, aggregation_method: int | None = None,
-    colocate_gradients_with_ops: bool = False, gradient_multipliers: Mapping[Any, float] | None = None,
+    colocate_gradients_with_ops: bool = False, gradient_multipliers: Mapping[Variable | str, float] | None = None,
     check_numerics: bool = True,
 ) -> Tensor:  # fmt: skip
     """A tensor that runs the update ops, takes a step and gives the loss."""
 
-    def transformed(pairs: list[Any]) -> list[Any]:
+    def transformed(pairs: list[tuple[Gradient, Variable]]) -> list[tuple[Gradient, Variable]]:
         pairs = multiply_gradients(pairs, gradient_multipliers)
         return clip_gradient_norms(pairs, clip_gradient_norm) if clip_gradient_norm > 0 else pairs
 
@@ -71,7 +75,7 @@ def train(
     train_op: Tensor, logdir: PathLike | None, train_step_fn: Callable[..., Any] = train_step,
     train_step_kwargs: Mapping[str, Any] = USE_DEFAULT, log_every_n_steps: int = 1, graph: Graph | None = None,
     master: str = "", is_chief: bool = True, global_step: Variable | None = None, number_of_steps: int | None = None,
-    init_op: Nested = USE_DEFAULT, init_feed_dict: Mapping[Any, Any] | None = None,
+    init_op: Nested = USE_DEFAULT, init_feed_dict: Feeds | None = None,
     local_init_op: Nested = USE_DEFAULT, init_fn: Callable[[Session], object] | None = None,
     ready_op: Tensor | None = USE_DEFAULT, summary_op: Tensor | None = USE_DEFAULT, save_summaries_secs: float = 600,
     summary_writer: v1.summary.FileWriter | None = USE_DEFAULT, startup_delay_steps: int = 0,

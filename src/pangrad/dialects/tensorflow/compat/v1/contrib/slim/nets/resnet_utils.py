@@ -73,7 +73,7 @@ def stack_blocks_dense(
 def resnet_arg_scope(
     weight_decay: float = 0.0001, batch_norm_decay: float = 0.997, batch_norm_epsilon: float = 1e-5,
     batch_norm_scale: bool = True,
-) -> dict[Any, Any]:  # fmt: skip
+) -> dict[Callable[..., object], dict[str, object]]:  # fmt: skip
     """The defaults of these networks' layers, for `arg_scope`."""
     norm = {"decay": batch_norm_decay, "epsilon": batch_norm_epsilon, "scale": batch_norm_scale}
     weights = {

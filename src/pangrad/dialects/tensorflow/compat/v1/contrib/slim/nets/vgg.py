@@ -19,7 +19,7 @@ __all__ = ["vgg_16", "vgg_19", "vgg_a", "vgg_arg_scope"]
 
 
 @public
-def vgg_arg_scope(weight_decay: float = 0.0005) -> dict[Any, Any]:
+def vgg_arg_scope(weight_decay: float = 0.0005) -> dict[Callable[..., object], dict[str, object]]:
     """The defaults of these networks' layers, for `arg_scope`."""
     penalty = layers.l2_regularizer(weight_decay)
     with arg_scope(
