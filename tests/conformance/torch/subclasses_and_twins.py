@@ -82,6 +82,16 @@ def resumed_restarts():
     print([optimizer.step() or scheduler.step() or scheduler.get_last_lr() for _ in range(4)])
 
 
+def plateau():
+    class Backtracking(torch.optim.lr_scheduler.ReduceLROnPlateau):
+        def _reduce_lr(self, epoch):
+            print("back to the best weights after", epoch, self.num_bad_epochs)
+            super()._reduce_lr(epoch)
+
+    scheduler = Backtracking(torch.optim.SGD([torch.ones(1)], 1.0), patience=1)
+    print([scheduler.step(loss) or scheduler.get_last_lr() for loss in (1, 2, 3, 4)])
+
+
 def private_names():
     from torch import _VF
     from torch.autograd.function import InplaceFunction
@@ -109,7 +119,7 @@ def private_names():
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    for check in (overriding, scripting, saved_then_changed, conjugates, resumed_restarts, private_names):
+    for check in (overriding, scripting, saved_then_changed, conjugates, resumed_restarts, plateau, private_names):
         check()
     result = torch.zeros(2)
     process = mp.get_context("spawn").Process(target=fill, args=(result,))

@@ -330,3 +330,14 @@ def test_a_traced_module_says_that_it_cannot_be_saved():
 
 def test_the_description_of_the_machine_names_pangrad():
     assert "by pangrad" in torch.utils.collect_env.get_pretty_env_info()
+
+
+def test_a_policy_whose_own_operations_would_be_ignored_is_refused():
+    from pangrad.dialects.torchvision.transforms import RandAugment
+
+    class Gentle(RandAugment):
+        def _augmentation_space(self, bins, size):
+            return {}
+
+    with pytest.raises(NotImplementedError, match="_augmentation_space"):
+        Gentle()

@@ -178,22 +178,31 @@ class ReduceLROnPlateau(LRScheduler):
         self.optimizer, self.mode, self.factor, self.patience, self.eps = optimizer, mode, factor, patience, eps
         self.threshold, self.threshold_mode, self.cooldown = threshold, threshold_mode, cooldown
         self.min_lrs = per_group(optimizer, "min_lr", min_lr)
-        self.best = math.inf if mode == "min" else -math.inf
-        self.last_epoch = self.num_bad_epochs = self.cooldown_counter = 0
-        self._last_lr = self._rates()
+        self.last_epoch, self._last_lr = 0, self._rates()
+        self._reset()
+
+    def _reset(self) -> None:
+        self.best = math.inf if self.mode == "min" else -math.inf
+        self.num_bad_epochs = self.cooldown_counter = 0
+
+    def _is_better(self, a: float, best: float) -> bool:
+        return schedules.improves(a, best, self.mode, self.threshold, relative=self.threshold_mode == "rel")
+
+    def _reduce_lr(self, epoch: int) -> None:
+        rates = self._rates()
+        self.min_lrs += self.min_lrs[-1:] * (len(rates) - len(self.min_lrs))  # for groups added since
+        lowered = [max(rate * self.factor, least) for rate, least in zip(rates, self.min_lrs, strict=True)]
+        self._set_rates([new if old - new > self.eps else old for old, new in zip(rates, lowered, strict=True)])
 
     def step(self, metrics: SupportsFloat, epoch: int | None = None) -> None:  # type: ignore[override]
         value = float(metrics)
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         self.num_bad_epochs += 1
-        if schedules.improves(value, self.best, self.mode, self.threshold, relative=self.threshold_mode == "rel"):
+        if self._is_better(value, self.best):
             self.best, self.num_bad_epochs = value, 0
         if self.cooldown_counter > 0:
             self.cooldown_counter, self.num_bad_epochs = self.cooldown_counter - 1, 0
-        rates = self._rates()
         if self.num_bad_epochs > self.patience:
+            self._reduce_lr(self.last_epoch)
             self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
-            self.min_lrs += self.min_lrs[-1:] * (len(rates) - len(self.min_lrs))  # for groups added since
-            lowered = [max(rate * self.factor, least) for rate, least in zip(rates, self.min_lrs, strict=True)]
-            rates = [new if old - new > self.eps else old for old, new in zip(rates, lowered, strict=True)]
-        self._set_rates(rates)
+        self._last_lr = self._rates()

@@ -180,12 +180,18 @@ class Inception3(Network):
         self.aux_logits, self.AuxLogits = False, None
 
     def forward(self, x: TensorT) -> TensorT | InceptionOutputs:
-        x = self.Conv2d_1a_3x3(renormalized(x) if self.transform_input else x)
+        logits, early = self._forward(self._transform_input(x))
+        return InceptionOutputs(logits, early) if self.training and self.aux_logits else logits
+
+    def _transform_input(self, x: TensorT) -> TensorT:
+        return renormalized(x) if self.transform_input else x
+
+    def _forward(self, x: TensorT) -> tuple[TensorT, TensorT | None]:
+        x = self.Conv2d_1a_3x3(x)
         x = self.maxpool1(self.Conv2d_2b_3x3(self.Conv2d_2a_3x3(x)))
         x = self.maxpool2(self.Conv2d_4a_3x3(self.Conv2d_3b_1x1(x)))
         x = self.Mixed_6a(self.Mixed_5d(self.Mixed_5c(self.Mixed_5b(x))))
         x = self.Mixed_6e(self.Mixed_6d(self.Mixed_6c(self.Mixed_6b(x))))
         early = self.AuxLogits(x) if self.training and self.AuxLogits is not None else None
         x = self.Mixed_7c(self.Mixed_7b(self.Mixed_7a(x)))
-        logits = self.fc(ops.flatten(self.dropout(self.avgpool(x)), 1))
-        return InceptionOutputs(logits, early) if self.training and self.aux_logits else logits
+        return self.fc(ops.flatten(self.dropout(self.avgpool(x)), 1)), early

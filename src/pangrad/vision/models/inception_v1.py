@@ -115,12 +115,18 @@ class GoogLeNet(Network):
         self.aux_logits, self.aux1, self.aux2 = False, None, None
 
     def forward(self, x: TensorT) -> TensorT | GoogLeNetOutputs:
-        x = self.maxpool1(self.conv1(renormalized(x) if self.transform_input else x))
+        logits, second, first = self._forward(self._transform_input(x))
+        return GoogLeNetOutputs(logits, second, first) if self.training and self.aux_logits else logits
+
+    def _transform_input(self, x: TensorT) -> TensorT:
+        return renormalized(x) if self.transform_input else x
+
+    def _forward(self, x: TensorT) -> tuple[TensorT, TensorT | None, TensorT | None]:
+        x = self.maxpool1(self.conv1(x))
         x = self.maxpool2(self.conv3(self.conv2(x)))
         x = self.inception4a(self.maxpool3(self.inception3b(self.inception3a(x))))
         first = self.aux1(x) if self.training and self.aux1 is not None else None
         x = self.inception4d(self.inception4c(self.inception4b(x)))
         second = self.aux2(x) if self.training and self.aux2 is not None else None
         x = self.inception5b(self.inception5a(self.maxpool4(self.inception4e(x))))
-        logits = self.fc(self.dropout(ops.flatten(self.avgpool(x), 1)))
-        return GoogLeNetOutputs(logits, second, first) if self.training and self.aux_logits else logits
+        return self.fc(self.dropout(ops.flatten(self.avgpool(x), 1))), second, first

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pangrad.core.tensor import TensorT
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
@@ -20,6 +21,12 @@ class InvertedResidual(mobilenet.InvertedResidual, Ported):
 
 class MobileNetV2(mobilenet.MobileNetV2, Ported):
     """A classifier for small devices. `width_mult` scales the numbers of channels."""
+
+    def _forward_impl(self, x: TensorT) -> TensorT:
+        return mobilenet.MobileNetV2.forward(self, x)
+
+    def forward(self, x: TensorT) -> TensorT:
+        return self._forward_impl(x)
 
 
 class MobileNet_V2_Weights(WeightsEnum):

@@ -5,13 +5,14 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from PIL import Image
 
 import pangrad.dialects.torchvision.transforms.functional as F
 from pangrad import ops
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
@@ -471,6 +472,14 @@ class AutoAugmentPolicy(str, Enum):  # noqa: UP042 (it prints as its name)
 
 
 class _Policy(TransformModule):
+    def __new__(cls, *args: object, **kwargs: object) -> Self:
+        for name in ("_augmentation_space", "_AUGMENTATION_SPACE", "_get_policies"):
+            if hasattr(cls, name):
+                raise UnsupportedError(
+                    f"pangrad's policies have fixed operations, so {cls.__name__}.{name} can't apply."
+                )
+        return super().__new__(cls, *args, **kwargs)
+
     def _text_of(self, name: str) -> object:
         return AutoAugmentPolicy(self.policy) if name == "policy" else getattr(self, name)
 

@@ -113,8 +113,6 @@ class Module(_Unregistering):
                 raise
             raise tree.not_a_tensor(self, error.obj) from error
 
-    _call_impl = _wrapped_call_impl = __call__
-
     def _hooks_of_a_call(self) -> tuple[list[Any], ...]:
         """Those for every module come first."""
         before = _flagged(self._forward_pre_hooks, self._forward_pre_hooks_with_kwargs, {})

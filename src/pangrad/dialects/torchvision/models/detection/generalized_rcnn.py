@@ -39,7 +39,11 @@ class Detector(nn.Module):
         check_extents(targets or ())
         features = self.backbone(batch.tensors)
         found, losses = self._detect(batch, {"0": features} if isinstance(features, Tensor) else features, targets)
-        return losses if self.training else self.transform.postprocess(found, batch.image_sizes, sizes)
+        return self.eager_outputs(losses, self.transform.postprocess(found, batch.image_sizes, sizes))
+
+    def eager_outputs(self, losses: Losses, detections: list[Target]) -> Losses | list[Target]:
+        """What a call gives. Subclasses override it to get both."""
+        return losses if self.training else detections
 
 
 class GeneralizedRCNN(Detector):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -92,20 +93,41 @@ class RoIHeads(nn.Module):
         self, proposals: Sequence[Tensor], targets: Sequence[Target] | None
     ) -> tuple[list[Tensor], list[Tensor], list[Tensor], list[Tensor]]:
         """For each image: some of its proposals and true boxes, with their matches, labels and codes."""
-        chosen, matched, labels, codes = [], [], [], []
-        for proposed, target in zip(proposals, check_targets(targets), strict=True):
+        targets = check_targets(targets)
+        for target in targets:
             self._check(target)
-            truth = target["boxes"].to(proposed.dtype)
-            candidates = torch.cat([proposed, truth])
-            matches = matches_of(self.proposal_matcher, truth, candidates)
-            classes = torch.where(matches >= 0, at_matches(target["labels"], matches), matches + 1)
-            (positive,), (negative,) = self.fg_bg_sampler([classes])
-            drawn = torch.where(positive | negative)[0]
-            chosen.append(candidates[drawn])
-            matched.append(matches[drawn].clamp(min=0))
-            labels.append(classes[drawn])
-            codes.append(self.box_coder.encode_single(at_matches(truth, matched[-1]), chosen[-1]))
-        return chosen, matched, labels, codes
+        truths = [target["boxes"].to(proposals[0].dtype) for target in targets]
+        candidates = self.add_gt_proposals(proposals, truths)
+        matches, classes = self.assign_targets_to_proposals(candidates, truths, [each["labels"] for each in targets])
+        drawn = self.subsample(classes)
+        chosen, matched, labels = (list(map(operator.getitem, each, drawn)) for each in (candidates, matches, classes))
+        return (
+            chosen,
+            matched,
+            labels,
+            list(map(self.box_coder.encode_single, map(at_matches, truths, matched), chosen)),
+        )
+
+    def add_gt_proposals(self, proposals: Sequence[Tensor], gt_boxes: Sequence[Tensor]) -> list[Tensor]:
+        """Each image's proposals, followed by its true boxes."""
+        return [torch.cat(pair) for pair in zip(proposals, gt_boxes, strict=True)]
+
+    def assign_targets_to_proposals(
+        self, proposals: Sequence[Tensor], gt_boxes: Sequence[Tensor], gt_labels: Sequence[Tensor]
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """Each proposal's true box, and its label: 0 for the background, and -1 if it is to be left out."""
+        matches = [matches_of(self.proposal_matcher, *pair) for pair in zip(gt_boxes, proposals, strict=True)]
+        labels = [
+            torch.where(found >= 0, at_matches(known, found), found + 1)
+            for known, found in zip(gt_labels, matches, strict=True)
+        ]
+        return [found.clamp(min=0) for found in matches], labels
+
+    def subsample(self, labels: Sequence[Tensor]) -> list[Tensor]:
+        """The places of the proposals to train on."""
+        return [
+            torch.where(positive | negative)[0] for positive, negative in zip(*self.fg_bg_sampler(labels), strict=True)
+        ]
 
     def postprocess_detections(
         self, class_logits: Tensor, box_regression: Tensor, proposals: Sequence[Tensor], image_shapes: Shapes

@@ -74,9 +74,9 @@ class GeneralizedRCNNTransform(nn.Module):
     def resize(self, image: Tensor, target: Target | None = None) -> tuple[Tensor, Target | None]:
         if self.training and self._skip_resize:
             return image, target
-        choice = int(torch.empty(1).uniform_(0, len(self.min_size)).item()) if self.training else -1
+        shorter = self.torch_choice(self.min_size) if self.training else self.min_size[-1]
         old = image.shape[-2:]
-        scale = min(self.min_size[choice] / min(old), self.max_size / max(old))
+        scale = min(shorter / min(old), self.max_size / max(old))
         new = self.fixed_size[::-1] if self.fixed_size else (int(old[0] * scale), int(old[1] * scale))
         image = F.interpolate(image[None], new, mode="bilinear", align_corners=False)[0]
         if target is not None:
@@ -91,6 +91,10 @@ class GeneralizedRCNNTransform(nn.Module):
         largest = (max(image.shape[axis] for image in images) for axis in (1, 2))
         height, width = (math.ceil(side / size_divisible) * size_divisible for side in largest)
         return torch.stack([F.pad(image, (0, width - image.shape[2], 0, height - image.shape[1])) for image in images])
+
+    def torch_choice(self, k: Sequence[int]) -> int:
+        """One of the sizes, at random."""
+        return k[int(torch.empty(1).uniform_(0, len(k)).item())]
 
     def postprocess(self, result: list[Target], image_shapes: Shapes, original_image_sizes: Shapes) -> list[Target]:
         if self.training:

@@ -10,7 +10,7 @@ from PIL import Image
 
 from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import hints, public
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision._pictures import AnyPicture, Fill
@@ -69,6 +69,10 @@ class Transform(Module):
 
     _transformed_types: ClassVar[tuple[type, ...]] = (BaseTensor, Image.Image)
 
+    @hints("flat_inputs")
+    def check_inputs(self, flat_inputs: list[Any]) -> None:
+        """A subclass raises here if a sample lacks something that it needs."""
+
     def make_params(self, flat_inputs: list[Any]) -> Params:
         return {}
 
@@ -78,6 +82,7 @@ class Transform(Module):
     def forward(self, *inputs: object) -> Any:
         sample = sample_of(inputs)
         leaves = trees.leaves(sample)
+        self.check_inputs(leaves)
         places = self._places(leaves)
         params = self.make_params([leaves[place] for place in places])
         for place in places:
