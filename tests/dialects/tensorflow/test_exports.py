@@ -92,6 +92,16 @@ def test_the_loops_and_branches_of_tensorflow_1_are_read(name):
             graph_def = session.graph_def
 
 
+def test_a_meta_graph_with_the_gradient_of_a_loop_still_predicts():
+    """TensorFlow 1.15 wrote it, of `y = scan(lambda a, b: a * w + b, x)` with w = 0.5, and its `slope` by w."""
+    with v1.Session(graph=tf.Graph()) as session:
+        v1.train.import_meta_graph(FILES / "scan_with_gradient.meta")
+        session.run(v1.global_variables_initializer())
+        assert session.run("y:0", {"x:0": [4, 2, 1]}).tolist() == [4, 4, 3]
+        with pytest.raises(UnsupportedError, match="WhileGradient"):
+            session.run("slope:0", {"x:0": [4, 2, 1]})
+
+
 def test_files_are_described_and_turned_into_onnx(tmp_path, capsys):
     runtime = pytest.importorskip("onnxruntime")
     model = tf.keras.Sequential([tf.keras.Input([4, 2], name="steps"), tf.keras.layers.LSTM(3, name="last")])

@@ -29,7 +29,7 @@ def graph_attention():
     x = placeholder(None, 4)
     words = tf.nn.embedding_lookup(tf.get_variable("table", [5, 4]), tf.cast(tf.abs(x), tf.int32) % 5)
     weights = tf.nn.softmax(tf.einsum("bik,bjk->bij", tf.layers.dense(words, 4), words))
-    y = tf.matmul(weights, words)
+    y = tf.matmul(weights, words) + tf.gather(weights, tf.argmax(words, 2), batch_dims=2)[..., None]
     mean, variance = tf.nn.moments(y, [2], keep_dims=True)
     y = (y - mean) * tf.rsqrt(variance + 1e-3)
     return x, y, tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels=tf.ones_like(y), logits=y))

@@ -98,6 +98,9 @@ SAMPLES = {
     **given("Unpack", X, num=3, axis=1),
     **given("Concat", 1, [X, Y]),
     **given("ConcatV2", [X, Y], 1),
+    **given("ConcatOffset", -1, [[2, 3], [2, 1], [2, 4]]),
+    **given("CTCGreedyDecoder", f(4, 2, 3), [4, 2], merge_repeated=True),
+    **given("CTCBeamSearchDecoder", f(4, 2, 3), [4, 3], beam_width=40, top_paths=2, merge_repeated=False),
     **given("Split", 1, X, num_split=3),
     **given("SplitV", X, [1, -1], 1, num_split=2),
     **given("Pad", V, [[1, 2]]),
@@ -283,6 +286,8 @@ def effect(out, kind):
 SLOTS = {"GradientDescent": [0.5, Y], "Momentum": [None, 0.5, Y, 0.9], "Adagrad": [None, 0.5, Y]}
 SLOTS |= {"RMSProp": [None, None, 0.5, 0.9, 0.8, 0.1, Y], "Adam": [None, None, 0.9, 0.8, 0.5, 0.9, 0.8, 0.1, Y]}
 CHANGES = {f"{prefix}Apply{name}": inputs for name, inputs in SLOTS.items() for prefix in ("", "Resource")}
+CHANGES |= {f"{x}SparseApplyMomentum": [None, 0.5, Y[:1], [1], 0.9] for x in ("", "Resource")}
+CHANGES |= {f"{x}SparseApplyAdagrad": [None, 0.5, Y[:1], [1]] for x in ("", "Resource")}
 CHANGES |= {f"Assign{name}{suffix}": [Y] for name in ("", "Add", "Sub") for suffix in ("", "VariableOp")}
 CHANGES |= {
     f"{x}Scatter{name}": [[1], Y[:1]]

@@ -59,6 +59,9 @@ class _Frames:
         if not (entries := self.entries.pop(frame, None)):
             return
         members = self._members(entries)
+        if any(node.name.rpartition("/")[2].startswith("b_count") for node in entries):
+            self._leave_out(members)
+            return
         constants = [node for node in entries if node.attr["is_constant"].b]
         started = [node for node in entries if not node.attr["is_constant"].b]
         merges = [self._user(node, ("Merge", "RefMerge")) for node in started]
@@ -83,6 +86,12 @@ class _Frames:
         for place, leaving in enumerate(exits):
             if leaving is not None:
                 self._add(protos.NodeDef(name=leaving.name, op="Identity", input=[f"{loop.name}:{place}"]))
+
+    def _leave_out(self, members: set[str]) -> None:
+        """A loop's gradient. Its results become an op that pangrad lacks, which stops only the runs that need them."""
+        for name in members:
+            if self.nodes.pop(name).op in _EXITS:
+                self._add(protos.NodeDef(name=name, op="WhileGradient"))
 
     def _add(self, node: Message) -> None:
         self.nodes[node.name] = node

@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, is_known, known
 from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import placeholder_with_default
-from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, writes
+from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, reads, writes
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._graphdef.builder import Given
@@ -286,6 +286,13 @@ def moved_back(out: Builder, x: Wire, grad: Wire, move: Rule) -> Wire:
 def of_picking(out: Builder, step: Step, grad: Wire) -> Wire:
     settings = {name: x for name, x in step.attributes.items() if name not in ("T", "Tparams")}
     return moved_back(out, step.inputs[0], grad, lambda places: out.op(step.kind, places, *step.inputs[1:], **settings))
+
+
+@reads("ConcatOffset")
+def _concat_offsets(axis: Tensor, *shapes: Tensor) -> list[Tensor]:
+    """Where each part starts in the whole."""
+    along = tf.one_hot(axis % tf.size(shapes[0]), tf.size(shapes[0]), dtype=shapes[0].dtype)
+    return list(tf.unstack(tf.cumsum(tf.stack(shapes) * along, exclusive=True), len(shapes)))
 
 
 gradient_of("MirrorPad")(of_picking)

@@ -130,9 +130,11 @@ def _of_slice(out: Builder, step: Step, grad: Wire) -> Wire:
 @writes("GatherV2")
 def _gather(out: Builder, x: Wire, indices: Wire, _: object, axis: Given | None, batch_dims: int) -> Wire:
     batch_dims += indices.rank if batch_dims < 0 else 0
-    return out.op(
-        "GatherV2", x, _ids(out, indices), batch_dims if axis is None else axis, batch_dims=batch_dims or None
-    )
+    axis, indices = batch_dims if axis is None else axis, _ids(out, indices)
+    if batch_dims and indices.shape is not None and batch_dims == indices.rank:  # 1.15 wants an axis to be left
+        picked = out.op("GatherV2", x, out.op("ExpandDims", indices, -1), axis, batch_dims=batch_dims)
+        return out.op("Squeeze", picked, squeeze_dims=[known(axis, "axis")])
+    return out.op("GatherV2", x, indices, axis, batch_dims=batch_dims or None)
 
 
 @gradient_of("GatherV2")

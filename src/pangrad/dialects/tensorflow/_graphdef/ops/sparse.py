@@ -10,6 +10,7 @@ from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
+from pangrad.dialects.tensorflow.sparse._sequences import beam_search
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._graphdef.builder import Given
@@ -180,3 +181,32 @@ def row_places(out: Builder, splits: Wire) -> Wire:
     numbers = out.op("Range", 0, out.subscript(splits, -1), 1)
     rows = out.subscript(out.op("UpperBound", [splits], [numbers], out_type=tf.int64), 0) - 1
     return out.op("Pack", [rows, numbers - out.op("GatherV2", splits, rows, 0)], axis=1)
+
+
+@reads("CTCGreedyDecoder")
+def _greedy(scores: Tensor, lengths: Tensor, *, merge_repeated: bool = False, blank_index: int = -1) -> list[Tensor]:
+    (labels,), costs = tf.nn.ctc_greedy_decoder(scores, lengths, merge_repeated, blank_index)
+    return [*_parts(labels), costs]
+
+
+@writes("CTCGreedyDecoder")
+def _write_greedy(out: Builder, scores: Wire, lengths: Wire, merge_repeated: bool, blank_index: int) -> list[Wire]:
+    blank = None if blank_index == -1 else blank_index  # which 1.15 lacks
+    return out.step("CTCGreedyDecoder", scores, lengths, merge_repeated=merge_repeated, blank_index=blank).outputs
+
+
+@reads("CTCBeamSearchDecoder")
+def _beam_search(
+    scores: Tensor, lengths: Tensor, *, beam_width: int, top_paths: int, merge_repeated: bool = True
+) -> list[Tensor]:
+    """The indices of all paths come first, then their values, and then their shapes."""
+    paths, chances = beam_search(scores, lengths, beam_width, top_paths, merge_repeated)
+    return [*(x for alike in zip(*map(_parts, paths), strict=True) for x in alike), chances]
+
+
+@writes("CTCBeamSearchDecoder")
+def _write_beam_search(out: Builder, scores: Wire, lengths: Wire, width: int, paths: int, merge: bool) -> list[Wire]:
+    *parts, chances = out.op(
+        "CTCBeamSearchDecoder", scores, lengths, beam_width=width, top_paths=paths, merge_repeated=merge
+    )
+    return [*(x for path in range(paths) for x in parts[path::paths]), chances]

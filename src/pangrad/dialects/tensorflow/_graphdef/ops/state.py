@@ -120,6 +120,24 @@ def _adagrad(variable: Variable, total: Variable, rate: Tensor, grad: Tensor, _n
     variable.assign_sub(rate * grad / tf.sqrt(total))
 
 
+@_optimizer("SparseApplyMomentum")
+def _sparse_momentum(
+    variable: Variable, velocity: Variable, rate: Tensor, grad: Tensor, rows: Tensor, momentum: Tensor, nesterov: bool
+) -> None:
+    """TensorFlow's optimizers have merged repeated rows by now."""
+    moved = momentum * tf.gather(velocity, rows) + grad
+    velocity.scatter_update(tf.IndexedSlices(moved, rows))
+    variable.scatter_sub(tf.IndexedSlices(rate * (grad + momentum * moved if nesterov else moved), rows))
+
+
+@_optimizer("SparseApplyAdagrad")
+def _sparse_adagrad(
+    variable: Variable, total: Variable, rate: Tensor, grad: Tensor, rows: Tensor, _nesterov: bool
+) -> None:
+    total.scatter_add(tf.IndexedSlices(grad * grad, rows))
+    variable.scatter_sub(tf.IndexedSlices(rate * grad / tf.sqrt(tf.gather(total, rows)), rows))
+
+
 @_optimizer("ApplyRMSProp")
 def _rms_prop(variable: Variable, square: Variable, velocity: Variable, *inputs: Any) -> None:
     rate, decay, momentum, epsilon, grad, _ = inputs
