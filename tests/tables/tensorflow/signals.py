@@ -71,6 +71,7 @@ unsized(lambda x: [abs(s := tf.signal.stft(x, 8, 4, pad_end=True)), tf.signal.in
 file = tf.audio.encode_wav(C([[0.1, -1.5], [0.99999, 0.0]]), 8000); file, tf.audio.decode_wav(file), tf.audio.decode_wav(file, 1, 3)  # by value
 x = U(2, 3, 3); tf.image.rgb_to_hsv(x), tf.image.rgb_to_yiq(x), tf.image.yiq_to_rgb(x), tf.image.rgb_to_yuv(x), tf.image.yuv_to_rgb(x), tf.image.adjust_gamma(x, 0.5, 2)
 tf.image.hsv_to_rgb(U(4, 3, 3)), tf.image.rgb_to_hsv(C([[0, 0, 0], [1, 1, 1]])), tf.image.adjust_gamma(smooth()[:, 0], 2)  # no gradient
+tf.image.adjust_gamma(U(2, 3, 3), P(), P())
 x = U(2, 4, 5, 2); tf.image.sobel_edges(x), tf.image.image_gradients(x), tf.image.extract_patches(x, [1, 2, 3, 1], [1, 2, 1, 1], [1, 1, 2, 1], "SAME")
 a, b = U(2, 9, 10, 2), U(2, 9, 10, 2); b = a + b / 4; tf.image.ssim(a, b, 1.0, 5), tf.image.ssim(a, b, 2.0, 3, return_index_map=True), tf.image.ssim_multiscale(a, b, 1.0, (0.3, 0.7), 3)
 x = U(2, 5, 7, 1); tf.image.resize_with_pad(x, 4, 4), tf.image.resize_with_pad(x[0], 9, 20, "nearest"), tf.image.resize(x, (2, 3), "area")  # no gradient

@@ -205,9 +205,7 @@ def _for_all(rule: Rule, keys: str) -> dict[str, Rule]:
 
 _RULES: dict[str, Rule] = {
     **_for_all(_elementwise, "Identity StopGradient SaturateCast zeros_like ones_like SelectV2 clip_by_value"),
-    **_for_all(
-        _elementwise, "Relu Relu6 Elu Selu Softsign LeakyRelu Gelu convert_image adjust_brightness adjust_gamma"
-    ),
+    **_for_all(_elementwise, "Relu Relu6 Elu Selu Softsign LeakyRelu Gelu convert_image adjust_brightness"),
     **_for_all(_leading, "DecodeRaw DecodeCSV ParseExample"),
     **_for_all(_pixels, "rgb_to_grayscale grayscale_to_rgb RGBToHSV HSVToRGB"),
     **_for_all(_picture, "resize resize_with_pad resize_with_crop_or_pad crop_to_bounding_box pad_to_bounding_box"),

@@ -17,6 +17,7 @@ from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float,
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops import random
 from pangrad.dialects.tensorflow._ops.arrays import saturate_cast
@@ -46,7 +47,7 @@ def convert_image_dtype(image: Input, dtype: DTypeLike, saturate: bool = False, 
     return ops.multiply(ops.astype(image, target.numpy), (target.max + 1) // (source.max + 1))
 
 
-def _in_floats(image: EagerTensor, function: Callable[[Any], Any]) -> Tensor:
+def _in_floats(image: Tensor, function: Callable[[Any], Any]) -> Tensor:
     scaled = image if image.dtype.is_floating else convert_image_dtype(image, dtypes.float32)
     return convert_image_dtype(function(scaled), image.dtype)
 
@@ -146,12 +147,12 @@ def grayscale_to_rgb(images: Input, name: str | None = None) -> Tensor:
     return ops.concat([images] * 3, axis=-1)
 
 
-@op("adjust_gamma", result=same_spec)
-def adjust_gamma(image: Input, gamma: Float = 1, gain: Float = 1) -> Tensor:
+@public
+def adjust_gamma(image: TensorLike, gamma: TensorLike = 1, gain: TensorLike = 1) -> Tensor:
     """`gain * image ** gamma`, on the scale from 0 to 1."""
-    if gamma < 0:
+    if (known := get_static_value(gamma)) is not None and np.any(np.less(known, 0)):
         raise ValueError("Gamma should be a non-negative real number.")
-    return _in_floats(image, lambda x: gain * x**gamma)
+    return _in_floats(convert_to_tensor(image), lambda x: gain * x**gamma)
 
 
 @op("RGBToHSV", result=same_spec)
