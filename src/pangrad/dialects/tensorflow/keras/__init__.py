@@ -36,10 +36,12 @@ paths(
         "engine": "._engine",
         "engine.base_layer": "._engine",
         "engine.input_layer": "._engine",
+        "engine.network": "._engine",
         "engine.sequential": "._engine",
         "engine.topology": "._engine",
         "engine.training": "._engine",
         "estimator": "pangrad.dialects.tensorflow.estimator._from_keras",
         "objectives": ".losses",
+        "wrappers.scikit_learn": "._scikit_learn",
     },
 )

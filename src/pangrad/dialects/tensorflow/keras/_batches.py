@@ -82,6 +82,11 @@ def _as_array(data: Data) -> np.ndarray | Composite | None:
     if hasattr(data, "tocsr"):
         return from_scipy(data)
     array = np.asarray(data)
+    if array.dtype == object and array.size and not isinstance(first := array.flat[0], str | bytes):
+        raise ValueError(
+            f"Failed to convert a NumPy array to a Tensor (Unsupported object type {type(first).__name__}). "
+            "Give it one type of numbers, as by `astype`, and pad rows of different lengths."
+        )
     return array[:, None] if array.ndim == 1 and is_version_1() else array
 
 

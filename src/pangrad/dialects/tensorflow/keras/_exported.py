@@ -11,8 +11,9 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow.keras._kinds import Options, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import Options, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
+from pangrad.dialects.tensorflow.keras._symbolic import shapes_of
 from pangrad.dialects.tensorflow.saved_model import DEFAULT_SERVING_SIGNATURE_DEF_KEY as SERVING
 from pangrad.dialects.tensorflow.saved_model import contains_saved_model
 from pangrad.dialects.tensorflow.saved_model._functions import StoredFunction
@@ -54,6 +55,10 @@ class ExportedModel(Model):
         elif SERVING in self.signatures:
             specs = self.signatures[SERVING].structured_input_signature[1]
             self._keep(_first_call=((specs if len(specs) > 1 else next(iter(specs.values()), None),), {}))
+
+    @property
+    def input_shape(self) -> Shape:
+        return super().input_shape if self._first_call is None else shapes_of(self._first_call[0][0])
 
     @hints("mask")
     def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Tensors:

@@ -250,6 +250,8 @@ class Layer(Holder, KeepsArguments):
             x = convert_to_tensor(x)
         elif is_composite(x):
             return on_values(self._prepared, x)
+        elif hasattr(type(x), "iloc"):  # a column or a table of pandas
+            x = convert_to_tensor(np.asarray(x))
         if self._casts_inputs and isinstance(x, Operators) and x.dtype.is_floating and x.dtype.name != self._dtype:
             return cast(x, self._dtype) if dtypes.as_dtype(self._dtype).is_floating else x
         return x

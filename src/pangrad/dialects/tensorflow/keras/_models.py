@@ -74,10 +74,11 @@ class Model(Trainable):
     _is_being_called = False
 
     def __new__(cls, *args: object, **kwargs: object) -> Any:
-        wired = cls is Model and (len(args) > 1 or "outputs" in kwargs)
+        wired = cls is Model and (len(args) > 1 or not {"outputs", "output"}.isdisjoint(kwargs))
         return super().__new__(Functional if wired else cls, *args, **kwargs)
 
     def __init__(self, inputs: Tensors = None, outputs: Tensors = None, name: str | None = None, **kwargs: Any) -> None:
+        inputs, outputs = kwargs.pop("input", inputs), kwargs.pop("output", outputs)  # their names in Keras 1
         super().__init__(name=name or (unique_name("model") if type(self) is Functional else None), **kwargs)
         if outputs is not None:
             self._adopt(_from_own_inputs(Network(inputs, outputs)))

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pangrad.dialects.kit import ON_FIRST_USE
+from pangrad.dialects.kit import ON_FIRST_USE, placeholders
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._kinds import Tensors
@@ -24,6 +24,8 @@ __all__ = [
     "Functional", "Input", "Model", "Sequential", "clone_model", "load_model", "model_from_config", "model_from_json",
     "save_model",
 ]  # fmt: skip
+
+placeholders("tensorflow", {"keras.models": ["model_from_yaml"]})
 
 
 @public

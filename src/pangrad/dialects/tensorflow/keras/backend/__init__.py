@@ -1,5 +1,7 @@
 """`keras.backend`."""
 
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, get_session, set_session
 from pangrad.dialects.tensorflow.keras._state import get_uid, reset_uids
 from pangrad.dialects.tensorflow.keras.activations import (
@@ -133,6 +135,11 @@ from pangrad.dialects.tensorflow.keras.backend._sequences import (
     ctc_label_dense_to_sparse,
     rnn,
 )
+from pangrad.dialects.tensorflow.keras.backend._standalone import (
+    image_dim_ordering,
+    normalize_data_format,
+    set_image_dim_ordering,
+)
 from pangrad.dialects.tensorflow.keras.backend._windows import (
     batch_normalization,
     bias_add,
@@ -175,5 +182,7 @@ __all__ = [
     "softmax", "softplus", "softsign", "sparse_categorical_crossentropy", "spatial_2d_padding", "spatial_3d_padding",
     "sqrt", "square", "squeeze", "stack", "std", "stop_gradient", "sum", "switch", "tanh", "temporal_padding", "tile",
     "to_dense", "transpose", "truncated_normal", "update", "update_add", "update_sub", "var", "variable", "zeros",
-    "zeros_like",
+    "zeros_like", "image_dim_ordering", "normalize_data_format", "set_image_dim_ordering", "tf",
 ]  # fmt: skip
+
+paths(__name__, dict.fromkeys(["common", "tensorflow_backend"], "."))

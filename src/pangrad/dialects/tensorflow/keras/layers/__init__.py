@@ -73,6 +73,7 @@ from pangrad.dialects.tensorflow.keras.layers._merging import (
     Minimum,
     Multiply,
     Subtract,
+    _Merge,
     add,
     average,
     concatenate,
@@ -197,9 +198,10 @@ __all__ = [
 # The modules of Keras before it joined TensorFlow, and of its preprocessing layers before 2.6.
 _OLD_PATHS = [
     "advanced_activations", "convolutional", "core", "embeddings", "merge", "noise", "normalization", "pooling",
-    "recurrent", "wrappers", "experimental", "experimental.preprocessing",
+    "recurrent", "wrappers", "experimental", "experimental.preprocessing", "convolutional_recurrent", "local",
 ]  # fmt: skip
 paths(__name__, dict.fromkeys([*_OLD_PATHS, "_adapting"], "."))  # older pickles name the last
+paths(__name__, {"merge": {"_Merge": _Merge}})
 
 
 @public

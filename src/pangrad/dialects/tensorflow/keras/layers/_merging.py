@@ -32,6 +32,10 @@ class _Merge(Layer):
         for place, x in enumerate(inputs):
             for _ in range(rank - (x.shape.rank or rank)):  # the batch axes stay in line
                 inputs[place] = tf.expand_dims(inputs[place], 1)
+        return self._merge_function(inputs)
+
+    def _merge_function(self, inputs: list[Tensor]) -> Tensor:
+        """Programs for standalone Keras override this."""
         return functools.reduce(type(self)._combine, inputs)
 
     def _with_masks(self, inputs: Tensors, outputs: Tensor, mask: Tensors) -> Tensor:

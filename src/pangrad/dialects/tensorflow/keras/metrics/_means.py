@@ -52,7 +52,8 @@ def accuracy(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
 
 
 def _binary_matches(y_true: AnyTensor, y_pred: AnyTensor, threshold: float = 0.5) -> Tensor:
-    chosen = tf.cast(tf.greater(y_pred, threshold), Settings.floatx)
+    y_pred = tf.convert_to_tensor(y_pred)
+    chosen = tf.cast(tf.greater(y_pred, tf.cast(threshold, y_pred.dtype)), Settings.floatx)
     return _matches(tf.cast(y_true, Settings.floatx), chosen)
 
 

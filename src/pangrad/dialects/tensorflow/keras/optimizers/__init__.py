@@ -32,7 +32,7 @@ __all__ = [
     "deserialize", "get", "legacy", "schedules", "serialize", "Adafactor",
 ]  # fmt: skip
 
-paths(__name__, {"experimental": "._rules"})
+paths(__name__, {"experimental": "._rules", "adam_v2": "._rules"})
 
 
 @public

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NotRequired, Self, TypeAlias, T
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Float, Int, ShapeLike, TensorLike
@@ -441,7 +442,12 @@ class Optimizer(Configurable):
     def get_gradients(self, loss: Operators, params: Sequence[Variable]) -> list[Gradient | None]:
         return list(tf.gradients(loss, params))
 
-    def get_updates(self, loss: Operators, params: Sequence[Variable]) -> list[Effect]:
+    def get_updates(self, loss: Any, params: Any, *older: Operators) -> list[Effect]:
+        """The ops of one step in a 1.x graph. Before Keras 2.0.7 its arguments were (params, constraints, loss)."""
+        if older:
+            if params:
+                raise UnsupportedError("pangrad's `get_updates` takes no `constraints`: give those to the layers.")
+            params, (loss,) = loss, older
         return [self.apply_gradients(zip(self.get_gradients(loss, params), params, strict=True))]
 
     def finalize_variable_values(self, var_list: Iterable[Variable]) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths, placeholders
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._batches import Sequence, pack_x_y_sample_weight, unpack_x_y_sample_weight
@@ -55,6 +55,7 @@ __all__ = [
 
 CustomObjectScope = custom_object_scope
 paths(__name__, dict.fromkeys(["data_utils", "generic_utils", "layer_utils", "legacy", "np_utils", "vis_utils"], "."))
+placeholders("tensorflow", {"keras.utils": ["model_to_dot", "multi_gpu_model"]})
 
 
 @public
