@@ -75,3 +75,18 @@ mixed = L.Lambda(lambda x: x / 2)(inputs)
 model = keras.Model(inputs, [critic(inputs), critic(mixed)])
 model.compile("sgd", ["mse", lambda _, z: K.mean(K.square(1 - tf.norm(K.gradients(z, mixed)[0], axis=1)))])
 show("gradient penalty", [model.train_on_batch(X, [Y, Y]) for _ in range(2)])
+
+votes = K.constant(np.random.RandomState(2).randn(1, 2, 3, 2))
+capsules = K.batch_dot(K.constant(X[:2, :3][None]), votes, [2, 2])
+show("capsules", K.eval(capsules), K.eval(K.batch_dot(capsules, votes, [2, 3])))
+
+
+def classifier(activation):
+    model = network(3, activation)
+    model.compile("sgd", "categorical_crossentropy", ["accuracy"])
+    return model
+
+
+wrapped = keras.wrappers.scikit_learn.KerasClassifier(classifier, activation="softmax", shuffle=False, verbose=0)
+wrapped.set_params(epochs=3).fit(X, list("abcabc"))
+show("".join(wrapped.predict(X)), wrapped.score(X, list("abcabc")), wrapped.predict_proba(X[:1]))

@@ -4,6 +4,8 @@ import json
 import os
 import pickle
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -242,3 +244,42 @@ def test_gates_have_dropout_masks_of_their_own_where_keras_gives_them_some(optio
     layer = layers.GRU(1, "linear", "linear", False, "ones", "zeros", dropout=0.5, **options)
     outputs = layer(np.ones((200, 1, 1), np.float32), training=True)  # (1 - keep) * candidate, each 0 or 2
     assert set(outputs.numpy().flat) == ({-2, 0, 2} if apart else {-2, 0})
+
+
+def test_a_program_for_standalone_keras_gets_1_x_without_importing_tensorflow(tmp_path):
+    (program := tmp_path / "old.py").write_text(
+        "from keras import Input, Model, backend, layers, optimizers\n"
+        "from keras.backend.tensorflow_backend import image_dim_ordering\n"
+        "from keras.layers.merge import _Merge\n"
+        "class Mixed(_Merge):\n"
+        "    def _merge_function(self, inputs): return inputs[0] - 3 * inputs[1]\n"
+        "x = Input((1,))\n"
+        "print(backend.get_value(optimizers.SGD(lr=0.5).lr), image_dim_ordering())\n"
+        "print(Model(input=x, output=Mixed()([x, x])).predict([1.0]))\n"
+    )
+    printed = subprocess.check_output([sys.executable, "-m", "pangrad", "run", "--tf1", program], text=True)
+    assert printed.split() == ["0.5", "tf", "[[-2.]]"]
+
+
+def test_layers_take_tables_of_pandas_and_mixed_ones_are_refused():
+    pandas = pytest.importorskip("pandas")
+    model = small(2)
+    np.testing.assert_allclose(model.layers[0](pandas.DataFrame(X)), model(X), 1e-6)
+    with pytest.raises(ValueError, match="Unsupported object type bool"):
+        model.predict(pandas.DataFrame({"a": [True], "b": [1], "c": [0.5]}), verbose=0)
+
+
+def test_a_subclass_takes_stored_weights_by_name_if_keras_had_them_in_another_order(tmp_path):
+    class Heads(keras.Model):
+        def __init__(self, names):
+            super().__init__()
+            self.heads = {name: layers.Dense(1, name=name) for name in names}
+
+        def call(self, x):
+            return self.heads["a"](x) - self.heads["b"](x)
+
+    stored, loaded = Heads("ab"), Heads("ba")
+    stored(X), loaded(X)
+    stored.save_weights(tmp_path / "heads.h5")
+    loaded.load_weights(tmp_path / "heads.h5")
+    np.testing.assert_array_equal(loaded(X), stored(X))

@@ -111,6 +111,8 @@ def batch_dot(x: Operators, y: Operators, axes: Any = None) -> tf.Tensor:
     axes = (axes, axes) if isinstance(axes, int) else axes
     if is_release_1() and ranks[0] == ranks[1] > 3:  # all but the last two axes are the batch's
         return tf.matmul(x, y, axes[0] % ranks[0] != ranks[0] - 1, axes[1] % ranks[1] == ranks[1] - 1)
+    if is_release_1() and ranks[0] + 1 == ranks[1] > 3:  # a vector and a matrix at each such place, as in capsules
+        return tf.squeeze(tf.matmul(x[..., None, :], y, adjoint_b=axes[1] % ranks[1] == ranks[1] - 1), -2)
     first, second = ["b", *"cdefgh"[: ranks[0] - 1]], ["b", *"ijklmn"[: ranks[1] - 1]]
     first[axes[0]] = second[axes[1]] = "z"
     kept = "".join(letter for letter in first + second[1:] if letter != "z")
