@@ -7,7 +7,7 @@ import itertools
 import operator
 import threading
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from pangrad import ops
 from pangrad.core import dtypes, trees
@@ -75,20 +75,19 @@ class _Pass:
         self._inputs, self._nested = tuple(args[position] for position in positions), _nesting.depth > 0
         marked = [_marked(x, x) for x in weights if x._node is None and _floating(x) and not _is_frozen(x)]
         self._leaves = [(x, x._node) for x in marked]
-        with self._on_the_tape(), ops.enable_grad():
+        with self, ops.enable_grad():
             self._returned = function(*args, **kwargs)
 
-    @contextlib.contextmanager
-    def _on_the_tape(self) -> Iterator[None]:
+    def __enter__(self) -> None:
+        """The weights are on the tape only within."""
         for x, leaf in self._leaves:
             x._node = leaf
         _nesting.depth += 1
-        try:
-            yield
-        finally:
-            _nesting.depth -= 1
-            for x, _ in self._leaves:
-                x._node = None
+
+    def __exit__(self, *_exception: object) -> None:
+        _nesting.depth -= 1
+        for x, _ in self._leaves:
+            x._node = None
 
     @property
     def value(self) -> Tree:
@@ -103,7 +102,7 @@ class _Pass:
         outputs = trees.leaves(self._returned[0] if has_aux else self._returned)
         if not weights and _integers(outputs) and _integers(self._inputs):
             raise UnsupportedError("pangrad has no gradients of integers. Cast the inputs to mindspore.float32.")
-        with self._on_the_tape():
+        with self:
             found = _pull(outputs, seeds, [*trees.leaves(self._inputs), *weights], self._nested, again)
         taken = set()
 
@@ -167,7 +166,7 @@ def differentiate(
     seeds: Tree = 1.0,
 ) -> tuple[Tree, tuple[Tree, ...], tuple[Tree, ...]]:
     """What `function` returns, and the gradients of its summed outputs by the arguments and by the weights."""
-    ahead = _ahead.pop(function, None) if isinstance(function, BaseModule) else None
+    ahead = _ahead.pop(function, None) if _ahead and isinstance(function, BaseModule) else None
     if ahead is not None and not (kwargs or positions or _nesting.depth) and ahead.serves(args, weights):
         with contextlib.suppress(AutogradError):  # a value on its tape has been overwritten since
             return ahead.value, *ahead.gradients(weights, has_aux, seeds)

@@ -65,7 +65,7 @@ class Cell(tree.BaseModule):
         """Its parameters, if a second run would differ from this one, and no other tape wants this one."""
         if is_differentiating() or not state.grad_enabled or state.tracer is not None:
             return []
-        if not any(cell.training for _, cell in tree.named_modules(self)):
+        if not (self.training or any(cell.training for _, cell in tree.named_modules(self))):
             return []
         parameters = list(self.get_parameters())
         return [] if any(map(ops.requires_grad, (*parameters, *trees.tensors_in(args)))) else parameters
