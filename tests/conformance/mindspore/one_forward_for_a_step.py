@@ -1,4 +1,5 @@
 # A step that calls its network and then a gradient function of it runs the network once. So does vjp.
+# And in a graph, a few methods have their older meanings.
 import mindspore as ms
 import numpy as np
 from mindspore import Tensor, nn, ops
@@ -21,8 +22,14 @@ class Step(nn.TrainOneStepCell):
         return ops.depend(loss, self.optimizer(grads))
 
 
+class Older(nn.Cell):
+    def construct(self, x):
+        return x.max(1), x.min(-1, True), x.max(dim=1), x.transpose(0, 1)
+
+
 for mode in (ms.GRAPH_MODE, ms.PYNATIVE_MODE):
     ms.set_context(mode=mode)
+    print([len(result) for result in Older()(waves(3, 4))], len(waves(3, 4).max(1)))
     net = network()
     step = Step(nn.WithLossCell(net, nn.MSELoss()), nn.SGD(net.trainable_params(), 0.1)).set_train()
     print([float(step(waves(4, 3, start=count), waves(4, 2))) for count in range(3)], net[1].moving_mean.asnumpy())

@@ -42,6 +42,16 @@ for name in ("a.gif", "b.PNG"):
     Image.new("L", (2, 2)).save(os.path.join(folder, name))
 print([os.path.basename(path) for path in paddle.vision.ImageFolder(folder).samples])
 
+
+class Keyed(nn.Layer):
+    def forward(self, given):
+        return {"sum": given["b"] + given["a"], "difference": given["b"] - given["a"]}
+
+
+specs = {name: static.InputSpec([None, 2], name=name) for name in "ba"}
+paddle.jit.save(Keyed(), os.path.join(folder, "keyed"), [specs])
+print([result.tolist() for result in paddle.jit.load(os.path.join(folder, "keyed"))(x, x * 3)])
+
 paddle.enable_static()
 doubled = static.data("x", [None, 2]) * 2
 doubled[:, 0] = 7

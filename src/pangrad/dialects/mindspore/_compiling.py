@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -26,8 +28,15 @@ _inside = _Inside()
 
 
 def would_be_compiled() -> bool:
-    """Whether MindSpore would run this code as a graph."""
-    return _inside.jit or context.get_context("mode") == context.GRAPH_MODE
+    """Whether MindSpore would run a cell or a gradient function that is called here as a graph."""
+    return _inside.jit or context._settings["mode"] == context.GRAPH_MODE
+
+
+def is_in_graph() -> bool:
+    """Whether MindSpore would compile the calling code, where a few methods still have their older meanings."""
+    if _inside.jit or not would_be_compiled():
+        return _inside.jit
+    return any(frame.f_code.co_name == "construct" for frame, _ in traceback.walk_stack(inspect.currentframe()))
 
 
 @public(hints=("capture_mode", "jit_level", "dynamic", "fullgraph", "backend", "options"))

@@ -16,6 +16,7 @@ from pangrad.core.tensor_float32 import allow_tensor_float32
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints, public, publish, unsupported_attribute
 from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, sizes
+from pangrad.dialects.mindspore._compiling import is_in_graph
 from pangrad.dialects.mindspore._declared_methods import DeclaredMethods
 from pangrad.dialects.mindspore._devices import device_named
 from pangrad.dialects.mindspore._printing import describe
@@ -222,7 +223,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
     def transpose(self, *order: Sizes) -> Tensor:
         """All the axes in a new order, reversed by default; or two, to be swapped."""
         new = sizes(order) or tuple(reversed(range(self.ndim)))
-        swapped = len(new) == 2 and (self.ndim > 2 or (len(order) == 2 and new != (1, 0)))
+        swapped = len(new) == 2 and (self.ndim > 2 or (len(order) == 2 and new != (1, 0) and not is_in_graph()))
         return ops.swapaxes(self, *new) if swapped else ops.permute_dims(self, new)
 
     def permute(self, *axis: Sizes) -> Tensor:
@@ -296,33 +297,49 @@ class Tensor(TensorProtocols, DeclaredMethods):
 
     def max(
         self,
+        along: Axes = None,
+        keep: bool = False,
+        /,
+        *,
         dim: Axes = None,
         keepdim: bool = False,
-        *,
         axis: Axes = None,
         keepdims: bool | None = None,
         initial: float | None = None,
         where: Tensor | bool | None = None,
         return_indices: bool | None = None,
     ) -> Tree:
-        """The largest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
+        """The largest values. Given a `dim`, their places too; given an `axis`, only with `return_indices`.
+
+        One that is given by position is a `dim`, except in a graph.
+        """
+        if along is not None:
+            dim, axis = (None, along) if is_in_graph() else (along, axis)
         x = starting_from(self, initial, where, ops.maximum)
-        return x._extreme(ops.max, ops.argmax, dim, keepdim, axis, keepdims, return_indices)
+        return x._extreme(ops.max, ops.argmax, dim, keep or keepdim, axis, keepdims, return_indices)
 
     def min(
         self,
+        along: Axes = None,
+        keep: bool = False,
+        /,
+        *,
         dim: Axes = None,
         keepdim: bool = False,
-        *,
         axis: Axes = None,
         keepdims: bool | None = None,
         initial: float | None = None,
         where: Tensor | bool | None = None,
         return_indices: bool | None = None,
     ) -> Tree:
-        """The smallest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
+        """The smallest values. Given a `dim`, their places too; given an `axis`, only with `return_indices`.
+
+        One that is given by position is a `dim`, except in a graph.
+        """
+        if along is not None:
+            dim, axis = (None, along) if is_in_graph() else (along, axis)
         x = starting_from(self, initial, where, ops.minimum)
-        return x._extreme(ops.min, ops.argmin, dim, keepdim, axis, keepdims, return_indices)
+        return x._extreme(ops.min, ops.argmin, dim, keep or keepdim, axis, keepdims, return_indices)
 
     def _extreme(
         self,

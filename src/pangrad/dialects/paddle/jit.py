@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.recording import recorded
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.nn._base import Layer
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 __all__ = ["TranslatedLayer", "enable_to_static", "load", "not_to_static", "save", "to_static"]
 
 Callee = TypeVar("Callee", bound=Callable[..., object])  # a function or a layer
+_BY_KEY = trees.Walker(sorts_keys=True)  # a saved model takes and gives the values of a dictionary in this order
 _enabled = True
 
 
@@ -111,10 +113,10 @@ class _Flat(Layer):
         self._arguments, self.model = arguments, model
         self.owner = owner if isinstance(owner := getattr(model, "__self__", None), Layer) else None
 
-    def forward(self, *tensors: Tensor) -> list[Tensor]:
+    def forward(self, *tensors: Tensor) -> list[BaseTensor]:
         remaining = iter(tensors)
-        arguments = trees.mapped(lambda x: next(remaining) if isinstance(x, InputSpec) else x, self._arguments)
-        return trees.tensors_in(self.model(*arguments))
+        arguments = _BY_KEY.mapped(lambda x: next(remaining) if isinstance(x, InputSpec) else x, self._arguments)
+        return [x for x in _BY_KEY.leaves(self.model(*arguments)) if isinstance(x, BaseTensor)]
 
 
 def exported(layer: Callable[..., object], input_spec: Sequence[object] | None) -> Exported:
@@ -133,8 +135,8 @@ def exported(layer: Callable[..., object], input_spec: Sequence[object] | None) 
         taken.add(name := f"{name}_{len(taken)}" if name in taken else name)
         return InputSpec(x.shape, x.dtype, name)
 
-    named = [trees.mapped(functools.partial(spec, word), x) for word, x in zip(words, arguments, strict=False)]
-    return export_model(_Flat(layer, named), [x for x in trees.leaves(named) if isinstance(x, InputSpec)])
+    named = [_BY_KEY.mapped(functools.partial(spec, word), x) for word, x in zip(words, arguments, strict=False)]
+    return export_model(_Flat(layer, named), [x for x in _BY_KEY.leaves(named) if isinstance(x, InputSpec)])
 
 
 @public(hints=("combine_params", "clip_extra"))

@@ -112,13 +112,13 @@ def amin(input: Tensor, dim: Axes = (), keepdim: bool = False) -> Tensor:
 @public
 def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -> Tree:
     """The largest value of all; or those along `dim`, with their places; or the larger of two tensors' elements."""
-    return _pointwise.maximum(input, dim) if isinstance(dim, Tensor) else input.max(dim, keepdim)
+    return _pointwise.maximum(input, dim) if isinstance(dim, Tensor) else input.max(dim=dim, keepdim=keepdim)
 
 
 @public
 def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False) -> Tree:
     """The smallest value of all; or those along `dim`, with their places; or the smaller of two tensors' elements."""
-    return _pointwise.minimum(input, dim) if isinstance(dim, Tensor) else input.min(dim, keepdim)
+    return _pointwise.minimum(input, dim) if isinstance(dim, Tensor) else input.min(dim=dim, keepdim=keepdim)
 
 
 @public

@@ -45,6 +45,7 @@ class Cell(tree.BaseModule):
     _parameter_class = Parameter
     param_prefix = ""
     requires_grad = False
+    _updates_weights = False  # whatever holds such a cell takes gradients itself
     construct: Callable[..., Any]
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, bool] | None = None) -> None:
@@ -65,7 +66,8 @@ class Cell(tree.BaseModule):
         """Its parameters, if a second run would differ from this one, and no other tape wants this one."""
         if is_differentiating() or not state.grad_enabled or state.tracer is not None:
             return []
-        if not (self.training or any(cell.training for _, cell in tree.named_modules(self))):
+        cells = [cell for _, cell in tree.named_modules(self)]
+        if not any(cell.training for cell in cells) or any(cell._updates_weights for cell in cells):
             return []
         parameters = list(self.get_parameters())
         return [] if any(map(ops.requires_grad, (*parameters, *trees.tensors_in(args)))) else parameters

@@ -76,7 +76,7 @@ class Optimizer(Cell):
     """
 
     _spared_from_decay: tuple[str, ...] = ("gamma", "beta")
-    _centralizes = True
+    _centralizes = _updates_weights = True
     use_parallel, unique = False, True
     map_, map_reverse, assignadd = Map(), Map(reverse=True), staticmethod(assign_add)
     hyper_map, hyper_map_reverse = HyperMap(), HyperMap(reverse=True)
