@@ -33,6 +33,9 @@ train.Trainer(model, nn.functional.mse_loss, optim.Adam)  # arg-type
 tf.no_such(x)  # attr-defined
 torch.no_such(x)  # attr-defined
 torch.zeros(3).no_such_method()  # attr-defined
+reveal_type(torch.zeros(3).size(0) + torch.zeros(3).shape[0])  # int
+reveal_type(torch.where(torch.ones(3) > 0, 1, 0).max())  # pangrad.dialects.torch._tensor.Tensor
+torch.nn.utils.rnn.pad_sequence, torch.utils.data.DataLoader, torch.optim.lr_scheduler.StepLR
 paddle.no_such(x)  # attr-defined
 reveal_type(paddle.jit.to_static(paddle.nn.ReLU()))  # pangrad.dialects.paddle.nn._activations.ReLU
 reveal_type(paddle.ones([2]).exp().sum(0))  # pangrad.dialects.paddle._tensor.Tensor

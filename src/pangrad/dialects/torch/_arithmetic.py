@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch._arguments import Number, Operand
+from pangrad.dialects.torch._arguments import Number, Operand, number
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._queries import result_type
 from pangrad.dialects.torch._tensor import Tensor, own
@@ -72,10 +71,10 @@ def _add_scaled(input: Operand, other: Operand, alpha: Number) -> Tensor:
 
 
 @public(method=True)
-def add(input: Operand, other: Any, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
+def add(input: Operand, other: Operand, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """`input + alpha * other`."""
     if _scaled is not None:  # the old order, add(alpha, other)
-        other, alpha = _scaled, other
+        other, alpha = _scaled, number(other)
     result = ops.add(input, other) if type(alpha) is int and alpha == 1 else _add_scaled(input, other, alpha)
     return result if type(result) is Tensor else own(result)
 
@@ -91,10 +90,10 @@ def add_(self: Tensor, other: Operand, _scaled: Tensor | None = None, *, alpha: 
 
 
 @public(method=True, in_place=True)
-def sub(input: Operand, other: Any, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
+def sub(input: Operand, other: Operand, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """`input - alpha * other`."""
     if _scaled is not None:
-        other, alpha = _scaled, other
+        other, alpha = _scaled, number(other)
     result = ops.subtract(input, other) if type(alpha) is int and alpha == 1 else _add_scaled(input, other, -alpha)
     return result if type(result) is Tensor else own(result)
 
@@ -140,19 +139,23 @@ def float_power(input: Operand, exponent: Operand) -> Tensor:
 
 
 @public(method=True, in_place=True)
-def addcmul(input: Tensor, tensor1: Any, tensor2: Tensor, _last: Tensor | None = None, *, value: Number = 1) -> Tensor:
+def addcmul(
+    input: Tensor, tensor1: Operand, tensor2: Tensor, _last: Tensor | None = None, *, value: Number = 1
+) -> Tensor:
     """`input + value * tensor1 * tensor2`."""
     if _last is not None:  # the old order, with the value first
-        value, tensor1, tensor2 = tensor1, tensor2, _last
-    whole = all(dtypes.is_integer(x._spec.dtype) for x in (input, tensor1, tensor2))
+        value, tensor1, tensor2 = number(tensor1), tensor2, _last
+    whole = all(isinstance(x, BaseTensor) and dtypes.is_integer(x._spec.dtype) for x in (input, tensor1, tensor2))
     return pointwise.add_product(input, tensor1, tensor2, int(value) if whole else value)
 
 
 @public(method=True, in_place=True)
-def addcdiv(input: Tensor, tensor1: Any, tensor2: Tensor, _last: Tensor | None = None, *, value: Number = 1) -> Tensor:
+def addcdiv(
+    input: Tensor, tensor1: Operand, tensor2: Tensor, _last: Tensor | None = None, *, value: Number = 1
+) -> Tensor:
     """`input + value * tensor1 / tensor2`."""
     if _last is not None:
-        value, tensor1, tensor2 = tensor1, tensor2, _last
+        value, tensor1, tensor2 = number(tensor1), tensor2, _last
     return pointwise.add_quotient(input, tensor1, tensor2, value)
 
 

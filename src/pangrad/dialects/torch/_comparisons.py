@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, overload
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -71,8 +71,12 @@ def _require_mask(name: str, mask: Tensor) -> None:
         raise DTypeError(f"{name} needs a boolean mask, not {mask._spec.dtype}.")
 
 
+@overload
+def where(condition: Tensor) -> tuple[Tensor, ...]: ...
+@overload
+def where(condition: Tensor, input: Operand, other: Operand) -> Tensor: ...
 @public
-def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
+def where(condition: Tensor, input: Any = None, other: Any = None) -> Tensor | tuple[Tensor, ...]:
     """`input` where `condition` holds, and `other` elsewhere. Without those two, the indices at which it holds."""
     if input is None and other is None:
         return ops.nonzero(condition)

@@ -31,7 +31,7 @@ def _is_gpu_array(data: object) -> bool:
 
 @public
 def tensor(
-    data: Any, dtype: DTypeLike = None, *, device: DeviceLike = None, requires_grad: bool = False,
+    data: object, dtype: DTypeLike = None, *, device: DeviceLike = None, requires_grad: bool = False,
     pin_memory: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor with a copy of `data`, and no history.
@@ -49,9 +49,9 @@ def tensor(
         source = ops.borrow(ops.asarray(data))
         copy = ops.astype(source, element_type(dtype, ops.dtype(source)))
         return finished(to_device(copy, device_for_data(device, ops.device(source))), None, requires_grad, pin_memory)
-    kinds = set(map(type, data)) - _PLAIN_ITEMS if isinstance(data, (list, tuple)) else ()
-    if kinds and any(issubclass(kind, BaseTensor) for kind in kinds):
-        typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in data]
+    items = data if isinstance(data, (list, tuple)) else ()
+    if (kinds := set(map(type, items)) - _PLAIN_ITEMS) and any(issubclass(kind, BaseTensor) for kind in kinds):
+        typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in items]
         dtype = dtype or dtypes.promote(map(ops.dtype, typed))
         data = [number(x) for x in typed]  # each must be a single number
     fresh = to_device(tensor_from(data, element_type(dtype)), device_for(device))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from pangrad.core.recording import recorded
 from pangrad.dialects.kit import public
@@ -15,7 +15,7 @@ __all__ = [
     "is_dynamo_compiling", "is_exporting", "reset",
 ]  # fmt: skip
 
-Decorated = TypeVar("Decorated")
+Decorated = TypeVar("Decorated", bound=Callable[..., object])
 
 
 class OptimizedModule(nn.Module):
@@ -101,10 +101,18 @@ def compile(
     return compiled if model is None else compiled(model)
 
 
+@overload
+def disable(
+    fn: None = None, recursive: bool = True, *, reason: str | None = None
+) -> Callable[[Decorated], Decorated]: ...
+@overload
+def disable(fn: Decorated, recursive: bool = True, *, reason: str | None = None) -> Decorated: ...
 @public(hints=("recursive", "reason"))
-def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
+def disable(
+    fn: Decorated | None = None, recursive: bool = True, *, reason: str | None = None
+) -> Decorated | Callable[[Decorated], Decorated]:
     """Recording never changes what Python code does, so there is nothing to protect a function from."""
-    return disable if fn is None else fn
+    return allow_in_graph if fn is None else fn
 
 
 @public

@@ -1,5 +1,7 @@
 """`torch.cuda`. Without a GPU, it answers as the original's CPU build does."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.core.errors import OutOfMemoryError
 from pangrad.dialects.kit import properties
 from pangrad.dialects.torch.cuda import memory, nvtx, random
@@ -66,5 +68,8 @@ from pangrad.dialects.torch.cuda.random import (
     set_rng_state,
     set_rng_state_all,
 )
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torch.cuda import amp
 
 properties(__name__, _initialized=property(lambda _: is_initialized()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import Any, ClassVar, TypeAlias, TypeVar, cast
 
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._placement import DeviceLike
@@ -41,6 +41,7 @@ class GroupMember:
 
 
 group = GroupMember
+Main = TypeVar("Main", bound=Callable[..., object])
 Subgroup: TypeAlias = ProcessGroup | int | None  # what `new_group` gave, or None for all ranks
 
 
@@ -178,6 +179,6 @@ is_mpi_available = public.alias("is_mpi_available", is_available)
 
 
 @public
-def record(fn: Callable[..., Any]) -> Callable[..., Any]:
+def record(fn: Main) -> Main:
     """The function as it is: a rank's traceback is printed anyway."""
     return fn

@@ -1,5 +1,7 @@
 """`torch.nn`: layers, losses and the modules that hold them."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.torch import _stored_names
 from pangrad.dialects.torch.nn import functional, init
@@ -166,6 +168,9 @@ from pangrad.dialects.torch.nn.modules import (
     ZeroPad3d,
 )
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter, UninitializedParameter
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torch.nn import parallel, utils
 
 if ON_FIRST_USE:
     from pangrad.dialects.torch.nn import grad

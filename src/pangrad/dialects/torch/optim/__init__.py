@@ -1,5 +1,7 @@
 """`torch.optim`: optimizers, and the schedulers of their rates."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.dialects.torch import _stored_names
 from pangrad.dialects.torch.optim._for_matrices import Adafactor, Muon
 from pangrad.dialects.torch.optim._optimizers import (
@@ -18,6 +20,9 @@ from pangrad.dialects.torch.optim._optimizers import (
     SparseAdam,
 )
 from pangrad.dialects.torch.optim.optimizer import Optimizer
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torch.optim import lr_scheduler, swa_utils
 
 __all__ = [
     "Optimizer", "SGD", "Adam", "AdamW", "Adamax", "NAdam", "RAdam", "Adagrad", "Adadelta", "RMSprop", "LBFGS",

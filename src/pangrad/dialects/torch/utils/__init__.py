@@ -1,6 +1,11 @@
 """torch.utils. Each submodule loads on first use."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.dialects.kit import paths
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torch.utils import checkpoint, data, hooks, model_zoo
 
 __all__ = ["checkpoint", "collect_env", "data", "dlpack", "flop_counter", "hooks", "model_zoo", "tensorboard"]
 

@@ -1,5 +1,7 @@
 """torchvision.datasets."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.dialects.kit import paths, publish
 from pangrad.dialects.torchvision.datasets import _arrays
 from pangrad.dialects.torchvision.datasets._arrays import (
@@ -43,6 +45,9 @@ from pangrad.dialects.torchvision.datasets.cityscapes import Cityscapes
 from pangrad.dialects.torchvision.datasets.folder import DatasetFolder, ImageFolder
 from pangrad.dialects.torchvision.datasets.usps import USPS
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torchvision.datasets import utils
 
 __all__ = [
     "MNIST", "FashionMNIST", "KMNIST", "CIFAR10", "CIFAR100", "STL10", "SVHN", "FakeData", "DatasetFolder",

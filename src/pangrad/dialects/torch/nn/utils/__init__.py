@@ -1,5 +1,7 @@
 """Clipping, weight normalization and other tools for modules."""
 
+from typing import TYPE_CHECKING
+
 from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.torch.nn.utils._parameters import (
     clip_grad_norm,
@@ -17,6 +19,9 @@ from pangrad.dialects.torch.nn.utils._weights import (
     spectral_norm,
     weight_norm,
 )
+
+if TYPE_CHECKING:  # a program gets them on first use
+    from pangrad.dialects.torch.nn.utils import parametrizations, parametrize, prune, rnn
 
 if ON_FIRST_USE:
     from pangrad.dialects.torch.nn.utils.fusion import (
