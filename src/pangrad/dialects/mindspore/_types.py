@@ -57,7 +57,7 @@ int_type, float_type = (int8, int16, int32, int64), (float16, float32, float64, 
 number_type = (*int_type, uint8, uint16, uint32, uint64, *float_type, complex64, complex128)
 
 
-def native(dtype: DTypeLike | None, default: Any = None) -> Any:
+def native(dtype: DTypeLike | None, default: DType | None = None) -> Any:
     """The engine's type for one of MindSpore's, NumPy's or Python's, or for a name."""
     if dtype is None:
         return default

@@ -167,6 +167,6 @@ def all_axes(inputs: Sequence[Array], _arguments: dict[str, object]) -> list[int
     return list(range(inputs[0].ndim))
 
 
-def listed(axes: Any) -> Any:
+def listed(axes: Axes | None) -> Any:
     """One axis as a list; None and sequences as they are."""
     return [axes] if isinstance(axes, int | np.integer) else axes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,12 +19,14 @@ from pangrad.dialects.nnabla._passes import Plan
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.graph.deferred.steps import on_tape
 
+OutputGradient: TypeAlias = Variable | NdArray | np.ndarray | float | None
+
 
 @public
 def grad(
     outputs: Variable | Sequence[Variable],
     inputs: Variable | Sequence[Variable],
-    grad_outputs: Any = None,
+    grad_outputs: OutputGradient | Sequence[OutputGradient] = None,
     persistent_outputs: Sequence[Variable] = (),
     bind_grad_output: bool = False,
 ) -> list[Variable | None]:
@@ -33,7 +35,7 @@ def grad(
     With `bind_grad_output`, each shares its data with the gradient of its input.
     """
     outputs, inputs = as_list(outputs), as_list(inputs)
-    seeds = grad_outputs if isinstance(grad_outputs, list | tuple) else [grad_outputs] * len(outputs)
+    seeds = grad_outputs if isinstance(grad_outputs, Sequence) else [grad_outputs] * len(outputs)
     for x in (*outputs, *persistent_outputs):
         x.persistent = True
     functions = Plan(outputs).functions
@@ -67,9 +69,9 @@ def grad(
     return results
 
 
-def _seed(y: Variable, seed: Variable | None) -> Variable:
-    if seed is None or np.isscalar(seed):
-        return F.constant(1 if seed is None else cast(float, seed), y.shape)
+def _seed(y: Variable, seed: OutputGradient) -> Variable:
+    if seed is None or isinstance(seed, int | float | np.number):
+        return F.constant(1 if seed is None else float(seed), y.shape)
     if not isinstance(seed, Variable):
         seed = Variable.from_numpy_array(seed.get_data("r") if isinstance(seed, NdArray) else seed)
     if seed.shape != y.shape:

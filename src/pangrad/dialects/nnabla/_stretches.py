@@ -126,7 +126,9 @@ class Stretch:
                     totals[key] = ops.add(totals[key], grad) if key in totals else grad
         return totals
 
-    def _run(self, kind: Hashable, inputs: list[Any], work: Callable[[list[Any]], list[Any]]) -> list[Any] | None:
+    def _run(
+        self, kind: Hashable, inputs: list[BaseTensor], work: Callable[[list[Any]], list[Any]]
+    ) -> list[Any] | None:
         key, recorder = (kind, *[x._spec for x in inputs]), cast(Recorder, state.recorder)
         if script := self._scripts.get(key):
             registers = script.bound(inputs)

@@ -11,6 +11,7 @@ import ml_dtypes
 import numpy as np
 
 from pangrad.core import dispatch, dtypes
+from pangrad.core.dtypes import DType
 from pangrad.dialects.kit import public
 from pangrad.ops.signatures import DTypeLike
 
@@ -41,7 +42,7 @@ def dtype_of(value: DTypeLike) -> dtype:
     return DTYPES[dtypes.as_dtype(value)]
 
 
-def engine_dtype(value: Any, default: Any = None) -> Any:
+def engine_dtype(value: DTypeLike, default: DType | None = None) -> Any:
     return default if value is None else dtypes.as_dtype(value)
 
 

@@ -164,7 +164,7 @@ class GradScaler:
         self._finite.clear()
         self._stepped.clear()
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, object]:
         if not self._enable:
             return {}
         return {

@@ -35,7 +35,7 @@ class Callback:
     def set_model(self, model: Model) -> None:
         self.model = model
 
-    def set_params(self, params: dict[str, Any]) -> None:
+    def set_params(self, params: Mapping[str, Any]) -> None:
         self.params = params
 
     def on_train_begin(self, logs: Logs | None = None) -> None: ...

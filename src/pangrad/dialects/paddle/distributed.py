@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import datetime
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any, TypeAlias
+
+from numpy.typing import ArrayLike
 
 from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
@@ -243,7 +245,7 @@ class DataParallel(Layer):
         distributed.broadcast_in_place(layers.state_dict().values(), group=joined)
         self._averager = GradientAverager(layers.parameters(), joined)
 
-    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+    def forward(self, *inputs: object, **kwargs: object) -> Any:
         if ops.is_grad_enabled():
             self._averager.armed = self.grad_need_sync
         return self._layers(*inputs, **kwargs)
@@ -263,11 +265,18 @@ class DataParallel(Layer):
     def apply_collective_grads(self) -> None:
         """Release 1 needed this. The backward pass has done it."""
 
-    def state_dict(self, *args: Any, **kwargs: Any) -> dict[str, Tensor]:
-        return self._layers.state_dict(*args, **kwargs)
+    def state_dict(
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+    ) -> dict[str, Tensor]:
+        return self._layers.state_dict(destination, include_sublayers, structured_name_prefix)
 
-    def set_state_dict(self, *args: Any, **kwargs: Any) -> tuple[list[str], list[str]]:
-        return self._layers.set_state_dict(*args, **kwargs)
+    def set_state_dict(
+        self, state_dict: Mapping[str, ArrayLike], use_structured_name: bool = True
+    ) -> tuple[list[str], list[str]]:
+        return self._layers.set_state_dict(state_dict, use_structured_name)
 
     set_dict = load_dict = set_state_dict
 

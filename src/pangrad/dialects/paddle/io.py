@@ -13,6 +13,7 @@ import numpy as np
 from pangrad import data, distributed, ops
 from pangrad.core import trees
 from pangrad.core.host import peek
+from pangrad.core.tensor import BaseTensor
 from pangrad.data import ChainDataset, ConcatDataset, Dataset, IterableDataset, Sampler, Subset, SubsetRandomSampler
 from pangrad.data.collation import Collator
 from pangrad.data.fetching import Task
@@ -79,7 +80,7 @@ class _Collator(Collator):
             return self.tensor(np.array(samples))
         return list(samples) if isinstance(samples[0], str | bytes) else super().__call__(samples)
 
-    def tensor(self, fresh: np.ndarray) -> Any:
+    def tensor(self, fresh: np.ndarray) -> BaseTensor:
         return super().tensor(as_paddle_reads(fresh))
 
 

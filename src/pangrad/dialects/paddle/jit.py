@@ -100,7 +100,7 @@ def to_static(
 
 
 @public
-def not_to_static(func: Any = None) -> Any:
+def not_to_static(func: Callee | None = None) -> Any:
     """Returns the function as it is, since no source is ever converted."""
     return not_to_static if func is None else func
 

@@ -28,16 +28,16 @@ class Metric:
     def reset(self) -> None:
         raise NotImplementedError(f"{type(self).__name__} needs a reset method.")
 
-    def update(self, *args: Any) -> Any:
+    def update(self, *args: Any) -> object:
         raise NotImplementedError(f"{type(self).__name__} needs an update method.")
 
     def accumulate(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} needs an accumulate method.")
 
-    def name(self) -> Any:
+    def name(self) -> str | list[str]:
         raise NotImplementedError(f"{type(self).__name__} needs a name method.")
 
-    def compute(self, *args: Any) -> Any:
+    def compute(self, *args: Any) -> object:
         return args
 
 
@@ -77,7 +77,7 @@ class Accuracy(Metric):
     def compute(self, *args: Tensor) -> Tensor:
         return _hits(args[0], args[1], self.maxk)
 
-    def update(self, *args: np.ndarray) -> Any:
+    def update(self, *args: np.ndarray) -> float | list[float]:
         correct = np.asarray(args[0])
         hits, count = np.array([correct[..., :k].sum() for k in self.topk], float), math.prod(correct.shape[:-1])
         self.total += hits
@@ -91,7 +91,7 @@ class Accuracy(Metric):
         return self._name
 
     @staticmethod
-    def _shares(hits: np.ndarray, count: int) -> Any:
+    def _shares(hits: np.ndarray, count: int) -> float | list[float]:
         shares = list(metrics.ratio(hits, np.array(count)))
         return shares[0] if len(shares) == 1 else shares
 

@@ -121,7 +121,7 @@ class Dataset:
 
     def _replacing(
         self, inputs: Columns | None, outputs: Columns | None
-    ) -> tuple[list[str], Callable[[Row, Any], Row]]:
+    ) -> tuple[list[str], Callable[[Row, Callable[..., object]], Row]]:
         """The columns once `outputs` have replaced `inputs`, and a function that does so to a row."""
         places = self._places(inputs) or [0]
         names = names_in(outputs) or [self._columns[place] for place in places]

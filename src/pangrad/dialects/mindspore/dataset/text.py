@@ -95,12 +95,12 @@ class Vocab:
         """The id of each token."""
         return dict(self._ids)
 
-    def tokens_to_ids(self, tokens: Any) -> Any:
+    def tokens_to_ids(self, tokens: str | Sequence[str] | np.ndarray) -> Any:
         """The ids of tokens; -1 for one that is unknown."""
         ids = [self._ids.get(token, -1) for token in np.ravel(tokens).tolist()]
         return ids[0] if len(ids) == 1 else ids
 
-    def ids_to_tokens(self, ids: Any) -> Any:
+    def ids_to_tokens(self, ids: int | Sequence[int] | np.ndarray) -> Any:
         """The tokens of ids; an empty one for an id that is unknown."""
         tokens = [self._tokens.get(number, "") for number in np.ravel(ids).tolist()]
         return tokens[0] if len(tokens) == 1 else tokens

@@ -54,7 +54,7 @@ class Chain(Drawing):
     def _chosen(self) -> Sequence[Transform]:
         return self.transforms
 
-    def __call__(self, *columns: Any) -> Any:
+    def __call__(self, *columns: object) -> Any:
         for transform in self._chosen():
             result = transform(*columns)
             columns = result if isinstance(result, tuple) else (result,)
@@ -74,7 +74,7 @@ class Compose(Chain):
     def _only_in_python(self) -> bool:
         return any(getattr(part, "_only_in_python", False) for part in self.transforms)
 
-    def __call__(self, *columns: Any) -> Any:
+    def __call__(self, *columns: object) -> Any:
         result = super().__call__(*columns)
         in_python = self._only_in_python or (len(columns) == 1 and type(columns[0]).__module__.startswith("PIL."))
         return (result,) if in_python and not isinstance(result, tuple) else result

@@ -217,7 +217,7 @@ class Optimizer(Cell):
             return tuple(self._now(group.rate) for group in self._group_of_each())
         return self._now(self.learning_rate)
 
-    def get_lr_parameter(self, param: Any) -> Any:
+    def get_lr_parameter(self, param: Parameter | list[Parameter]) -> Any:
         """The parameter or the schedule that holds a parameter's learning rate."""
         if isinstance(param, list):
             return [self.get_lr_parameter(member) for member in param]

@@ -175,7 +175,7 @@ class Model:
                 self._scale_manager.update_loss_scale(bool(outputs[1]))
             return outputs
 
-        def validate(finished: int) -> Any:
+        def validate(finished: int) -> Results | tuple[None, None]:
             due = finished in valid_frequency if isinstance(valid_frequency, list) else finished % valid_frequency == 0
             return self._evaluate(valid_dataset, listed, True) if due and valid_dataset is not None else (None, None)
 

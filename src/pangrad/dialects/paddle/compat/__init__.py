@@ -54,11 +54,11 @@ def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], dim: int 
 
 def _extreme(
     name: str, overall: Callable[..., Tensor], place: Callable[..., Tensor], pairwise: Callable[..., Tensor]
-) -> Callable[..., Any]:
+) -> Callable[..., Tensor | Found]:
     @public(NAMELESS, name=name, doc=f"The {name}imum of all elements; along `dim`, with its place; or of each pair.")
     def find(
         input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None
-    ) -> Any:
+    ) -> Tensor | Found:
         if isinstance(dim, int):
             return Found(*statistics.picked(input, place(input, axis=dim, keepdims=True), dim, keepdim))
         other = other if dim is None else dim

@@ -61,7 +61,7 @@ class Layer(tree.BaseModule):
 
     if not TYPE_CHECKING:  # each layer has a signature of its own
 
-        def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+        def forward(self, *inputs: object, **kwargs: object) -> Any:
             raise NotImplementedError(f"{type(self).__name__} needs a forward method.")
 
     def __setattr__(self, name: str, value: object) -> None:

@@ -213,7 +213,14 @@ def masked_matmul(x: Tensor, y: Tensor, mask: SparseTensor, name: str | None = N
 
 
 @public
-def addmm(input: Any, x: SparseTensor, y: Any, beta: float = 1.0, alpha: float = 1.0, name: str | None = None) -> Any:
+def addmm(
+    input: Any,
+    x: SparseTensor,
+    y: Any,
+    beta: float = 1.0,
+    alpha: float = 1.0,
+    name: str | None = None,
+) -> Any:
     """beta * input + alpha * (x @ y), where `input` and `y` are both dense or both sparse."""
     product: Any = matmul(x, y)
     if isinstance(product, SparseTensor):

@@ -45,7 +45,7 @@ def belongs_to_program(arguments: object, *, static: bool | None) -> bool:
     return bool(static) and not any(type(x) is _tensor.Tensor for x in given)
 
 
-def apply(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def apply(function: Callable[..., object], /, *args: object, **kwargs: object) -> Any:
     """Call a function of tensors as `fluid` does: in a program, unless the mode is known to be dynamic."""
     if belongs_to_program((args, kwargs), static=mode.static is not False):
         start_building()

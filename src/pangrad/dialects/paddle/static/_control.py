@@ -185,7 +185,7 @@ def while_loop(
         traced(program_of(start), functools.partial(on_leaves, x), *map(loose, flat)) for x in (cond, advance)
     )
 
-    def loop(holds: Callable[..., Any], turn: Callable[..., Any], values: list[Any]) -> list[Any]:
+    def loop(holds: Callable[..., Sequence[Tensor]], turn: Callable[..., Any], values: list[Any]) -> list[Any]:
         while ops.item(holds(*values)[0]):
             values = turn(*values)
         return values

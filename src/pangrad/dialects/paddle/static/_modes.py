@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor_float32 import allow_tensor_float32
@@ -70,6 +69,6 @@ def set_flags(flags: Mapping[str, object]) -> None:
 
 
 @public
-def get_flags(flags: str | Sequence[str]) -> dict[str, Any]:
+def get_flags(flags: str | Sequence[str]) -> dict[str, object]:
     """What `set_flags` was given for these names, or else False."""
     return {name: _flags.get(name, False) for name in ([flags] if isinstance(flags, str) else flags)}

@@ -81,7 +81,7 @@ def element_type(dtype: Code) -> DTypeLike:
     return None if isinstance(dtype, str) and dtype.startswith("Undefined") else dtype
 
 
-def sizes(value: Any) -> Any:
+def sizes(value: object) -> Any:
     """Integers, from an attribute, a tensor or a list of tensors."""
     if value is None:
         return None
@@ -90,5 +90,5 @@ def sizes(value: Any) -> Any:
     return [scalar(x) for x in value] if isinstance(value, list | tuple) else [value]
 
 
-def scalar(value: Any) -> Any:
+def scalar(value: object) -> Any:
     return value.item() if isinstance(value, Tensor) else value

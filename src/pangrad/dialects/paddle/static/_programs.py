@@ -335,7 +335,9 @@ class Program:
     def state_dict(self, mode: str = "all", scope: Scope | None = None) -> dict[str, Tensor]:
         """The values in the scope of the parameters ("param"), of the other lasting variables ("opt"), or "all"."""
         scope = scope or global_scope()
-        lasting = {name: scope._require(name) for name, x in self._variables.items() if x.persistable}
+        lasting: dict[str, Tensor] = {
+            name: scope._require(name) for name, x in self._variables.items() if x.persistable
+        }
         for optimizer in self._optimizers:
             lasting |= optimizer.state(scope)
         parameters = {x.name for x in self.all_parameters()}

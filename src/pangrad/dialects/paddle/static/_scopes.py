@@ -102,7 +102,7 @@ class Scope:
     def find_var(self, name: str) -> LoDTensor | None:
         return self._tensors.get(name)
 
-    def _require(self, name: str) -> Any:
+    def _require(self, name: str) -> Parameter:
         if (value := self.var(name)._value) is None:
             raise RuntimeError(f"{name} has no value in this scope. Run the startup program, or load it, first.")
         return value

@@ -64,7 +64,7 @@ def _wide(values: Sequence[int]) -> list[np.int64]:
     return list(map(np.int64, values))
 
 
-def _sizes(w: Writer, x: Any) -> Any:
+def _sizes(w: Writer, x: Name) -> Any:
     return w.known(x) if x in w.constants else _cast(w, x, _INT32)
 
 

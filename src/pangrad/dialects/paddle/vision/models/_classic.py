@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from types import MappingProxyType, SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from pangrad import ops
 from pangrad.core.tensor import TensorT
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
-from pangrad.dialects.paddle.vision.models._parts import loaded, unit
+from pangrad.dialects.paddle.vision.models._parts import Head, loaded, unit
 from pangrad.vision.models import base, mobilenet, plain
 from pangrad.vision.models import resnet as _resnet
 
@@ -157,7 +157,7 @@ def make_layers(cfg: Sequence[int | str], batch_norm: bool = False) -> nn.Layer:
 
 def _vgg(name: str, depth: int) -> Callable[..., VGG]:
     @public(name=name, doc=f"VGG with {depth} layers. The other keywords are `VGG`'s.")
-    def build(pretrained: bool = False, batch_norm: bool = False, **kwargs: Any) -> VGG:
+    def build(pretrained: bool = False, batch_norm: bool = False, **kwargs: Unpack[Head]) -> VGG:
         features = make_layers(plain.vgg_plan(depth), batch_norm)
         return loaded(VGG(features, **kwargs), name, pretrained)
 
@@ -186,6 +186,6 @@ vgg19 = _vgg("vgg19", 19)
 
 
 @public
-def mobilenet_v2(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV2:
+def mobilenet_v2(pretrained: bool = False, scale: float = 1.0, **kwargs: Unpack[Head]) -> MobileNetV2:
     """MobileNetV2, `scale` times as wide as usual. The other keywords are `MobileNetV2`'s."""
     return loaded(MobileNetV2(scale, **kwargs), f"mobilenet_v2_x{float(scale)}", pretrained)

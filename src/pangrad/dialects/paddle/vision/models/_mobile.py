@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar, Unpack
 
 from pangrad import ops
 from pangrad.dialects.kit import public
@@ -13,6 +13,7 @@ from pangrad.dialects.paddle._arguments import chosen
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.vision.models._parts import (
     Branches,
+    Head,
     Maker,
     Stack,
     builder,
@@ -168,19 +169,19 @@ class ShuffleNetV2(Stack):
 
 
 @public
-def mobilenet_v1(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV1:
+def mobilenet_v1(pretrained: bool = False, scale: float = 1.0, **kwargs: Unpack[Head]) -> MobileNetV1:
     """A `MobileNetV1`, which takes the other keywords."""
     return loaded(MobileNetV1(scale, **kwargs), f"mobilenetv1_{float(scale)}", pretrained)
 
 
 @public
-def mobilenet_v3_small(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV3Small:
+def mobilenet_v3_small(pretrained: bool = False, scale: float = 1.0, **kwargs: Unpack[Head]) -> MobileNetV3Small:
     """A `MobileNetV3Small`, which takes the other keywords."""
     return loaded(MobileNetV3Small(scale, **kwargs), f"mobilenet_v3_small_x{float(scale)}", pretrained)
 
 
 @public
-def mobilenet_v3_large(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV3Large:
+def mobilenet_v3_large(pretrained: bool = False, scale: float = 1.0, **kwargs: Unpack[Head]) -> MobileNetV3Large:
     """A `MobileNetV3Large`, which takes the other keywords."""
     return loaded(MobileNetV3Large(scale, **kwargs), f"mobilenet_v3_large_x{float(scale)}", pretrained)
 

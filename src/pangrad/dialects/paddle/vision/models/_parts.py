@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypedDict, TypeVar
 
 from pangrad import ops
 from pangrad.dialects.kit import public
@@ -17,6 +17,13 @@ from pangrad.vision.downloads import MissingDataError
 
 Network = TypeVar("Network", bound=nn.Layer)
 Maker: TypeAlias = Callable[..., nn.Layer]
+
+
+class Head(TypedDict, total=False):
+    """The keywords with which a network's last layers are chosen."""
+
+    num_classes: int
+    with_pool: bool
 
 
 def chain(**layers: nn.Layer) -> nn.Sequential:

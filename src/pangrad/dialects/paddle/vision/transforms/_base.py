@@ -18,7 +18,7 @@ class Compose:
     def __init__(self, transforms: Sequence[Callable[[Any], Any]]) -> None:
         self.transforms = transforms
 
-    def __call__(self, data: Any) -> Any:
+    def __call__(self, data: object) -> Any:
         for transform in self.transforms:
             data = transform(data)
         return data
@@ -40,7 +40,7 @@ class BaseTransform:
     def _get_params(self, inputs: tuple[Picture, ...]) -> Any:
         return None
 
-    def __call__(self, inputs: Any) -> Any:
+    def __call__(self, inputs: object) -> Any:
         fields = inputs if isinstance(inputs, tuple) else (inputs,)
         self.params, outputs = self._get_params(fields), list(fields)
         for place, key in enumerate(self.keys[: len(fields)]):
