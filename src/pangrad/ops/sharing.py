@@ -15,7 +15,7 @@ from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import Shape
-from pangrad.core.spec import spec_of
+from pangrad.core.spec import QuantizedSpec, spec_of
 from pangrad.core.storage import Storage, storage_around
 from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 
@@ -95,7 +95,8 @@ def share_as_arguments(*classes: type[BaseTensor]) -> None:
 def _reduce(x: BaseTensor) -> Any:
     if x._spec.device.type == "cuda" and context.get_spawning_popen() is not None:
         raise UnsupportedError("Processes can't share a GPU's memory; give the new one tensor.cpu().")
-    if type(x) in _shared_as_arguments and context.get_spawning_popen() is not None and x._spec.size:
+    is_argument = type(x) in _shared_as_arguments and context.get_spawning_popen() is not None
+    if is_argument and x._spec.size and type(x._spec) is not QuantizedSpec:  # which sharing would widen
         share(x)
     if not is_shared(x):
         return x.__reduce__()
