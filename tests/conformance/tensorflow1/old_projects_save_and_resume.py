@@ -6,6 +6,10 @@ import tempfile
 import numpy as np
 import tensorflow as tf
 from tensorflow.contrib.tensorboard.plugins import projector
+from tensorflow.core.example import example_pb2
+from tensorflow.core.framework import graph_pb2
+from tensorflow.python import debug  # noqa: F401
+from tensorflow.python.client import timeline  # noqa: F401
 from tensorflow.python.ops import control_flow_ops
 
 np.set_printoptions(precision=4, suppress=True)
@@ -97,3 +101,7 @@ with tf.Session(graph=tf.Graph()) as resumed:
     tf.train.import_meta_graph(meta_graph)
     summary = tf.Summary.FromString(resumed.run(tf.summary.merge_all(), {"x:0": np.ones([1, 2, 2, 1])}))
 print([(value.tag, value.simple_value, value.histo.num, value.image.width) for value in summary.value])
+
+with tf.device(tf.train.replica_device_setter(0)):
+    print(sess.run(tf.hessians(tf.reduce_prod(w) ** 2, w))[0])
+print(graph_pb2.GraphDef is tf.GraphDef, example_pb2.Example is tf.train.Example)

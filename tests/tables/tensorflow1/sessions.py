@@ -143,4 +143,4 @@ mnist.dense_to_one_hot(np.array([1, 0]), 3)
 eagerly(lambda: tfe.gradients_function(lambda x, y: x * x * y, [0])(3.0, 2.0)[0]), eagerly(lambda: tfe.value_and_gradients_function(lambda x: x * x)(3.0)[0])
 eagerly(lambda: (lambda w: tfe.implicit_gradients(lambda: w * w)()[0][0] + tfe.implicit_value_and_gradients(lambda: w * w)()[0])(tfe.Variable(3.0)))
 eagerly(lambda: next(tfe.Iterator(tf.data.Dataset.from_tensors(2.0)))), tfe.num_gpus() >= 0
-# tf.with_dependencies, tf.contrib.tensorboard.plugins.projector.visualize_embeddings: tests/conformance/tensorflow1/old_projects_save_and_resume.py
+# tf.with_dependencies, tf.hessians, tf.train.replica_device_setter, tf.contrib.tensorboard.plugins.projector.visualize_embeddings: tests/conformance/tensorflow1/old_projects_save_and_resume.py

@@ -265,5 +265,14 @@ __version__ = "2.15.1"
 newaxis = None
 
 paths(__name__, {"types.experimental": "._types"})
+_MESSAGE_FILES = ("graph", "node_def", "attr_value", "summary")
+paths(__name__, {f"core.framework.{name}_pb2": ".compat.v1" for name in _MESSAGE_FILES})
+paths(__name__, {f"core.protobuf.{name}_pb2": ".compat.v1" for name in ("config", "meta_graph")})
+paths(
+    __name__,
+    dict.fromkeys(
+        ("core.example.example_pb2", "core.example.feature_pb2", "core.protobuf.saver_pb2"), ".compat.v1.train"
+    ),
+)
 paths(__name__, {"version": {"VERSION": __version__}})
 paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})

@@ -159,6 +159,15 @@ def module_image_steps():
     return module(run, floats(2, 4, 4, 3))
 
 
+def module_free_sizes():
+    def run(x):
+        sound = tf.reshape(x, [-1]) * tf.linspace(0.0, 1.0, tf.size(x))
+        spectra = [tf.abs(tf.signal.stft(sound, 8, 3, pad_end=pad_end)) for pad_end in (False, True)]
+        return *spectra, tf.image.resize_with_pad(x, 7, 6)
+
+    return module(run, floats(2, 4, 3))
+
+
 def module_tables():
     contents = tf.lookup.KeyValueTensorInitializer(["cat", "dog"], tf.constant([0, 1], tf.int64))
     ids, vectors = tf.lookup.StaticVocabularyTable(contents, 3), tf.Variable(floats(5, 2))

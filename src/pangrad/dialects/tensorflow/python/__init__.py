@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 
-from pangrad.dialects.kit import paths
+from pangrad.dialects.kit import paths, placeholders
 
 _TF = __name__.rpartition(".")[0]
 _V1 = f"{_TF}.compat.v1"
@@ -82,4 +82,9 @@ paths(
         "util.compat": f"{_TF}.compat",
         "util.nest": f"{_TF}.nest",
     },
+)
+# Programs import these at the top, and use them only behind a flag.
+placeholders(
+    "tensorflow.python",
+    {"client.timeline": ["Timeline"], "debug": ["LocalCLIDebugHook", "LocalCLIDebugWrapperSession"]},
 )

@@ -288,6 +288,16 @@ def of_picking(out: Builder, step: Step, grad: Wire) -> Wire:
     return moved_back(out, step.inputs[0], grad, lambda places: out.op(step.kind, places, *step.inputs[1:], **settings))
 
 
+@writes("LinSpace")
+def _spaced(out: Builder, start: Wire, stop: Wire, count: Given, axis: Given) -> Wire:
+    """Only for a number of values that is computed."""
+    if is_known(count) or start.shape != () or stop.shape != () or not start.dtype.is_floating:
+        return NotImplemented
+    count = out.tensor(count, tf.int32)
+    steps = out.cast(out.op("Range", 0, count, 1), start.dtype)
+    return start + (stop - start) * (steps / out.cast(out.op("Maximum", count - 1, 1), start.dtype))
+
+
 @reads("ConcatOffset")
 def _concat_offsets(axis: Tensor, *shapes: Tensor) -> list[Tensor]:
     """Where each part starts in the whole."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire
+from pangrad.dialects.tensorflow._graphdef.ops.windows import write_resize
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, read_only, writes
 
 if TYPE_CHECKING:
@@ -40,6 +41,17 @@ def _of_reals(out: Writer, x: Wire, rank: int, lengths: Given, inverse: bool) ->
         after = out.op("Pad", out.op("Maximum", needed - sizes, 0), [[out.op("Rank", x) - rank, 0]])
         x = out.op("Pad", x, out.op("Pack", [out.op("ZerosLike", after), after], axis=1))
     return out.op(_named("RFFT", rank, inverse), x, lengths, **{"Treal" if inverse else "Tcomplex": result})
+
+
+@writes("frame")
+def _frames(out: Builder, x: Wire, length: Given, step: Given, pad_end: bool, value: Given, axis: int) -> Wire:
+    axis %= x.rank
+    size, length, step = (out.tensor(each, tf.int32) for each in (out.size(x, axis), length, step))
+    count = -(-size // step) if pad_end else out.op("Maximum", (size - length) // step + 1, 0)
+    if pad_end:
+        x = out.op("PadV2", x, [[0, length if each == axis else 0] for each in range(x.rank)], value)
+    starts = out.op("ExpandDims", out.op("Range", 0, count, 1) * step, 1)
+    return out.op("GatherV2", x, starts + out.op("Range", 0, length, 1), axis)
 
 
 both("RGBToHSV", tf.image.rgb_to_hsv, 1)
@@ -82,6 +94,21 @@ def _pad_to_box(out: Builder, images: Wire, top: Given, left: Given, height: Giv
     spans = ((top, height, -3), (left, width, -2))
     widths = [[start, out.tensor(wanted, tf.int32) - out.size(images, axis) - start] for start, wanted, axis in spans]
     return out.op("Pad", images, [*[[0, 0]] * (images.rank - 3), *widths, [0, 0]])
+
+
+@writes("resize_with_pad")
+def _fitted(
+    out: Builder, images: Wire, height: Given, width: Given, method: str, antialias: bool, coordinates: str
+) -> Wire:
+    sides = out.cast(out.subscript(out.shape(images), slice(-3, -1)), tf.float32)
+    frame = out.tensor([out.tensor(x, tf.float32) for x in (height, width)])
+    fitted = sides / out.op("Max", sides / frame, 0)
+    small = write_resize(out, images, out.cast(fitted, tf.int32), method, False, antialias, coordinates)
+    if small is NotImplemented:
+        return small
+    small.shape = (None,) * images.rank
+    top, left = out.op("Unpack", out.cast(out.op("Maximum", (frame - fitted) / 2, 0), tf.int32), num=2)
+    return _pad_to_box(out, small, top, left, height, width)
 
 
 @writes("resize_with_crop_or_pad")

@@ -297,7 +297,7 @@ for _method, _kind in _RESIZES.items():
 
 
 @writes("resize")
-def _write_resize(
+def write_resize(
     out: Builder, x: Wire, size: Given, method: str, keeps_ratio: bool, antialias: bool, coordinates: str
 ) -> Wire:
     if method not in _RESIZES or keeps_ratio or antialias:

@@ -147,6 +147,7 @@ if ON_FIRST_USE:
         colocate_with,
         cond,
         gradients,
+        hessians,
         py_func,
         verify_tensor_all_finite,
         while_loop,

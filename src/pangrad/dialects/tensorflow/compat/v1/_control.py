@@ -115,6 +115,22 @@ def gradients(
     )
 
 
+@public(hints=("colocate_gradients_with_ops", "gate_gradients", "aggregation_method"))
+def hessians(
+    ys: Nested, xs: Nested, name: str = "hessians", colocate_gradients_with_ops: bool = False,
+    gate_gradients: bool = False, aggregation_method: int | None = None,
+) -> list[Tensor]:  # fmt: skip
+    """For each of `xs`, the second derivatives of the sum of `ys`, with its shape twice."""
+
+    def by(x: Tensor) -> Tensor:
+        slopes = tf.reshape(tf.convert_to_tensor(tf.gradients(ys, x)[0]), [-1])
+        rows = tf.map_fn(lambda place: tf.gradients(slopes[place], x)[0], tf.range(tf.size(x)), x.dtype)
+        return tf.reshape(rows, tf.concat([tf.shape(x)] * 2, 0))
+
+    with tf.name_scope(name):
+        return [by(x) for x in tf.nest.flatten(xs)]
+
+
 @public(hints=("ignore_existing",))
 def colocate_with(op: Operation | TensorLike | None, ignore_existing: bool = False) -> AbstractContextManager[None]:
     """A block whose ops run on the device of another op, tensor or variable."""

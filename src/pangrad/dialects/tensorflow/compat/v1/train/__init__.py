@@ -72,6 +72,7 @@ if ON_FIRST_USE:
         MonitoredTrainingSession,
         Scaffold,
         SingularMonitoredSession,
+        replica_device_setter,
     )
     from pangrad.dialects.tensorflow.compat.v1.train._queues import (
         batch,

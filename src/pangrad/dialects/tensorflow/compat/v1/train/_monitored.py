@@ -221,6 +221,18 @@ def refuse_worker(is_chief: bool) -> None:
         )
 
 
+@public(hints=("ps_device", "worker_device", "merge_devices", "ps_ops", "ps_strategy"))
+def replica_device_setter(
+    ps_tasks: int = 0, ps_device: str = "/job:ps", worker_device: str = "/job:worker", merge_devices: bool = True,
+    cluster: object = None, ps_ops: list[str] | None = None, ps_strategy: object = None,
+) -> None:  # fmt: skip
+    """For `tf.device`. With no parameter servers, as programs ask for by default, it places nothing."""
+    if ps_tasks or cluster:
+        raise UnsupportedError(
+            "pangrad has no parameter servers. Train on several processes with `pangrad run --ranks`."
+        )
+
+
 _UNSET: Any = object()
 
 
