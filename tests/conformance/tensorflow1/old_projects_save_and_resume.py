@@ -105,3 +105,16 @@ print([(value.tag, value.simple_value, value.histo.num, value.image.width) for v
 with tf.device(tf.train.replica_device_setter(0)):
     print(sess.run(tf.hessians(tf.reduce_prod(w) ** 2, w))[0])
 print(graph_pb2.GraphDef is tf.GraphDef, example_pb2.Example is tf.train.Example)
+
+target = tf.Variable(w.initialized_value())
+sess.run(w.assign([5.0, 6.0]))
+sess.run([target.initializer])
+sess.run(w.assign([0.0, 0.0]))
+print(sess.run(target))
+with tf.Session() as fresh:
+    fresh.run(target.initializer)
+    print(fresh.run(target))
+keeps_all = tf.train.Saver([w], max_to_keep=None)
+for step in range(2):
+    keeps_all.save(sess, "all/w", step, write_meta_graph=False)
+print(*tf.train.get_checkpoint_state("all").all_model_checkpoint_paths, len(tf.gfile.Glob("all/*.index")))

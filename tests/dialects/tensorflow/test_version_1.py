@@ -98,6 +98,20 @@ def test_a_restore_that_fails_changes_nothing(name, value, error, session, tmp_p
     assert first.eval() == 5
 
 
+def test_a_checkpoint_of_the_first_release_has_other_keys_for_moments_and_no_tables(session, tmp_path):
+    average, moments = v1.train.ExponentialMovingAverage(0.5), v1.nn.moments(tf.constant([1.0, 5.0]), [0])
+    update, table = average.apply(moments), tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, -1)
+    kept = [average.average(x) for x in moments]
+    session.run(v1.global_variables_initializer())
+    session.run(update)
+    keys = ["moments/ExponentialMovingAverage", "moments/ExponentialMovingAverage_1"]
+    path = v1.train.Saver(dict(zip(keys, kept, strict=True))).save(session, tmp_path / "old")
+    session.run(v1.global_variables_initializer())
+    with pytest.warns(UserWarning, match="lacks the table"):
+        v1.train.Saver([*kept, table]).restore(session, path)
+    assert session.run(kept) == [1.5, 2]
+
+
 def test_a_damaged_checkpoint_is_named(session, tmp_path):
     session.run(tf.Variable([1.0, 2.0]).initializer)
     saver = tf.train.Saver()

@@ -268,7 +268,11 @@ class Variable(HasValue):
     value = read_value
 
     def initialized_value(self) -> Tensor:
-        return self.read_value() if self._graph is None else self.initial_value
+        """The value or, in a session that hasn't initialized the variable yet, the one that it will start with."""
+        if self._graph is None:
+            return self.read_value()
+        with init_scope():
+            return _value_or_start(self, self.initial_value)
 
     def eval(self, session: Session | None = None) -> Any:
         return (session or default_session()).run(self)
@@ -461,6 +465,12 @@ def _require_shape(variable: Variable, value: Shaped) -> None:
 @op("VariableV2", result=lambda variable: variable, runs="at variable")
 def _read(variable: Input, name: str | None = None) -> Tensor:
     return variable
+
+
+@op("InitializedValue", result=lambda variable, start: start, stateful=True, inert=True)
+def _value_or_start(variable: Opaque, start: Input) -> Tensor:
+    held = variable._held()
+    return start if held is None else identity(held)
 
 
 @op("Assign", key="InitializeVariable", result=lambda variable, value: variable, stateful=True, gradient=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -57,8 +58,24 @@ def _describe(variable: Variable) -> str:
     return variable.name + ("" if variable._graph is None else ", made at {}:{}".format(*variable.op.node.site))
 
 
+def _first_releases_key(name: str) -> str:
+    """It named the moving averages of both results of `nn.moments` after the one op."""
+    return re.sub(r"/(?:Squeeze_1|variance)/(\w+)", r"/\1_1", re.sub(r"/(?:Squeeze|mean)/(\w+)", r"/\1", name))
+
+
+def _stored_table(reader: CheckpointReader, name: str) -> dict[str, np.ndarray] | None:
+    if not reader.has_tensor(f"{name}-keys"):  # as in the first release's checkpoints
+        warnings.warn(
+            f"The checkpoint {reader.bundle.prefix} lacks the table {name}, which stays as it is.", stacklevel=4
+        )
+        return None
+    return {f"table-{part}": reader.get_tensor(f"{name}-{part}") for part in ("keys", "values")}
+
+
 def _stored_value(reader: CheckpointReader, name: str, variable: Variable, reshape: bool = False) -> np.ndarray:
     prefix = reader.bundle.prefix
+    if "MovingAverage" in name and not reader.has_tensor(name) and reader.has_tensor(_first_releases_key(name)):
+        name = _first_releases_key(name)
     if not reader.has_tensor(name):
         raise tf.errors.NotFoundError(f"Key {name} not found in checkpoint {prefix}. It is for {_describe(variable)}.")
     value = np.asarray(reader.get_tensor(name), object if variable.dtype is tf.string else None)
@@ -189,6 +206,8 @@ class Saver:
 
     def _note(self, prefix: str) -> list[str]:
         """Add a checkpoint to those kept, and give the ones that are now to be deleted."""
+        if not self.saver_def.max_to_keep:  # what is kept for good isn't listed, or a later Saver might delete it
+            self._written.clear()
         self._written.pop(prefix, None)
         self._written[prefix] = time.time()
         expired = []
@@ -211,10 +230,7 @@ class Saver:
         logging.info("Restoring parameters from %s", save_path)
         reader = CheckpointReader(save_path)
         values = [(x, _stored_value(reader, name, x, self._reshape)) for name, x in self._var_list.items()]
-        contents = [
-            (table, {f"table-{part}": reader.get_tensor(f"{name}-{part}") for part in ("keys", "values")})
-            for name, table in self._tables.items()
-        ]
+        contents = [(x, arrays) for name, x in self._tables.items() if (arrays := _stored_table(reader, name))]
         for variable, value in values:
             variable.load(value, sess)
         for table, arrays in contents:

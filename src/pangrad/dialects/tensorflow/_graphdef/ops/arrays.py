@@ -289,7 +289,7 @@ def of_picking(out: Builder, step: Step, grad: Wire) -> Wire:
 
 
 @writes("LinSpace")
-def _spaced(out: Builder, start: Wire, stop: Wire, count: Given, axis: Given) -> Wire:
+def _spaced(out: Builder, start: Wire, stop: Wire, count: Given, _axis: Given) -> Wire:
     """Only for a number of values that is computed."""
     if is_known(count) or start.shape != () or stop.shape != () or not start.dtype.is_floating:
         return NotImplemented

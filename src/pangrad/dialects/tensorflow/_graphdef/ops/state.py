@@ -67,6 +67,10 @@ writes("Assign", "InitializeVariable")(lambda out, variable, value: out.assign(v
 writes("AssignAdd")(lambda out, variable, delta, sign: out.assign(variable, delta, "Add" if sign > 0 else "Sub"))
 
 
+# No branch of TensorFlow's takes a reference that has no value yet.
+writes("InitializedValue")(lambda out, variable, start: start)
+
+
 @writes("IsVariableInitialized")
 def _is_initialized(out: Writer, variable: Variable) -> Wire:
     handle = out.handle(variable)

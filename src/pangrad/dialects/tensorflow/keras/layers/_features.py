@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import ShapeLike
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow.feature_column._dense import EmbeddingColumn, dense_by_name
+from pangrad.dialects.tensorflow.feature_column._dense import Column, EmbeddingColumn, dense_by_name
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, Options, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
 
@@ -20,7 +20,7 @@ class DenseFeatures(Layer):
     """Turns a dictionary of features into one matrix, with the feature columns in the order of their names."""
 
     def __init__(
-        self, feature_columns: Iterable[object], trainable: bool = True, name: str | None = None, **kwargs: Any
+        self, feature_columns: Iterable[Column], trainable: bool = True, name: str | None = None, **kwargs: Any
     ) -> None:
         super().__init__(trainable, name, **kwargs)
         self._keep(_feature_columns=dense_by_name(feature_columns))
