@@ -99,16 +99,16 @@ def test_a_restore_that_fails_changes_nothing(name, value, error, session, tmp_p
 
 
 def test_a_checkpoint_of_the_first_release_has_other_keys_for_moments_and_no_tables(session, tmp_path):
-    average, moments = v1.train.ExponentialMovingAverage(0.5), v1.nn.moments(tf.constant([1.0, 5.0]), [0])
+    average, moments = tf.train.ExponentialMovingAverage(0.5), tf.nn.moments(tf.constant([1.0, 5.0]), [0])
     update, table = average.apply(moments), tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, -1)
     kept = [average.average(x) for x in moments]
-    session.run(v1.global_variables_initializer())
+    session.run(tf.global_variables_initializer())
     session.run(update)
     keys = ["moments/ExponentialMovingAverage", "moments/ExponentialMovingAverage_1"]
-    path = v1.train.Saver(dict(zip(keys, kept, strict=True))).save(session, tmp_path / "old")
-    session.run(v1.global_variables_initializer())
+    path = tf.train.Saver(dict(zip(keys, kept, strict=True))).save(session, tmp_path / "old")
+    session.run(tf.global_variables_initializer())
     with pytest.warns(UserWarning, match="lacks the table"):
-        v1.train.Saver([*kept, table]).restore(session, path)
+        tf.train.Saver([*kept, table]).restore(session, path)
     assert session.run(kept) == [1.5, 2]
 
 
