@@ -33,7 +33,7 @@ def _named(tensors: Tensor | Mapping[str, Tensor], default_name: str) -> Mapping
 
 
 def _signature(
-    output: export.PredictOutput | export.RegressionOutput | export.ClassificationOutput, inputs: Mapping[str, Tensor]
+    output: export.ExportOutput, inputs: Mapping[str, Tensor]
 ) -> Message:
     """None for a classification or a regression, unless the model takes just a tensor of serialized examples."""
     if isinstance(output, export.PredictOutput):

@@ -51,7 +51,7 @@ class EstimatorSpec(_SpecFields):
     """What a `model_fn` gives: `loss` and `train_op` for training, `loss` for evaluation, or `predictions`."""
 
     def __new__(
-        cls, mode: str, predictions: Nested = None, loss: Tensor | Tensor | None = None,
+        cls, mode: str, predictions: Nested = None, loss: Tensor | None = None,
         train_op: Operation | Tensor | None = None, eval_metric_ops: Mapping[str, Any] | None = None,
         export_outputs: Mapping[str, Any] | None = None, training_chief_hooks: Iterable[SessionRunHook] | None = None,
         training_hooks: Iterable[SessionRunHook] | None = None, scaffold: v1.train.Scaffold | None = None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Nested
@@ -37,6 +37,9 @@ class ClassificationOutput(NamedTuple):
 
     scores: Tensor | None = None
     classes: Tensor | None = None
+
+
+ExportOutput: TypeAlias = PredictOutput | RegressionOutput | ClassificationOutput
 
 
 class ServingInputReceiver(NamedTuple):
