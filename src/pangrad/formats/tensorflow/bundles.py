@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from types import EllipsisType
 from typing import IO, Any, NamedTuple
 
 import google_crc32c
@@ -143,7 +144,7 @@ def _extents(part: Any) -> list[tuple[int, int]]:
     return [(extent.start, extent.length if extent.HasField("length") else _WHOLE_AXIS) for extent in part.extent]
 
 
-def region_of(part: Any) -> tuple[Any, ...]:
+def region_of(part: Any) -> tuple[slice | EllipsisType, ...]:
     """A `TensorSliceProto` as an index."""
     return (*(slice(start, None if n == _WHOLE_AXIS else start + n) for start, n in _extents(part)), ...)
 

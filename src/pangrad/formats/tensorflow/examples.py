@@ -25,7 +25,9 @@ def decode_example(record: bytes, where: str = "An Example") -> Features:
         return _arrays(protos.Example.FromString(record).features)
 
 
-def decode_sequence_example(record: bytes, where: str = "A SequenceExample") -> tuple[Features, dict[str, list[Any]]]:
+def decode_sequence_example(
+    record: bytes, where: str = "A SequenceExample"
+) -> tuple[Features, dict[str, list[np.ndarray | None]]]:
     """The context's features, and for each sequence an array for each step."""
     with blaming(where):
         example = protos.SequenceExample.FromString(record)

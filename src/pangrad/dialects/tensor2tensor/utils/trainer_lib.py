@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import random
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -79,10 +79,10 @@ class T2TExperiment:
         spec = self._train_spec
         self._estimator.train(spec.input_fn, spec.hooks, max_steps=max_steps or spec.max_steps)
 
-    def evaluate(self) -> dict[str, Any]:
+    def evaluate(self) -> dict[str, np.generic]:
         return self._estimator.evaluate(self._eval_spec.input_fn, self._eval_spec.steps, self._eval_spec.hooks)
 
-    def train_and_evaluate(self) -> dict[str, Any]:
+    def train_and_evaluate(self) -> dict[str, np.generic]:
         results, _ = tf.estimator.train_and_evaluate(self._estimator, self._train_spec, self._eval_spec)
         return results or self.evaluate()
 

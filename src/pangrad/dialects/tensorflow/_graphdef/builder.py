@@ -6,6 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
+from types import EllipsisType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -277,7 +278,7 @@ class Builder:
     def sizes(self, x: Wire) -> list[int | Wire]:
         return [self.size(x, axis) for axis in range(x.rank)]
 
-    def subscript(self, x: Wire, *parts: Any) -> Wire:
+    def subscript(self, x: Wire, *parts: Given | slice | EllipsisType | None) -> Wire:
         """`x[parts]`."""
         bounds, masks = strided(parts)
         result: Wire = self.op("StridedSlice", x, *bounds, **masks)

@@ -62,7 +62,7 @@ def example(shape: Sequence[int], dtype: dtypes.DType) -> Any:
     return from_host(values.astype(dtype.numpy), cls=EagerTensor)
 
 
-def formulas_of(function: Callable[..., Any], inputs: Sequence[Wire]) -> list[Expr] | None:
+def formulas_of(function: Callable[..., object], inputs: Sequence[Wire]) -> list[Expr] | None:
     """A formula for each tensor that the function gives, if it gives the same ones at two sizes."""
     if any(x.dtype.numpy.hasobject for x in inputs):
         return None

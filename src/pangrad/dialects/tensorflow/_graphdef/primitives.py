@@ -68,7 +68,7 @@ def traced_op(out: Writer, declared: Op, arguments: Sequence[object]) -> tuple[l
     return results[:count], [(variable, new) for variable, old, new in changes if new is not out.block.local(old)]
 
 
-def traced_function(out: Writer, function: Callable[..., Any], inputs: Sequence[Wire], key: str) -> list[Wire]:
+def traced_function(out: Writer, function: Callable[..., object], inputs: Sequence[Wire], key: str) -> list[Wire]:
     """`key` says all that the course of the function depends on."""
     if not inputs:
         try:
@@ -117,7 +117,7 @@ def _ties(inputs: Sequence[Wire]) -> list[list[list[Axis]]]:
     return [[list(group) for _, group in itertools.groupby(sorted(axes, key=by), by)] for by in orders]
 
 
-def _translated(function: Callable[..., Any], inputs: Sequence[Wire]) -> Translation:
+def _translated(function: Callable[..., object], inputs: Sequence[Wire]) -> Translation:
     names, reasons = [f"input_{place}" for place in range(len(inputs))], []
     for size, groups in itertools.product(_EXAMPLE_SIZES, _ties(inputs)):
         free: dict[str, dict[int, str]] = {name: {} for name in names}

@@ -45,7 +45,7 @@ class Paths:
             predicate = source.input[0]
         return conditions | {(tensor_name(predicate), reference.endswith(":1"))}
 
-    def apply(self, node: Message, read: Rule, inputs: list[object], value: Callable[[str], Any]) -> Any:
+    def apply(self, node: Message, read: Rule, inputs: list[object], value: Callable[[str], Tensor]) -> Any:
         """`read(*inputs)`, if the node's conditions hold. `value` gives a tensor by its name."""
         conditions = self._conditions.get(node.name)
         if node.op in MERGES and conditions is not None:
@@ -65,7 +65,7 @@ class _Dead(list[Any]):
         return tf.constant(False)
 
 
-def _hold(conditions: Conditions, value: Callable[[str], Any]) -> Tensor:
+def _hold(conditions: Conditions, value: Callable[[str], Tensor]) -> Tensor:
     terms = [value(name) if wanted else tf.logical_not(value(name)) for name, wanted in sorted(conditions)]
     return functools.reduce(tf.logical_and, terms) if terms else tf.constant(True)
 

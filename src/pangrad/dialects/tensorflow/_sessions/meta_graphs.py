@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from types import UnionType
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
@@ -70,7 +71,7 @@ def _variable_def(writer: Writer, variable: Variable) -> bytes:
 def _store_collection(stored: Message, key: str, items: list[Any], variable_def: Callable[[Variable], bytes]) -> None:
     """One that holds other Python objects is left out."""
 
-    def all_are(kinds: Any) -> bool:
+    def all_are(kinds: type | UnionType) -> bool:
         return all(isinstance(item, kinds) for item in items)
 
     if key in _VARIABLE_KEYS and all_are(tf.Variable):

@@ -198,7 +198,7 @@ class Session:
         if time.monotonic() > self._deadline.at:
             raise DeadlineExceededError("Timed out waiting for a queue.")
 
-    def make_callable(self, fetches: Nested, feed_list: Sequence[Hashable] | None = None) -> Callable[..., Any]:
+    def make_callable(self, fetches: Nested, feed_list: Sequence[Hashable] | None = None) -> Callable[..., Nested]:
         """A function that runs `fetches`, with its arguments fed to `feed_list`."""
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
 
@@ -233,7 +233,7 @@ class Session:
     def _arrays(
         self, fetches: Sequence[SymbolicTensor | Operation | Variable], values: dict[int, Tensor],
         fed_variables: dict[int, Tensor],
-    ) -> list[Any]:  # fmt: skip
+    ) -> list[np.ndarray | np.generic | bytes | None]:  # fmt: skip
         with self._replacing(fed_variables) if fed_variables else _NOTHING:
             return [None if x is None else x.numpy() for x in self._tensors(fetches, values)]
 

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._sessions.session import Session
     from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener
     from pangrad.dialects.tensorflow.compat.v1.train._monitored import MonitoredSession
+    from pangrad.dialects.tensorflow.keras.metrics._base import Metric
     from pangrad.dialects.tensorflow.train._coordinator import Coordinator
     from pangrad.distributed.groups import Group
 
@@ -93,7 +94,7 @@ class _StartInput(v1.train.SessionRunHook):
         session.run(self._initializer)
 
 
-def _value_and_update(metric: Any) -> tuple[Any, Any]:
+def _value_and_update(metric: Metric | tuple[Tensor, object]) -> tuple[Tensor, object]:
     """A Keras metric's updates are the ops that have written to its variables so far."""
     if isinstance(metric, tuple):
         return metric

@@ -23,6 +23,7 @@ from pangrad.dialects.tensorflow.keras.models import clone_model
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow.estimator._config import RunConfig
+    from pangrad.dialects.tensorflow.estimator.export import ExportOutput
     from pangrad.dialects.tensorflow.keras._models import Model
 
 __all__ = ["model_to_estimator"]
@@ -36,7 +37,7 @@ def _fresh(metrics: Any) -> Any:
 class _ModelFunction:
     def __init__(
         self, model: Any, custom_objects: Mapping[str, object] | None, metric_names: Mapping[str, str],
-        exports: Mapping[str, Any],
+        exports: Mapping[str, type[ExportOutput]],
     ) -> None:  # fmt: skip
         self._model, self._metric_names, self._exports = model, metric_names, exports
         layers = model._flatten_layers()
@@ -102,7 +103,7 @@ def model_to_estimator(
     keras_model: Model | None = None, keras_model_path: PathLike | None = None,
     custom_objects: Mapping[str, object] | None = None, model_dir: PathLike | None = None,
     config: RunConfig | None = None, checkpoint_format: str | None = None,
-    metric_names_map: Mapping[str, str] | None = None, export_outputs: Any = None,
+    metric_names_map: Mapping[str, str] | None = None, export_outputs: Mapping[str, type[ExportOutput]] | None = None,
 ) -> Estimator:  # fmt: skip
     """An estimator that trains a copy of a compiled Keras model, from the weights that it has now."""
     if (keras_model is None) == (keras_model_path is None):

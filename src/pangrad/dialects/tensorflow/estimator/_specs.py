@@ -14,6 +14,8 @@ from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.estimator.export import ExportOutput
+    from pangrad.dialects.tensorflow.keras.metrics._base import Metric
 
 
 class ModeKeys:
@@ -32,7 +34,7 @@ def checked_hooks(hooks: Iterable[SessionRunHook] | None) -> tuple[SessionRunHoo
 
 class _SpecFields(NamedTuple):
     mode: str
-    predictions: Any = None
+    predictions: Nested = None
     loss: Any = None
     train_op: Any = None
     eval_metric_ops: Any = None
@@ -52,8 +54,10 @@ class EstimatorSpec(_SpecFields):
 
     def __new__(
         cls, mode: str, predictions: Nested = None, loss: Tensor | None = None,
-        train_op: Operation | Tensor | None = None, eval_metric_ops: Mapping[str, Any] | None = None,
-        export_outputs: Mapping[str, Any] | None = None, training_chief_hooks: Iterable[SessionRunHook] | None = None,
+        train_op: Operation | Tensor | None = None,
+        eval_metric_ops: Mapping[str, Metric | tuple[Tensor, object]] | None = None,
+        export_outputs: Mapping[str, ExportOutput] | None = None,
+        training_chief_hooks: Iterable[SessionRunHook] | None = None,
         training_hooks: Iterable[SessionRunHook] | None = None, scaffold: v1.train.Scaffold | None = None,
         evaluation_hooks: Iterable[SessionRunHook] | None = None,
         prediction_hooks: Iterable[SessionRunHook] | None = None,

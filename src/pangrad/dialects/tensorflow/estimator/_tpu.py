@@ -19,6 +19,7 @@ from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunContext
+    from pangrad.dialects.tensorflow.estimator.export import ExportOutput
 
 __all__ = ["CrossShardOptimizer", "InputPipelineConfig", "RunConfig", "TPUConfig", "TPUEstimator", "TPUEstimatorSpec"]
 
@@ -84,7 +85,7 @@ class TPUEstimatorSpec(NamedTuple):
     loss: Tensor | None = None
     train_op: Operation | Tensor | None = None
     eval_metrics: tuple[Callable[..., Nested], Nested] | None = None
-    export_outputs: Mapping[str, Any] | None = None
+    export_outputs: Mapping[str, ExportOutput] | None = None
     scaffold_fn: Callable[[], v1.train.Scaffold] | None = None
     host_call: tuple[Callable[..., Nested], Nested] | None = None
     training_hooks: Iterable[SessionRunHook] | None = None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as tf
@@ -110,7 +112,7 @@ def _of_strided_slice_grad(out: Builder, step: Step, grad: Wire) -> list[Wire | 
     return [*[None] * 4, out.op("StridedSlice", grad, *step.inputs[1:4], **_only_masks(step.attributes))]
 
 
-def with_part(out: Builder, x: Wire, parts: Any, value: Wire) -> Wire:
+def with_part(out: Builder, x: Wire, parts: Sequence[Given | slice | EllipsisType | None], value: Wire) -> Wire:
     """`x` with `value` in place of `x[parts]`."""
     (bounds, masks), sizes = strided(parts), out.shape(x)
     spread = out.op("BroadcastTo", value, out.shape(out.subscript(x, *parts)))

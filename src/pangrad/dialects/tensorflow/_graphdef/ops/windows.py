@@ -188,8 +188,9 @@ def _per_axis(value: Any, rank: int, last: bool) -> list[Any]:
 
 
 def _window(
-    rank: int, strides: Sequence[int], padding: Any, data_format: str | None, dilations: Sequence[int] | None = None
-) -> Window:
+    rank: int, strides: Sequence[int], padding: str | Sequence[Sequence[int]], data_format: str | None,
+    dilations: Sequence[int] | None = None,
+) -> Window:  # fmt: skip
     last = not (data_format or "").startswith("NC")
     padding = padding if isinstance(padding, str) else _per_axis(padding, rank, last)
     return Window(last, _per_axis(strides, rank, last), padding, _per_axis(dilations, rank, last))
@@ -246,8 +247,9 @@ def _pooling(kind: str, function: Rule) -> None:
 
     @writes(kind)
     def write(
-        out: Builder, x: Wire, sizes: Given, strides: Sequence[int], padding: Any, data_format: str | None
-    ) -> Wire:
+        out: Builder, x: Wire, sizes: Given, strides: Sequence[int], padding: str | Sequence[Sequence[int]],
+        data_format: str | None,
+    ) -> Wire:  # fmt: skip
         given = (len(each) - 2 for each in (sizes, strides) if isinstance(each, list | tuple) and len(each) > 3)
         window = _window(next(given, None) or x.rank - 2, strides, padding, data_format)
         if kind == "AvgPool" and not isinstance(padding, str):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad.dialects.tensorflow._framework.annotations import Int, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
@@ -126,7 +125,7 @@ def sample_distorted_bounding_box(
     min_object_covered: float = 0.1, aspect_ratio_range: Sequence[float] | None = None,
     area_range: Sequence[float] | None = None, max_attempts: int | None = None,
     use_image_if_no_bounding_boxes: bool | None = None, name: str | None = None,
-) -> Any:  # fmt: skip
+) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """The start and the size of a random crop, and its box."""
     settings = min_object_covered, aspect_ratio_range, area_range, max_attempts, use_image_if_no_bounding_boxes
     return _boxes.sample_distorted_bounding_box(image_size, bounding_boxes, (seed or 0) + (seed2 or 0), *settings, name)

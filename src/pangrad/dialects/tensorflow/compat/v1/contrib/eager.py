@@ -169,13 +169,13 @@ class Network(Layer):
 class Sequential(Network):
     """A network of layers and functions, each of which takes the result of the one before."""
 
-    def __init__(self, layers_funcs: Iterable[Callable[..., Any]] | None = None, name: str | None = None) -> None:
+    def __init__(self, layers_funcs: Iterable[Callable[..., Tensor]] | None = None, name: str | None = None) -> None:
         super().__init__(name)
-        self._steps: list[Callable[..., Any]] = []
+        self._steps: list[Callable[..., Tensor]] = []
         for step in layers_funcs or ():
             self.add(step)
 
-    def add(self, layer_func: Callable[..., Any]) -> None:
+    def add(self, layer_func: Callable[..., Tensor]) -> None:
         self._steps.append(self.track_layer(layer_func) if isinstance(layer_func, Layer) else layer_func)
 
     def call(self, inputs: Tensor, training: bool | None = None) -> Any:

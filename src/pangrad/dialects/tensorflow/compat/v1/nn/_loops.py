@@ -41,13 +41,13 @@ def _first_state(cell: Cell, initial_state: Nested, batch_size: TensorLike, dtyp
     return cell.get_initial_state(inputs=None, batch_size=batch_size, dtype=dtype)  # a cell of Keras'
 
 
-def _masked_step(cell: Cell, inputs: Nested, state: Nested, live: Tensor | None) -> tuple[Any, Any]:
+def _masked_step(cell: Cell, inputs: Nested, state: Nested, live: Tensor | None) -> tuple[Nested, Nested]:
     """Past its length, a sample gives zeros and keeps its state."""
     outputs, new_state = cell(inputs, state)
     return (outputs, new_state) if live is None else held_once_finished(~live, outputs, state, new_state)
 
 
-def _step_by_step(cell: Cell, inputs: Nested, state: Nested, mask: Tensor | None) -> tuple[Any, Any]:
+def _step_by_step(cell: Cell, inputs: Nested, state: Nested, mask: Tensor | None) -> tuple[Nested, Nested]:
     flat = nest.flatten(inputs)
     steps = size_along(flat[0], 0)
     sources = [tf.TensorArray(x.dtype, steps).unstack(x) for x in flat]

@@ -56,7 +56,7 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
+def zeros_for(sizes: Nested, batch_size: TensorLike, dtype: DTypeLike) -> Nested:
     return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
@@ -301,7 +301,9 @@ class MultiRNNCell(RNNCell):
     def _packed(self, states: list[Nested]) -> Nested:
         return tuple(states) if self._state_is_tuple else tf.concat(states, 1)
 
-    def _through(self, step: Any, inputs: Nested, state: Nested) -> tuple[Tensor, Nested]:
+    def _through(
+        self, step: Callable[[Cell, Nested, Nested], Sequence[Nested]], inputs: Nested, state: Nested
+    ) -> tuple[Tensor, Nested]:
         states = list(state) if self._state_is_tuple else tf.split(state, [x.state_size for x in self._cells], 1)
         for place, cell in enumerate(self._cells):
             with variable_scope(f"cell_{place}"):

@@ -70,7 +70,7 @@ class _RuleOptimizer(Optimizer):
     _rule: ClassVar[str]
     _skips_rows: ClassVar[bool] = True  # those that a sparse gradient leaves out
 
-    def __init__(self, use_locking: bool, name: str, slots: dict[str, float], **settings: Any) -> None:
+    def __init__(self, use_locking: bool, name: str, slots: dict[str, float], **settings: object) -> None:
         """`slots` has each one's starting value, in the order in which they are made."""
         if changed := [x for x in _HOOKS if getattr(type(self), x, None) is not getattr(Optimizer, x, None)]:
             raise UnsupportedError(

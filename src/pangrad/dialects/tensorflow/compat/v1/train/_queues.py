@@ -13,7 +13,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Int, Nested, Opaque, Sizes, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Int, Nested, Opaque, ShapeLike, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
@@ -159,7 +159,7 @@ def _batches(
     sources: Sequence[Any],
     size: TensorLike,
     many: bool,
-    shapes: Any,
+    shapes: Sequence[ShapeLike] | None,
     keep_rest: bool,
     padded: bool,
     mix: Callable[[Dataset], Dataset],
@@ -182,7 +182,7 @@ def _batches(
     def start() -> Any:
         session = context.session
 
-        def produce() -> Iterator[Any]:
+        def produce() -> Iterator[tuple[np.ndarray, ...]]:
             waiting = deque(flats)
             while waiting:
                 try:
@@ -273,7 +273,7 @@ class _Reader:
     def read(self, queue: Any, name: str | None = None) -> tuple[Tensor, ...]:
         file = queue.dequeue()
 
-        def records_in(session: Session) -> Iterator[Any]:
+        def records_in(session: Session) -> Iterator[tuple[Tensor, Tensor]]:
             with suppress(tf.errors.OutOfRangeError):
                 while True:
                     path = session.tensors([file])[0].numpy()

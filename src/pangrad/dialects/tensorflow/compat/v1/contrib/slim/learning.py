@@ -80,7 +80,7 @@ def train(
     ready_op: Tensor | None = USE_DEFAULT, summary_op: Tensor | None = USE_DEFAULT, save_summaries_secs: float = 600,
     summary_writer: v1.summary.FileWriter | None = USE_DEFAULT, startup_delay_steps: int = 0,
     saver: v1.train.Saver | None = None, save_interval_secs: float = 600, sync_optimizer: None = None,
-    session_config: ConfigProto | None = None, session_wrapper: Callable[[Session], Any] | None = None,
+    session_config: ConfigProto | None = None, session_wrapper: Callable[[Session], Session] | None = None,
     trace_every_n_steps: int | None = None, ignore_live_threads: bool = False,
 ) -> np.ndarray | None:  # fmt: skip
     """Go on from `logdir`'s latest checkpoint up to the step `number_of_steps`, save, and give the last loss."""
