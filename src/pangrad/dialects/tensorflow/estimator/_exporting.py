@@ -32,9 +32,7 @@ def _named(tensors: Tensor | Mapping[str, Tensor], default_name: str) -> Mapping
     return tensors if isinstance(tensors, Mapping) else {default_name: tensors}
 
 
-def _signature(
-    output: export.ExportOutput, inputs: Mapping[str, Tensor]
-) -> Message:
+def _signature(output: export.ExportOutput, inputs: Mapping[str, Tensor]) -> Message:
     """None for a classification or a regression, unless the model takes just a tensor of serialized examples."""
     if isinstance(output, export.PredictOutput):
         return v1.saved_model.predict_signature_def(inputs, _named(output.outputs, "output"))
