@@ -90,3 +90,25 @@ def classifier(activation):
 wrapped = keras.wrappers.scikit_learn.KerasClassifier(classifier, activation="softmax", shuffle=False, verbose=0)
 wrapped.set_params(epochs=3).fit(X, list("abcabc"))
 show("".join(wrapped.predict(X)), wrapped.score(X, list("abcabc")), wrapped.predict_proba(X[:1]))
+
+
+class Halves(L.Layer):
+    def build(self, input_shape):
+        self.kernel = self.add_weight("kernel", (4, 2))
+        self.left, self.right = self.kernel[:, :1], K.square(self.kernel[:, 1:])
+
+    def call(self, inputs):
+        return K.dot(inputs, self.left) + K.dot(inputs, self.right)
+
+
+inputs, factors = keras.Input((4,)), K.constant([2.0])
+ones = keras.Input(tensor=K.ones_like(inputs[:, :1]))
+model = fixed(keras.Model([inputs, ones], L.Add()([Halves()(inputs), ones])))
+model.compile("sgd", lambda y, z: K.mean(factors * K.square(y - z)))
+show("tensors from outside the step", *losses(model, X.astype(object), Y))
+
+inner, inputs = network(), keras.Input((4,))
+outer = inner(inputs)
+print("calls of an inner model", inner.get_output_at(0) is inner.output, inner.get_output_at(1) is outer)
+model = fixed(keras.Sequential([L.SimpleRNN(1, stateful=True, batch_input_shape=(2, 4, 1))]))
+show("in batches of its own size", model.predict(X[..., None]))

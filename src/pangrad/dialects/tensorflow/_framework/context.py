@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +14,7 @@ from pangrad.dialects.kit import public
 if TYPE_CHECKING:
     import numpy as np
 
+    from pangrad.core.trees import Tree
     from pangrad.dialects.tensorflow._framework.graph import Graph
     from pangrad.dialects.tensorflow._framework.placement import DeviceScope, Request
     from pangrad.dialects.tensorflow._runtime.tape import GradientTape
@@ -41,6 +42,7 @@ class _Context(threading.local):
         self.tapes: list[GradientTape] = []  # those that are recording
         self.name_scope = ""  # of eager code; a graph has its own
         self.session: Any = None  # the one that is running, whose `state` dictionary holds the values of variables
+        self.evaluated: Callable[[Tree], Tree] | None = None  # puts values in place of a 1.x graph's tensors, for Keras
         self.default_sessions: list[Session] = []
         self.gradients_ahead = 0  # how many nodes of the running graphs may yet go backward
         self.device_scopes: tuple[DeviceScope, ...] = ()  # the arguments of the open `tf.device` scopes

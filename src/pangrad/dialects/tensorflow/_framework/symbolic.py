@@ -11,7 +11,13 @@ import numpy as np
 from pangrad.core.trees import Tree, leaves
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.context import Behavior, default_session, entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import (
+    Behavior,
+    context,
+    default_session,
+    entered,
+    executing_eagerly,
+)
 from pangrad.dialects.tensorflow._framework.shapes import Shaped, TensorShape, shape_of
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor, from_array
 from pangrad.dialects.tensorflow.errors import InaccessibleTensorError, OperatorNotAllowedInGraphError
@@ -136,6 +142,8 @@ class SymbolicTensor(Tensor, Symbol):
         """An op met this tensor in eager code, so it belongs in the tensor's graph."""
         if self.graph.building_function or not executing_eagerly():
             raise out_of_scope(self)
+        if context.evaluated is not None:
+            return function(*context.evaluated(args), **context.evaluated(kwargs))
         with entered(self.graph):
             return function(*args, **kwargs)
 

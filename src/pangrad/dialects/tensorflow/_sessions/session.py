@@ -237,9 +237,9 @@ class Session:
         with self._replacing(fed_variables) if fed_variables else _NOTHING:
             return [None if x is None else x.numpy() for x in self._tensors(fetches, values)]
 
-    def tensors(self, fetches: Sequence[SymbolicTensor | Operation | Variable]) -> list[Any]:
+    def tensors(self, fetches: Sequence[SymbolicTensor | Operation | Variable], taping: bool = False) -> list[Any]:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
-        return self.turns.take(self._tensors, fetches, {})
+        return self.turns.take(self._tensors, fetches, {}, taping)
 
     def _tensors(self, fetches: Sequence[Any], values: dict[int, Tensor], taping: bool = False) -> list[Any]:
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]

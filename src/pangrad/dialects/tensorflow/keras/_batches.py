@@ -83,6 +83,8 @@ def _as_array(data: Data) -> np.ndarray | Composite | None:
         return from_scipy(data)
     array = np.asarray(data)
     if array.dtype == object and array.size and not isinstance(first := array.flat[0], str | bytes):
+        if is_version_1():  # as from a table of pandas whose columns differ in type
+            return _as_array(array.astype(Settings.floatx))
         raise ValueError(
             f"Failed to convert a NumPy array to a Tensor (Unsupported object type {type(first).__name__}). "
             "Give it one type of numbers, as by `astype`, and pad rows of different lengths."
@@ -193,6 +195,12 @@ def batches(
     if isinstance(x, Iterable):
         return map(_converted, x) if isinstance(x, Iterator) else _Passes(x)
     raise ValueError(f"Keras can't take batches from a {type(x).__name__}. Pass arrays, a dataset or a generator.")
+
+
+def for_steps(data: Iterable[Tensors], steps: int | None) -> Iterable[Tensors]:
+    """In 1.x, `evaluate` and `predict` go through a Sequence again if `steps` asks for more than it has."""
+    repeats = is_version_1() and isinstance(data, _Numbered) and steps is not None and steps > len(data)
+    return Epochs(data, steps, 1) if repeats else data
 
 
 class RanOut(Exception):

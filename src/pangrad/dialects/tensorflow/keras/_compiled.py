@@ -144,7 +144,7 @@ class CompiledLoss(_PerOutput[metrics.Mean]):
                 mean._add_batch(value, size)
             terms.append(value if factor is None else value * factor)
         size = size if terms else 1  # with added losses alone, Keras weighs all batches alike
-        terms += regularization_losses or ()
+        terms += as_in_this_step(list(regularization_losses or ()))
         self.is_empty = not terms
         if not terms:  # as where a model is only to be measured
             return tf.zeros(())

@@ -13,8 +13,9 @@ from contextvars import ContextVar
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.context import BUILDING
+from pangrad.dialects.tensorflow._framework.context import BUILDING, context
 from pangrad.dialects.tensorflow._framework.graph import Graph, init_scope
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._kinds import Tensors, Training
 from pangrad.dialects.tensorflow.keras._state import calls
@@ -60,6 +61,19 @@ def in_graph(x: KerasTensor, graph: Graph) -> Tensor:
         return _computed(x, known, for_input)
 
 
+def with_given_tensors(inputs: Sequence[KerasTensor], fed: Sequence[Tensor]) -> list[Tensor]:
+    """A value for each input. In a 1.x graph, those made by `Input(tensor=...)` need not be fed."""
+    open_inputs = [x for x in inputs if not hasattr(x.node.layer, "_given_tensor")]
+    if len(fed) != len(open_inputs):
+        return list(fed)
+    known: Values = dict(zip(map(id, open_inputs), fed, strict=True))
+
+    def for_input(start: KerasTensor) -> Tensor:
+        return as_in_this_step(_computed(vars(start.node.layer)["_given_tensor"], known, for_input))
+
+    return _computed(list(inputs), known, for_input)
+
+
 class Step:
     """What a model's Keras tensors are in one step of `fit` or `evaluate`."""
 
@@ -68,6 +82,19 @@ class Step:
         self.known: Values = {}
         self._outputs: list[KerasTensor] = []
         self._training: Training = None
+        self._of_graph: dict[int, Tensor] = {}
+
+    def evaluated(self, tensors: Tensors) -> Tensors:
+        """With values in place of the graph's own tensors, such as a constant that was made beside the model."""
+
+        def value(x: object) -> object:
+            if not isinstance(x, SymbolicTensor):
+                return x
+            if x.key not in self._of_graph:
+                self._of_graph[x.key] = context.session.tensors([x], taping=bool(context.tapes))[0]
+            return self._of_graph[x.key]
+
+        return nest.map_structure(value, tensors)
 
     def note(self, inputs: Sequence[KerasTensor], outputs: Sequence[KerasTensor], values: Values) -> None:
         if calls.depth == 1 and not self.known:
@@ -101,10 +128,13 @@ current_step: ContextVar[Step | None] = ContextVar("current_step", default=None)
 
 @contextmanager
 def stepping() -> Iterator[None]:
-    token = current_step.set(Step())
+    step, before = Step(), context.evaluated
+    token = current_step.set(step)
     try:
+        context.evaluated = step.evaluated
         yield
     finally:
+        context.evaluated = before
         current_step.reset(token)
 
 
@@ -115,8 +145,8 @@ def finished_step() -> Step | None:
 
 
 def as_in_this_step(tensors: Tensors) -> Tensors:
-    step = finished_step()
-    return tensors if step is None else step.values_of(tensors)
+    step = current_step.get()
+    return tensors if step is None else step.evaluated(step.values_of(tensors))
 
 
 KerasTensor._in_graph = in_graph  # type: ignore[method-assign,assignment]

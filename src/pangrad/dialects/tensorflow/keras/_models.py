@@ -32,7 +32,7 @@ from pangrad.dialects.tensorflow.keras._kinds import (
 )
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._network import BY_ARGUMENTS, Network, wired_from, with_dtype
-from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
+from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1, unique_name
 from pangrad.dialects.tensorflow.keras._summary import layers_between, summary_lines
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, infer, like_spec, shapes_of
 from pangrad.dialects.tensorflow.keras._training import Trainable
@@ -150,6 +150,18 @@ class Model(Trainable):
             children |= {f"layer-{place}": layer for place, layer in enumerate(self.layers)}
         children |= {name: child for name, child in super()._checkpoint_children().items() if name != "_layers"}
         return children if self.optimizer is None else children | {"optimizer": self.optimizer}
+
+    def get_input_at(self, node_index: int) -> KerasTensor:
+        return self._at(node_index, super().get_input_at, "input")
+
+    def get_output_at(self, node_index: int) -> KerasTensor:
+        return self._at(node_index, super().get_output_at, "output")
+
+    def _at(self, index: int, of_call: Callable[[int], KerasTensor], end: str) -> KerasTensor:
+        """In 1.15, a model's own wiring counts as its call number 0."""
+        if not is_release_1() or self._network is None or index < 0:
+            return of_call(index)
+        return of_call(index - 1) if index else getattr(self, end)
 
     def _wiring(self) -> Network:
         if self._network is None:

@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
-from pangrad.dialects.tensorflow.keras._in_graphs import current_step
+from pangrad.dialects.tensorflow.keras._in_graphs import current_step, with_given_tensors
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Config, Options, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import is_version_1
@@ -145,6 +145,7 @@ class Network:
                 raise ValueError(f'Missing data for input "{missing[0]}". You passed the keys {list(inputs)}.')
             inputs = [inputs[key] for key in keys]
         flat = nest.flatten(inputs)
+        flat = with_given_tensors(self.inputs, flat) if len(flat) < len(self.inputs) else flat
         if len(flat) != len(self.inputs):
             raise ValueError(f'Layer "{model_name}" expects {len(self.inputs)} input(s), but it received {len(flat)}.')
         return [conformed(x, self.inputs[place], place, model_name) for place, x in enumerate(flat)]

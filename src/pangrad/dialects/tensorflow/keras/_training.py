@@ -40,6 +40,7 @@ from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras._steps import StepFunction, as_in_a_graph
+from pangrad.dialects.tensorflow.keras._symbolic import keras_tensors_in
 from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, History
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
@@ -370,6 +371,11 @@ class Trainable(Layer):
         with self._as_compiled():
             return self._run_step("train_step", batch, shared=True)
 
+    def _batch_size(self, given: int | None) -> int | None:
+        """In 1.x, an input whose batch size is fixed gives the default."""
+        inputs = getattr(self, "inputs", None) if given is None and is_version_1() else None
+        return inputs[0].shape.sizes[0] if inputs and keras_tensors_in(inputs[0]) and inputs[0].shape.rank else given
+
     def _require_compiled(self) -> None:
         if not self._is_compiled:
             raise RuntimeError(
@@ -399,7 +405,10 @@ class Trainable(Layer):
         epochs = epochs if nb_epoch is None else nb_epoch  # its name in Keras 1
         if validation_split and validation_data is None:
             (x, y, sample_weight), validation_data = _batches.split_off_tail((x, y, sample_weight), validation_split)
-        x = _mirroring.global_batches(self._strategy, x)
+        x, batch_size = _mirroring.global_batches(self._strategy, x), self._batch_size(batch_size)
+        if is_version_1() and not isinstance(class_weight, Mapping | None):
+            warnings.warn("As in Keras, `class_weight` is ignored, since it is no dictionary.", stacklevel=2)
+            class_weight = None
         at_once = steps_per_epoch and is_release_1() and _batches.is_in_memory(x)  # each step takes all samples there
         size, count = (None, 1) if at_once else (batch_size, steps_per_epoch)
         data, held_out = _batches.batches(x, y, sample_weight, size, count, shuffle), None
@@ -415,7 +424,11 @@ class Trainable(Layer):
             steps = _length(data, steps_per_epoch)
             verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
             _mirroring.follow_first_rank(self)
-            hooks = CallbackList(callbacks, True, bool(verbose), self, verbose=verbose, epochs=epochs, steps=steps)
+            params: Options = {"verbose": verbose, "epochs": epochs, "steps": steps}
+            if is_version_1():
+                sizes = {"samples": getattr(data, "count", steps), "batch_size": getattr(data, "batch_size", None)}
+                params |= sizes | {"do_validation": held_out is not None}
+            hooks = CallbackList(callbacks, True, bool(verbose), self, **params)
             loop = train.Loop(lambda batch: self._train(batch, class_weight))
             loop.epoch, self.stop_training = initial_epoch, False
             hooks.on_train_begin()
@@ -445,7 +458,7 @@ class Trainable(Layer):
         hooks.on_test_begin()
         self._expect("test_step", data)
         self.reset_metrics()
-        loop.run(data, [_Steps(hooks, "test")], max_steps=_limit(steps))
+        loop.run(_batches.for_steps(data, _limit(steps)), [_Steps(hooks, "test")], max_steps=_limit(steps))
         _batches.end_epoch(data)
         logs = numbers(loop.outputs)
         hooks.on_test_end(logs)
@@ -467,7 +480,9 @@ class Trainable(Layer):
         """The loss and then the metrics, over data as `fit` takes it; with `return_dict`, by name."""
         self._require_compiled()
         verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
-        data = _batches.batches(_mirroring.global_batches(self._strategy, x), y, sample_weight, batch_size, steps)
+        data = _batches.batches(
+            _mirroring.global_batches(self._strategy, x), y, sample_weight, self._batch_size(batch_size), steps
+        )
         with eagerly():
             hooks = CallbackList(
                 callbacks, False, bool(verbose), self, verbose=verbose, epochs=1, steps=_length(data, steps)
@@ -482,7 +497,7 @@ class Trainable(Layer):
     ) -> Tensors:  # fmt: skip
         """The outputs for all samples, as NumPy arrays."""
         verbose = 0 if verbose == "auto" and is_version_1() else verbose
-        data, parts = _batches.batches(x, batch_size=batch_size, steps=steps), []
+        data, parts = _batches.batches(x, batch_size=self._batch_size(batch_size), steps=steps), []
 
         def step(batch: Tensors) -> Results:
             parts.append(self._predicted(batch))
@@ -494,7 +509,9 @@ class Trainable(Layer):
             )
             hooks.on_predict_begin()
             self._expect("predict_step", data)
-            train.Loop(step).run(data, [_Steps(hooks, "predict")], max_steps=_limit(steps))
+            train.Loop(step).run(
+                _batches.for_steps(data, _limit(steps)), [_Steps(hooks, "predict")], max_steps=_limit(steps)
+            )
             _batches.end_epoch(data)
             hooks.on_predict_end()
         return nest.map_structure(lambda *pieces: joined(pieces), *parts)
@@ -527,7 +544,8 @@ class Trainable(Layer):
         with eagerly():
             if reset_metrics:
                 self.reset_metrics()
-            return self._reported(numbers(step(_batches.as_batch(*parts))), return_dict)
+            logs = step(_batches.as_batch(*parts)) | ({} if reset_metrics else self.compiled_loss.latest)
+            return self._reported(numbers(logs), return_dict)
 
     def predict_on_batch(self, x: Data) -> Tensors:
         with eagerly():
