@@ -283,3 +283,14 @@ def test_a_subclass_takes_stored_weights_by_name_if_keras_had_them_in_another_or
     stored.save_weights(tmp_path / "heads.h5")
     loaded.load_weights(tmp_path / "heads.h5")
     np.testing.assert_array_equal(loaded(X), stored(X))
+
+
+def test_the_older_names_of_the_data_formats():
+    """Only standalone Keras had these, so no table can record them."""
+    backend = keras.backend
+    backend.set_image_dim_ordering("th")
+    try:
+        assert (backend.image_dim_ordering(), backend.normalize_data_format(None)) == ("th", "channels_first")
+    finally:
+        backend.set_image_dim_ordering("tf")
+    assert backend.image_data_format() == "channels_last"

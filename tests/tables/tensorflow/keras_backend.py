@@ -121,3 +121,4 @@ keras.applications.imagenet_utils.preprocess_input(pixels(3, 2, 2), "channels_fi
 # keras.applications.vgg16.decode_predictions: tests/dialects/tensorflow/test_keras_cache.py
 # keras.applications.ResNet50: tests/conformance/tensorflow2/resnet50_without_download.py
 # keras.estimator.model_to_estimator: tests/conformance/tensorflow2/compat_v1_and_estimator.py
+# K.image_dim_ordering, K.set_image_dim_ordering, K.normalize_data_format: tests/dialects/tensorflow/test_keras.py

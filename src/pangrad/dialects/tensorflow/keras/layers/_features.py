@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow.keras._layer import Layer
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow._runtime.variables import Variable
+    from pangrad.dialects.tensorflow.feature_column._dense import Column
 
 
 class DenseFeatures(Layer):
