@@ -118,3 +118,19 @@ keeps_all = tf.train.Saver([w], max_to_keep=None)
 for step in range(2):
     keeps_all.save(sess, "all/w", step, write_meta_graph=False)
 print(*tf.train.get_checkpoint_state("all").all_model_checkpoint_paths, len(tf.gfile.Glob("all/*.index")))
+
+with tf.Session(graph=tf.Graph()) as warm:
+    w = tf.get_variable("w", [2], initializer=ones)
+    doubled = tf.Variable(w * 2)
+    tf.train.ExponentialMovingAverage(0.9).apply([w])
+    tf.train.init_from_checkpoint("all", {"w": "w"})
+    warm.run(tf.global_variables_initializer())
+    print(warm.run(w))
+
+    warm.run(w.assign([1.0, 2.0]))
+    x = tf.placeholder(tf.float32, [2])
+    hidden, target = w * x, tf.stop_gradient(w * 5)
+    slopes = tf.gradients(tf.reduce_sum(hidden**2 + target * w), [w, hidden])
+    for _ in range(40):
+        found = warm.run(slopes, {x: [3.0, 4.0], hidden: [1.0, 10.0], target: [0.5, 0.5]})
+    print(*found)

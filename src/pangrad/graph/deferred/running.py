@@ -39,11 +39,18 @@ def needed_nodes(symbols: Iterable[Symbol], given: Container[int] = ()) -> list[
 class Schedule:
     """The steps from the values with the keys `given` to `wanted`. Others are dropped after their last use.
 
-    The values with the keys `watched` are on the tape already.
+    The values with the keys `watched` are on the tape already. The symbols that are `crossed` are computed though
+    they are given, so that gradients can pass them: their given values must be under the keys `~key`.
     """
 
-    def __init__(self, wanted: Sequence[Symbol], given: Iterable[int], watched: Container[int] = ()) -> None:
-        given = set(given)
+    def __init__(
+        self,
+        wanted: Sequence[Symbol],
+        given: Iterable[int],
+        watched: Container[int] = (),
+        crossed: Sequence[Symbol] = (),
+    ) -> None:
+        given = set(given) - {x.key for x in crossed}
         self.nodes = needed_nodes(wanted, given)
         for node in self.nodes:
             if node.function is None:
@@ -62,6 +69,9 @@ class Schedule:
             if taped or node.takes_gradients:
                 differentiated.update(x.node for x in node.inputs)
             store = keys[0] if isinstance(node.results, Outline) else keys
+            for x in crossed:
+                if x.node is node:
+                    steps.append(Step(node, partial(_replaced, x.key), x.key, True, (), [x], False, Access.READS))
             steps.append(Step(node, node.compute, store, taped, tuple(done), node.inputs, node.repeatable, node.access))
         self._runner = Runner(list(_with_watches(reversed(steps), watches)), wanted)
 
@@ -78,6 +88,11 @@ def _with_watches(steps: Iterable[Step], keys: set[int]) -> Iterator[Step]:
                 keys.remove(x.key)
                 yield Step(x.node, partial(_watched, x.key), x.key, True, (), [x], True, Access.READS)
         yield step
+
+
+def _replaced(key: int, values: Mapping[int, Any]) -> BaseTensor:
+    """The given value, with the gradient of the computed one."""
+    return ops.add(values[~key], ops.subtract(values[key], ops.detach(values[key])))
 
 
 def _watched(key: int, values: Mapping[int, Any]) -> Any:

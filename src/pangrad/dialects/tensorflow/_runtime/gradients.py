@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from pangrad import ops
@@ -169,6 +169,21 @@ def _add_node(
     operation.node.watches = tuple(x for x in (*sources, *fence) if isinstance(x, SymbolicTensor))
     graph.gradient_count += 1
     return operation.outputs
+
+
+def crossed_by(gradients: Iterable[Operation], fed: Sequence[SymbolicTensor]) -> list[SymbolicTensor]:
+    """Those of the fed tensors that lie on the way of one of the gradients to its sources."""
+    found: dict[int, SymbolicTensor] = {}
+    for operation in gradients:
+        ys, sources, _, fence = operation.node.args
+        stops = {x.key for x in fence}
+        passed = _Ancestry(ys, stops, lambda _: True).keys
+        for x in fed:
+            if x.key in passed:
+                behind = _Ancestry([x], stops, lambda _: True)
+                if any(source is not x and behind.reaches(source) for source in sources):
+                    found[x.key] = x
+    return list(found.values())
 
 
 def allow_gradient(source: object) -> None:

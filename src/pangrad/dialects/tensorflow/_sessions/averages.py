@@ -79,7 +79,7 @@ class ExponentialMovingAverage:
             raise TypeError(f"The variables must be half, float, or double: {x.name}")
         if isinstance(x, Variable):
             collections.add_to_collection(collections.GraphKeys.MOVING_AVERAGE_VARIABLES, x)
-        start = x.read_value if isinstance(x, Variable) else lambda: tf.zeros(x.shape, x.dtype)
+        start = x.initialized_value if isinstance(x, Variable) else lambda: tf.zeros(x.shape, x.dtype)
         with tf.init_scope():
             self._averages[x.ref()] = new_slot(name_of(x), x.dtype, start, self.name)
 

@@ -19,7 +19,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.nodes import Library
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
@@ -33,6 +33,7 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_bundle
 from pangrad.formats.tensorflow.graphs import write_message
 from pangrad.formats.tensorflow.state import write_state as write_checkpoint_state
+from pangrad.graph.deferred import needed_nodes
 
 if TYPE_CHECKING:
     from pangrad.dialects.tensorflow.compat.v1.train._monitored import MonitoredSession
@@ -292,14 +293,23 @@ def remove_checkpoint(
     Path(f"{checkpoint_prefix}.{meta_graph_suffix}").unlink(missing_ok=True)
 
 
-def start_from(variable: Variable, value: np.ndarray) -> None:
-    """Make `value` what the variable's initializer assigns."""
+def _needed_by(tensors: Sequence[Tensor]) -> list[Operation]:
+    nodes = needed_nodes(x for x in tensors if isinstance(x, SymbolicTensor))
+    return [x.op for node in nodes for x in node.symbols()[:1] if isinstance(x, SymbolicTensor)]
+
+
+def start_from(variable: Variable, value: np.ndarray, is_copied: bool = False) -> None:
+    """Make `value` what the variable's initializer assigns.
+
+    If it `is_copied` by a variable that has been made already, that one's initializer comes first, and needs the old.
+    """
     if variable._graph is None:
         variable.assign(value)
         return
     with variable._graph.as_default(), tf.init_scope(), name_scope(f"{variable._name}/"):
         variable.initial_value = tf.constant(value, variable.dtype, name="checkpoint_initializer")
-        variable.initializer = _initialize(variable, variable.initial_value).op
+        with tf.control_dependencies([variable.initializer] if is_copied else []):
+            variable.initializer = _initialize(variable, variable.initial_value).op
 
 
 @public
@@ -309,6 +319,8 @@ def init_from_checkpoint(ckpt_dir_or_file: PathLike, assignment_map: Mapping[str
     Each key is a name in the checkpoint, or a scope that ends in a slash; each value is the same of this graph.
     """
     reader, variables = load_checkpoint(ckpt_dir_or_file), {x._name: x for x in global_variables()}
+    starts = [x.initial_value for x in variables.values() if x._graph is not None]
+    copied = {id(x) for operation in _needed_by(starts) for x in operation.reads}
     for stored, target in assignment_map.items():
         if isinstance(target, Variable) or target in variables:
             pairs = [(stored, target if isinstance(target, Variable) else variables[target])]
@@ -321,6 +333,6 @@ def init_from_checkpoint(ckpt_dir_or_file: PathLike, assignment_map: Mapping[str
             raise ValueError(f"The assignment map names {target!r}, which is no variable. A scope must end in a slash.")
         for name, variable in pairs:
             try:
-                start_from(variable, _stored_value(reader, name, variable))
+                start_from(variable, _stored_value(reader, name, variable), id(variable) in copied)
             except (tf.errors.NotFoundError, tf.errors.InvalidArgumentError) as error:
                 raise ValueError(error.message) from None

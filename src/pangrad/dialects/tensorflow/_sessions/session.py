@@ -28,6 +28,7 @@ from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicT
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, ValueTensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import Turns
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+from pangrad.dialects.tensorflow._runtime.gradients import crossed_by
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.errors import CancelledError, DeadlineExceededError
 from pangrad.dialects.tensorflow.sparse import SparseTensor
@@ -113,11 +114,29 @@ def described_devices(config: ConfigProto | None, prefix: str = "") -> list[Devi
     return found
 
 
+def _crossed(schedule: Schedule, given: Sequence[int]) -> list[SymbolicTensor]:
+    """The fed tensors through which this run takes a gradient."""
+    fed = {
+        x.key: x
+        for node in schedule.nodes
+        for x in node.inputs
+        if x.key in given and isinstance(x, SymbolicTensor) and (x.node.inputs or x.op.reads)
+    }
+    if not fed:
+        return []
+    last = (x for node in schedule.nodes if node.takes_gradients for x in node.symbols()[:1])
+    gradients = [x.op for x in last if isinstance(x, SymbolicTensor) and x.op.type == "Gradients"]
+    return crossed_by(gradients, list(fed.values()))
+
+
 class _Plan:
     """What runs for one choice of fetches and feeds."""
 
     def __init__(self, graph: Graph, wanted: Sequence[SymbolicTensor], given: Sequence[int]) -> None:
         self.schedule = Schedule(wanted, given)
+        self._crossed = _crossed(self.schedule, given)
+        if self._crossed:
+            self.schedule = Schedule(wanted, given, crossed=self._crossed)
         outermost = {node for node in graph.collectors[0].nodes if node.takes_gradients}
         # Left in the count, gradients that this run doesn't take would make each update copy its variables.
         self.skipped_gradients = len(outermost.difference(self.schedule.nodes))
@@ -125,6 +144,8 @@ class _Plan:
         self._keys = [x.key for x in wanted]
 
     def run(self, values: dict[int, Tensor]) -> dict[int, Any]:
+        for x in self._crossed:
+            values[~x.key] = values.pop(x.key)
         self.schedule.run(values)
         kept = {key: values[key] for key in self._keys}
         values.clear()  # so that only what is fetched has to be stored

@@ -38,5 +38,8 @@ def warm_start(
     renamed = dict(var_name_to_prev_var_name or {})
     if unused := renamed.keys() - {variable._name for variable in chosen}:
         raise ValueError(f"var_name_to_prev_var_name has variables that are not warm started: {sorted(unused)}")
-    for variable in chosen:
-        init_from_checkpoint(ckpt_to_initialize_from, {renamed.get(variable._name, variable._name): variable})
+    while chosen:  # more than once only if several start from one key
+        pairs = {renamed.get(variable._name, variable._name): variable for variable in chosen}
+        init_from_checkpoint(ckpt_to_initialize_from, pairs)
+        done = set(map(id, pairs.values()))
+        chosen = [variable for variable in chosen if id(variable) not in done]
