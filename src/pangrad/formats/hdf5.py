@@ -57,6 +57,13 @@ def opened(file: IO[bytes], name: str, stored_size: int | None = None) -> Iterat
         yield tree
 
 
+def address_of(group: Group) -> int:
+    """Where the group's header lies in the file."""
+    import h5py
+
+    return h5py.h5o.get_info(group.id).addr
+
+
 def array_of(dataset: Dataset) -> np.ndarray:
     """HDF5 has no bfloat16, so Keras 3 marks opaque pairs of bytes as such."""
     if dataset.dtype == "V2" and dataset.attrs.get("dtype") == "bfloat16":

@@ -32,6 +32,7 @@ KERAS_VERSION = "2.15.0"  # whose layouts these are
 OWN_WEIGHTS = "top_level_model_weights"
 ARCHIVE_WEIGHTS = "model.weights.h5"
 _ATTRIBUTE_BYTES = 60_000  # HDF5 allows 64 KB; a longer list of names is split over NAME0, NAME1 and so on
+_VERSION_MARK, _VERSION = "pangrad_version", 2  # of a file of paths; Keras pays it no heed
 Arrays = dict[str, np.ndarray]
 
 
@@ -56,6 +57,7 @@ class PathFile:
     config: Any = None
     metadata: dict[str, Any] = field(default_factory=dict)
     assets: dict[str, bytes] = field(default_factory=dict)  # by path, such as "assets/layers/lookup/vocabulary.txt"
+    in_keras_order: bool = True  # version 1 of pangrad's files numbers a subclass's parts in another order
 
 
 def read_keras(source: File) -> LayerFile | PathFile:
@@ -147,7 +149,18 @@ def _read_paths(tree: hdf5.Tree) -> PathFile:
         return group, len(key) * key.isdecimal(), key  # vars/2 comes before vars/10
 
     arrays = {_portable(path): hdf5.array_of(tree.datasets[path]) for path in sorted(tree.datasets, key=position)}
-    return PathFile(arrays, [_portable(group) for group in tree.groups if group])
+    groups = [_portable(group) for group in tree.groups if group]
+    return PathFile(arrays, groups, in_keras_order=_version_of(tree) != 1)
+
+
+def _version_of(tree: hdf5.Tree) -> int | None:
+    """Of a file that pangrad wrote. Version 1 has no mark, but unlike Keras it made every group before any array."""
+    if (version := tree.groups[""].attrs.get(_VERSION_MARK)) is not None:
+        if int(version) > _VERSION:
+            raise ValueError(f"it has version {version} of pangrad's layout, which needs a newer pangrad")
+        return int(version)
+    starts = [start for dataset in tree.datasets.values() if (start := dataset.id.get_offset())]
+    return 1 if starts and max(map(hdf5.address_of, tree.groups.values())) < min(starts) else None
 
 
 def _read_layers(tree: hdf5.Tree) -> LayerFile:
@@ -228,6 +241,7 @@ def write_path_file(target: File, record: PathFile) -> None:
     """A .weights.h5 file. A path is replaced atomically."""
     _check_paths(record, target)
     with hdf5.created(target) as root:
+        root.attrs[_VERSION_MARK] = _VERSION if record.in_keras_order else 1
         for group in dict.fromkeys(["vars", *record.groups]):  # Keras looks for the model's own without fail
             root.require_group(group)
         for path, array in record.arrays.items():

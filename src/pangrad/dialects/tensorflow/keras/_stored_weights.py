@@ -25,7 +25,7 @@ from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
 from pangrad.dialects.tensorflow.keras._state import snake_case
 from pangrad.dialects.tensorflow.keras._training import Trainable
-from pangrad.dialects.tensorflow.keras._weights import Holder
+from pangrad.dialects.tensorflow.keras._weights import Holder, keras_order
 from pangrad.formats import keras as files
 
 if TYPE_CHECKING:
@@ -134,19 +134,38 @@ def _walk_as_keras_3(thing: object, path: str, seen: set[int]) -> Iterator[tuple
             yield from _walk_as_keras_3(attributes[name], f"{path}{name}/", seen)
 
 
-def _places(model: Model, groups: Groups, metadata: Config) -> Places:
-    """The paths of Keras 2 or of Keras 3. A file of weights alone doesn't say which it has."""
-    older, newer = list(_walk(model)), list(_walk_as_keras_3(model, "", set()))
+def _is_of_keras_3(model: Model, groups: Groups, metadata: Config) -> bool:
+    """A file of weights alone doesn't say so."""
     if "keras_version" in metadata:
-        is_newer = not str(metadata["keras_version"]).startswith("2.")
-    else:
-        found = [sum(path in groups for path, _ in each) for each in (older, newer)]
-        is_newer = found[1] > found[0]
-    if is_newer:  # 3.0 still had the private names of the layers in attention
-        newer = [(path if path in groups else re.sub(r"(\w+_dense/)$", r"_\1", path), x) for path, x in newer]
-    return newer if is_newer else older
+        return not str(metadata["keras_version"]).startswith("2.")
+    older, newer = (sum(path in groups for path, _ in x) for x in (_walk(model), _walk_as_keras_3(model, "", set())))
+    return newer > older
 
 
+def _places_of_keras_3(model: Model, groups: Groups) -> Places:
+    """3.0 still had the private names of the layers in attention."""
+    places = _walk_as_keras_3(model, "", set())
+    return [(path if path in groups else re.sub(r"(\w+_dense/)$", r"_\1", path), x) for path, x in places]
+
+
+def _as_listed(model: Layer, optimizer: optimizers.Optimizer, slots: Sequence[Variable]) -> list[Variable]:
+    """An optimizer's variables as they would stand, had it met the model's weights in the order now in force."""
+    known = set(map(id, optimizer._known))
+    listed = [id(x) for x in model.trainable_variables if id(x) in known]
+    with keras_order(False):
+        own = [id(x) for x in model.trainable_variables if id(x) in known]
+    if own != list(map(id, optimizer._known)):  # the program chose an order of its own
+        return list(slots)
+
+    def of(weight: int) -> list[Variable]:
+        average = optimizer._averages.get(weight)
+        return [*optimizer._slots[weight].values(), *([] if average is None else [average])]
+
+    swaps = {id(old): new for a, b in zip(own, listed, strict=True) for old, new in zip(of(a), of(b), strict=True)}
+    return [swaps.get(id(slot), slot) for slot in slots]
+
+
+@keras_order()
 def path_file(model: Layer) -> files.PathFile:
     record = files.PathFile({})
     for path, thing in _walk(model):
@@ -155,7 +174,8 @@ def path_file(model: Layer) -> files.PathFile:
         if isinstance(thing, Holder):
             thing.save_own_variables(store)
         else:
-            store |= {str(place): value for place, value in enumerate(thing.get_weights())}
+            values = batch_get_value(_as_listed(model, thing, thing.variables))
+            store |= {str(place): value for place, value in enumerate(values)}
         for inner in ("", *getattr(thing, "_stored_again_in", ())):
             record.arrays |= {f"{path}{inner}vars/{key}": np.asarray(value) for key, value in store.items()}
     values = batch_get_value(_unreached(model))
@@ -169,6 +189,7 @@ def _unreached(model: Layer) -> list[Variable]:
     return [x for x in model.weights if id(x) not in reached]
 
 
+@keras_order()
 def assets_of(model: Layer) -> dict[str, bytes]:
     with tempfile.TemporaryDirectory() as root:
         for path, thing in _walk(model):
@@ -257,8 +278,10 @@ def _from_path_file(
         if isinstance(thing, optimizers.Optimizer):
             if thing is model.optimizer:
                 pairs += optimizer_state(model, arrays, source, in_older_order)
-            elif [x.shape.sizes for x in thing.variables] == [array.shape for array in arrays]:
-                pairs += zip(thing.variables, arrays, strict=True)  # only its program knows what to build it for
+                continue
+            slots = _as_listed(model, thing, thing.variables)  # only its program knows what to build it for
+            if [x.shape.sizes for x in slots] == [array.shape for array in arrays]:
+                pairs += zip(slots, arrays, strict=True)
         elif not thing._is_metric and not _reads_itself(thing):
             pairs += _matched(thing.name, _own_variables(thing), arrays, source, skip_mismatch)
     if _UNREACHED in groups:
@@ -271,8 +294,10 @@ def optimizer_state(model: Trainable, arrays: list[np.ndarray], source: str, in_
     optimizer = model.optimizer
     if len(arrays) < 2:
         return [(optimizer.iterations, count) for count in arrays]
-    optimizer.build(model.trainable_variables)
-    arrays, orders = optimizer._completed(arrays), [optimizer.variables, optimizer._variables]
+    with keras_order(False):
+        optimizer.build(model.trainable_variables)
+    arrays = optimizer._completed(arrays)
+    orders = [_as_listed(model, optimizer, slots) for slots in (optimizer.variables, optimizer._variables)]
     for variables in reversed(orders) if in_older_order else orders:
         if [x.shape.sizes for x in variables] == [array.shape for array in arrays]:
             return list(zip(variables, arrays, strict=True))
@@ -323,11 +348,13 @@ def _restore_paths(model: Model, record: files.PathFile, source: str, skip_misma
     for path, array in record.arrays.items():
         owner, _, key = path.replace("_layer_checkpoint_dependencies", "layers").rpartition("vars/")  # so before 2.14
         groups.setdefault(owner, {})[key] = array
-    places = _places(model, groups, record.metadata)
-    batch_set_value(_from_path_file(model, places, groups, source, skip_mismatch, has_older_order(record)))
-    for path, thing in places:
-        if _reads_itself(thing):
-            thing.load_own_variables(groups.get(path, {}))
+    is_newer = _is_of_keras_3(model, groups, record.metadata)
+    with keras_order(record.in_keras_order and not is_newer):
+        places = _places_of_keras_3(model, groups) if is_newer else list(_walk(model))
+        batch_set_value(_from_path_file(model, places, groups, source, skip_mismatch, has_older_order(record)))
+        for path, thing in places:
+            if _reads_itself(thing):
+                thing.load_own_variables(groups.get(path, {}))
     _load_assets(places, record.assets, source)
 
 

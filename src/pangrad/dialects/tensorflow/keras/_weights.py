@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeGuard
 
@@ -31,6 +33,17 @@ if TYPE_CHECKING:
     from pangrad.dialects.tensorflow.keras.metrics._base import Mean, Metric
 
 _ATTRIBUTES = Walker((list, tuple, dict))
+_in_keras_order = ContextVar("in_keras_order", default=False)
+
+
+@contextmanager
+def keras_order(chosen: bool = True) -> Iterator[None]:
+    """List parts as Keras 2 does, for files that go by position: a dictionary's by key, and variables as they came."""
+    token = _in_keras_order.set(chosen)
+    try:
+        yield
+    finally:
+        _in_keras_order.reset(token)
 
 
 def distinct(things: Iterable[T]) -> list[T]:
@@ -44,6 +57,8 @@ def _held_in(values: Iterable[object], kind: Any = (Variable, Module)) -> list[A
         if isinstance(value, kind):
             found.append(value)
         elif isinstance(value, _ATTRIBUTES.containers):
+            if isinstance(value, dict) and _in_keras_order.get():
+                value = [value[key] for key in sorted(key for key in value if _held_in([value[key]]))]
             found += _held_in(_ATTRIBUTES.children(value), kind)
     return found
 
@@ -66,6 +81,7 @@ class Holder(Module):
 
     _is_metric = built = stateful = False
     _dtype: Any
+    _arrivals: Sequence[Variable] = ()  # whether by `add_weight` or as attributes
 
     def __init__(self, trainable: bool) -> None:
         vars(self).setdefault("_attributes", {})
@@ -82,15 +98,29 @@ class Holder(Module):
 
     def __setattr__(self, name: str, value: object) -> None:
         attributes = vars(self).setdefault("_attributes", {})
+        replaces = name in attributes
         if isinstance(value, Variable | Module | list | dict) or _held_in([value]) or _has_own_state(value):
             if not isinstance(getattr(type(self), name, None), property):
                 attributes[name] = value
+                self._note_arrival(_held_in([value], Variable))
         else:
             attributes.pop(name, None)
+        if replaces:
+            self._forget_departed()
         super().__setattr__(name, value)
+
+    def _note_arrival(self, variables: Sequence[Variable]) -> None:
+        if variables:
+            self._keep(_arrivals=distinct([*self._arrivals, *variables]))
+
+    def _forget_departed(self) -> None:
+        if self._arrivals:
+            held = set(map(id, [*vars(self).get("_own_weights", ()), *_held_in(self._attributes.values(), Variable)]))
+            self._keep(_arrivals=[x for x in self._arrivals if id(x) in held])
 
     def __delattr__(self, name: str) -> None:
         self._attributes.pop(name, None)
+        self._forget_departed()
         super().__delattr__(name)
 
     _attributes: dict[str, object]
@@ -104,6 +134,9 @@ class Holder(Module):
     def _parts(self) -> tuple[list[Variable], list[Module]]:
         """Its own variables, and the modules that it holds directly."""
         variables = [*self._own_weights, *_held_in(self._attributes.values(), Variable)]
+        if _in_keras_order.get():
+            places = {id(x): place for place, x in enumerate(self._arrivals)}
+            variables.sort(key=lambda x: places.get(id(x), len(places)))
         return distinct(variables), _held_in(self._attributes.values(), Module)
 
     def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Layer]:
@@ -159,6 +192,7 @@ class Holder(Module):
         if (penalty := regularizers.get(regularizer)) is not None:
             self._lasting_losses.append(partial(penalty, variable))
         self._own_weights.append(_sessions.track(variable))
+        self._note_arrival([variable])
         if name is not None:
             self._added_weights[name] = variable
         return variable
