@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from backends.families import (
     CASES,
+    alignments,
     attention,
     convolution,
     indexing,
@@ -26,7 +27,7 @@ from pangrad.core.device import CPU
 from pangrad.core.spec import spec_of
 from pangrad.core.tensor import new_tensor
 
-LEFT_TO_CUPY = (indexing, mirrors, resampling, sampling, scan, take_along, top_few)
+LEFT_TO_CUPY = (alignments, indexing, mirrors, resampling, sampling, scan, take_along, top_few)
 
 
 def with_same_strides(array, device):
