@@ -300,6 +300,9 @@ def unique(
     dim: int | None = None,
 ) -> Any:
     """The distinct elements, or slices along `dim`, sorted; perhaps with each one's place among them, and counts."""
+    if dim is None and not return_inverse:  # which needs no sort of places
+        values, counts = ops.unique_counts(input)
+        return (values, counts) if return_counts else values
     values, _, inverse, counts = ops.unique_all(input, axis=dim)
     return _chosen(values, inverse if dim is None else inverse.flatten(), counts, return_inverse, return_counts)
 
