@@ -1,6 +1,6 @@
 """Time resnet20's training on one and two one-core ranks, with the same global batch. Use an idle machine.
 
-pangrad runs its Trainer, and DistributedDataParallel as PyTorch does. Prints a table for docs/distributed.md.
+pangrad runs its Trainer, and DistributedDataParallel as PyTorch does. Prints a table for docs/performance.md.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Time the training steps of workloads.py on pangrad and on its peers, in turns. Use an idle machine.
 
-Prints the tables of docs/performance.md, and draws its chart.
+Prints the figures of the tuned steps in docs/performance.md, and draws its chart.
 """
 
 import argparse

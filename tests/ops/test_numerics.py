@@ -127,3 +127,10 @@ def test_many_pictures_are_transformed_each_by_itself():
     pictures = np.random.default_rng(0).normal(size=(3, 50, 32, 33))
     spectra = pg.fft.rfftn(pg.tensor(pictures), axes=(2, 3))
     np.testing.assert_allclose(spectra.numpy(), np.fft.rfft2(pictures), atol=1e-10)
+
+
+@pytest.mark.parametrize("unique", [ops.unique_all, ops.unique_counts])
+def test_a_nan_leaves_16_bit_floats_distinct_and_in_order(unique):
+    found = unique(pg.tensor([2, 1, np.nan, -1, 2], dtype=pg.bfloat16))
+    assert found.values.dtype == pg.bfloat16 and found.counts.tolist() == [1, 1, 2, 1]
+    np.testing.assert_array_equal(found.values.astype(pg.float32).numpy(), [-1, 1, 2, np.nan])

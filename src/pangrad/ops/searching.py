@@ -187,7 +187,7 @@ class UniqueInverse(NamedTuple, Generic[TensorT]):
 
 def unique_all(x: TensorT, /, *, axis: int | None = None) -> UniqueAll[TensorT]:
     """The distinct elements, or slices along `axis`, in order."""
-    with arrays_of(x) as (xp, values):
+    with arrays_of(ops.widened(x)) as (xp, values):  # NumPy can't sort NaNs among bfloat16s
         if xp is np and axis is None and values.size >= _WORTH_PACKING and values.dtype.kind != "c":
             order = ops.to_numpy(argsort(ops.reshape(x, -1)))
             ranked, inverse = values.ravel()[order], np.empty(values.shape, np.int64)
@@ -214,7 +214,7 @@ def _ranks(xp: ModuleType, slices: np.ndarray) -> np.ndarray:
 
 def unique_counts(x: TensorT, /) -> UniqueCounts[TensorT]:
     """The distinct values in order, and how often each occurs."""
-    with arrays_of(x) as (xp, values):
+    with arrays_of(ops.widened(x)) as (xp, values):
         distinct, counts = xp.unique(values, return_counts=True, equal_nan=False)
         return UniqueCounts(tensor_like(x, distinct, x._spec.dtype), tensor_like(x, counts))
 
