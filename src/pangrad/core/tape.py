@@ -190,7 +190,7 @@ def new_call(plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[B
         x = operands[index] if index >= 0 else results[~index]
         saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
     if packer_seen and (packer := state.packer) is not None:
-        for index in kept:
+        for index in reversed(kept):  # a product's gradients read its factors in this order
             if isinstance(x := operands[index] if index >= 0 else results[~index], BaseTensor):
                 saved[index] = packer(x, call.name)
     if anomalies.tracing:

@@ -96,9 +96,9 @@ def from_pairs(x: TensorT) -> TensorT:
 class _GuardedVersion(list[int]):
     """The count of writes to conjugates. Every write counts itself first, so this is where one can be refused."""
 
-    def __init__(self, source: weakref.ref[Storage]) -> None:
+    def __init__(self, source: weakref.ref[Storage], is_conjugated: bool) -> None:
         super().__init__([0])
-        self.source = source
+        self.source, self.is_conjugated = source, is_conjugated  # it isn't after two turns
 
     def __setitem__(self, index: SupportsIndex | slice, count: Any) -> None:
         if self.source() is not None:
@@ -116,8 +116,19 @@ def conj_as_view(x: TensorT) -> TensorT:
     result, version = ops.conj(x), x._storage.version
     if not ops.lacks_values(result):
         source = version.source if isinstance(version, _GuardedVersion) else weakref.ref(x._storage)
-        result._storage.version = _GuardedVersion(source)
+        result._storage.version = _GuardedVersion(source, not is_conjugated(x))
     return result
+
+
+def is_conjugated(x: BaseTensor) -> bool:
+    """Whether `x` lies in what `conj_as_view` gave, and so stands for the conjugates of other memory."""
+    version = x._storage.version
+    return isinstance(version, _GuardedVersion) and version.is_conjugated
+
+
+def is_negated(x: BaseTensor) -> bool:
+    """Whether `x` is the imaginary part of such conjugates."""
+    return is_conjugated(x) and x._spec.dtype.kind == "f" and x._offset // x._spec.dtype.itemsize % 2 == 1
 
 
 def detached_from_source(x: TensorT) -> TensorT:

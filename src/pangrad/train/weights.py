@@ -32,7 +32,7 @@ def to_tensors(tree: object) -> Any:
 
 
 def save_checkpoint(state: Mapping[str, object], path: str | os.PathLike[str]) -> None:
-    """Write `state_dict`s, tensors and plain values, nested at will, atomically and with a checksum."""
+    """Write state dictionaries, tensors and plain values, nested at will, atomically and with a checksum."""
     write_checkpoint(path, to_arrays(state))
 
 

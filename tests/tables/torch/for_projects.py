@@ -23,6 +23,7 @@ torch.ShortStorage.from_buffer(bytes(range(8)), "big", 2, 2).tolist(), torch.Int
 len(torch.FloatStorage(3)), torch.LongTensor(torch.LongStorage([4, 5])), isinstance(torch.ones(1).storage(), torch.FloatStorage), isinstance(torch.ones(1).storage(), torch.HalfStorage)
 isinstance(F.relu(T(2)), Tensor), einsum("ij->j", T(2, 3)), F.Tensor is Tensor
 x = T(2); x.is_conj(), torch.is_conj(x), x.is_neg(), torch.is_neg(x)
+x = torch.complex(T(2), T(2)).conj(); x.is_conj(), x.conj().is_conj(), x.resolve_conj().is_conj(), x.imag.is_neg(), x.real.is_neg(), x.imag.resolve_neg().is_neg()  # eager
 grad.conv1d_input((2, 4, 7), T(2, 2, 3), T(2, 2, 4), 2, 1, 1, 2), grad.conv1d_weight(T(2, 4, 7), (2, 2, 3), T(2, 2, 4), 2, 1, 1, 2)
 grad.conv2d_input((1, 2, 6, 6), T(3, 2, 3, 3), T(1, 3, 2, 2), stride=2), grad.conv2d_weight(T(1, 2, 6, 6), (3, 2, 3, 3), T(1, 3, 2, 2), dilation=2)
 grad.conv3d_input((1, 1, 3, 3, 3), T(2, 1, 2, 2, 2), T(1, 2, 2, 2, 2)), grad.conv3d_weight(T(1, 1, 3, 3, 3), (2, 1, 2, 2, 2), T(1, 2, 2, 2, 2))

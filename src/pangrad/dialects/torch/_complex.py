@@ -25,22 +25,24 @@ resolve_conj = unary(
     "A copy of what `conj` gave; any other tensor itself.",
     in_place=False,
 )
-resolve_neg = unary("resolve_neg", lambda x: x, "The tensor itself: no negation is put off.", in_place=False)
+resolve_neg = unary(
+    "resolve_neg", complexes.detached_from_source, "A copy of a part of what `conj` gave.", in_place=False
+)
 view_as_real = unary("view_as_real", complexes.as_pairs, "Both parts, along a new last axis.", method=False)
 view_as_complex = unary("view_as_complex", complexes.from_pairs, "The inverse of `view_as_real`.", method=False)
 conj_physical = unary("conj_physical", _conjugate, "The complex conjugates, in memory of their own.")
 
 
-@public(method=True, hints=("input",))
+@public(method=True)
 def is_conj(input: Tensor) -> bool:
-    """False: no conjugation is put off, since `conj` computes its result."""
-    return False
+    """Whether this is what `conj` gave, and not resolved since."""
+    return ops.dtype(input).kind == "c" and complexes.is_conjugated(input)
 
 
-@public(method=True, hints=("input",))
+@public(method=True)
 def is_neg(input: Tensor) -> bool:
-    """False: no negation is put off."""
-    return False
+    """Whether this is the imaginary part of what `conj` gave."""
+    return complexes.is_negated(input)
 
 
 @public
