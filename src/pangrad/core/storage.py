@@ -66,8 +66,7 @@ class Storage:
 
     def leave(self, allocator: Allocator) -> None:
         """The block is never to be reused, since arrays that outlive this storage may show it."""
-        self.release = MethodType(DROP, self.address)
-        self.block = allocator.disown(self.block)
+        self.block = allocator.disown(self.given_up())
 
     def given_up(self) -> Block:
         """The block, for another storage to release."""
@@ -76,8 +75,7 @@ class Storage:
 
     def twin(self) -> Storage:
         """Another storage over the same bytes, for values that never change."""
-        self.release = MethodType(DROP, self.address)
-        self.block = HOST.disown(self.block)
+        self.leave(HOST)
         return Storage(self.block)
 
     def export(self) -> np.ndarray:
