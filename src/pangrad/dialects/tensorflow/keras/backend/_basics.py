@@ -1,27 +1,25 @@
-"""Keras' settings, and TensorFlow's ops under Keras' names."""
+"""TensorFlow's tensors and ops under Keras' names."""
 
 from __future__ import annotations
 
 import builtins
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
-from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
-from pangrad.dialects.tensorflow.keras._arguments import data_format_of
+from pangrad.dialects.tensorflow._framework.tensor import Operators
+from pangrad.dialects.tensorflow.keras import _sessions, _state
 from pangrad.dialects.tensorflow.keras._in_graphs import finished_step, in_graph
-from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Axes, PerAxis, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Axes, PerAxis, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._models import Model
-from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
+from pangrad.dialects.tensorflow.keras.backend._settings import floatx
 from pangrad.dialects.tensorflow.keras.layers._inputs import Input
 from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples
 
@@ -29,156 +27,6 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from pangrad.dialects.tensorflow._runtime.variables import Updated
-
-
-@public
-def binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: bool = False) -> tf.Tensor:
-    """The cross-entropy of each yes-or-no prediction, with no mean taken."""
-    return losses.each_binary_crossentropy(target, output, from_logits)
-
-
-@public
-def categorical_crossentropy(
-    target: AnyTensor, output: AnyTensor, from_logits: bool = False, axis: int = -1
-) -> tf.Tensor:
-    """The cross-entropy of each sample against its one-hot target."""
-    return losses.categorical_crossentropy(target, output, from_logits, axis=axis)
-
-
-@public
-def sparse_categorical_crossentropy(
-    target: AnyTensor, output: AnyTensor, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
-) -> tf.Tensor:
-    """The cross-entropy of each sample against its class number."""
-    return losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
-
-
-@public
-def binary_focal_crossentropy(
-    target: AnyTensor, output: AnyTensor, apply_class_balancing: bool = False, alpha: float = 0.25, gamma: float = 2.0,
-    from_logits: bool = False,
-) -> tf.Tensor:  # fmt: skip
-    """The focal cross-entropy of each yes-or-no prediction, with no mean taken."""
-    alpha_used = alpha if apply_class_balancing else None
-    return losses.each_binary_focal_crossentropy(target, output, alpha_used, gamma, from_logits)
-
-
-@public
-def categorical_focal_crossentropy(
-    target: AnyTensor, output: AnyTensor, alpha: float = 0.25, gamma: float = 2.0, from_logits: bool = False,
-    axis: int = -1,
-) -> tf.Tensor:  # fmt: skip
-    """The focal cross-entropy of each sample against its one-hot target."""
-    return losses.categorical_focal_crossentropy(target, output, alpha, gamma, from_logits, axis=axis)
-
-
-@public
-def backend() -> str:
-    """Always "tensorflow"."""
-    return "tensorflow"
-
-
-@public
-def floatx() -> str:
-    """The name of the default type of floats."""
-    return Settings.floatx
-
-
-@public
-def set_floatx(value: str) -> None:
-    """Choose the default type of floats."""
-    if value not in ("float16", "float32", "float64"):
-        raise ValueError(f"`floatx` is float16, float32 or float64, not {value!r}.")
-    Settings.floatx = value
-
-
-@public
-def epsilon() -> float:
-    """The small number that keeps divisors and logarithms from zero."""
-    return Settings.epsilon
-
-
-@public
-def set_epsilon(value: float) -> None:
-    """Choose the number that `epsilon` gives."""
-    Settings.epsilon = value
-
-
-@public
-def image_data_format() -> str:
-    """The default layout of images: "channels_last" or "channels_first"."""
-    return Settings.data_format
-
-
-@public
-def set_image_data_format(data_format: str) -> None:
-    """Choose the default layout of images."""
-    Settings.data_format = data_format_of(data_format)
-
-
-@public
-def learning_phase() -> int | Tensor:
-    """Whether layers are training, where nothing else tells them."""
-    phase = _state.calls.training if _state.calls.training is not None else Settings.learning_phase
-    phase = _state.phase_of_graph() if phase is None else phase
-    return 0 if phase is None else phase
-
-
-@public
-def set_learning_phase(value: int) -> None:
-    """Choose whether layers train, where nothing else tells them."""
-    Settings.learning_phase = bool(value)
-
-
-@public
-@contextmanager
-def learning_phase_scope(value: int) -> Iterator[None]:
-    """`set_learning_phase` for a `with` block."""
-    before, Settings.learning_phase = Settings.learning_phase, bool(value)
-    try:
-        yield
-    finally:
-        Settings.learning_phase = before
-
-
-@public
-def clear_session() -> None:
-    """Forget the default graph and session, the learning phase, and the numbers in layers' names."""
-    _state.reset_uids()
-    Settings.learning_phase = None
-    _sessions.set_session(None)
-    reset_default_graph()
-
-
-def _as_function(x: AnyTensor | Callable[[], AnyTensor]) -> Callable[[], AnyTensor]:
-    return x if callable(x) else lambda: x
-
-
-@public
-def switch(
-    condition: AnyTensor,
-    then_expression: AnyTensor | Callable[[], AnyTensor],
-    else_expression: AnyTensor | Callable[[], AnyTensor],
-) -> tf.Tensor:
-    """One of two tensors or functions' results, for the whole or for each row, as the condition says."""
-    yes, no = _as_function(then_expression), _as_function(else_expression)
-    if isinstance(condition, int) or not condition.shape.rank:
-        return _state.choose(condition, yes, no)
-    chosen = yes()
-    spare = [None] * (chosen.shape.rank - condition.shape.rank)
-    return tf.where(tf.cast(condition, "bool")[(..., *spare)], chosen, no())
-
-
-@public
-def in_train_phase(x: AnyTensor, alt: AnyTensor | Callable[[], AnyTensor], training: Training = None) -> tf.Tensor:
-    """`x` in training, and `alt` otherwise."""
-    return switch(learning_phase() if training is None else training, x, alt)
-
-
-@public
-def in_test_phase(x: AnyTensor, alt: AnyTensor | Callable[[], AnyTensor], training: Training = None) -> tf.Tensor:
-    """`alt` in training, and `x` otherwise."""
-    return in_train_phase(alt, x, training)
 
 
 @public
